@@ -1,0 +1,29 @@
+// Package audit records who did what, and why.
+package audit
+
+import (
+	"context"
+
+	"github.com/hookledger/hookledger/internal/plain"
+	"github.com/hookledger/hookledger/internal/postgres"
+)
+
+// Actor is a user's email, "key:" and an API key's name, or one of the constants.
+type Actor string
+
+// The actors that are not people or keys.
+const (
+	CommandLine Actor = "command line"
+	System      Actor = "system"
+)
+
+// Action is "thing.verb", such as "source.pause".
+type Action string
+
+// Record adds a row. Call it in the transaction that does the deed.
+func Record(ctx context.Context, q postgres.Querier, actor Actor, action Action, subject, detail string) error {
+	_, err := q.ExecContext(ctx,
+		`INSERT INTO audit_log (actor, action, subject, detail) VALUES ($1, $2, $3, $4)`,
+		actor, action, plain.Text(subject), plain.Text(detail))
+	return err
+}

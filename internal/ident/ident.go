@@ -1,0 +1,117 @@
+// Package ident gives every record a typed ID. Minted IDs start with a prefix
+// that shows their type, and sort by the time they were minted.
+package ident
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/oklog/ulid/v2"
+)
+
+// Kind tells the types of ID apart. A package declares its own with an empty struct.
+type Kind interface{ Prefix() string }
+
+// ID names one record. The empty ID is NULL in SQL and null in JSON.
+type ID[K Kind] string
+
+// The IDs that several packages share. People choose Account and Source; the rest are minted.
+type (
+	Account  = ID[account]
+	Source   = ID[source]
+	Request  = ID[request]
+	Delivery = ID[delivery]
+	Event    = ID[event]
+	Message  = ID[message]
+	Thread   = ID[thread]
+	Payment  = ID[payment]
+	Entry    = ID[entry]
+)
+
+type (
+	account  struct{}
+	source   struct{}
+	request  struct{}
+	delivery struct{}
+	event    struct{}
+	message  struct{}
+	thread   struct{}
+	payment  struct{}
+	entry    struct{}
+)
+
+func (account) Prefix() string  { return "" }
+func (source) Prefix() string   { return "" }
+func (request) Prefix() string  { return "req_" }
+func (delivery) Prefix() string { return "dlv_" }
+func (event) Prefix() string    { return "evt_" }
+func (message) Prefix() string  { return "msg_" }
+func (thread) Prefix() string   { return "thr_" }
+func (payment) Prefix() string  { return "pay_" }
+func (entry) Prefix() string    { return "ent_" }
+
+type prefixed interface {
+	~string
+	Prefix() string
+}
+
+var entropy = &ulid.LockedMonotonicReader{MonotonicReader: ulid.Monotonic(rand.Reader, 0)}
+
+// New mints an ID: ident.New[ident.Event]().
+func New[T prefixed]() T { return At[T](time.Now()) }
+
+// At mints an ID that sorts at the given time.
+func At[T prefixed](at time.Time) T {
+	return spell[T](ulid.MustNew(ulid.Timestamp(at), entropy))
+}
+
+// Floor sorts below every ID minted in or after that millisecond, so a range of
+// times can be read from an index on IDs.
+func Floor[T prefixed](at time.Time) T {
+	return spell[T](ulid.MustNew(min(uint64(max(at.UnixMilli(), 0)), ulid.MaxTime()), nil))
+}
+
+// Derive gives the same parts the same ID in every process, with no look-up.
+func Derive[T prefixed](parts ...string) T {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return spell[T](ulid.ULID(sum[:16]))
+}
+
+func spell[T prefixed](raw ulid.ULID) T {
+	var id T
+	return T(id.Prefix() + strings.ToLower(raw.String()))
+}
+
+// Prefix is what every ID of this type starts with.
+func (ID[K]) Prefix() string {
+	var kind K
+	return kind.Prefix()
+}
+
+func (id ID[K]) String() string { return string(id) }
+
+// Scan reads NULL as the empty ID.
+func (id *ID[K]) Scan(value any) error {
+	var text sql.NullString
+	err := text.Scan(value)
+	*id = ID[K](text.String)
+	return err
+}
+
+// Value writes the empty ID as NULL.
+func (id ID[K]) Value() (driver.Value, error) {
+	return sql.NullString{String: string(id), Valid: id != ""}.Value()
+}
+
+// MarshalJSON writes the empty ID as null.
+func (id ID[K]) MarshalJSON() ([]byte, error) {
+	if id == "" {
+		return []byte("null"), nil
+	}
+	return json.Marshal(string(id))
+}

@@ -1,0 +1,71 @@
+package event
+
+import "slices"
+
+// Status is where a message stands. It only rises, and it is not money.
+type Status string
+
+// The statuses.
+const (
+	Queued      Status = "queued"
+	Sent        Status = "sent"
+	Failed      Status = "failed"
+	Undelivered Status = "undelivered"
+	Delivered   Status = "delivered"
+	Read        Status = "read"
+	Received    Status = "received"
+)
+
+// Statuses lists the outbound statuses in rising order, then the inbound one.
+var Statuses = []Status{Queued, Sent, Failed, Undelivered, Delivered, Read, Received}
+
+// Above reports whether s outranks other.
+func (s Status) Above(other Status) bool {
+	return slices.Index(Statuses, s) > slices.Index(Statuses, other)
+}
+
+// Direction follows from the status: only an inbound message is received.
+func (s Status) Direction() Direction {
+	if s == Received {
+		return Inbound
+	}
+	return Outbound
+}
+
+// UsualCharge is what a status costs unless its provider says otherwise.
+func (s Status) UsualCharge() Charge {
+	if s == Queued || s == Failed {
+		return ChargeNone
+	}
+	return ChargeDue
+}
+
+// Direction is inbound (MO) or outbound (MT).
+type Direction string
+
+// The directions.
+const (
+	Inbound  Direction = "inbound"
+	Outbound Direction = "outbound"
+)
+
+// Channel is a lower-case word. Providers may use others than those named here.
+type Channel string
+
+// The channels that rules depend on.
+const (
+	SMS      Channel = "sms"
+	MMS      Channel = "mms"
+	WhatsApp Channel = "whatsapp"
+)
+
+// Pricing says where a source's prices come from.
+type Pricing string
+
+// The ways to price.
+const (
+	// PricingEvent debits the amount that the event states.
+	PricingEvent Pricing = "event"
+	// PricingRates debits by the rate card, and keeps a stated amount as our cost.
+	PricingRates Pricing = "rates"
+)

@@ -1,0 +1,103 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"syscall"
+)
+
+// process is a running initdb or postgres.
+type process struct {
+	pid int
+	// exited gets the end of the process as an error; errFinished if it succeeded.
+	exited chan error
+}
+
+var errFinished = errors.New("the process ended")
+
+// launch runs a program on a locked folder, and hands it the lock.
+func (c *Cluster) launch(program string, folder *os.File, args []string) (*process, error) {
+	// PostgreSQL refuses a folder that others may read, which a copy or a volume mount can make it.
+	if err := errors.Join(c.account.own(folder.Name()), folder.Chmod(0o700)); err != nil {
+		return nil, err
+	}
+	log, err := os.OpenFile(c.Log, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	logStart, err := log.Seek(0, io.SeekEnd)
+	if err != nil {
+		return nil, err
+	}
+
+	path := folder.Name()
+	if c.account.borrowed != nil && runtime.GOOS == "linux" {
+		path = "/proc/self/fd/3"
+	} else if err := c.account.reach(path); err != nil {
+		return nil, err
+	}
+	command := exec.Command(program, append([]string{"-D", path}, args...)...)
+	c.account.apply(command)
+	command.Stdout, command.Stderr = log, log
+	command.ExtraFiles = []*os.File{folder}
+	command.SysProcAttr.Setsid = c.ProcessGroup == 0
+	command.SysProcAttr.Setpgid = c.ProcessGroup != 0
+	command.SysProcAttr.Pgid = c.ProcessGroup
+	if err := command.Start(); err != nil {
+		return nil, err
+	}
+	started := &process{pid: command.Process.Pid, exited: make(chan error, 1)}
+	go func() {
+		if err := command.Wait(); err != nil {
+			started.exited <- fmt.Errorf("%s (see %s)", complaint(c.Log, logStart, err), c.Log)
+		} else {
+			started.exited <- errFinished
+		}
+	}()
+	return started, nil
+}
+
+func (p *process) wait(ctx context.Context) error {
+	select {
+	case err := <-p.exited:
+		if errors.Is(err, errFinished) {
+			return nil
+		}
+		return err
+	case <-ctx.Done():
+		return errors.Join(ctx.Err(), p.interrupt())
+	}
+}
+
+func (p *process) interrupt() error {
+	if err := syscall.Kill(p.pid, syscall.SIGINT); err != nil && !errors.Is(err, syscall.ESRCH) {
+		return err
+	}
+	<-p.exited
+	return nil
+}
+
+// complaint is the first error that a program logged, or else how it ended.
+func complaint(logPath string, from int64, ending error) string {
+	log, err := os.Open(logPath)
+	if err != nil {
+		return ending.Error()
+	}
+	defer log.Close()
+	output, _ := io.ReadAll(io.NewSectionReader(log, from, 64<<10))
+	for line := range strings.Lines(string(output)) {
+		for _, mark := range []string{"FATAL:", "PANIC:", "error:", "error while"} {
+			if _, text, found := strings.Cut(line, mark); found {
+				return strings.TrimSpace(text)
+			}
+		}
+	}
+	return ending.Error()
+}

@@ -100,11 +100,7 @@ func download(ctx context.Context, major int) (string, error) {
 	if !ok {
 		return "", fmt.Errorf("no build of version %d is known", major)
 	}
-	cache := filepath.Join(xdg.CacheHome, "hookledger")
-	if os.Geteuid() == 0 {
-		// The server's account cannot reach root's own cache.
-		cache = "/var/cache/hookledger"
-	}
+	cache := downloadCache()
 	installation, err := embeddedpostgres.DownloadProvider{CacheDir: cache}.Acquire(ctx,
 		embeddedpostgres.BinaryRequest{Version: version, GOOS: runtime.GOOS, GOARCH: runtime.GOARCH})
 	if err != nil {
@@ -115,6 +111,18 @@ func download(ctx context.Context, major int) (string, error) {
 		return "", err
 	}
 	return filepath.Join(installation.Dir, "bin"), share(cache)
+}
+
+// downloadCache is outside root's home, which the server's account cannot enter.
+func downloadCache() string {
+	switch {
+	case os.Geteuid() != 0:
+		return filepath.Join(xdg.CacheHome, "hookledger", "postgres")
+	case runtime.GOOS == "darwin":
+		return "/Library/Caches/hookledger"
+	default:
+		return "/var/cache/hookledger"
+	}
 }
 
 // share lets every account read and run what is in our download cache.

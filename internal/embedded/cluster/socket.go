@@ -2,11 +2,13 @@ package cluster
 
 import (
 	"errors"
+	"net"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
 // longestSocketPath is macOS's limit; Linux allows four bytes more.
@@ -48,3 +50,19 @@ func (s *Socket) URL(database string) string {
 
 // Close removes the shortcut, if there is one.
 func (s *Socket) Close() error { return os.RemoveAll(s.shortcut) }
+
+// Listening reports whether a server holds the cluster's socket.
+func (c *Cluster) Listening() bool {
+	socket, err := c.Socket()
+	if err != nil {
+		return false
+	}
+	defer socket.Close()
+	conn, err := net.Dial("unix", filepath.Join(socket.folder, c.socketName()))
+	if err != nil {
+		// A full queue of connections has a server behind it.
+		return errors.Is(err, syscall.EAGAIN)
+	}
+	_ = conn.Close()
+	return true
+}

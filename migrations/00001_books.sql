@@ -197,14 +197,14 @@ CREATE TABLE entries (
     -- The entry that this one refunds, reverses or corrects.
     linked           id,
     -- The poster's own key: an account takes each reference once.
-    reference        id,
-    reason           text,
-    actor            text,
+    reference        id NOT NULL,
+    reason           text NOT NULL,
+    actor            text NOT NULL,
     -- How a debit was priced. The rate is copied, as its card may change.
-    segments         integer,
-    segments_assumed boolean,
+    segments         integer NOT NULL,
+    segments_assumed boolean NOT NULL,
     rate             amount,
-    rate_prefix      id,
+    rate_prefix      id NOT NULL,
     CONSTRAINT entries_in_order UNIQUE (account, posted_at),
     CONSTRAINT entries_sign_fits_kind CHECK (CASE kind
         WHEN 'debit' THEN amount < 0 AND message IS NOT NULL
@@ -218,7 +218,7 @@ CREATE UNIQUE INDEX entries_one_debit_per_message ON entries (message) WHERE kin
 CREATE UNIQUE INDEX entries_one_per_payment ON entries (payment) WHERE payment IS NOT NULL;
 CREATE UNIQUE INDEX entries_one_refund_per_entry ON entries (linked) WHERE kind = 'refund';
 CREATE UNIQUE INDEX entries_one_opening_per_account ON entries (account) WHERE kind = 'opening';
-CREATE UNIQUE INDEX entries_one_per_reference ON entries (account, reference) WHERE reference IS NOT NULL;
+CREATE UNIQUE INDEX entries_one_per_reference ON entries (account, reference) WHERE reference <> '';
 CREATE INDEX entries_by_time ON entries (posted_at);
 CREATE INDEX entries_rare_kinds ON entries (kind, posted_at) WHERE kind <> 'debit';
 CREATE INDEX entries_by_link ON entries (linked) WHERE linked IS NOT NULL;

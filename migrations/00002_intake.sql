@@ -27,7 +27,7 @@ CREATE TABLE events (
     facts             json NOT NULL,
     -- applied, held or dismissed.
     state             text NOT NULL,
-    dismissal         text,
+    dismissal         text NOT NULL,
     message           id,
     payment           id,
     received_at       timestamptz NOT NULL,
@@ -40,20 +40,20 @@ CREATE TABLE deliveries (
     source            id NOT NULL,
     origin            text NOT NULL,
     outcome           text NOT NULL,
-    signal            text,
-    reason            text,
+    signal            text NOT NULL,
+    reason            text NOT NULL,
     -- For staff. The sender of a refused signature never sees it.
-    detail            text,
+    detail            text NOT NULL,
     -- For a conflict over a message or payment, the event whose version stands.
     event             id,
     -- The IDs that the delivery states. On a refused signature they are unverified claims.
-    provider_event_id id,
-    subject_id        id,
+    provider_event_id id NOT NULL,
+    subject_id        id NOT NULL,
     -- Retention may have removed the request. item is the event's place in it; NULL means all of it.
     request           id,
     item              integer,
     differences       json,
-    reviewed_by       text,
+    reviewed_by       text NOT NULL,
     reviewed_at       timestamptz,
     received_at       timestamptz NOT NULL
 );
@@ -97,7 +97,7 @@ CREATE TABLE holds (
     detail         text NOT NULL,
     -- The message or payment whose arrival may release it.
     waits_for      id NOT NULL,
-    -- Chosen by staff, or a smoke run's sandbox. It outranks the account that the event names.
+    -- Chosen by staff. It outranks the account that the event names.
     assigned       id,
     -- Its release tells no destination of an inbound message.
     quiet          boolean NOT NULL,
@@ -107,7 +107,7 @@ CREATE TABLE holds (
     retry_at       timestamptz NOT NULL,
     held_at        timestamptz NOT NULL
 );
-CREATE INDEX holds_by_reason ON holds (reason, tried_revision);
+CREATE INDEX holds_by_reason ON holds (reason, tried_revision, event);
 CREATE INDEX holds_by_retry ON holds (retry_at);
 CREATE INDEX holds_by_subject ON holds (waits_for);
 

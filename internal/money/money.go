@@ -91,8 +91,8 @@ func (a Amount) String() string {
 // MarshalText makes an amount a string in JSON.
 func (a Amount) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
 
-// UnmarshalText reads an amount that we wrote. Outside input goes through Parse.
-func (a *Amount) UnmarshalText(text []byte) error { return a.value.UnmarshalText(text) }
+// UnmarshalJSON reads an amount that we or PostgreSQL wrote. Outside input goes through Parse.
+func (a *Amount) UnmarshalJSON(raw []byte) error { return a.value.UnmarshalJSON(raw) }
 
 // Scan reads a numeric column. Use *Amount for one that may be NULL.
 func (a *Amount) Scan(value any) error { return a.value.Scan(value) }

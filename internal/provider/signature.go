@@ -3,6 +3,7 @@ package provider
 import (
 	"crypto/hmac"
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"strconv"
 	"strings"
@@ -18,8 +19,8 @@ import (
 // UsualWindow is the default replay window of a provider that signs each attempt afresh.
 const UsualWindow = 5 * time.Minute
 
-// LastSecond is the end of the year 9999 in Unix time: the latest that RFC 3339 can spell.
-const LastSecond = 253402300799
+// lastSecond is the end of the year 9999 in Unix time: the latest that RFC 3339 can spell.
+const lastSecond = 253402300799
 
 // Missing refuses a request that lacks a header of its signature.
 func Missing(header string) *Refusal {
@@ -36,11 +37,21 @@ func Mismatch(format string, args ...any) *Refusal {
 	return &Refusal{Reason: event.NoSecretMatches, Detail: plain.Text(fmt.Sprintf(format, args...))}
 }
 
-// SignedTime reads Unix seconds. An absurd time, such as one in milliseconds,
-// is brought within what can be stored, and left for the window to refuse.
+// SignedTime reads a header's Unix seconds as ClampedTime does.
 func SignedTime(seconds string) (time.Time, bool) {
 	unix, err := strconv.ParseInt(seconds, 10, 64)
-	return time.Unix(min(max(unix, 0), LastSecond), 0).UTC(), err == nil
+	return ClampedTime(unix), err == nil
+}
+
+// ClampedTime brings an absurd signed time, such as one in milliseconds,
+// within what can be stored, and leaves it for the window to refuse.
+func ClampedTime(unix int64) time.Time { return time.Unix(min(max(unix, 0), lastSecond), 0).UTC() }
+
+// IsBodyHash reports whether stated is the body's SHA-256 in hexadecimal.
+func IsBodyHash(stated string, body []byte) bool {
+	sum := sha256.Sum256(body)
+	raw, err := hex.DecodeString(stated)
+	return err == nil && hmac.Equal(raw, sum[:])
 }
 
 // MAC is the HMAC-SHA256 of prefix and then body, which it does not copy.
@@ -61,6 +72,9 @@ func CheckTextSecret(candidate secret.Text) error {
 	}
 	return nil
 }
+
+// RandomHexKey is a new shared secret of 32 hexadecimal digits.
+func RandomHexKey() Key { return SharedKey(secret.Text(HexID(secret.Random().Reveal()))) }
 
 // SharedKey is a key whose one secret both signs and verifies.
 func SharedKey(text secret.Text) Key { return Key{Signing: text, Verifying: text} }

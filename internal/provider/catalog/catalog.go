@@ -6,10 +6,20 @@ import (
 
 	"github.com/hookledger/hookledger/internal/provider"
 	"github.com/hookledger/hookledger/internal/provider/standard"
+	"github.com/hookledger/hookledger/internal/provider/stripe"
+	"github.com/hookledger/hookledger/internal/provider/telnyx"
+	"github.com/hookledger/hookledger/internal/provider/twilio"
+	"github.com/hookledger/hookledger/internal/provider/vonage"
+	"github.com/hookledger/hookledger/internal/provider/whatsapp"
 )
 
 var providers = []provider.Provider{
 	standard.Provider{},
+	twilio.Provider{},
+	telnyx.Provider{},
+	vonage.Provider{},
+	whatsapp.Provider{},
+	stripe.Provider{},
 }
 
 var byName = func() map[provider.Name]provider.Provider {

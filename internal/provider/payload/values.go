@@ -90,6 +90,14 @@ func (f Fields) Address(name string) address.Address {
 	return parsed
 }
 
+// Number is Address for a provider whose numbers are always international, with or without a plus.
+func (f Fields) Number(name string) address.Address {
+	if number, err := address.Parse(name, "+"+f.str(name)); err == nil {
+		return number
+	}
+	return f.Address(name)
+}
+
 // OptionalAddress reads an address that may be absent.
 func (f Fields) OptionalAddress(name string) address.Address {
 	if !f.Has(name) {
@@ -168,6 +176,12 @@ func parseTime(text string) (time.Time, bool) {
 		}
 	}
 	return time.Time{}, false
+}
+
+// Place words a shared location as text: its name and address, if it has them, and its coordinates.
+func (f Fields) Place(latitude, longitude string) string {
+	parts := []string{f.Text("name"), f.Text("address"), f.Code(latitude), f.Code(longitude)}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
 }
 
 // URL reads an attachment's link. One too long to keep is left out, since part of a link leads nowhere.

@@ -100,6 +100,9 @@ linters:
     rules:
       - path: _templ\.go$
         linters: [copyloopvar, errcheck, errorlint, govet, ineffassign, nolintlint, staticcheck, unconvert, unparam, unused, usestdlibvars, wastedassign]
+      # Its statements are kept for the life of the pool.
+      - path: internal/postgres/prepared\.go$
+        linters: [sqlclosecheck]
       - path: _test\.go$
         linters: [unparam]
 

@@ -239,7 +239,7 @@ func TestOrdinaryUserAndRoot(t *testing.T) {
 	if os.Geteuid() != 0 || runtime.GOOS != "linux" {
 		t.Skip("only root on Linux can run this as two users")
 	}
-	const uid = 54321
+	const uid = 65534 // nobody
 	public, err := os.MkdirTemp("/tmp", "")
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, os.RemoveAll(public)) })
@@ -263,6 +263,10 @@ func TestOrdinaryUserAndRoot(t *testing.T) {
 	user.requireWritten()
 	user.close()
 	require.NoFileExists(t, pidFile(usersDir))
+
+	require.NoError(t, os.Chmod(public, 0o777))
+	nameless := launch(t, filepath.Join(public, "nameless"), asUser, func(command *exec.Cmd) { command.SysProcAttr.Credential.Uid = 54321 })
+	require.Contains(t, nameless.refusal(), "user does not exist")
 
 	rootsDir := filepath.Join(public, "root")
 	open(t, rootsDir)

@@ -9,6 +9,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,8 +109,8 @@ func (c *Cluster) startServer(ctx context.Context, folder *os.File) error {
 			return nil
 		}
 		select {
-		case err := <-server.exited:
-			return fmt.Errorf("the database in %s did not start: %w", c.Dir, err)
+		case <-server.exited:
+			return fmt.Errorf("the database in %s did not start: %w", c.Dir, cmp.Or(server.failure, errors.New("it was told to stop")))
 		case <-ctx.Done():
 			return errors.Join(ctx.Err(), server.interrupt())
 		case <-time.After(pollInterval):

@@ -15,11 +15,10 @@ import (
 // process is a running initdb or postgres.
 type process struct {
 	pid int
-	// exited gets the end of the process as an error; errFinished if it succeeded.
-	exited chan error
+	// exited is closed after failure is set.
+	exited  chan struct{}
+	failure error
 }
-
-var errFinished = errors.New("the process ended")
 
 // launch runs a program on a locked folder, and hands it the lock.
 func (c *Cluster) launch(program string, folder *os.File, args []string) (*process, error) {
@@ -53,12 +52,11 @@ func (c *Cluster) launch(program string, folder *os.File, args []string) (*proce
 	if err := command.Start(); err != nil {
 		return nil, err
 	}
-	started := &process{pid: command.Process.Pid, exited: make(chan error, 1)}
+	started := &process{pid: command.Process.Pid, exited: make(chan struct{})}
 	go func() {
+		defer close(started.exited)
 		if err := command.Wait(); err != nil {
-			started.exited <- fmt.Errorf("%s (see %s)", complaint(c.Log, logStart, err), c.Log)
-		} else {
-			started.exited <- errFinished
+			started.failure = fmt.Errorf("%s (see %s)", complaint(c.Log, logStart, err), c.Log)
 		}
 	}()
 	return started, nil
@@ -66,11 +64,8 @@ func (c *Cluster) launch(program string, folder *os.File, args []string) (*proce
 
 func (p *process) wait(ctx context.Context) error {
 	select {
-	case err := <-p.exited:
-		if errors.Is(err, errFinished) {
-			return nil
-		}
-		return err
+	case <-p.exited:
+		return p.failure
 	case <-ctx.Done():
 		return errors.Join(ctx.Err(), p.interrupt())
 	}
@@ -93,7 +88,7 @@ func complaint(logPath string, from int64, ending error) string {
 	defer log.Close()
 	output, _ := io.ReadAll(io.NewSectionReader(log, from, 64<<10))
 	for line := range strings.Lines(string(output)) {
-		for _, mark := range []string{"FATAL:", "PANIC:", "error:", "error while"} {
+		for _, mark := range []string{"FATAL:", "PANIC:", "error:", "initdb:", "shared libraries:"} {
 			if _, text, found := strings.Cut(line, mark); found {
 				return strings.TrimSpace(text)
 			}

@@ -1,0 +1,71 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/account"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/postgres"
+)
+
+// Locked is the accounts whose locks a transaction holds, as they now stand.
+type Locked map[ident.Account]*LockedAccount
+
+// LockedAccount is an account that entries can be posted to.
+type LockedAccount struct {
+	account.Account
+	// PostsAt is the time of its next entry: taken under the lock, and after its last entry's.
+	PostsAt time.Time `db:"posts_at"`
+}
+
+// Lock locks those of the accounts that exist. Take all that a transaction needs in
+// one call, whose one order rules out deadlock, and commit soon: intake waits meanwhile.
+func Lock(ctx context.Context, tx *postgres.Tx, ids ...ident.Account) (Locked, error) {
+	locked := Locked{}
+	if len(ids) == 0 {
+		return locked, nil
+	}
+	rows, err := postgres.Select[*LockedAccount](ctx, tx, `
+		SELECT *, greatest(clock_timestamp(), last_posted_at + interval '1 microsecond') AS posts_at
+		FROM (SELECT * FROM accounts WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE) accounts`,
+		postgres.Array(ids))
+	for _, row := range rows {
+		locked[row.ID] = row
+	}
+	return locked, err
+}
+
+// Post appends entries in order, completing each, and moves the balances.
+// An empty balance refuses nothing: the message has already gone out.
+func Post(ctx context.Context, tx *postgres.Tx, locked Locked, entries ...*Entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	for _, entry := range entries {
+		owner := locked[entry.Account]
+		if owner == nil {
+			return fmt.Errorf("post to account %q without its lock", entry.Account)
+		}
+		owner.take(entry)
+	}
+	_, err := tx.ExecContext(ctx, `
+		WITH posted AS (
+			INSERT INTO entries SELECT * FROM json_populate_recordset(NULL::entries, $1)
+			RETURNING account, balance_after, posted_at
+		)
+		UPDATE accounts SET balance = last.balance_after, last_posted_at = last.posted_at
+		FROM (SELECT DISTINCT ON (account) * FROM posted ORDER BY account, posted_at DESC) last
+		WHERE accounts.id = last.account`, postgres.Rows(entries))
+	return err
+}
+
+func (a *LockedAccount) take(entry *Entry) {
+	if entry.ID == "" {
+		entry.ID = ident.New[ident.Entry]()
+	}
+	a.Balance = a.Balance.Add(entry.Amount)
+	entry.Currency, entry.BalanceAfter, entry.PostedAt = a.Currency, a.Balance, a.PostsAt.UTC()
+	a.PostsAt = a.PostsAt.Add(time.Microsecond)
+}

@@ -1,0 +1,135 @@
+package intake
+
+import (
+	"cmp"
+
+	"github.com/hookledger/hookledger/internal/event"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/ledger"
+	"github.com/hookledger/hookledger/internal/money"
+	"github.com/hookledger/hookledger/internal/payment"
+)
+
+var entryKinds = map[event.PaymentKind]ledger.Kind{
+	event.PaymentSucceeded:  ledger.TopUp,
+	event.PaymentReversed:   ledger.Reversal,
+	event.PaymentReinstated: ledger.Adjustment,
+}
+
+// applyPayment looks the payment key up first, and uses it up only once the account is certain.
+func (d *decider) applyPayment(try attempt) verdict {
+	stated := try.facts.Payment
+	if known := d.findPayment(try, stated.ID, true); known != nil {
+		return d.repeatPayment(try, known)
+	}
+
+	// A reversal undoes a top-up, a reinstatement undoes a reversal, and each takes that one's account.
+	undoneID := cmp.Or(stated.Reversal, stated.TopUp)
+	undone := d.findPayment(try, undoneID, false)
+	var payer ident.Account
+	switch {
+	case stated.Kind == event.PaymentSucceeded:
+		payer = cmp.Or(try.named, d.Payers[stated.Payer])
+	case undone != nil:
+		payer = undone.Account
+	case try.named != "" && d.settled[settledKey{undoneID, try.namespace, "payment"}]:
+		// Only the earlier system saw the top-up, so staff have assigned the account.
+		payer = try.named
+	default:
+		waiting := hold(event.UnknownPayment, "The payment %s that this concerns has not arrived.", undoneID)
+		waiting.waitsFor = undoneID
+		return waiting
+	}
+
+	for _, twin := range d.payments[stated.ID] {
+		if twin.Amount.Equal(*try.facts.Amount) && (twin.Account == payer || (payer == "" && twin.Namespace.Sandbox() == "")) {
+			return d.repeatPayment(try, twin)
+		}
+	}
+	return d.postPayment(try, payer, undone)
+}
+
+// findPayment prefers the event's own namespace. What a reversal undoes may have come through another.
+func (d *decider) findPayment(try attempt, id string, ownNamespaceOnly bool) *payment.Payment {
+	var elsewhere *payment.Payment
+	for _, known := range d.payments[id] {
+		if known.Namespace == try.namespace {
+			return known
+		}
+		if !ownNamespaceOnly && known.Namespace.Sandbox() == try.namespace.Sandbox() {
+			elsewhere = known
+		}
+	}
+	return elsewhere
+}
+
+func (d *decider) repeatPayment(try attempt, known *payment.Payment) verdict {
+	var differences event.Differences
+	differences.Compare("direction", string(known.Kind), string(try.facts.Payment.Kind))
+	if try.named != "" && known.Kind == event.PaymentSucceeded {
+		differences.Compare("account", known.Account.String(), try.named.String())
+	}
+	differences.Compare("amount", known.Amount.String(), try.facts.Amount.String())
+	differences.Compare("currency", string(d.accounts[known.Account].Currency), string(try.facts.Currency))
+	if len(differences) > 0 {
+		return conflict(event.PaymentDiffers, "payment", known.Event, differences)
+	}
+	try.record.Payment = known.ID
+	return verdict{outcome: event.Duplicate, signal: event.SignalMessageID}
+}
+
+func (d *decider) postPayment(try attempt, payer ident.Account, undone *payment.Payment) verdict {
+	stated := try.facts.Payment
+	owner, ok := d.accountFor(try, payer)
+	switch {
+	case payer == "" && stated.Payer != "":
+		return hold(event.UnknownAccount, "The payment names no account, and its customer %s is mapped to none.", stated.Payer)
+	case payer == "":
+		return hold(event.UnknownAccount, "The payment names no account.")
+	case !ok:
+		return hold(event.UnknownAccount, "There is no account %q.", payer)
+	case owner.Currency != try.facts.Currency:
+		return hold(event.CurrencyMismatch, "The payment is in %s, and the account %s is in %s.", try.facts.Currency, owner.ID, owner.Currency)
+	}
+
+	moved := *try.facts.Amount
+	entry := ledger.Entry{Kind: entryKinds[stated.Kind], Payment: try.newPayment}
+	if undone != nil {
+		moved, entry.Linked = moved.Min(undone.Remaining), undone.Entry
+		d.changeRemaining(undone, moved.Neg())
+	}
+	if stated.Kind == event.PaymentReinstated {
+		entry.Reason = "Disputed funds reinstated"
+		if topUp := d.findPayment(try, stated.TopUp, false); topUp != nil && undone != nil {
+			d.changeRemaining(topUp, moved.Min(topUp.Amount.Sub(topUp.Remaining)))
+		}
+	}
+	keyed := &payment.Payment{
+		ID: try.newPayment, Namespace: try.namespace, PaymentID: stated.ID, Source: try.record.Source, Kind: stated.Kind,
+		Account: owner.ID, Amount: *try.facts.Amount, Remaining: moved, Event: try.record.ID,
+	}
+	v := verdict{outcome: event.Accepted}
+	if moved.Sign() > 0 && !d.settled[settledKey{stated.ID, try.namespace, "payment"}] {
+		if stated.Kind == event.PaymentReversed {
+			moved = moved.Neg()
+		}
+		v.posted = d.post(try, owner, moved, entry)
+		keyed.Entry = v.posted.Entry
+	}
+	try.record.Payment = keyed.ID
+	d.payments[stated.ID] = append(d.payments[stated.ID], keyed)
+	d.journal.Subjects = append(d.journal.Subjects, stated.ID)
+	d.planPayment(keyed)
+	return v
+}
+
+func (d *decider) changeRemaining(of *payment.Payment, by money.Amount) {
+	of.Remaining = of.Remaining.Add(by)
+	d.planPayment(of)
+}
+
+func (d *decider) planPayment(changed *payment.Payment) {
+	if d.plans(changed.ID.String()) {
+		d.paymentKeys = append(d.paymentKeys, changed)
+	}
+}

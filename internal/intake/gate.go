@@ -1,0 +1,161 @@
+package intake
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/event"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/journal"
+	"github.com/hookledger/hookledger/internal/plain"
+	"github.com/hookledger/hookledger/internal/provider"
+	"github.com/hookledger/hookledger/internal/source"
+)
+
+const (
+	// A forged body is parsed only for the IDs it claims, which is not worth much time.
+	maxClaimBytes  = 64 << 10
+	maxDetailBytes = 4 << 10
+)
+
+// admit is the gate: signature, window, parse. A replay passes it as a live request
+// does. at is the present; the window is judged at the request's first arrival.
+func (s *keyedSource) admit(request *journal.Request, publicURL string, origin event.Origin, at time.Time) []*arrival {
+	signed, refusal := s.verify(request, publicURL, at)
+	if refusal != nil {
+		return s.refuse(request, s.markedNamespace(request), origin, at, event.RejectedSignature, *refusal)
+	}
+	if refusal := s.judgeWindow(signed.at, request.ReceivedAt); refusal != nil {
+		return s.refuse(request, signed.namespace, origin, at, event.RejectedWindow, *refusal)
+	}
+
+	items := s.Format().Parse(signed.request, s.Settings())
+	arrivals := make([]*arrival, len(items))
+	for place, item := range items {
+		next := newArrival(s.Name, signed.namespace, origin, at)
+		next.delivery.Request, next.delivery.Item = request.ID, new(place)
+		switch {
+		case item.Malformed != nil:
+			next.endAtGate(item, event.RejectedMalformed, event.InvalidField, item.Malformed.Error())
+		case item.Facts == nil:
+			next.endAtGate(item, event.Dropped, event.OutsideContract, item.Dropped)
+		default:
+			if item.Facts.OccurredAt.IsZero() {
+				item.Facts.OccurredAt = request.ReceivedAt
+			}
+			next.states(item.ID, item.Facts)
+		}
+		arrivals[place] = next
+	}
+	return arrivals
+}
+
+// signature is a request whose signature holds.
+type signature struct {
+	request   provider.Request
+	at        time.Time
+	namespace event.Namespace
+}
+
+// verify tries the secrets valid now or at first arrival, with the public URL of now or then.
+func (s *keyedSource) verify(request *journal.Request, publicURL string, at time.Time) (signature, *provider.Refusal) {
+	bases := []string{publicURL}
+	if request.PublicURL != publicURL {
+		bases = append(bases, request.PublicURL)
+	}
+	var first *provider.Refusal
+	for _, base := range bases {
+		sent := asSent(request, base)
+		for _, key := range s.keys {
+			if key.Purpose == source.Handshake || (!key.Active(at) && !key.ValidAt(request.ReceivedAt)) {
+				continue
+			}
+			signedAt, refusal := s.Format().Verify(sent, key.Text)
+			if refusal == nil {
+				return signature{request: sent, at: signedAt, namespace: s.namespaceOf(key)}, nil
+			}
+			if first == nil {
+				first = refusal
+			}
+		}
+	}
+	if first == nil {
+		first = &provider.Refusal{Reason: event.NoSecretMatches, Detail: "The source has no active secret. Add one, then replay this request."}
+	}
+	return signature{}, first
+}
+
+func asSent(request *journal.Request, publicURL string) provider.Request {
+	return provider.Request{URL: strings.TrimRight(publicURL, "/") + request.Target, Header: request.Headers.V, Body: request.Body}
+}
+
+func (s *keyedSource) namespaceOf(key source.Secret) event.Namespace {
+	if key.Purpose == source.Smoke {
+		return event.SandboxNamespace(key.Sandbox)
+	}
+	return s.Namespace
+}
+
+// markedNamespace is the sandbox's if a request with a bad signature carries the token of a run that was live.
+func (s *keyedSource) markedNamespace(request *journal.Request) event.Namespace {
+	token := ident.Account(request.Headers.V.Get(SmokeHeader))
+	for _, key := range s.keys {
+		if key.Purpose == source.Smoke && key.Sandbox == token && key.Active(request.ReceivedAt) {
+			return s.namespaceOf(key)
+		}
+	}
+	return s.Namespace
+}
+
+func (s *keyedSource) judgeWindow(signedAt, receivedAt time.Time) *provider.Refusal {
+	// Signed times are whole seconds, so the arrival is too.
+	age := receivedAt.Truncate(time.Second).Sub(signedAt)
+	if s.WindowSeconds == 0 || age.Abs() <= s.Window() {
+		return nil
+	}
+	reason, side := event.TooOld, "before"
+	if age < 0 {
+		reason, side = event.TooNew, "after"
+	}
+	return &provider.Refusal{Reason: reason, Detail: fmt.Sprintf(
+		"It was signed at %s, %s %s it arrived, and the window is %s. If it is a live request, one of the two clocks is wrong.",
+		signedAt.UTC().Format(time.RFC3339), age.Abs(), side, s.Window())}
+}
+
+// refuse makes the one delivery of a request that was turned away whole.
+func (s *keyedSource) refuse(request *journal.Request, namespace event.Namespace, origin event.Origin, at time.Time,
+	outcome event.Outcome, refusal provider.Refusal,
+) []*arrival {
+	sent := asSent(request, request.PublicURL)
+	if len(sent.Body) > maxClaimBytes {
+		sent.Body = nil
+	}
+	refused := newArrival(s.Name, namespace, origin, at)
+	refused.delivery.Request = request.ID
+	refused.endAtGate(s.Format().Parse(sent, s.Settings())[0], outcome, refusal.Reason, refusal.Detail)
+	return []*arrival{refused}
+}
+
+// endAtGate settles an arrival that gets no key. The IDs it states are kept for search alone.
+func (a *arrival) endAtGate(item event.Item, outcome event.Outcome, reason event.Reason, detail string) {
+	a.delivery.Outcome, a.delivery.Reason, a.delivery.Detail = outcome, reason, plain.Clip(detail, maxDetailBytes)
+	a.delivery.ProviderEventID = plain.Clip(item.ID, plain.MaxIDBytes)
+	if item.Facts != nil {
+		a.delivery.SubjectID = item.Facts.SubjectID()
+	}
+}
+
+// keptHeaders leaves out all that a replay does not need, such as a proxy's credentials.
+func keptHeaders(sent http.Header, format provider.Provider) http.Header {
+	kept := http.Header{}
+	for _, names := range [][]string{format.Traits().Headers, {"Content-Type", "User-Agent", SmokeHeader}} {
+		for _, name := range names {
+			if values := sent[name]; len(values) > 0 {
+				kept[name] = values
+			}
+		}
+	}
+	return kept
+}

@@ -1,0 +1,165 @@
+// Package intake takes a webhook from its bytes to its one debit and one inbox row.
+//
+// The gate (gate.go) turns a request into arrivals. The committer (committer.go)
+// takes whoever is waiting as one group, and in one transaction loads what is known
+// of their keys (known.go), decides with no I/O (decide*.go) and writes the plan
+// (plan.go). Live requests, replays, the worker and reconciliation all go that way.
+package intake
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/hookledger/hookledger/internal/event"
+	"github.com/hookledger/hookledger/internal/fault"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/journal"
+	"github.com/hookledger/hookledger/internal/postgres"
+	"github.com/hookledger/hookledger/internal/provider"
+	"github.com/hookledger/hookledger/internal/secret"
+	"github.com/hookledger/hookledger/internal/source"
+)
+
+// MaxBodyBytes is the limit on a webhook's body.
+const MaxBodyBytes = 4 << 20
+
+// SmokeHeader carries a smoke run's token, which is its sandbox's ID, so that
+// the run's refused requests are counted apart from the provider's.
+const SmokeHeader = "Hookledger-Smoke"
+
+// ErrUnavailable means that nothing was confirmed, and the sender should try again.
+var ErrUnavailable = errors.New("intake is unavailable")
+
+// Pool is intake's own connections: one commits, and the others prepare statements,
+// read sources and find due holds.
+var Pool = postgres.Pool{
+	Name: "intake", Connections: 4, Patience: 10 * time.Second,
+	Settings: map[string]string{
+		// Below the patience, so that a long wait for a lock ends without costing the connection.
+		"lock_timeout": "6s",
+		// Every statement here reads by key. A plan made while the tables were
+		// empty would otherwise scan them, and be kept as they grow.
+		"plan_cache_mode": "force_generic_plan", "enable_seqscan": "off",
+		"enable_hashjoin": "off", "enable_mergejoin": "off", "enable_bitmapscan": "off",
+	},
+}
+
+// Config is what intake needs.
+type Config struct {
+	// DB is opened from Pool. General serves replays and previews, which are the console's work.
+	DB, General *sqlx.DB
+	Box         *secret.Box
+	PublicURL   string
+	Log         *slog.Logger
+}
+
+// Intake is safe for concurrent use. It holds no state that matters, so any number can share a database.
+type Intake struct {
+	config    Config
+	sources   *sourceCache
+	committer *committer
+	metrics   *metrics
+}
+
+// New makes an intake. Nothing commits until Run.
+func New(config Config) *Intake {
+	metrics := newMetrics()
+	return &Intake{
+		config:    config,
+		sources:   newSourceCache(config.DB, config.Box),
+		committer: newCommitter(config.DB, config.Log, metrics),
+		metrics:   metrics,
+	}
+}
+
+// Run commits groups and retries held events until ctx ends. End it after the last request has been answered.
+func (in *Intake) Run(ctx context.Context) {
+	go in.releaseHolds(ctx)
+	in.committer.run(ctx)
+}
+
+// Inbound is a webhook as it reached us.
+type Inbound struct {
+	Source ident.Source
+	// Target is the path and query, as sent.
+	Target string
+	Header http.Header
+	Body   []byte
+}
+
+// Receipt is the answer to a request: a result for each event in it.
+type Receipt struct {
+	Results []Result
+	format  provider.Provider
+}
+
+// Status is the HTTP status that the provider needs to hear. A request with many
+// events succeeds whatever their outcomes, as sending it again would change none.
+func (r Receipt) Status() int {
+	if len(r.Results) > 1 {
+		return r.format.Status(event.Accepted, "")
+	}
+	return r.format.Status(r.Results[0].Outcome, r.Results[0].Reason)
+}
+
+// Receive answers a live request, once its outcome is durable. The error is a
+// fault.NotFound for an unknown source; any other means "try again".
+func (in *Intake) Receive(inbound Inbound) (Receipt, error) {
+	receivedAt := now()
+	defer func() { in.metrics.latency.Observe(time.Since(receivedAt).Seconds()) }()
+	// Not the request's context: some providers hang up early and never retry.
+	ctx, cancel := context.WithTimeout(context.Background(), answerWithin)
+	defer cancel()
+	for {
+		keyed, err := in.sources.get(ctx, inbound.Source)
+		if err != nil {
+			return Receipt{}, err
+		}
+		request := &journal.Request{
+			ID: ident.At[ident.Request](receivedAt), Source: keyed.Name, ReceivedAt: receivedAt,
+			PublicURL: in.config.PublicURL, Target: inbound.Target, Body: inbound.Body,
+		}
+		request.Headers.V = keptHeaders(inbound.Header, keyed.Format())
+		arrivals := keyed.admit(request, in.config.PublicURL, event.OriginProvider, receivedAt)
+		request.Refused = true
+		for _, arrival := range arrivals {
+			arrival.request, arrival.revision = request, keyed.Revision
+			request.Refused = request.Refused && arrival.delivery.Outcome.Refused()
+		}
+		results, err := in.committer.submit(ctx, arrivals)
+		if !errors.Is(err, errStaleSource) {
+			return Receipt{Results: results, format: keyed.Format()}, err
+		}
+		in.sources.forget(keyed)
+	}
+}
+
+// Handshake answers the GET with which some providers prove an endpoint.
+func (in *Intake) Handshake(ctx context.Context, name ident.Source, query url.Values) (string, error) {
+	keyed, err := loadKeyed(ctx, in.config.General, in.config.Box, name, now())
+	if err != nil {
+		return "", err
+	}
+	handshaker, ok := keyed.Format().(provider.Handshaker)
+	if !ok {
+		return "", fault.Invalid("", "the source %s takes POST requests only", name)
+	}
+	for _, key := range keyed.keys {
+		if key.Purpose != source.Handshake {
+			continue
+		}
+		if answer, ok := handshaker.Handshake(query, key.Text); ok {
+			return answer, nil
+		}
+	}
+	return "", fault.Forbidden("the verify token is not this source's")
+}
+
+// now is to the microsecond, as PostgreSQL keeps it.
+func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }

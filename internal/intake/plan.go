@@ -1,0 +1,40 @@
+package intake
+
+import (
+	"context"
+
+	"github.com/hookledger/hookledger/internal/inbox"
+	"github.com/hookledger/hookledger/internal/journal"
+	"github.com/hookledger/hookledger/internal/ledger"
+	"github.com/hookledger/hookledger/internal/payment"
+	"github.com/hookledger/hookledger/internal/postgres"
+)
+
+// plan is what a group comes to: a decision for each arrival, in order, and the rows to write.
+type plan struct {
+	decisions   []decision
+	inbox       inbox.Changes
+	paymentKeys []*payment.Payment
+	entries     []*ledger.Entry
+	journal     journal.Group
+}
+
+type decision struct {
+	Result
+	err error
+}
+
+// write stores the plan set-wise: a few statements, however large the group.
+func (p *plan) write(ctx context.Context, tx *postgres.Tx, locked ledger.Locked, mark journal.Mark) error {
+	if err := inbox.Save(ctx, tx, p.inbox); err != nil {
+		return err
+	}
+	if err := payment.Save(ctx, tx, p.paymentKeys); err != nil {
+		return err
+	}
+	if err := ledger.Post(ctx, tx, locked, p.entries...); err != nil {
+		return err
+	}
+	p.journal.Mark = mark
+	return journal.Write(ctx, tx, p.journal)
+}

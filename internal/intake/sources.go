@@ -1,0 +1,80 @@
+package intake
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/hookledger/hookledger/internal/fault"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/postgres"
+	"github.com/hookledger/hookledger/internal/secret"
+	"github.com/hookledger/hookledger/internal/source"
+)
+
+// keyedSource is a source with its secrets opened.
+type keyedSource struct {
+	source.Source
+	keys []source.Secret
+}
+
+// loadKeyed reads the source before its keys, so that the keys are never older than the revision says.
+func loadKeyed(ctx context.Context, q postgres.Querier, box *secret.Box, name ident.Source, since time.Time) (*keyedSource, error) {
+	found, err := source.Get(ctx, q, name)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := source.Keys(ctx, q, box, name, since)
+	return &keyedSource{Source: found, keys: keys}, err
+}
+
+// sourceCache spares each request a query. It needs no expiry: the transaction
+// compares revisions, and sends back a request that was judged by a stale copy.
+type sourceCache struct {
+	db      *sqlx.DB
+	box     *secret.Box
+	copies  sync.Map
+	flights singleflight.Group
+	// One load at a time, so that a flood of unknown names cannot take the committer's connections.
+	turn chan struct{}
+}
+
+func newSourceCache(db *sqlx.DB, box *secret.Box) *sourceCache {
+	return &sourceCache{db: db, box: box, turn: make(chan struct{}, 1)}
+}
+
+func (c *sourceCache) get(ctx context.Context, name ident.Source) (*keyedSource, error) {
+	if cached, ok := c.copies.Load(name); ok {
+		return cached.(*keyedSource), nil
+	}
+	select {
+	case loaded := <-c.flights.DoChan(name.String(), func() (any, error) { return c.load(ctx, name) }):
+		if loaded.Err != nil {
+			return nil, loaded.Err
+		}
+		return loaded.Val.(*keyedSource), nil
+	case <-ctx.Done():
+		return nil, ErrUnavailable
+	}
+}
+
+func (c *sourceCache) load(ctx context.Context, name ident.Source) (*keyedSource, error) {
+	select {
+	case c.turn <- struct{}{}:
+		defer func() { <-c.turn }()
+	case <-ctx.Done():
+		return nil, ErrUnavailable
+	}
+	keyed, err := loadKeyed(context.WithoutCancel(ctx), c.db, c.box, name, now())
+	if err == nil {
+		c.copies.Store(name, keyed)
+	} else if fault.As(err) == nil {
+		postgres.DropIdle(c.db)
+	}
+	return keyed, err
+}
+
+func (c *sourceCache) forget(stale *keyedSource) { c.copies.CompareAndDelete(stale.Name, stale) }

@@ -54,7 +54,7 @@ func Parse(field, text string) (Address, error) {
 // Others, such as "messenger:", say that what follows is not one.
 func withoutScheme(text string) string {
 	scheme, rest, found := strings.Cut(text, ":")
-	if !found {
+	if !found || strings.Contains(rest, ":") {
 		return text
 	}
 	switch strings.ToLower(scheme) {

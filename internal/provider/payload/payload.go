@@ -75,10 +75,10 @@ func (f Fields) Has(name string) bool {
 	return value.Type != gjson.Null && (value.Type != gjson.String || value.Str != "")
 }
 
-// Require records a fault for the first of the named fields that is absent.
+// Require records a fault for the first of the named fields that is absent or blank.
 func (f Fields) Require(names ...string) {
 	for _, name := range names {
-		if !f.Has(name) {
+		if value := f.get(name); value.Type == gjson.Null || (value.Type == gjson.String && strings.TrimSpace(value.Str) == "") {
 			f.Refuse(name, "is required")
 		}
 	}

@@ -34,7 +34,11 @@ func (f Fields) Label(name string) string { return plain.Clip(f.str(name), maxLa
 
 // Word reads a label that rates are matched on, such as a channel, in lower case.
 func (f Fields) Word(name string) string {
-	return plain.Clip(strings.ToLower(strings.TrimSpace(f.Label(name))), maxLabelBytes)
+	word := plain.Clip(strings.ToLower(strings.TrimSpace(f.Label(name))), maxLabelBytes)
+	if word == "" {
+		return ""
+	}
+	return f.CheckID(name, word)
 }
 
 // Code reads an error code, which may be a string or a number.

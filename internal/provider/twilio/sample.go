@@ -2,7 +2,7 @@ package twilio
 
 import (
 	"cmp"
-	"crypto/sha1" //nolint:gosec // Twilio's scheme.
+	"crypto/sha1"
 	"encoding/base64"
 	"net/http"
 	"net/url"

@@ -2,7 +2,7 @@ package twilio
 
 import (
 	"crypto/hmac"
-	"crypto/sha1" //nolint:gosec // Twilio's scheme; HMAC does not rest on collision resistance.
+	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/base64"
 	"hash"

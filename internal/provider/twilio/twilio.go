@@ -144,7 +144,7 @@ func readMessage(form payload.Fields, sid string, status event.Status) *event.Me
 // channel comes from an address's prefix, as in "whatsapp:+1…", or else from the kind of SID.
 func channel(form payload.Fields, sid string) event.Channel {
 	for _, name := range []string{"To", "From"} {
-		prefix, _, found := strings.Cut(form.Word(name), ":")
+		prefix, _, found := strings.Cut(strings.ToLower(form.Label(name)), ":")
 		if found && (prefix == "whatsapp" || prefix == "messenger" || prefix == "rcs") {
 			return event.Channel(prefix)
 		}

@@ -28,10 +28,10 @@ var statuses = map[string]event.Status{
 func readStatus(update payload.Fields, own address.Address) event.Item {
 	message := &event.Message{ID: update.ID("id"), Channel: event.WhatsApp, From: own}
 	// A group message bills once for each participant, and never for the group itself.
-	participant := update.Has("recipient_participant_id")
+	participant := update.Has("recipient_participant_id") || update.Has("recipient_participant_user_id")
 	billed := participant || update.Word("recipient_type") != "group"
 	if participant {
-		message.To = update.Number("recipient_participant_id")
+		message.To = readUser(update, "recipient_participant_id", "recipient_participant_user_id")
 		message.ID = update.Key("id", message.ID, string(message.To))
 	}
 	update.Require("status")

@@ -111,6 +111,7 @@ func TestABadRowRefusesTheWholeFile(t *testing.T) {
 		"outbound,sms,+1202,0.008,USD,,,":     `row 6, column "price": is 0.008, but row 3 prices the same corridor at 0.0079`,
 		"sideways,sms,1,0.01,USD,,,":          `row 6, column "direction"`,
 		"outbound,sms or mms,1,0.01,USD,,,":   `row 6, column "channel"`,
+		"outbound,sms.,1,0.01,USD,,,":         `row 6, column "channel"`,
 		"outbound,sms,07,0.01,USD,,,":         `row 6, column "prefix"`,
 		`outbound,sms,"1, 44",0.01,USD,,,`:    `row 6, column "prefix"`,
 		"outbound,sms,1,,USD,,,":              `row 6, column "price": is empty`,

@@ -26,7 +26,7 @@ var (
 	prefixMarks = strings.NewReplacer(" ", "", "\u00a0", "", "-", "", "(", "", ")", "")
 	// No country code starts with 0, and no number has more than 15 digits. A data frame saves 44 as 44.0.
 	prefixShape = regexp.MustCompile(`^(?:\+|00)?([1-9]\d{0,14})(?:\.0)?$`)
-	wordShape   = regexp.MustCompile(`^[a-z0-9][a-z0-9_.-]{0,63}$`)
+	wordShape   = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
 )
 
 func parseDirection(text string) (event.Direction, error) {

@@ -62,15 +62,26 @@ func (r *Reader) column(name string) int {
 // The Row is only valid during its visit. Each may be called again.
 func (r *Reader) Each(visit func(*Row) error) error {
 	var row Row
+	var visited bool
 	for index, t := range r.tables {
+		// A line of totals is passed over only if it turns out to be the last.
+		var incomplete error
 		err := t.scan(func(cells record) error {
 			if cells.number <= t.headerRow || t.repeats(cells) {
 				return nil
 			}
+			if incomplete != nil {
+				return incomplete
+			}
 			row = Row{Position: Position(index<<rowBits | cells.number), reader: r, table: t, record: cells}
-			if row.checkShape(); row.err != nil {
+			if row.checkShape(); row.err != nil && cells.totals() {
+				incomplete = row.err
+				return nil
+			}
+			if row.err != nil {
 				return row.err
 			}
+			visited = true
 			if err := visit(&row); row.err == nil {
 				return err
 			}
@@ -80,7 +91,7 @@ func (r *Reader) Each(visit func(*Row) error) error {
 			return err
 		}
 	}
-	if row.reader == nil {
+	if !visited {
 		return invalid("there are no rows below the header in %s", rowName(r.tables[0].sheet, r.tables[0].headerRow))
 	}
 	return nil

@@ -96,7 +96,7 @@ func (r *Row) ID(column string) string {
 	}
 	unmarked := read.kind == typed && text == trim(read.text)
 	if (unmarked && (scientific.MatchString(text) || errorValue.MatchString(text))) ||
-		(read.kind == number && len(text) > spreadsheetDigits) {
+		(read.kind == number && len(text) > spreadsheetDigits) || read.kind == dated {
 		r.Fail(column, "%.40q is what a spreadsheet has left of the real value; format the column as text and fill it in again from its origin", text)
 		return ""
 	}

@@ -43,6 +43,8 @@ const (
 	literal
 	// number is a workbook's number, spelled as a plain decimal.
 	number
+	// dated is a workbook's date, spelled as in RFC 3339.
+	dated
 	// failed is a workbook's error, such as #N/A, or a formula with no result.
 	failed
 )
@@ -82,6 +84,12 @@ func (r record) at(index int) cell {
 		return cell{}
 	}
 	return r.cells[index]
+}
+
+// totals reports a row that starts with the word for a sum.
+func (r record) totals() bool {
+	first := slices.IndexFunc(r.cells, func(c cell) bool { return c.value() != "" })
+	return slices.Contains([]string{"total", "totals", "grandtotal", "sum"}, fold(r.at(first).value()))
 }
 
 func filled(cells []cell) bool {

@@ -14,6 +14,8 @@ var (
 	clockPart = regexp.MustCompile(`(?:^|[ t,])(\d{1,2}):(\d\d)(?::(\d\d)([.,]\d{1,9})?)? ?([ap]m\b)? ?(z|utc|gmt|[a-z]{1,3}[sde]t)?\b ?([+-]\d\d?(?::?\d\d)?(?: utc)?)?`)
 	dateWords = regexp.MustCompile(`\d+(?:st|nd|rd|th)?|\pL+`)
 	dateMarks = regexp.MustCompile(`^[\pL\d ,./-]+$`)
+	// A date cell that has lost its format is a count of days: these are the years 2009 to 2064.
+	daySerial = regexp.MustCompile(`^[45]\d{4}([.,]\d{1,20})?$`)
 	offset    = regexp.MustCompile(`^([+-])(\d\d?):?(\d\d)?`)
 )
 
@@ -33,11 +35,8 @@ func (r *Row) Time(column string) time.Time {
 		return time.Time{}
 	}
 	dayLeads, monthLeads := readings(text)
-	if dayLeads.IsZero() && r.cell(column).kind == number {
-		// A date cell that has lost its format.
-		if days, err := decimal.NewFromString(text); err == nil && days.IsPositive() && days.NumDigits()+int(days.Exponent()) == 5 {
-			dayLeads = plausible(serialTime(days, r.table.date1904))
-		}
+	if dayLeads.IsZero() && daySerial.MatchString(text) {
+		dayLeads = serialTime(decimal.RequireFromString(strings.Replace(text, ",", ".", 1)), r.table.date1904)
 	}
 	switch {
 	case dayLeads.IsZero() && monthLeads.IsZero():
@@ -48,12 +47,12 @@ func (r *Row) Time(column string) time.Time {
 	case dayLeads.IsZero():
 		return monthLeads
 	}
-	date, _, _ := strings.Cut(text, " ")
+	day, _, _ := strings.Cut(text, " ")
 	switch seen := r.styles(survey{place: r.place(column), dates: true}, dateStyle); {
 	case seen == monthFirst:
 		return monthLeads
 	// Wherever dates are written with points, the day comes first.
-	case seen == dayFirst, seen == 0 && strings.Count(date, ".") >= 2:
+	case seen == dayFirst, seen == 0 && strings.Count(day, ".") >= 2:
 		return dayLeads
 	}
 	r.Fail(column, "%.40q could be %s or %s, and the rest of the column does not settle it; write it as %s or %s", text,

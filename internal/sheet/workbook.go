@@ -25,6 +25,8 @@ const (
 	maxSmallPartBytes = 8 << 20
 	// archive/zip holds the whole directory, at several times its size in the file.
 	maxDirectoryBytes = 1 << 20
+	// Each sheet's header is held while the file is read.
+	maxSheets = 64
 )
 
 type workbook struct {
@@ -116,6 +118,9 @@ func (w *workbook) open(file File) ([]grid, error) {
 		grids = append(grids, grid{sheet: sheet.Name, date1904: w.date1904, scan: func(visit func(record) error) error {
 			return w.scan(name, visit)
 		}})
+	}
+	if len(grids) > maxSheets {
+		return nil, fault.TooLarge("the workbook has more than the limit of %d sheets; copy the data to a workbook of its own", maxSheets)
 	}
 	return grids, nil
 }

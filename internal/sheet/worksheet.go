@@ -39,6 +39,9 @@ func (w *workbook) scan(name string, visit func(record) error) error {
 				case "row":
 					stated, _ := strconv.ParseInt(attribute(element, "r"), 10, 31)
 					row, rowBytes = record{number: max(int(stated), row.number+1), cells: row.cells[:0]}, 0
+					if row.number > maxSheetRows {
+						return zip.ErrFormat
+					}
 				case "c":
 					size, err := w.addCell(&row, element, input)
 					if err != nil {
@@ -109,6 +112,10 @@ func (w *workbook) addCell(row *record, element xml.StartElement, input *tokens)
 	if read.kind == typed && format == textFormat {
 		read.kind = literal
 	}
+	if read.text == "" && column > len(row.cells)+1 {
+		// Formatting alone can reach the last column.
+		return 0, err
+	}
 	row.cells = append(append(row.cells, make([]cell, column-1-len(row.cells))...), read)
 	return len(read.text), err
 }
@@ -160,7 +167,7 @@ func (w *workbook) numberCell(text string, format format) cell {
 	}
 	stored := decimal.RequireFromString(text)
 	if format == dateFormat {
-		return cell{text: serialTime(stored, w.date1904).Format(time.RFC3339Nano)}
+		return cell{text: serialTime(stored, w.date1904).Format(time.RFC3339Nano), kind: dated}
 	}
 	if stored.NumDigits() <= spreadsheetDigits {
 		return cell{text: stored.String(), kind: number}

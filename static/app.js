@@ -1,0 +1,53 @@
+// Conveniences only: every page and form works without this file.
+"use strict";
+
+const liveIntervalMs = 2000;
+const copiedMs = 1500;
+
+async function copy(text) {
+  if (navigator.clipboard) return navigator.clipboard.writeText(text);
+  // A console served over plain HTTP has no navigator.clipboard.
+  const fill = (event) => {
+    event.clipboardData.setData("text/plain", text);
+    event.preventDefault();
+  };
+  document.addEventListener("copy", fill, { once: true });
+  if (!document.execCommand("copy")) throw new Error("the browser refused to copy");
+}
+
+document.addEventListener("click", async (event) => {
+  const button = event.target.closest("[data-copy], [data-copy-raw]");
+  if (!button) return;
+  const text = button.dataset.copy ?? button.closest(".raw").querySelector("pre").textContent;
+  const result = await copy(text).then(() => "Copied", () => "Not copied");
+  const announcer = document.getElementById("announcer");
+  button.dataset.result = announcer.textContent = result;
+  setTimeout(() => {
+    delete button.dataset.result;
+    announcer.textContent = "";
+  }, copiedMs);
+});
+
+async function loadLate(slot) {
+  slot.ariaBusy = "true";
+  const response = await fetch(slot.dataset.late, { headers: { "Hookledger-Fragment": "true" } }).catch(() => null);
+  // On any trouble the link stays, and following it shows what is wrong.
+  if (response?.ok && !response.redirected) slot.innerHTML = await response.text();
+  slot.ariaBusy = null;
+}
+
+async function refresh(region) {
+  // Replacing what someone is using would lose their place.
+  const busy = document.hidden || region.contains(document.activeElement) || region.querySelector(":popover-open");
+  const response = busy ? null : await fetch(location.href).catch(() => null);
+  if (response?.ok) {
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    const fresh = page.querySelector("[data-live]");
+    if (!fresh) return location.reload();
+    region.replaceChildren(...fresh.childNodes);
+  }
+  setTimeout(refresh, liveIntervalMs, region);
+}
+
+document.querySelectorAll("[data-late]").forEach(loadLate);
+document.querySelectorAll("[data-live]").forEach((region) => setTimeout(refresh, liveIntervalMs, region));

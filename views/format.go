@@ -1,0 +1,125 @@
+package views
+
+import (
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/fault"
+	"github.com/hookledger/hookledger/internal/ident"
+)
+
+// Count writes a number with separators: 12,345.
+func Count[N ~int | ~int64](n N) string { return grouped(strconv.FormatInt(int64(n), 10)) }
+
+// Plural writes a count with its noun: "1 entry", "3 entries".
+func Plural[N ~int | ~int64](n N, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return Count(n) + " " + many
+}
+
+// grouped puts separators in the whole part of a numeral.
+func grouped(numeral string) string {
+	end := strings.IndexByte(numeral+".", '.')
+	for at := end - 3; at > 0 && numeral[at-1] != '-'; at -= 3 {
+		numeral = numeral[:at] + "," + numeral[at:]
+	}
+	return numeral
+}
+
+// Words turns a code into a label: "no_rate" is "No rate".
+func Words[T ~string](code T) string {
+	words := strings.Split(string(code), "_")
+	for i, word := range words {
+		if word == "id" || word == "url" {
+			words[i] = strings.ToUpper(word)
+		}
+	}
+	return capital(strings.Join(words, " "))
+}
+
+func capital(text string) string {
+	if text == "" {
+		return ""
+	}
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + text[size:]
+}
+
+// Sentence gives a phrase its capital and full stop. A first word that is an
+// address or an ID, rather than all letters, keeps its spelling.
+func Sentence(phrase string) string {
+	first, _, _ := strings.Cut(phrase, " ")
+	if !strings.ContainsFunc(first, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		phrase = capital(phrase)
+	}
+	return strings.TrimSuffix(phrase, ".") + "."
+}
+
+// Explain words a fault as a sentence.
+func Explain(problem *fault.Error) string {
+	return Sentence(strings.TrimSpace(Words(problem.Field) + " " + problem.Message))
+}
+
+// Stamp writes a time for a URL's "from" or "to". The zero time is empty.
+func Stamp(at time.Time) string {
+	if at.IsZero() {
+		return ""
+	}
+	return at.UTC().Format(time.RFC3339Nano)
+}
+
+// UTC writes a time for a sentence.
+func UTC(at time.Time) string { return at.UTC().Format(time.DateTime) + " UTC" }
+
+// Path adds an ID to a path as one segment, whatever it holds, and then any fixed segments.
+func Path[ID ~string](base string, id ID, rest ...string) string {
+	// Gin would read a plus sign as a space.
+	segment := strings.ReplaceAll(url.PathEscape(string(id)), "+", "%2B")
+	return strings.Join(append([]string{base, segment}, rest...), "/")
+}
+
+// Paged is the IDs that have a page of their own.
+type Paged interface {
+	ident.Event | ident.Delivery | ident.Message | ident.Thread | ident.Entry | ident.Account | ident.Source | auth.UserID
+	Prefix() string
+}
+
+// PathOf is an ID's page, or with more segments something under it: PathOf(entry.ID, "refund").
+func PathOf[ID Paged](id ID, rest ...string) string {
+	var base string
+	switch any(id).(type) {
+	case ident.Event:
+		base = "/events"
+	case ident.Delivery:
+		base = "/deliveries"
+	case ident.Message:
+		base = "/messages"
+	case ident.Thread:
+		base = "/threads"
+	case ident.Entry:
+		base = "/ledger"
+	case ident.Account:
+		base = "/accounts"
+	case ident.Source:
+		base = "/sources"
+	case auth.UserID:
+		base = "/users"
+	}
+	return Path(base, id, rest...)
+}
+
+// abbreviated splits a minted ID into its prefix, the part that a table hides, and its random tail.
+func abbreviated(id string) (head, middle, tail string) {
+	const prefixLength, tailLength = 4, 8
+	if len(id) <= prefixLength+tailLength {
+		return id, "", ""
+	}
+	return id[:prefixLength], id[prefixLength : len(id)-tailLength], id[len(id)-tailLength:]
+}

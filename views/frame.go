@@ -1,0 +1,103 @@
+// Package views holds the console's pages and the components they are built
+// from. It reads record types only: no SQL and no rules.
+package views
+
+import (
+	"context"
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"net/url"
+
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/fault"
+)
+
+// Frame is what every component may know of the request. It travels in the
+// context, so that a page's parameters are only what the page is about.
+type Frame struct {
+	Caller auth.Caller
+	// URL is the page's own path and query, even when it is shown again after a refused form.
+	URL   *url.URL
+	Flash Flash
+	// Fault is what was wrong with the Posted form or, where there is none, with the URL's filter.
+	Fault  *fault.Error
+	Posted *Posted
+
+	ids int
+}
+
+// Posted is a form that was refused, to be shown again as it was typed.
+type Posted struct {
+	Path   string
+	Values url.Values
+}
+
+// Flash is shown once, on the page that follows an action.
+type Flash struct {
+	Message string
+	// Secret is a new key or link that cannot be read again.
+	Secret string
+}
+
+type frameKey struct{}
+
+// WithFrame readies a context for rendering.
+func WithFrame(ctx context.Context, frame *Frame) context.Context {
+	return context.WithValue(ctx, frameKey{}, frame)
+}
+
+func frameOf(ctx context.Context) *Frame {
+	if frame, ok := ctx.Value(frameKey{}).(*Frame); ok {
+		return frame
+	}
+	return &Frame{URL: &url.URL{}}
+}
+
+// Can reports whether the person who sees the page holds the permission.
+func Can(ctx context.Context, permission auth.Permission) bool {
+	return frameOf(ctx).Caller.Can(permission)
+}
+
+// Param returns a parameter of the page's URL.
+func Param(ctx context.Context, name string) string { return frameOf(ctx).URL.Query().Get(name) }
+
+// Here is the page's URL from its first row, with the given names set to the
+// values that follow them. An empty value removes its name.
+func Here(ctx context.Context, pairs ...string) string {
+	return WithFilter(ctx, frameOf(ctx).URL.EscapedPath(), pairs...)
+}
+
+// WithFilter is Here for another path, such as that of the page's export.
+func WithFilter(ctx context.Context, path string, pairs ...string) string {
+	values := frameOf(ctx).URL.Query()
+	values.Del("cursor")
+	return withQuery(path, values, pairs)
+}
+
+// URL adds names and values to a path, leaving out the empty ones.
+func URL(path string, pairs ...string) string { return withQuery(path, url.Values{}, pairs) }
+
+func withQuery(path string, values url.Values, pairs []string) string {
+	for i := 0; i+1 < len(pairs); i += 2 {
+		values.Set(pairs[i], pairs[i+1])
+	}
+	maps.DeleteFunc(values, func(name string, _ []string) bool { return values.Get(name) == "" })
+	if len(values) == 0 {
+		return path
+	}
+	return path + "?" + values.Encode()
+}
+
+// newID is unique in the page, and among the fragments that join it later.
+func newID(ctx context.Context) string {
+	frame := frameOf(ctx)
+	frame.ids++
+	return fmt.Sprintf("n%x-%d", crc32.ChecksumIEEE([]byte(frame.URL.String())), frame.ids)
+}
+
+// BadFilter reports that the URL's filter was refused, so the page has no rows to show.
+func BadFilter(ctx context.Context) bool {
+	frame := frameOf(ctx)
+	return frame.Fault != nil && frame.Posted == nil
+}

@@ -1,0 +1,16 @@
+package web
+
+import (
+	"github.com/hookledger/hookledger/internal/audit"
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/views"
+)
+
+func (c *Console) auditRoutes() []Route {
+	return []Route{get("/audit", auth.Administer, c.auditPage)}
+}
+
+func (c *Console) auditPage(r *request) error {
+	list, err := listed(r, audit.ParseFilter, audit.List)
+	return r.showFiltered(views.AuditPage(list), err)
+}

@@ -1,0 +1,111 @@
+// Package web serves the console. Its handlers read a request, call a package
+// under internal, and pick a page from views.
+package web
+
+import (
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/url"
+
+	"github.com/gin-gonic/gin"
+	"github.com/jmoiron/sqlx"
+
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/fault"
+	"github.com/hookledger/hookledger/internal/secret"
+	"github.com/hookledger/hookledger/static"
+	"github.com/hookledger/hookledger/views"
+)
+
+// Console holds what the pages need.
+type Console struct {
+	DB  *sqlx.DB
+	Box *secret.Box
+	// PublicURL starts the links that the console hands out. If it is https, cookies are Secure.
+	PublicURL string
+	Log       *slog.Logger
+}
+
+// Mount adds the console's routes, and makes its "not found" page the engine's.
+func (c *Console) Mount(engine *gin.Engine) {
+	// People choose account IDs, and one may hold a slash.
+	engine.UseRawPath = true
+	engine.GET(static.Prefix+":file", secureHeaders, gin.WrapF(static.Serve))
+	engine.GET("/favicon.ico", func(g *gin.Context) { g.Redirect(http.StatusFound, static.URL("favicon.svg")) })
+	routes := c.Routes()
+	for _, route := range routes {
+		engine.Handle(route.Method, route.Path, c.serve(route, route.formPageIn(routes)))
+	}
+	engine.NoRoute(c.NotFound())
+}
+
+// NotFound answers a path that has no route. Signed out, that too leads to the sign-in page.
+func (c *Console) NotFound() gin.HandlerFunc {
+	return c.serve(get("", auth.Read, func(r *request) error {
+		return fault.NotFound("there is no page at %.80q", r.http.URL.Path)
+	}), nil)
+}
+
+func (c *Console) serve(route Route, formPage *Route) gin.HandlerFunc {
+	origins := http.NewCrossOriginProtection()
+	if public, err := url.Parse(c.PublicURL); err == nil {
+		// For a proxy that rewrites Host. A URL that is no origin just adds no exception.
+		_ = origins.AddTrustedOrigin(public.Scheme + "://" + public.Host)
+	}
+	return func(g *gin.Context) {
+		secureHeaders(g)
+		g.Header("Cache-Control", "no-store")
+		r := &request{console: c, gin: g, http: g.Request, ctx: g.Request.Context(), frame: views.Frame{URL: g.Request.URL}}
+		defer r.release()
+		if err := r.admit(route, origins); err != nil {
+			r.fail(err)
+			return
+		}
+		err := r.readForm(route.maxBodyBytes)
+		if err == nil {
+			err = route.handle(r)
+		}
+		if formPage != nil && mendable(err) {
+			err = r.showAgain(*formPage, err)
+		}
+		if err != nil {
+			r.fail(err)
+		}
+	}
+}
+
+// admit finds the caller and checks that they may use the route. No body is read before it has.
+func (r *request) admit(route Route, origins *http.CrossOriginProtection) error {
+	if origins.Check(r.http) != nil {
+		return fault.Forbidden("this form was sent from another site, so nothing was done")
+	}
+	if route.Permission == Public {
+		return nil
+	}
+	token := r.cookie(sessionCookie)
+	if token == "" {
+		return errSignedOut
+	}
+	caller, err := auth.BySession(r.ctx, r.console.DB, token)
+	if errors.Is(err, auth.ErrUnauthenticated) {
+		return errSignedOut
+	}
+	if err != nil {
+		return err
+	}
+	r.caller, r.actor, r.frame.Caller = caller, caller.Actor, caller
+	return caller.Require(route.Permission)
+}
+
+const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+func secureHeaders(g *gin.Context) {
+	g.Header("Content-Security-Policy", contentSecurityPolicy)
+	g.Header("X-Content-Type-Options", "nosniff")
+	g.Header("X-Frame-Options", "DENY")
+	// Our URLs hold phone numbers and one-time tokens.
+	g.Header("Referrer-Policy", "same-origin")
+	g.Header("Cross-Origin-Resource-Policy", "same-origin")
+}

@@ -1,0 +1,67 @@
+package web
+
+import (
+	"encoding/base64"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/plain"
+	"github.com/hookledger/hookledger/internal/secret"
+	"github.com/hookledger/hookledger/views"
+)
+
+const (
+	sessionCookie = "hookledger_session"
+	flashCookie   = "hookledger_flash"
+
+	// Long enough to follow a redirect.
+	flashLifetime = time.Minute
+	// With a secret beside it, sealed and encoded, this stays under a cookie's 4 KiB.
+	maxFlashBytes = 1500
+)
+
+func (r *request) cookie(name string) secret.Text {
+	cookie, err := r.http.Cookie(name)
+	if err != nil {
+		return ""
+	}
+	return secret.Text(cookie.Value)
+}
+
+func (r *request) setCookie(name string, value secret.Text, lifetime time.Duration) {
+	http.SetCookie(r.gin.Writer, &http.Cookie{ //nolint:gosec // Secure would shut out a console served over plain HTTP.
+		Name: name, Value: value.Reveal(), Path: "/", MaxAge: int(lifetime.Seconds()),
+		HttpOnly: true,
+		// Strict would sign out whoever follows a link from a ticket.
+		SameSite: http.SameSiteLaxMode,
+		Secure:   strings.HasPrefix(r.console.PublicURL, "https://"),
+	})
+}
+
+func (r *request) clearCookie(name string) { r.setCookie(name, "", -time.Second) }
+
+// A flash is sealed for its caller, since it may hold a secret and is shown as our own words.
+func (r *request) setFlash(flash views.Flash) {
+	text := plain.Clip(flash.Message, maxFlashBytes) + "\x00" + flash.Secret
+	sealed := r.console.Box.Seal(secret.Text(text), flashCookie+r.caller.ID)
+	r.setCookie(flashCookie, secret.Text(base64.RawURLEncoding.EncodeToString(sealed)), flashLifetime)
+}
+
+func (r *request) takeFlash() views.Flash {
+	encoded := r.cookie(flashCookie)
+	if encoded == "" {
+		return views.Flash{}
+	}
+	r.clearCookie(flashCookie)
+	sealed, err := base64.RawURLEncoding.DecodeString(encoded.Reveal())
+	if err != nil {
+		return views.Flash{}
+	}
+	text, err := r.console.Box.Open(sealed, flashCookie+r.caller.ID)
+	if err != nil {
+		return views.Flash{}
+	}
+	message, shown, _ := strings.Cut(text.Reveal(), "\x00")
+	return views.Flash{Message: message, Secret: shown}
+}

@@ -1,0 +1,112 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/fault"
+	"github.com/hookledger/hookledger/internal/postgres"
+	"github.com/hookledger/hookledger/views"
+)
+
+var errSignedOut = errors.New("signed out")
+
+type problem struct {
+	status int
+	title  string
+}
+
+var problems = map[fault.Kind]problem{
+	fault.KindInvalid:   {http.StatusBadRequest, "That could not be used"},
+	fault.KindNotFound:  {http.StatusNotFound, "Not found"},
+	fault.KindConflict:  {http.StatusConflict, "That could not be done"},
+	fault.KindGone:      {http.StatusGone, "No longer available"},
+	fault.KindForbidden: {http.StatusForbidden, "Not allowed"},
+	fault.KindTooLarge:  {http.StatusRequestEntityTooLarge, "Too large"},
+}
+
+// fail is the one place where an error becomes a status and a page.
+func (r *request) fail(err error) {
+	r.frame.Fault, r.frame.Posted = nil, nil
+	var title, explanation string
+	switch refusal := fault.As(err); {
+	case errors.Is(err, errSignedOut):
+		r.gin.Redirect(http.StatusSeeOther, signInURL(r.http))
+		return
+	case r.gin.Writer.Written():
+		r.log("a download broke off", err)
+		// With its deadline past, the response cannot be ended as if it were whole.
+		if http.NewResponseController(r.gin.Writer).SetWriteDeadline(time.Unix(1, 0)) != nil {
+			panic(http.ErrAbortHandler)
+		}
+		return
+	case refusal != nil:
+		r.status, title, explanation = problems[refusal.Kind].status, problems[refusal.Kind].title, views.Explain(refusal)
+	case postgres.Unavailable(err):
+		r.log("the database is unavailable", err)
+		r.gin.Header("Retry-After", "5")
+		r.status, title = http.StatusServiceUnavailable, "The database is not answering"
+		explanation = "Try again in a moment. If you were changing something, check whether it took effect before you repeat it."
+	default:
+		r.log("a console request failed", err)
+		r.status, title = http.StatusInternalServerError, "Something went wrong"
+		explanation = "The fault is ours. The server's log has the cause, at " + views.UTC(time.Now()) + "."
+	}
+	if r.render(views.ProblemPage(title, explanation)) != nil {
+		r.gin.String(r.status, "%s", title)
+	}
+}
+
+// log names the route and not the URL, which may hold a phone number or a token.
+func (r *request) log(message string, err error) {
+	if r.ctx.Err() == nil {
+		r.console.Log.Error(message, "method", r.http.Method, "route", r.gin.FullPath(), "error", err)
+	}
+}
+
+// mendable reports an error that is best shown on the form that caused it.
+func mendable(err error) bool {
+	return fault.As(err) != nil || errors.Is(err, auth.ErrUnauthenticated) || errors.Is(err, auth.ErrThrottled)
+}
+
+// showAgain shows the page that holds a refused form, with the fault and what was typed.
+func (r *request) showAgain(page Route, refusal error) error {
+	if page.Permission != Public && !r.caller.Can(page.Permission) {
+		return refusal
+	}
+	switch {
+	case errors.Is(refusal, auth.ErrUnauthenticated):
+		r.status, refusal = http.StatusUnauthorized, fault.Forbidden("the email or password is not right")
+	case errors.Is(refusal, auth.ErrThrottled):
+		r.gin.Header("Retry-After", strconv.Itoa(int(auth.ThrottleWindow.Seconds())))
+		r.status = http.StatusTooManyRequests
+		refusal = fault.Forbidden("too many wrong passwords; try again in %.0f minutes", auth.ThrottleWindow.Minutes())
+	default:
+		r.status = problems[fault.As(refusal).Kind].status
+	}
+	address, err := url.Parse(r.fill(page.Path))
+	if err != nil {
+		return err
+	}
+	address.RawQuery = r.http.URL.RawQuery
+	r.frame.URL, r.frame.Fault = address, fault.As(refusal)
+	r.frame.Posted = &views.Posted{Path: r.http.URL.Path, Values: r.http.PostForm}
+	return page.handle(r)
+}
+
+// fill puts this request's path parameters into another route's path.
+func (r *request) fill(pattern string) string {
+	var path string
+	for segment := range strings.SplitSeq(strings.TrimPrefix(pattern, "/"), "/") {
+		if name, isParameter := strings.CutPrefix(segment, ":"); isParameter {
+			segment = r.param(name)
+		}
+		path = views.Path(path, segment)
+	}
+	return path
+}

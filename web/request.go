@@ -1,0 +1,128 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"mime/multipart"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/hookledger/hookledger/internal/audit"
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/fault"
+	"github.com/hookledger/hookledger/internal/plain"
+	"github.com/hookledger/hookledger/internal/postgres"
+	"github.com/hookledger/hookledger/internal/query"
+	"github.com/hookledger/hookledger/internal/secret"
+	"github.com/hookledger/hookledger/views"
+)
+
+// Enough for the largest upload over a slow line.
+const uploadPatience = 15 * time.Minute
+
+// request is one admitted request: what a handler reads, and how it answers.
+type request struct {
+	ctx    context.Context
+	caller auth.Caller
+	actor  audit.Actor
+
+	console *Console
+	gin     *gin.Context
+	http    *http.Request
+	frame   views.Frame
+	status  int
+	files   []multipart.File
+}
+
+func (r *request) readForm(maxBytes int64) error {
+	if maxBytes == 0 {
+		return nil
+	}
+	tooLarge := fault.TooLarge("the form is larger than the limit of %d KiB", maxBytes>>10)
+	if maxBytes > maxFormBytes {
+		tooLarge = fault.TooLarge("the upload is larger than the limit of %d MiB", maxBytes>>20)
+		// Where the connection has no deadline to move, there is none to outlast.
+		_ = http.NewResponseController(r.gin.Writer).SetReadDeadline(time.Now().Add(uploadPatience))
+	}
+	if r.http.ContentLength > maxBytes {
+		return tooLarge
+	}
+	r.http.Body = http.MaxBytesReader(r.gin.Writer, r.http.Body, maxBytes)
+	err := r.http.ParseForm()
+	if err == nil {
+		// Files past this size wait on disk.
+		err = r.http.ParseMultipartForm(maxFormBytes)
+	}
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return tooLarge
+	}
+	if err != nil && !errors.Is(err, http.ErrNotMultipart) {
+		return fault.Invalid("", "the form could not be read (%v); send it again", err)
+	}
+	return nil
+}
+
+func (r *request) release() {
+	for _, file := range r.files {
+		_ = file.Close()
+	}
+	if form := r.http.MultipartForm; form != nil {
+		if err := form.RemoveAll(); err != nil {
+			r.console.Log.Warn("an upload's temporary file was not removed", "error", err)
+		}
+	}
+}
+
+// param is a parameter of the route's path.
+func (r *request) param(name string) string { return r.gin.Param(name) }
+
+// field is a posted field, trimmed and fit for SQL.
+func (r *request) field(name string) string {
+	return strings.TrimSpace(plain.Text(r.http.PostForm.Get(name)))
+}
+
+// fields is every value posted under a name, as by a group of checkboxes.
+func (r *request) fields(name string) []string { return r.http.PostForm[name] }
+
+// secret is a posted field exactly as it was typed.
+func (r *request) secret(name string) secret.Text { return secret.Text(r.http.PostForm.Get(name)) }
+
+// file opens an uploaded file, which is closed and removed when the request ends.
+func (r *request) file(name string) (multipart.File, *multipart.FileHeader, error) {
+	file, header, err := r.http.FormFile(name)
+	if errors.Is(err, http.ErrMissingFile) || errors.Is(err, http.ErrNotMultipart) {
+		return nil, nil, fault.Invalid(name, "is required; choose a file")
+	}
+	if err == nil {
+		r.files = append(r.files, file)
+	}
+	return file, header, err
+}
+
+// query reads the URL's parameters. Check the reader's Done.
+func (r *request) query() *query.Reader {
+	values, err := url.ParseQuery(r.frame.URL.RawQuery)
+	reader := query.NewReader(values)
+	if err != nil {
+		reader.Fail(fault.Invalid("", "the filter in the address could not be read: %v", err))
+	}
+	return reader
+}
+
+// listed reads a filter and a page from the URL, and fetches those rows.
+func listed[Filter, Row any](
+	r *request,
+	parse func(*query.Reader) Filter,
+	list func(context.Context, postgres.Querier, Filter, query.Page) (query.List[Row], error),
+) (query.List[Row], error) {
+	reader := r.query()
+	filter, page := parse(reader), reader.Page()
+	if err := reader.Done(); err != nil {
+		return query.List[Row]{}, err
+	}
+	return list(r.ctx, r.console.DB, filter, page)
+}

@@ -1,0 +1,81 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+
+	"github.com/a-h/templ"
+
+	"github.com/hookledger/hookledger/internal/fault"
+	"github.com/hookledger/hookledger/internal/secret"
+	"github.com/hookledger/hookledger/views"
+)
+
+// show answers with a page.
+func (r *request) show(page templ.Component) error {
+	r.frame.Flash = r.takeFlash()
+	return r.render(page)
+}
+
+// showFiltered is show for a page with a filter, and takes the error from
+// fetching its rows. A bad filter is shown beside its field, with a 400.
+func (r *request) showFiltered(page templ.Component, err error) error {
+	if fault.Is(err, fault.KindInvalid) && r.frame.Posted == nil {
+		r.frame.Fault, r.status = fault.As(err), http.StatusBadRequest
+	} else if err != nil {
+		return err
+	}
+	return r.show(page)
+}
+
+// showFragment answers a views.Late: bare for the script, and as a page for someone who followed the link.
+func (r *request) showFragment(title string, fragment templ.Component) error {
+	if r.http.Header.Get("Hookledger-Fragment") != "" {
+		return r.render(fragment)
+	}
+	return r.show(views.FragmentPage(title, fragment))
+}
+
+// render sends nothing until the whole page is made, so that a failure is never half a page.
+func (r *request) render(component templ.Component) error {
+	var page bytes.Buffer
+	if err := component.Render(views.WithFrame(r.ctx, &r.frame), &page); err != nil {
+		return err
+	}
+	r.gin.Data(cmp.Or(r.status, http.StatusOK), "text/html; charset=utf-8", page.Bytes())
+	return nil
+}
+
+// redirect leads to another page of the console.
+func (r *request) redirect(path string) error {
+	r.gin.Redirect(http.StatusSeeOther, path)
+	return nil
+}
+
+// done ends a form: it leads to a page, which says once what was done.
+func (r *request) done(path, format string, args ...any) error {
+	return r.reveal(path, "", format, args...)
+}
+
+// reveal is done with a secret to show once. Reloading neither shows it again nor makes another.
+func (r *request) reveal(path string, shown secret.Text, format string, args ...any) error {
+	r.setFlash(views.Flash{Message: fmt.Sprintf(format, args...), Secret: shown.Reveal()})
+	return r.redirect(path)
+}
+
+// download streams a file. If write fails before its first byte the answer is
+// an ordinary page; after it, the download visibly breaks.
+func (r *request) download(filename, contentType string, write func(io.Writer) error) error {
+	r.gin.Header("Content-Type", contentType)
+	r.gin.Header("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": filename}))
+	err := write(r.gin.Writer)
+	if err != nil && !r.gin.Writer.Written() {
+		r.gin.Header("Content-Type", "")
+		r.gin.Header("Content-Disposition", "")
+	}
+	return err
+}

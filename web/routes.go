@@ -1,0 +1,75 @@
+package web
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/hookledger/hookledger/internal/auth"
+)
+
+// Routes lists every page and form, area by area.
+func (c *Console) Routes() []Route {
+	return slices.Concat(
+		c.signInRoutes(),
+		c.userRoutes(),
+		c.keyRoutes(),
+		c.auditRoutes(),
+	)
+}
+
+// Public marks a route that needs no session. A route with no permission at all admits nobody.
+const Public auth.Permission = "public"
+
+const (
+	// Far more than anyone types, and small enough to hold in memory.
+	maxFormBytes = 256 << 10
+	// A file at the limit, with room for its form around it.
+	maxUploadBytes = 100<<20 + maxFormBytes
+)
+
+// Route is one page or form, and who may use it.
+type Route struct {
+	Method     string
+	Path       string
+	Permission auth.Permission
+
+	handle       handler
+	maxBodyBytes int64
+	formPage     string
+}
+
+// A handler returns any fault or trouble, and request.fail turns it into a page.
+type handler func(*request) error
+
+func get(path string, permission auth.Permission, handle handler) Route {
+	return Route{Method: http.MethodGet, Path: path, Permission: permission, handle: handle}
+}
+
+func post(path string, permission auth.Permission, handle handler) Route {
+	return Route{Method: http.MethodPost, Path: path, Permission: permission, handle: handle, maxBodyBytes: maxFormBytes}
+}
+
+// withUpload lets the form carry a file.
+func (route Route) withUpload() Route {
+	route.maxBodyBytes = maxUploadBytes
+	return route
+}
+
+// from names the page that holds the form. After a fault that the person can
+// mend, that page is shown again with what they typed. Its path parameters must be among the form's.
+func (route Route) from(pagePath string) Route {
+	route.formPage = pagePath
+	return route
+}
+
+func (route Route) formPageIn(routes []Route) *Route {
+	if route.formPage == "" {
+		return nil
+	}
+	for _, page := range routes {
+		if page.Method == http.MethodGet && page.Path == route.formPage {
+			return &page
+		}
+	}
+	panic("web: the form " + route.Path + " is from " + route.formPage + ", which is not a page")
+}

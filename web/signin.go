@@ -1,0 +1,118 @@
+package web
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/secret"
+	"github.com/hookledger/hookledger/views"
+)
+
+func (c *Console) signInRoutes() []Route {
+	return []Route{
+		get("/login", Public, c.signInPage),
+		post("/login", Public, c.signIn).from("/login"),
+		post("/logout", auth.Read, c.signOut),
+		get(auth.SetupPath, Public, c.setupPage),
+		post(auth.SetupPath, Public, c.setUp).from(auth.SetupPath),
+		get(auth.ResetPath, Public, c.resetPage),
+		post(auth.ResetPath, Public, c.resetPassword).from(auth.ResetPath),
+		get("/password", auth.Read, c.passwordPage),
+		post("/password", auth.Read, c.changePassword).from("/password"),
+	}
+}
+
+// signInURL remembers the page that was asked for. A form cannot be sent again by a redirect.
+func signInURL(asked *http.Request) string {
+	if asked.Method != http.MethodGet || asked.URL.RequestURI() == "/" {
+		return "/login"
+	}
+	return views.URL("/login", "next", asked.URL.RequestURI())
+}
+
+// localPath keeps a crafted sign-in link from leading to another site. Browsers read a backslash as a slash.
+func localPath(next string) string {
+	if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
+		return "/"
+	}
+	return next
+}
+
+func (r *request) attempt(email, passwordField string) auth.Attempt {
+	return auth.Attempt{Email: email, Password: r.secret(passwordField), Client: r.gin.RemoteIP()}
+}
+
+func (r *request) enter(session secret.Text, path string) error {
+	r.setCookie(sessionCookie, session, auth.SessionLifetime)
+	return r.redirect(path)
+}
+
+func (c *Console) signInPage(r *request) error {
+	hasUsers, err := auth.HasUsers(r.ctx, c.DB)
+	if err != nil {
+		return err
+	}
+	return r.show(views.SignInPage(localPath(r.http.FormValue("next")), hasUsers))
+}
+
+func (c *Console) signIn(r *request) error {
+	session, err := auth.SignIn(r.ctx, c.DB, r.attempt(r.field("email"), "password"))
+	if err != nil {
+		return err
+	}
+	return r.enter(session, localPath(r.http.FormValue("next")))
+}
+
+func (c *Console) signOut(r *request) error {
+	if err := auth.SignOut(r.ctx, c.DB, r.caller, r.cookie(sessionCookie)); err != nil {
+		return err
+	}
+	r.clearCookie(sessionCookie)
+	return r.redirect("/login")
+}
+
+func (c *Console) setupPage(r *request) error {
+	token := r.http.FormValue("token")
+	if err := auth.CheckSetupLink(r.ctx, c.DB, secret.Text(token)); err != nil {
+		return err
+	}
+	return r.show(views.SetupPage(token))
+}
+
+func (c *Console) setUp(r *request) error {
+	session, err := auth.SetUp(r.ctx, c.DB, r.secret("token"), r.field("email"), r.secret("password"))
+	if err != nil {
+		return err
+	}
+	return r.enter(session, "/")
+}
+
+func (c *Console) resetPage(r *request) error {
+	token := r.http.FormValue("token")
+	email, err := auth.CheckResetLink(r.ctx, c.DB, secret.Text(token))
+	if err != nil {
+		return err
+	}
+	return r.show(views.ResetPage(token, email))
+}
+
+func (c *Console) resetPassword(r *request) error {
+	session, err := auth.ResetPassword(r.ctx, c.DB, r.secret("token"), r.secret("password"))
+	if err != nil {
+		return err
+	}
+	return r.enter(session, "/")
+}
+
+func (c *Console) passwordPage(r *request) error { return r.show(views.PasswordPage()) }
+
+func (c *Console) changePassword(r *request) error {
+	session, err := auth.ChangePassword(r.ctx, c.DB, r.attempt(string(r.actor), "current_password"), r.secret("password"))
+	if err != nil {
+		return err
+	}
+	r.setCookie(sessionCookie, session, auth.SessionLifetime)
+	return r.done("/password", "Your password is changed, and your other sessions have ended.")
+}

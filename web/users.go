@@ -1,0 +1,78 @@
+package web
+
+import (
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/secret"
+	"github.com/hookledger/hookledger/views"
+)
+
+func (c *Console) userRoutes() []Route {
+	return []Route{
+		get("/users", auth.Administer, c.usersPage),
+		post("/users", auth.Administer, c.inviteUser).from("/users"),
+		get("/users/:id", auth.Administer, c.userPage),
+		post("/users/:id/roles", auth.Administer, c.setRoles).from("/users/:id"),
+		post("/users/:id/disable", auth.Administer, c.disableUser).from("/users/:id"),
+		post("/users/:id/enable", auth.Administer, c.enableUser).from("/users/:id"),
+		post("/users/:id/reset", auth.Administer, c.makeResetLink).from("/users/:id"),
+	}
+}
+
+func (c *Console) usersPage(r *request) error {
+	users, err := auth.Users(r.ctx, c.DB)
+	if err != nil {
+		return err
+	}
+	return r.show(views.UsersPage(users))
+}
+
+func (c *Console) userPage(r *request) error {
+	user, err := auth.FindUser(r.ctx, c.DB, auth.UserID(r.param("id")))
+	if err != nil {
+		return err
+	}
+	return r.show(views.UserPage(user))
+}
+
+func (c *Console) inviteUser(r *request) error {
+	user, link, err := auth.InviteUser(r.ctx, c.DB, r.actor, r.field("email"), auth.ParseRoles(r.fields("role")...))
+	if err != nil {
+		return err
+	}
+	return r.reveal("/users", secret.Text(link.URL(c.PublicURL)),
+		"Added %s. Send them this link; it works once, within %.0f hours.", user.Email, auth.LinkLifetime.Hours())
+}
+
+func (c *Console) setRoles(r *request) error {
+	id := auth.UserID(r.param("id"))
+	if err := auth.SetRoles(r.ctx, c.DB, r.actor, id, auth.ParseRoles(r.fields("role")...)); err != nil {
+		return err
+	}
+	return r.done(views.PathOf(id), "The roles are saved.")
+}
+
+func (c *Console) disableUser(r *request) error {
+	id := auth.UserID(r.param("id"))
+	if err := auth.DisableUser(r.ctx, c.DB, r.actor, id, r.field("reason")); err != nil {
+		return err
+	}
+	return r.done(views.PathOf(id), "The user is disabled and signed out.")
+}
+
+func (c *Console) enableUser(r *request) error {
+	id := auth.UserID(r.param("id"))
+	if err := auth.EnableUser(r.ctx, c.DB, r.actor, id); err != nil {
+		return err
+	}
+	return r.done(views.PathOf(id), "The user is enabled.")
+}
+
+func (c *Console) makeResetLink(r *request) error {
+	id := auth.UserID(r.param("id"))
+	link, err := auth.ResetLink(r.ctx, c.DB, r.actor, id)
+	if err != nil {
+		return err
+	}
+	return r.reveal(views.PathOf(id), secret.Text(link.URL(c.PublicURL)),
+		"Send them this link; it works once, within %.0f hours, and replaces any earlier one.", auth.LinkLifetime.Hours())
+}

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import "github.com/hookledger/hookledger/internal/auth"
 
 var roleHints = map[auth.Role]string{
-	auth.Support:  "Searches and reads everything; reviews conflicts.",
+	auth.Support:  "Searches and reads events, messages and the ledger.",
 	auth.Finance:  "Also exports, moves money, and manages accounts and rates.",
 	auth.Operator: "Also replays, handles held events, pauses sources and runs smoke tests.",
 	auth.Admin:    "Everything, with sources, destinations, users and keys.",

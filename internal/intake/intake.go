@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/jmoiron/sqlx"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/hookledger/hookledger/internal/event"
 	"github.com/hookledger/hookledger/internal/fault"
@@ -36,10 +37,10 @@ const SmokeHeader = "Hookledger-Smoke"
 // ErrUnavailable means that nothing was confirmed, and the sender should try again.
 var ErrUnavailable = errors.New("intake is unavailable")
 
-// Pool is intake's own connections: one commits, and the others prepare statements,
-// read sources and find due holds.
+// Pool is intake's own connections: one each to commit, prepare statements, read
+// sources, find due holds and answer health checks.
 var Pool = postgres.Pool{
-	Name: "intake", Connections: 4, Patience: 10 * time.Second,
+	Name: "intake", Connections: 5, Patience: 10 * time.Second,
 	Settings: map[string]string{
 		// Below the patience, so that a long wait for a lock ends without costing the connection.
 		"lock_timeout": "6s",
@@ -65,6 +66,7 @@ type Intake struct {
 	sources   *sourceCache
 	committer *committer
 	metrics   *metrics
+	pings     singleflight.Group
 }
 
 // New makes an intake. Nothing commits until Run.
@@ -82,6 +84,20 @@ func New(config Config) *Intake {
 func (in *Intake) Run(ctx context.Context) {
 	go in.releaseHolds(ctx)
 	in.committer.run(ctx)
+}
+
+// Ready reports whether the database answers, on intake's own connections.
+func (in *Intake) Ready(ctx context.Context) error {
+	select {
+	// Checks share one ping, which may outlast ctx when the database has gone silent.
+	case ping := <-in.pings.DoChan("", func() (any, error) { return nil, in.config.DB.PingContext(context.Background()) }):
+		if ping.Err == nil {
+			return nil
+		}
+		postgres.DropIdle(in.config.DB)
+	case <-ctx.Done():
+	}
+	return errors.New("the database is not answering")
 }
 
 // Inbound is a webhook as it reached us.

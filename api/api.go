@@ -1,0 +1,55 @@
+// Package api serves programs: the webhook endpoint, the JSON API and the health checks.
+package api
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/gin-gonic/gin"
+	"github.com/jmoiron/sqlx"
+
+	"github.com/hookledger/hookledger/internal/intake"
+	"github.com/hookledger/hookledger/internal/secret"
+)
+
+// API holds what the handlers need.
+type API struct {
+	DB        *sqlx.DB
+	Box       *secret.Box
+	Intake    *intake.Intake
+	PublicURL string
+	Log       *slog.Logger
+
+	AllowPrivateDestinations bool
+	// Metrics answers GET /metrics, once the caller's key has been checked.
+	Metrics http.Handler
+	// Ready returns why the server should get no traffic, if it should not.
+	Ready func(context.Context) error
+}
+
+// Mount adds the routes.
+func (a *API) Mount(engine *gin.Engine) {
+	a.mountWebhooks(engine)
+	engine.GET("/healthz", func(g *gin.Context) { g.String(http.StatusOK, "alive\n") })
+	engine.GET("/readyz", a.ready)
+}
+
+// NotFound answers a path under /api that has no route.
+func (a *API) NotFound(g *gin.Context) {
+	writeProblem(g, http.StatusNotFound, "there is no such route; /api/v1/openapi.yaml lists them")
+}
+
+// A load balancer gives up on a check after a few seconds.
+const readyWithin = 2 * time.Second
+
+func (a *API) ready(g *gin.Context) {
+	ctx, cancel := context.WithTimeout(g.Request.Context(), readyWithin)
+	defer cancel()
+	if err := a.Ready(ctx); err != nil {
+		writeProblem(g, http.StatusServiceUnavailable, err.Error())
+		return
+	}
+	g.String(http.StatusOK, "ready\n")
+}

@@ -1,0 +1,91 @@
+package api
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/hookledger/hookledger/internal/event"
+	"github.com/hookledger/hookledger/internal/fault"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/intake"
+)
+
+func (a *API) mountWebhooks(engine *gin.Engine) {
+	bodies := newBodyBudget()
+	engine.POST("/webhooks/:source", func(g *gin.Context) { a.receive(g, bodies) })
+	engine.GET("/webhooks/:source", a.handshake)
+}
+
+func (a *API) receive(g *gin.Context, bodies *bodyBudget) {
+	body, release, err := bodies.read(g.Writer, g.Request)
+	defer release()
+	var receipt intake.Receipt
+	if err == nil {
+		receipt, err = a.Intake.Receive(intake.Inbound{
+			Source: ident.Source(g.Param("source")), Target: g.Request.URL.RequestURI(), Header: g.Request.Header, Body: body,
+		})
+	}
+	switch {
+	case err == nil:
+		reply(g, receipt)
+	case errors.Is(err, errBodyCutShort):
+		writeProblem(g, http.StatusBadRequest, err.Error())
+	case errors.Is(err, errTooManyBytes):
+		writeProblem(g, http.StatusServiceUnavailable, err.Error())
+	case fault.As(err) != nil:
+		a.fail(g, err)
+	default:
+		// Whatever our trouble is, the sender must hear "try again".
+		_ = g.Error(err)
+		writeProblem(g, http.StatusServiceUnavailable, "the event could not be stored just now; send it again")
+	}
+}
+
+// eventReply is what a sender learns of one event.
+type eventReply struct {
+	Outcome  event.Outcome  `json:"outcome"`
+	Signal   event.Signal   `json:"signal,omitempty"`
+	Event    ident.Event    `json:"event,omitempty"`
+	Delivery ident.Delivery `json:"delivery,omitempty"`
+	Reason   event.Reason   `json:"reason,omitempty"`
+	Detail   string         `json:"detail,omitempty"`
+}
+
+func reply(g *gin.Context, receipt intake.Receipt) {
+	replies := make([]eventReply, len(receipt.Results))
+	for i, result := range receipt.Results {
+		replies[i] = eventReply{result.Outcome, result.Signal, result.Event, result.ID, result.Reason, result.Detail}
+		if result.Outcome == event.RejectedSignature {
+			// Why a signature failed would help a forger. Staff find it on the delivery's page.
+			replies[i].Reason, replies[i].Detail = "", ""
+		}
+	}
+	status := receipt.Status()
+	if len(replies) > 1 {
+		g.JSON(status, struct {
+			Events []eventReply `json:"events"`
+		}{replies})
+		return
+	}
+	if status == http.StatusServiceUnavailable {
+		g.Header("Retry-After", retryAfterSeconds)
+	}
+	g.Header("Hookledger-Outcome", string(replies[0].Outcome))
+	g.JSON(status, replies[0])
+}
+
+func (a *API) handshake(g *gin.Context) {
+	answer, err := a.Intake.Handshake(g.Request.Context(), ident.Source(g.Param("source")), g.Request.URL.Query())
+	if fault.Is(err, fault.KindInvalid) {
+		g.Header("Allow", http.MethodPost)
+		writeProblem(g, http.StatusMethodNotAllowed, err.Error())
+		return
+	} else if err != nil {
+		a.fail(g, err)
+		return
+	}
+	g.Header("X-Content-Type-Options", "nosniff")
+	g.Data(http.StatusOK, "text/plain; charset=utf-8", []byte(answer))
+}

@@ -1,0 +1,109 @@
+// Package jobs runs background work on River, so that it survives a restart and is shared between processes.
+package jobs
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
+
+	"github.com/hookledger/hookledger/internal/postgres"
+)
+
+// Pool is the connections of River and its workers.
+var Pool = postgres.Pool{Name: "jobs", Connections: 8, Patience: 5 * time.Minute}
+
+// An inserting client needs no pool, as it always writes in its caller's transaction.
+var inserter = sync.OnceValues(func() (*river.Client[*sql.Tx], error) {
+	return river.NewClient(riverdatabasesql.New(nil), &river.Config{})
+})
+
+// Insert queues jobs in the transaction that causes them. Their arguments hold IDs only.
+func Insert(ctx context.Context, tx *postgres.Tx, jobs ...river.InsertManyParams) error {
+	client, err := inserter()
+	if err != nil || len(jobs) == 0 {
+		return err
+	}
+	_, err = client.InsertManyFastTx(ctx, tx.Tx.Tx, jobs)
+	return err
+}
+
+// Runner collects workers, and then runs them.
+type Runner struct {
+	// DB is for the workers' own queries too.
+	DB     *sqlx.DB
+	Config *river.Config
+	chores map[string]func(context.Context) error
+}
+
+const choreQueue = "chores"
+
+// NewRunner starts with no workers. Add them with river.AddWorker(runner.Config.Workers, …) and Every.
+func NewRunner(db *sqlx.DB, log *slog.Logger) *Runner {
+	runner := &Runner{DB: db, chores: map[string]func(context.Context) error{}, Config: &river.Config{
+		Logger:  log,
+		Workers: river.NewWorkers(),
+		Queues:  map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 2}, choreQueue: {MaxWorkers: 3}},
+		// lib/pq gives River no notifications, so this is how soon a new job starts.
+		FetchPollInterval: 250 * time.Millisecond,
+		JobTimeout:        30 * time.Second,
+		// River's own default leaves a killed process's jobs for an hour.
+		RescueStuckJobsAfter: 30 * time.Second,
+	}}
+	river.AddWorker(runner.Config.Workers, &choreWorker{chores: runner.chores})
+	return runner
+}
+
+// Every runs a chore at start-up and at each interval, in one process of those that share the database.
+func (r *Runner) Every(interval time.Duration, name string, chore func(context.Context) error) {
+	r.chores[name] = chore
+	r.Config.PeriodicJobs = append(r.Config.PeriodicJobs, river.NewPeriodicJob(river.PeriodicInterval(interval),
+		func() (river.JobArgs, *river.InsertOpts) {
+			// A failed chore waits for its next turn.
+			return choreArgs{Name: name}, &river.InsertOpts{Queue: choreQueue, MaxAttempts: 1}
+		}, &river.PeriodicJobOpts{RunOnStart: true}))
+}
+
+// Run works until ctx ends, and then cancels what is running. Another process, or the next start, takes it up.
+func (r *Runner) Run(ctx context.Context) error {
+	client, err := river.NewClient(riverdatabasesql.New(r.DB.DB), r.Config)
+	if err != nil {
+		return err
+	}
+	if err := client.Start(ctx); err != nil && ctx.Err() == nil {
+		return err
+	}
+	<-ctx.Done()
+	select {
+	case <-client.Stopped():
+	case <-time.After(5 * time.Second):
+	}
+	return nil
+}
+
+type choreArgs struct {
+	Name string `json:"name"`
+}
+
+func (choreArgs) Kind() string { return "chore" }
+
+type choreWorker struct {
+	river.WorkerDefaults[choreArgs]
+	chores map[string]func(context.Context) error
+}
+
+func (*choreWorker) Timeout(*river.Job[choreArgs]) time.Duration { return 30 * time.Minute }
+
+func (w *choreWorker) Work(ctx context.Context, job *river.Job[choreArgs]) error {
+	chore, ok := w.chores[job.Args.Name]
+	if !ok {
+		return fmt.Errorf("this version has no chore %q", job.Args.Name)
+	}
+	return chore(ctx)
+}

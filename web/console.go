@@ -13,6 +13,7 @@ import (
 
 	"github.com/hookledger/hookledger/internal/auth"
 	"github.com/hookledger/hookledger/internal/fault"
+	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/secret"
 	"github.com/hookledger/hookledger/static"
 	"github.com/hookledger/hookledger/views"
@@ -20,11 +21,14 @@ import (
 
 // Console holds what the pages need.
 type Console struct {
-	DB  *sqlx.DB
-	Box *secret.Box
+	DB     *sqlx.DB
+	Box    *secret.Box
+	Intake *intake.Intake
 	// PublicURL starts the links that the console hands out. If it is https, cookies are Secure.
 	PublicURL string
 	Log       *slog.Logger
+
+	AllowPrivateDestinations bool
 }
 
 // Mount adds the console's routes, and makes its "not found" page the engine's.

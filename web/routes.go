@@ -11,6 +11,12 @@ import (
 func (c *Console) Routes() []Route {
 	return slices.Concat(
 		c.signInRoutes(),
+		c.supportRoutes(),
+		c.financeRoutes(),
+		c.operatorRoutes(),
+		c.gateRoutes(),
+		c.destinationRoutes(),
+		c.importRoutes(),
 		c.userRoutes(),
 		c.keyRoutes(),
 		c.auditRoutes(),

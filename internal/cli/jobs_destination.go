@@ -1,0 +1,5 @@
+package cli
+
+import "github.com/hookledger/hookledger/internal/jobs"
+
+func (s *Server) addDestinationJobs(*jobs.Runner) {}

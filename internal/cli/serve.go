@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/demo"
+)
+
+// ServeOptions are the settings that only a server has.
+type ServeOptions struct {
+	DrainDelay time.Duration `env:"HOOKLEDGER_DRAIN_DELAY" default:"0s" help:"How long to go on serving after a stop signal, with /readyz failing, so that a load balancer can move away."`
+	UpkeepOptions
+}
+
+type serveCommand struct {
+	Demo     bool       `help:"Once, post signed sample traffic that shows every outcome."`
+	LogLevel slog.Level `env:"HOOKLEDGER_LOG_LEVEL" default:"info" help:"One of debug, info, warn or error. At debug, every webhook is logged."`
+	ServeOptions
+}
+
+// The collector works harder as the heap nears this, which keeps the process under 150 MB. GOMEMLIMIT overrides it.
+const memoryLimitBytes = 100 << 20
+
+func (c serveCommand) Run(ctx context.Context, settings Settings) error {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(memoryLimitBytes)
+	}
+	if _, err := localURL(settings.Addr); err != nil {
+		return err
+	}
+	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", settings.Addr)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return fmt.Errorf("%s is in use already; stop what listens there, or set HOOKLEDGER_ADDR to another port", settings.Addr)
+	} else if err != nil {
+		return fmt.Errorf("cannot listen on HOOKLEDGER_ADDR: %w", err)
+	}
+	defer listener.Close()
+	host, _, _ := net.SplitHostPort(settings.Addr)
+	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	listening := net.JoinHostPort(host, port)
+	if settings.PublicURL, err = settings.publicURL(listening); err != nil {
+		return err
+	}
+
+	return settings.withDatabase(ctx, func(database Database) error {
+		log := slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: c.LogLevel}))
+		server, err := NewServer(database, settings, c.ServeOptions, log)
+		if err != nil {
+			return err
+		}
+		group, running := errgroup.WithContext(ctx)
+		group.Go(func() error { return server.Run(running, listener) })
+		group.Go(func() error {
+			if err := c.welcome(running, server, listening); running.Err() == nil {
+				return err
+			}
+			return nil
+		})
+		return group.Wait()
+	})
+}
+
+// welcome says where the console is, and how to get in.
+func (c serveCommand) welcome(ctx context.Context, server *Server, listening string) error {
+	local, err := localURL(listening)
+	if err != nil {
+		return err
+	}
+	if c.Demo {
+		if err := demo.Run(ctx, server.DB, server.Box, server.PublicURL, local); err != nil {
+			return fmt.Errorf("posting the demo's traffic: %w", err)
+		}
+	}
+	link, needed, err := auth.SetupLink(ctx, server.DB)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("Hookledger is running. Ctrl-C stops it.\n  Console:  %s\n", server.PublicURL)
+	if local != server.PublicURL {
+		fmt.Printf("  Listens:  %s\n", local)
+	}
+	if needed {
+		fmt.Printf("  Sign in:  choose the first admin's email and password at\n            %s\n", link.URL(server.PublicURL))
+	} else {
+		fmt.Printf("  Sign in:  %s/login (a lost password: hookledger user reset --email EMAIL)\n", server.PublicURL)
+	}
+	if c.Demo {
+		fmt.Printf("  Try:      search for %s, then force a replay\n", demo.TicketEventID)
+	}
+	return nil
+}

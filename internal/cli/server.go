@@ -1,0 +1,144 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/gin-gonic/gin"
+	"github.com/jmoiron/sqlx"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hookledger/hookledger/api"
+	"github.com/hookledger/hookledger/internal/intake"
+	"github.com/hookledger/hookledger/internal/jobs"
+	"github.com/hookledger/hookledger/web"
+)
+
+// Longer than intake takes to answer, so that only a download can be cut.
+const drainWithin = 20 * time.Second
+
+// Server is the whole program, wired together.
+type Server struct {
+	Database
+	Settings
+	Options ServeOptions
+	Log     *slog.Logger
+	Intake  *intake.Intake
+	Metrics *prometheus.Registry
+
+	intakeDB *sqlx.DB
+	jobs     *jobs.Runner
+	draining atomic.Bool
+}
+
+func init() { gin.SetMode(gin.ReleaseMode) }
+
+// NewServer wires a server to a migrated database. The settings' PublicURL must be set.
+func NewServer(database Database, settings Settings, options ServeOptions, log *slog.Logger) (*Server, error) {
+	intakeDB, err := intake.Pool.Open(database.URL)
+	if err != nil {
+		return nil, err
+	}
+	jobsDB, err := jobs.Pool.Open(database.URL)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{
+		Database: database, Settings: settings, Options: options, Log: log, Metrics: prometheus.NewRegistry(),
+		Intake:   intake.New(intake.Config{DB: intakeDB, General: database.DB, Box: database.Box, PublicURL: settings.PublicURL, Log: log}),
+		intakeDB: intakeDB, jobs: jobs.NewRunner(jobsDB, log),
+	}
+	s.Metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	s.Metrics.MustRegister(s.Intake.Collectors()...)
+	s.addGateJobs(s.jobs)
+	s.addDestinationJobs(s.jobs)
+	s.addDeskJobs(s.jobs)
+	s.addImportJobs(s.jobs)
+	s.addUpkeepJobs(s.jobs)
+	return s, nil
+}
+
+// Engine routes every request.
+func (s *Server) Engine() *gin.Engine {
+	engine := gin.New()
+	engine.Use(logRequests(s.Log))
+	programs := &api.API{
+		DB: s.DB, Box: s.Box, Intake: s.Intake, PublicURL: s.PublicURL, Log: s.Log, Ready: s.ready,
+		Metrics: promhttp.HandlerFor(s.Metrics, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}),
+
+		AllowPrivateDestinations: s.AllowPrivateDestinations,
+	}
+	console := &web.Console{
+		DB: s.DB, Box: s.Box, Intake: s.Intake, PublicURL: s.PublicURL, Log: s.Log,
+
+		AllowPrivateDestinations: s.AllowPrivateDestinations,
+	}
+	programs.Mount(engine)
+	console.Mount(engine)
+	noPage := console.NotFound()
+	engine.NoRoute(func(g *gin.Context) {
+		if path := g.Request.URL.Path; strings.HasPrefix(path, "/api/") || strings.HasPrefix(path, "/webhooks/") {
+			programs.NotFound(g)
+			return
+		}
+		noPage(g)
+	})
+	return engine
+}
+
+// Run serves until ctx ends, and then drains: intake and jobs stop only after the last request is answered.
+func (s *Server) Run(ctx context.Context, listener net.Listener) error {
+	defer s.intakeDB.Close()
+	defer s.jobs.DB.Close()
+	server := &http.Server{
+		Handler: s.Engine(), ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: 10 * time.Second, MaxHeaderBytes: 32 << 10,
+		// Enough for a 100 MiB upload on a slow line. Webhooks set a shorter one.
+		ReadTimeout: 10 * time.Minute,
+		// Above the usual 60 s of a load balancer, which must be the one to close.
+		IdleTimeout: 2 * time.Minute,
+	}
+	background, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
+	group, running := errgroup.WithContext(ctx)
+	group.Go(func() error { s.Intake.Run(background); return nil })
+	group.Go(func() error { return s.jobs.Run(background) })
+	group.Go(func() error {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return nil
+	})
+	group.Go(func() error {
+		defer stopBackground()
+		<-running.Done()
+		s.drain(server)
+		return nil
+	})
+	return group.Wait()
+}
+
+func (s *Server) drain(server *http.Server) {
+	s.draining.Store(true)
+	time.Sleep(s.Options.DrainDelay)
+	ctx, cancel := context.WithTimeout(context.Background(), drainWithin)
+	defer cancel()
+	if err := server.Shutdown(ctx); err != nil {
+		s.Log.Warn("cutting the requests that are still running", "error", errors.Join(err, server.Close()))
+	}
+}
+
+func (s *Server) ready(ctx context.Context) error {
+	if s.draining.Load() {
+		return errors.New("the server is stopping")
+	}
+	return s.Intake.Ready(ctx)
+}

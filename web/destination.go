@@ -1,0 +1,3 @@
+package web
+
+func (c *Console) destinationRoutes() []Route { return nil }

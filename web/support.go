@@ -1,0 +1,3 @@
+package web
+
+func (c *Console) supportRoutes() []Route { return nil }

@@ -1,5 +1,11 @@
 package cli
 
-import "github.com/hookledger/hookledger/internal/jobs"
+import (
+	"context"
+
+	"github.com/hookledger/hookledger/internal/jobs"
+)
 
 func (s *Server) addImportJobs(*jobs.Runner) {}
+
+func (s *Server) runHeartbeat(context.Context) {}

@@ -111,6 +111,7 @@ func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error { s.Intake.Run(background); return nil })
 	group.Go(func() error { return s.jobs.Run(background) })
+	group.Go(func() error { s.runHeartbeat(background); return nil })
 	group.Go(func() error {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			return err

@@ -1,5 +1,14 @@
 package cli
 
-import "github.com/hookledger/hookledger/internal/jobs"
+import (
+	"context"
+	"time"
 
-func (s *Server) addDeskJobs(*jobs.Runner) {}
+	"github.com/hookledger/hookledger/internal/bulk"
+	"github.com/hookledger/hookledger/internal/jobs"
+)
+
+func (s *Server) addDeskJobs(runner *jobs.Runner) {
+	bulk.AddWorker(runner, s.Intake)
+	runner.Every(time.Hour, "prune_previews", func(ctx context.Context) error { return bulk.Prune(ctx, runner.DB) })
+}

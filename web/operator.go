@@ -1,3 +1,71 @@
 package web
 
-func (c *Console) operatorRoutes() []Route { return nil }
+import (
+	"slices"
+
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/fault"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/journal"
+	"github.com/hookledger/hookledger/internal/source"
+	"github.com/hookledger/hookledger/views"
+)
+
+func (c *Console) operatorRoutes() []Route {
+	return slices.Concat(c.sourceRoutes(), c.bulkReplayRoutes(), []Route{
+		get("/deliveries", auth.Read, c.deliveriesPage),
+		get("/held", auth.Read, c.heldPage),
+		post("/held", auth.Operate, c.settleHeld).from("/held"),
+	})
+}
+
+func (c *Console) deliveriesPage(r *request) error {
+	sources, err := source.All(r.ctx, c.DB)
+	if err != nil {
+		return err
+	}
+	list, err := listed(r, journal.ParseDeliveryFilter, journal.ListDeliveries)
+	return r.showFiltered(views.DeliveriesPage(sources, list), err)
+}
+
+func (c *Console) heldPage(r *request) error {
+	sources, err := source.All(r.ctx, c.DB)
+	if err != nil {
+		return err
+	}
+	groups, err := journal.HeldGroups(r.ctx, c.DB)
+	if err != nil {
+		return err
+	}
+	list, err := listed(r, journal.ParseHeldFilter, journal.ListHeld)
+	return r.showFiltered(views.HeldPage(sources, groups, list), err)
+}
+
+// settleHeld takes both buttons of the one form that holds the ticked events.
+func (c *Console) settleHeld(r *request) error {
+	chosen := r.fields("event")
+	if r.field("all") != "" {
+		chosen = r.fields("listed")
+	}
+	ids := make([]ident.Event, len(chosen))
+	for i, id := range chosen {
+		ids[i] = ident.Event(id)
+	}
+	back := views.Here(views.WithFrame(r.ctx, &r.frame))
+	switch r.field("action") {
+	case "assign":
+		count, err := journal.AssignEach(r.ctx, c.DB, r.actor, ids, ident.Account(r.field("account")))
+		if err != nil {
+			return err
+		}
+		return r.done(back, "Assigned %s to %s. The worker tries again at once.", views.Plural(count, "event", "events"), r.field("account"))
+	case "dismiss":
+		count, err := journal.DismissEach(r.ctx, c.DB, r.actor, ids, r.field("reason"))
+		if err != nil {
+			return err
+		}
+		return r.done(back, "Dismissed %s.", views.Plural(count, "event", "events"))
+	default:
+		return fault.Invalid("action", "must be assign or dismiss")
+	}
+}

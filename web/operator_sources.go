@@ -1,0 +1,174 @@
+package web
+
+import (
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/fault"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/journal"
+	"github.com/hookledger/hookledger/internal/provider"
+	"github.com/hookledger/hookledger/internal/provider/catalog"
+	"github.com/hookledger/hookledger/internal/source"
+	"github.com/hookledger/hookledger/views"
+)
+
+func (c *Console) sourceRoutes() []Route {
+	const page = "/sources/:name"
+	return []Route{
+		get("/sources", auth.Read, c.sourcesPage),
+		post("/sources", auth.Administer, c.createSource).from("/sources"),
+		get(page, auth.Read, c.sourcePage),
+		post(page+"/options", auth.Administer, c.updateSource).from(page),
+		post(page+"/secrets", auth.Administer, c.addSourceSecret).from(page),
+		post(page+"/rotate", auth.Administer, c.rotateSourceSecret).from(page),
+		post(page+"/secrets/:secret/revoke", auth.Administer, c.revokeSourceSecret).from(page),
+		post(page+"/verify-token", auth.Administer, c.renewVerifyToken).from(page),
+		post(page+"/pause", auth.Operate, c.pauseSource).from(page),
+		post(page+"/resume", auth.Operate, c.resumeSource).from(page),
+	}
+}
+
+func (r *request) sourceName() ident.Source { return ident.Source(r.param("name")) }
+
+func (r *request) sourceOptions() (source.Options, error) {
+	return source.ParseOptions(r.field("window_seconds"), r.field("pricing"), r.field("livemode"))
+}
+
+// sourcesPage also holds the form for a new source, since any path under /sources could be a source's name.
+func (c *Console) sourcesPage(r *request) error {
+	if adding := r.frame.URL.Query().Get("add"); adding != "" {
+		return c.addSourcePage(r, provider.Name(adding))
+	}
+	sources, err := source.All(r.ctx, c.DB)
+	if err != nil {
+		return err
+	}
+	standings, err := c.sourceStandings(r, sources)
+	if err != nil {
+		return err
+	}
+	return r.show(views.SourcesPage(standings))
+}
+
+func (c *Console) sourceStandings(r *request, sources []source.Source) ([]views.SourceStanding, error) {
+	health, err := journal.SourceHealth(r.ctx, c.DB)
+	if err != nil {
+		return nil, err
+	}
+	standings := make([]views.SourceStanding, len(sources))
+	for i, listed := range sources {
+		standings[i] = views.SourceStanding{Source: listed, Health: health[listed.Name]}
+	}
+	return standings, nil
+}
+
+func (c *Console) addSourcePage(r *request, name provider.Name) error {
+	if err := r.caller.Require(auth.Administer); err != nil {
+		return err
+	}
+	chosen, found := catalog.Find(name)
+	if !found {
+		return fault.NotFound("there is no provider %.40q", name)
+	}
+	return r.show(views.AddSourcePage(catalog.All(), chosen.Traits()))
+}
+
+func (c *Console) createSource(r *request) error {
+	options, err := r.sourceOptions()
+	if err != nil {
+		return err
+	}
+	created, err := source.Create(r.ctx, c.DB, c.Box, r.actor, source.Draft{
+		Name: r.field("name"), Provider: r.field("provider"), Namespace: r.field("namespace"), Secret: r.secret("secret"), Options: options,
+	})
+	if err != nil {
+		return err
+	}
+	page := views.PathOf(created.Name)
+	switch {
+	case created.HandshakeToken != "":
+		return r.reveal(page, created.HandshakeToken, "Added the source. Give the provider this verify token, with the URL below.")
+	case created.Secret != "":
+		return r.reveal(page, created.Secret, "Added the source. Give the sender this signing secret, with the URL below.")
+	default:
+		return r.done(page, "Added the source. Give the provider the URL below.")
+	}
+}
+
+func (c *Console) sourcePage(r *request) error {
+	found, err := source.Get(r.ctx, c.DB, r.sourceName())
+	if err != nil {
+		return err
+	}
+	standings, err := c.sourceStandings(r, []source.Source{found})
+	if err != nil {
+		return err
+	}
+	setup := views.SourceSetup{SourceStanding: standings[0], PublicURL: c.PublicURL}
+	if setup.Secrets, err = source.Secrets(r.ctx, c.DB, found.Name); err != nil {
+		return err
+	}
+	if setup.Recoverable, err = journal.Recoverable(r.ctx, c.DB, found.Name); err != nil {
+		return err
+	}
+	return r.show(views.SourcePage(setup))
+}
+
+func (c *Console) updateSource(r *request) error {
+	options, err := r.sourceOptions()
+	if err != nil {
+		return err
+	}
+	if _, err := source.Update(r.ctx, c.DB, r.actor, r.sourceName(), options); err != nil {
+		return err
+	}
+	return r.done(views.PathOf(r.sourceName()), "The options are saved.")
+}
+
+func (c *Console) addSourceSecret(r *request) error {
+	return c.storeSourceSecret(r, source.Rotation{Secret: r.secret("secret")})
+}
+
+func (c *Console) rotateSourceSecret(r *request) error {
+	overlap, err := source.ParseOverlap(r.field("overlap"))
+	if err != nil {
+		return err
+	}
+	return c.storeSourceSecret(r, source.Rotation{Secret: r.secret("secret"), Overlap: overlap})
+}
+
+func (c *Console) storeSourceSecret(r *request, rotation source.Rotation) error {
+	added, err := source.AddSecret(r.ctx, c.DB, c.Box, r.actor, r.sourceName(), rotation)
+	if err != nil {
+		return err
+	}
+	return r.reveal(views.PathOf(r.sourceName()), added.Text, "The new secret is active.")
+}
+
+func (c *Console) revokeSourceSecret(r *request) error {
+	if err := source.RevokeSecret(r.ctx, c.DB, r.actor, r.sourceName(), source.SecretID(r.param("secret"))); err != nil {
+		return err
+	}
+	return r.done(views.PathOf(r.sourceName()), "The secret is revoked.")
+}
+
+func (c *Console) renewVerifyToken(r *request) error {
+	token, err := source.NewHandshakeToken(r.ctx, c.DB, c.Box, r.actor, r.sourceName())
+	if err != nil {
+		return err
+	}
+	return r.reveal(views.PathOf(r.sourceName()), token, "This verify token replaces the earlier one.")
+}
+
+func (c *Console) pauseSource(r *request) error {
+	if err := source.Pause(r.ctx, c.DB, r.actor, r.sourceName(), r.field("reason")); err != nil {
+		return err
+	}
+	return r.done(views.PathOf(r.sourceName()), "The source is paused.")
+}
+
+func (c *Console) resumeSource(r *request) error {
+	if err := source.Resume(r.ctx, c.DB, r.actor, r.sourceName(), r.field("reason")); err != nil {
+		return err
+	}
+	return r.done(views.PathOf(r.sourceName()), "The source is running, and what it held is being released.")
+}

@@ -29,8 +29,11 @@ const touchThreads = `
 	SELECT DISTINCT ON (thread) thread, account, own_address, outside_address, id FROM saved ORDER BY thread, id DESC
 	ON CONFLICT (id) DO UPDATE SET last_message = excluded.last_message WHERE threads.last_message < excluded.last_message`
 
-// Save writes the changes.
-func Save(ctx context.Context, tx *postgres.Tx, changes Changes) error {
+// Save writes the changes, and queues their news.
+func Save(ctx context.Context, tx *postgres.Tx, changes Changes, audience Audience) error {
+	if err := announce(ctx, tx, changes.News, audience); err != nil {
+		return err
+	}
 	if len(changes.Updated) > 0 {
 		if err := update(ctx, tx, changes); err != nil {
 			return err

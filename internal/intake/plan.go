@@ -26,7 +26,7 @@ type decision struct {
 
 // write stores the plan set-wise: a few statements, however large the group.
 func (p *plan) write(ctx context.Context, tx *postgres.Tx, locked ledger.Locked, mark journal.Mark) error {
-	if err := inbox.Save(ctx, tx, p.inbox); err != nil {
+	if err := inbox.Save(ctx, tx, p.inbox, locked.Subscribers); err != nil {
 		return err
 	}
 	if err := payment.Save(ctx, tx, p.paymentKeys); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hookledger/hookledger/internal/account"
 	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/outbox"
 	"github.com/hookledger/hookledger/internal/postgres"
 )
 
@@ -18,6 +19,8 @@ type LockedAccount struct {
 	account.Account
 	// PostsAt is the time of its next entry: taken under the lock, and after its last entry's.
 	PostsAt time.Time `db:"posts_at"`
+	// Subscribers are the destinations that hear of it.
+	Subscribers postgres.JSON[[]outbox.Subscriber] `db:"subscribers"`
 }
 
 // Lock locks those of the accounts that exist. Take all that a transaction needs in
@@ -28,7 +31,8 @@ func Lock(ctx context.Context, tx *postgres.Tx, ids ...ident.Account) (Locked, e
 		return locked, nil
 	}
 	rows, err := postgres.Select[*LockedAccount](ctx, tx, `
-		SELECT *, greatest(clock_timestamp(), last_posted_at + interval '1 microsecond') AS posts_at
+		SELECT *, greatest(clock_timestamp(), last_posted_at + interval '1 microsecond') AS posts_at,
+			`+outbox.SubscribersSQL+` AS subscribers
 		FROM (SELECT * FROM accounts WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE) accounts`,
 		postgres.Array(ids))
 	for _, row := range rows {
@@ -37,18 +41,20 @@ func Lock(ctx context.Context, tx *postgres.Tx, ids ...ident.Account) (Locked, e
 	return locked, err
 }
 
-// Post appends entries in order, completing each, and moves the balances.
+// Post appends entries in order, completing each, moves the balances and queues the notifications.
 // An empty balance refuses nothing: the message has already gone out.
 func Post(ctx context.Context, tx *postgres.Tx, locked Locked, entries ...*Entry) error {
 	if len(entries) == 0 {
 		return nil
 	}
+	var news outbox.Batch
 	for _, entry := range entries {
 		owner := locked[entry.Account]
 		if owner == nil {
 			return fmt.Errorf("post to account %q without its lock", entry.Account)
 		}
 		owner.take(entry)
+		owner.announce(&news, entry)
 	}
 	_, err := tx.ExecContext(ctx, `
 		WITH posted AS (
@@ -58,7 +64,10 @@ func Post(ctx context.Context, tx *postgres.Tx, locked Locked, entries ...*Entry
 		UPDATE accounts SET balance = last.balance_after, last_posted_at = last.posted_at
 		FROM (SELECT DISTINCT ON (account) * FROM posted ORDER BY account, posted_at DESC) last
 		WHERE accounts.id = last.account`, postgres.Rows(entries))
-	return err
+	if err != nil {
+		return err
+	}
+	return news.Queue(ctx, tx)
 }
 
 func (a *LockedAccount) take(entry *Entry) {

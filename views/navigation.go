@@ -32,6 +32,7 @@ var navigation = []navGroup{
 	{"Finance", []navLink{
 		{"Ledger", "/ledger", "book", auth.Read},
 		{"Accounts", "/accounts", "wallet", auth.Read},
+		{"Numbers", "/numbers", "list", auth.Read},
 		{"Rates", "/rates", "tag", auth.Read},
 		{"Volume reviews", "/reviews", "trend", auth.ManageAccounts},
 		{"Incidents", "/incidents", "alert", auth.Read},
@@ -54,7 +55,7 @@ var navigation = []navGroup{
 }
 
 // Pages that belong under a link whose path they do not share.
-var navParents = map[string]string{"/messages": "/inbox", "/threads": "/inbox"}
+var navParents = map[string]string{"/messages": "/inbox", "/threads": "/inbox", "/payers": "/numbers"}
 
 func (g navGroup) visible(ctx context.Context) []navLink {
 	return slices.DeleteFunc(slices.Clone(g.links), func(link navLink) bool { return !Can(ctx, link.permission) })

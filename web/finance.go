@@ -1,3 +1,118 @@
 package web
 
-func (c *Console) financeRoutes() []Route { return nil }
+import (
+	"crypto/rand"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/ledger"
+	"github.com/hookledger/hookledger/internal/query"
+	"github.com/hookledger/hookledger/internal/sheet"
+	"github.com/hookledger/hookledger/views"
+)
+
+func (c *Console) financeRoutes() []Route {
+	return slices.Concat([]Route{
+		get("/ledger", auth.Read, c.ledgerPage),
+		get("/ledger/totals", auth.Read, c.ledgerTotals),
+		get("/ledger.csv", auth.Export, c.exportLedger(sheet.MarkedCSV)),
+		get("/ledger.xlsx", auth.Export, c.exportLedger(sheet.XLSX)),
+		get("/ledger/:id", auth.Read, c.entryPage),
+		post("/ledger/:id/refund", auth.MoveMoney, c.refundEntry).from("/ledger/:id"),
+		post("/ledger/refunds", auth.MoveMoney, c.previewBulkRefund).from("/ledger"),
+		get("/ledger/refunds/:id", auth.MoveMoney, c.bulkRefundPage),
+		post("/ledger/refunds/:id", auth.MoveMoney, c.runBulkRefund).from("/ledger/refunds/:id"),
+	}, c.accountRoutes(), c.numberRoutes(), c.rateRoutes())
+}
+
+// wholeFilter reads the URL's filter for an action on all of its rows. A page's size and place mean nothing there.
+func wholeFilter[Filter any](r *request, parse func(*query.Reader) Filter) (Filter, error) {
+	reader := r.query()
+	filter := parse(reader)
+	reader.Page()
+	return filter, reader.Done()
+}
+
+// downloadSheet sends an export under a name that says when it was taken.
+func (r *request) downloadSheet(name string, format sheet.Format, write func(io.Writer) error) error {
+	return r.download(name+time.Now().UTC().Format("-20060102T150405Z")+format.Extension(), format.ContentType(), write)
+}
+
+func (r *request) moneyRequest() ledger.Request {
+	return ledger.Request{Actor: r.actor, Caller: r.caller.ID, Key: r.field("key")}
+}
+
+func (c *Console) ledgerPage(r *request) error {
+	list, err := listed(r, ledger.ParseFilter, ledger.List)
+	return r.showFiltered(views.LedgerPage(list), err)
+}
+
+func (c *Console) ledgerTotals(r *request) error {
+	filter, err := wholeFilter(r, ledger.ParseFilter)
+	if err != nil {
+		return err
+	}
+	totals, err := ledger.Totals(r.ctx, c.DB, filter)
+	if err != nil {
+		return err
+	}
+	return r.showFragment("Ledger totals", views.LedgerTotals(totals))
+}
+
+func (c *Console) exportLedger(format sheet.Format) handler {
+	return func(r *request) error {
+		filter, err := wholeFilter(r, ledger.ParseFilter)
+		if err != nil {
+			return err
+		}
+		return r.downloadSheet("ledger", format, func(out io.Writer) error { return ledger.Export(r.ctx, c.DB, out, format, filter) })
+	}
+}
+
+func (c *Console) entryPage(r *request) error {
+	detail, err := ledger.Describe(r.ctx, c.DB, ident.Entry(r.param("id")))
+	if err != nil {
+		return err
+	}
+	return r.show(views.EntryPage(detail, rand.Text()))
+}
+
+func (c *Console) refundEntry(r *request) error {
+	debit := ident.Entry(r.param("id"))
+	refund, err := ledger.PostRefund(r.ctx, c.DB, r.moneyRequest(), debit, r.field("reason"))
+	if err != nil {
+		return explainReusedForm(err)
+	}
+	return r.done(views.PathOf(debit), "Refunded %s %s to %s.", refund.Currency, refund.Amount, refund.Account)
+}
+
+func (c *Console) previewBulkRefund(r *request) error {
+	filter, err := wholeFilter(r, ledger.ParseFilter)
+	if err != nil {
+		return err
+	}
+	bulk, err := ledger.PreviewBulkRefund(r.ctx, c.DB, filter)
+	if err != nil {
+		return err
+	}
+	return r.redirect(views.Path("/ledger/refunds", bulk.ID))
+}
+
+func (c *Console) bulkRefundPage(r *request) error {
+	bulk, err := ledger.GetBulkRefund(r.ctx, c.DB, ledger.BulkRefundID(r.param("id")))
+	if err != nil {
+		return err
+	}
+	return r.show(views.BulkRefundPage(bulk))
+}
+
+func (c *Console) runBulkRefund(r *request) error {
+	bulk, err := ledger.RunBulkRefund(r.ctx, c.DB, r.actor, ledger.BulkRefundID(r.param("id")), r.field("reason"))
+	if err != nil {
+		return err
+	}
+	return r.redirect(views.Path("/ledger/refunds", bulk.ID))
+}

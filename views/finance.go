@@ -1,0 +1,184 @@
+package views
+
+import (
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/account"
+	"github.com/hookledger/hookledger/internal/ledger"
+	"github.com/hookledger/hookledger/internal/money"
+	"github.com/hookledger/hookledger/internal/query"
+	"github.com/hookledger/hookledger/internal/rates"
+)
+
+var entryKindNames = map[ledger.Kind]string{
+	ledger.TopUp: "Top-up", ledger.Debit: "Debit", ledger.Refund: "Refund",
+	ledger.Reversal: "Reversal", ledger.Adjustment: "Adjustment", ledger.Opening: "Opening",
+}
+
+func entryKindChoices() []Choice {
+	choices := Names(ledger.Kinds)
+	for i, kind := range ledger.Kinds {
+		choices[i].Label = entryKindNames[kind]
+	}
+	return choices
+}
+
+var ledgerViews = map[ledger.View]struct{ name, lede string }{
+	"":                      {"All entries", "Every movement of money, newest first. A message has one debit, however often its events arrive."},
+	ledger.DebitedButFailed: {"Debited but failed", "Debits whose message failed or was not delivered. A failure moves no money; refund them if you choose."},
+	ledger.AmountDiffers:    {"Stated amount differs", "Debits for which a later event stated another amount. The first price stands."},
+	ledger.SegmentsAssumed:  {"Segments assumed", "Debits priced as one segment, because the event gave neither a count nor a text."},
+}
+
+// ledgerURL leads to the entries of a filter.
+func ledgerURL(f ledger.Filter) string {
+	var refunded string
+	if f.Refunded != nil {
+		refunded = strconv.FormatBool(*f.Refunded)
+	}
+	return URL("/ledger", "account", f.Account.String(), "event", f.Event, "message_id", f.MessageID, "kind", string(f.Kind),
+		"status", string(f.Status), "view", string(f.View), "refunded", refunded, "from", Stamp(f.Window.From), "to", Stamp(f.Window.To))
+}
+
+// ledgerFilterWords spells a filter out, so that a preview says what it is of.
+func ledgerFilterWords(f ledger.Filter) string {
+	_, parameters, filtered := strings.Cut(ledgerURL(f), "?")
+	if !filtered {
+		return "None: every debit in the ledger"
+	}
+	words, _ := url.QueryUnescape(strings.NewReplacer("&", ", ", "=", ": ").Replace(parameters))
+	return words
+}
+
+func entrySentence(d ledger.Detail) string {
+	verb, amount := "Credited", d.Amount
+	if amount.Sign() < 0 {
+		verb, amount = "Debited", amount.Neg()
+	}
+	if d.Kind == ledger.Refund {
+		verb = "Refunded"
+	}
+	sentence := fmt.Sprintf("%s %s %s.", verb, d.Currency, amount)
+	if d.RefundedBy != "" {
+		sentence += " Refunded since."
+	}
+	return sentence
+}
+
+func entryPricing(e ledger.Entry) string {
+	if e.Rate == nil {
+		return "The amount that the event stated"
+	}
+	return fmt.Sprintf("%s × %s, the rate for %s", Plural(e.Segments, "segment", "segments"), e.Rate, strings.ToLower(prefixWords(e.RatePrefix)))
+}
+
+func prefixWords(prefix string) string {
+	if prefix == "" {
+		return "Any address"
+	}
+	return "+" + prefix
+}
+
+func bulkRefundSentence(bulk ledger.BulkRefund) string {
+	var previewed, refunded []string
+	var refunds int
+	for _, total := range bulk.Totals {
+		previewed = append(previewed, fmt.Sprintf("%s %s", total.Currency, total.Previewed))
+		refunded = append(refunded, fmt.Sprintf("%s %s", total.Currency, total.Refunded))
+		refunds += total.Refunds
+	}
+	switch {
+	case bulk.Debits == 0:
+		return "Nothing to refund."
+	case !bulk.Confirmed():
+		return fmt.Sprintf("%s will be refunded: %s.", Plural(bulk.Debits, "debit", "debits"), strings.Join(previewed, " and "))
+	case !bulk.Finished():
+		return fmt.Sprintf("Not finished: %s refunded so far.", strings.Join(refunded, " and "))
+	default:
+		return fmt.Sprintf("Refunded %s: %s.", Plural(refunds, "debit", "debits"), strings.Join(refunded, " and "))
+	}
+}
+
+// AccountOverview is what an account's page shows at once. Its sums load late.
+type AccountOverview struct {
+	account.Account
+	Window   query.Window
+	Balances []ledger.BalanceAt
+	Entries  query.List[ledger.Row]
+	Numbers  query.List[account.Number]
+	Payers   query.List[account.Payer]
+}
+
+// inPeriod is the account's page, or something under it, for the period on show.
+func (a AccountOverview) inPeriod(rest ...string) string {
+	return URL(PathOf(a.ID, rest...), "from", Stamp(a.Window.From), "to", Stamp(a.Window.To))
+}
+
+func (a AccountOverview) points() []Point {
+	points := make([]Point, len(a.Balances))
+	for i, balance := range a.Balances {
+		points[i] = Point(balance)
+	}
+	return points
+}
+
+type accountPeriod struct{ name, from, to string }
+
+func (a AccountOverview) periods(now time.Time) []accountPeriod {
+	year, month, _ := now.UTC().Date()
+	first := func(monthsBack time.Month) string {
+		return time.Date(year, month-monthsBack, 1, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
+	}
+	return []accountPeriod{
+		{"Last 30 days", "", ""},
+		{"This month", first(0), ""},
+		{"Last month", first(1), first(0)},
+		{"Since it opened", a.CreatedAt.UTC().Format(time.DateOnly), ""},
+	}
+}
+
+func spendTotal(corridors []ledger.Spend) ledger.Spend {
+	var total ledger.Spend
+	for _, corridor := range corridors {
+		total = total.Plus(corridor)
+	}
+	return total
+}
+
+func corridorWords(c rates.Corridor) string {
+	words := Words(c.Direction) + " " + string(c.Channel)
+	if c.Prefix == "" {
+		return words + ", short codes and names"
+	}
+	return words + " +" + c.Prefix
+}
+
+func rateFormURL(rate rates.Rate) string {
+	var starts string
+	if rate.Starts != nil {
+		starts = Stamp(*rate.Starts)
+	}
+	return URL("/rates/new", "account", rate.Account.String(), "direction", string(rate.Direction), "channel", string(rate.Channel),
+		"prefix", rate.Prefix, "category", rate.Category, "currency", string(rate.Currency), "price", rate.Price.String(), "starts", starts)
+}
+
+func rateImportSentence(summary rates.Summary) string {
+	return fmt.Sprintf("%s: %s new, %s changed, %s unchanged.", Plural(summary.Rows-summary.Repeated, "rate", "rates"),
+		Count(summary.New), Count(summary.Changed), Count(summary.Unchanged))
+}
+
+// priceChange is a percentage, in which a slipped decimal point stands out.
+func priceChange(old, price money.Amount) string {
+	if old.Sign() == 0 {
+		return "Was free"
+	}
+	percent := price.Sub(old).Times(100).Decimal().Div(old.Decimal())
+	if percent.Sign() > 0 {
+		return "+" + grouped(percent.StringFixed(1)) + "%"
+	}
+	return percent.StringFixed(1) + "%"
+}

@@ -1,0 +1,64 @@
+package web
+
+import (
+	"github.com/hookledger/hookledger/internal/account"
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/views"
+)
+
+func (c *Console) numberRoutes() []Route {
+	return []Route{
+		get("/numbers", auth.Read, c.numbersPage),
+		post("/numbers", auth.ManageAccounts, c.addNumber).from("/numbers"),
+		post("/numbers/remove", auth.ManageAccounts, c.removeNumber),
+		get("/payers", auth.Read, c.payersPage),
+		post("/payers", auth.ManageAccounts, c.addPayer).from("/payers"),
+		post("/payers/remove", auth.ManageAccounts, c.removePayer),
+	}
+}
+
+func (c *Console) numbersPage(r *request) error {
+	if r.frame.URL.Query().Has("payer") {
+		return r.redirect("/payers?" + r.frame.URL.RawQuery)
+	}
+	list, err := listed(r, prefilling(account.ParseOwnedFilter, "address"), account.ListNumbers)
+	return r.showFiltered(views.NumbersPage(list), err)
+}
+
+func (c *Console) addNumber(r *request) error {
+	number, err := account.AddNumber(r.ctx, c.DB, r.actor, r.field("address"), ident.Account(r.field("account")))
+	if err != nil {
+		return err
+	}
+	return r.done(views.URL("/numbers", "account", number.Account.String()),
+		"Added %s. Any events that were held for it are being applied.", number.Address)
+}
+
+func (c *Console) removeNumber(r *request) error {
+	if err := account.RemoveNumber(r.ctx, c.DB, r.actor, r.field("address")); err != nil {
+		return err
+	}
+	return r.done("/numbers", "Removed %s.", r.field("address"))
+}
+
+func (c *Console) payersPage(r *request) error {
+	list, err := listed(r, prefilling(account.ParseOwnedFilter, "payer"), account.ListPayers)
+	return r.showFiltered(views.PayersPage(list), err)
+}
+
+func (c *Console) addPayer(r *request) error {
+	payer, err := account.AddPayer(r.ctx, c.DB, r.actor, r.field("payer"), ident.Account(r.field("account")))
+	if err != nil {
+		return err
+	}
+	return r.done(views.URL("/payers", "account", payer.Account.String()),
+		"Added %s. Any payments that were held for it are being applied.", payer.Payer)
+}
+
+func (c *Console) removePayer(r *request) error {
+	if err := account.RemovePayer(r.ctx, c.DB, r.actor, r.field("payer")); err != nil {
+		return err
+	}
+	return r.done("/payers", "Removed %s.", r.field("payer"))
+}

@@ -2,12 +2,19 @@ package cli
 
 import (
 	"context"
+	"time"
+
+	"github.com/riverqueue/river"
 
 	"github.com/hookledger/hookledger/internal/jobs"
 	"github.com/hookledger/hookledger/internal/outage"
+	"github.com/hookledger/hookledger/internal/reconcile"
 )
 
-func (s *Server) addImportJobs(*jobs.Runner) {}
+func (s *Server) addImportJobs(runner *jobs.Runner) {
+	river.AddWorker(runner.Config.Workers, &reconcile.Worker{DB: runner.DB, Intake: s.Intake})
+	runner.Every(time.Hour, "expire previews of reconciliations", func(ctx context.Context) error { return reconcile.Expire(ctx, runner.DB) })
+}
 
 func (s *Server) runHeartbeat(ctx context.Context) {
 	db, err := outage.Pool.Open(s.URL)

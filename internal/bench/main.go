@@ -1,0 +1,62 @@
+// Bench drives the real server over HTTP, beside two baselines, and prints ratios from that one run.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+	"time"
+)
+
+type options struct {
+	size     bool
+	events   int
+	rounds   int
+	duration time.Duration
+	only     string
+	baseline string
+}
+
+const connections = 64
+
+func main() {
+	var chosen options
+	flag.BoolVar(&chosen.size, "size", false, "compare a small and a large database instead of measuring against the baselines")
+	flag.IntVar(&chosen.events, "events", 1_000_000, "with -size, the events in the large database; the small one has a tenth")
+	flag.IntVar(&chosen.rounds, "rounds", 3, "how often each kind of work takes its turn; the median turn is reported")
+	flag.DurationVar(&chosen.duration, "duration", 4*time.Second, "the length of a turn")
+	flag.StringVar(&chosen.only, "only", "", "run only the work whose name matches this regular expression")
+	flag.StringVar(&chosen.baseline, "baseline", "", "serve this baseline (the benchmark starts itself this way)")
+	flag.Parse()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if err := run(ctx, chosen); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, chosen options) error {
+	if chosen.baseline != "" {
+		return serveBaseline(ctx, chosen.baseline)
+	}
+	if chosen.rounds < 1 || chosen.events < 1000 {
+		return fmt.Errorf("-rounds must be at least 1, and -events at least 1000")
+	}
+	lab, err := openLab(ctx)
+	if err != nil {
+		return err
+	}
+	defer lab.close()
+	fmt.Printf("%d cores shared by the sender, the server and PostgreSQL %s; durable commits; median of %d turns of %s.\n\n",
+		runtime.NumCPU(), lab.version, chosen.rounds, chosen.duration)
+	if chosen.size {
+		return measureSize(ctx, lab, chosen)
+	}
+	return measureSpeed(ctx, lab, chosen)
+}

@@ -1,0 +1,169 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"text/tabwriter"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// work is one row of the report.
+type work struct {
+	name  string
+	run   func(more func() bool) (turn, error)
+	turns []turn
+}
+
+const (
+	plainWork      = "(a) one transaction per event"
+	insertWork     = "(b) check and insert one row"
+	hotWork        = "new events, one hot account"
+	spreadWork     = "new events, 1,000 accounts"
+	ratedWork      = "new events, priced by the card"
+	stormWork      = "a storm of duplicates"
+	floodWork      = "8 good connections beside a flood"
+	alonePlainWork = "one connection, (a)"
+	aloneWork      = "one connection"
+	notifiedWork   = "new events, with a destination"
+)
+
+var hot = shape{accounts: 1}
+
+func measureSpeed(ctx context.Context, lab *lab, chosen options) error {
+	only, err := regexp.Compile(chosen.only)
+	if err != nil {
+		return err
+	}
+	servers := map[string]*server{}
+	for name, baseline := range map[string]string{"plain": plainBaseline, "one_row": insertBaseline, "hot": "", "spread": "", "flooded": ""} {
+		if servers[name], err = lab.start(ctx, name, baseline); err != nil {
+			return err
+		}
+	}
+	driving := func(name string, count int, load func(*server, shape) traffic, like shape) func(func() bool) (turn, error) {
+		return func(more func() bool) (turn, error) {
+			return servers[name].drive(ctx, count, load(servers[name], like), more)
+		}
+	}
+	flood := &flood{target: servers["flooded"]}
+	works := slices.DeleteFunc([]*work{
+		{name: plainWork, run: driving("plain", connections, (*server).newEvents, hot)},
+		{name: insertWork, run: driving("one_row", connections, (*server).newEvents, hot)},
+		{name: hotWork, run: driving("hot", connections, (*server).newEvents, hot)},
+		{name: stormWork, run: driving("hot", connections, (*server).duplicates, hot)},
+		{name: spreadWork, run: driving("spread", connections, (*server).newEvents, shape{accounts: accounts})},
+		{name: ratedWork, run: driving("spread", connections, (*server).newEvents, shape{accounts: 1, rated: true})},
+		{name: floodWork, run: func(more func() bool) (turn, error) { return flood.run(ctx, more) }},
+		{name: alonePlainWork, run: driving("plain", 1, (*server).newEvents, hot)},
+		{name: aloneWork, run: driving("hot", 1, (*server).newEvents, hot)},
+	}, func(w *work) bool { return !only.MatchString(w.name) })
+
+	// Taking turns spreads the machine's moods over all of them. The first round only warms up.
+	for round := range chosen.rounds + 1 {
+		for _, next := range works {
+			duration := chosen.duration
+			if round == 0 {
+				duration /= 4
+			}
+			result, err := next.run(lasting(duration))
+			if err != nil {
+				return fmt.Errorf("%s: %w", next.name, err)
+			}
+			if round > 0 {
+				next.turns = append(next.turns, result)
+			}
+		}
+	}
+	for _, name := range []string{"plain", "hot", "spread", "flooded"} {
+		if err := servers[name].checkBooks(ctx); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	printSpeeds(works)
+	if err := flood.report(ctx); err != nil {
+		return err
+	}
+	fmt.Printf("Peak server memory: %s under new events, %s under the flood.\n", servers["hot"].peakMemory(), servers["flooded"].peakMemory())
+	return printStoredBytes(ctx, servers["spread"])
+}
+
+func printSpeeds(works []*work) {
+	medians := map[string]turn{}
+	for _, done := range works {
+		medians[done.name] = medianTurn(done.turns)
+	}
+	ratio := func(of, to float64) string {
+		if to == 0 {
+			return ""
+		}
+		return fmt.Sprintf("%.2f×", of/to)
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "Work\tEvents/s\tp50\tp99\tOf (a)\tOf (b)\t")
+	for _, done := range works {
+		median := medians[done.name]
+		ofPlain, ofInsert, note := ratio(median.perSecond, medians[plainWork].perSecond), ratio(median.perSecond, medians[insertWork].perSecond), ""
+		switch done.name {
+		case stormWork, notifiedWork:
+			note = ratio(median.perSecond, medians[hotWork].perSecond) + " the hot account's speed"
+		case aloneWork:
+			ofPlain, ofInsert, note = "", "", ratio(median.p50.Seconds(), medians[alonePlainWork].p50.Seconds())+" the median of (a)"
+		case alonePlainWork, floodWork:
+			ofPlain, ofInsert = "", ""
+		}
+		fmt.Fprintf(table, "%s\t%.0f\t%s\t%s\t%s\t%s\t%s\n", done.name, median.perSecond, milliseconds(median.p50), milliseconds(median.p99), ofPlain, ofInsert, note)
+	}
+	_ = table.Flush()
+	fmt.Println()
+}
+
+func printStoredBytes(ctx context.Context, loaded *server) error {
+	events := loaded.sent.Load()
+	if events == 0 {
+		return nil
+	}
+	all, err := loaded.count(ctx, `SELECT sum(pg_total_relation_size(name))::bigint
+		FROM unnest('{requests, deliveries, events, messages, threads, entries}'::regclass[]) name`)
+	if err != nil {
+		return err
+	}
+	raw, err := loaded.count(ctx, `SELECT pg_total_relation_size('requests')`)
+	fmt.Printf("Stored per event, with indexes: %d bytes, of which %d are the raw request.\n", all/events, raw/events)
+	return err
+}
+
+// flood sends forgeries as fast as they are refused, with a little good traffic beside them.
+type flood struct {
+	target *server
+	turns  []turn
+}
+
+func (f *flood) run(ctx context.Context, more func() bool) (good turn, err error) {
+	var forged turn
+	var both errgroup.Group
+	both.Go(func() (err error) { forged, err = f.target.drive(ctx, connections, forgeries(), more); return err })
+	both.Go(func() (err error) { good, err = f.target.drive(ctx, 8, f.target.newEvents(hot), more); return err })
+	err = both.Wait()
+	f.turns = append(f.turns, forged)
+	return good, err
+}
+
+func (f *flood) report(ctx context.Context) error {
+	if len(f.turns) == 0 {
+		return nil
+	}
+	var sent int64
+	for _, done := range f.turns {
+		sent += int64(done.requests)
+	}
+	counted, err := f.target.count(ctx, `SELECT sum(count)::bigint FROM counters WHERE outcome = 'rejected_signature'`)
+	if err == nil && counted != sent {
+		err = fmt.Errorf("%d forgeries were sent, but the counter says %d", sent, counted)
+	}
+	fmt.Printf("The flood: %.0f forgeries/s refused; %d sent and %d counted.\n", medianTurn(f.turns).perSecond, sent, counted)
+	return err
+}

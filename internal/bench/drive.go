@@ -19,12 +19,18 @@ type turn struct {
 	requests  int
 	perSecond float64
 	p50, p99  time.Duration
+	// Processor time per request.
+	inServer, inDatabase time.Duration
 }
 
 // drive keeps each connection busy, one request at a time, while more says so. A wrong answer ends the run.
 func (s *server) drive(ctx context.Context, count int, load traffic, more func() bool) (turn, error) {
 	latencies := make([][]time.Duration, count)
-	senders, ctx := errgroup.WithContext(ctx)
+	before, err := s.cpuUsed(ctx)
+	if err != nil {
+		return turn{}, err
+	}
+	senders, sending := errgroup.WithContext(ctx)
 	started := time.Now()
 	for n := range count {
 		senders.Go(func() error {
@@ -34,14 +40,14 @@ func (s *server) drive(ctx context.Context, count int, load traffic, more func()
 			}
 			defer conn.Close()
 			replies := bufio.NewReader(conn)
-			for first := true; (first || more()) && ctx.Err() == nil; first = false {
+			for first := true; (first || more()) && sending.Err() == nil; first = false {
 				took, err := exchange(conn, replies, load)
 				if err != nil {
 					return err
 				}
 				latencies[n] = append(latencies[n], took)
 			}
-			return ctx.Err()
+			return sending.Err()
 		})
 	}
 	if err := senders.Wait(); err != nil {
@@ -50,7 +56,11 @@ func (s *server) drive(ctx context.Context, count int, load traffic, more func()
 	elapsed := time.Since(started)
 	all := slices.Concat(latencies...)
 	slices.Sort(all)
-	return turn{len(all), float64(len(all)) / elapsed.Seconds(), all[len(all)/2], all[len(all)*99/100]}, nil
+	inServer, inDatabase, err := s.cpuSince(ctx, before)
+	return turn{
+		requests: len(all), perSecond: float64(len(all)) / elapsed.Seconds(), p50: all[len(all)/2], p99: all[len(all)*99/100],
+		inServer: inServer / time.Duration(len(all)), inDatabase: inDatabase / time.Duration(len(all)),
+	}, err
 }
 
 func exchange(conn net.Conn, replies *bufio.Reader, load traffic) (time.Duration, error) {

@@ -103,7 +103,7 @@ func printSpeeds(works []*work) {
 		return fmt.Sprintf("%.2f×", of/to)
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "Work\tEvents/s\tp50\tp99\tOf (a)\tOf (b)\t")
+	fmt.Fprintln(table, "Work\tEvents/s\tp50\tp99\tCPU µs, server + database\tOf (a)\tOf (b)\t")
 	for _, done := range works {
 		median := medians[done.name]
 		ofPlain, ofInsert, note := ratio(median.perSecond, medians[plainWork].perSecond), ratio(median.perSecond, medians[insertWork].perSecond), ""
@@ -115,7 +115,13 @@ func printSpeeds(works []*work) {
 		case alonePlainWork, floodWork:
 			ofPlain, ofInsert = "", ""
 		}
-		fmt.Fprintf(table, "%s\t%.0f\t%s\t%s\t%s\t%s\t%s\n", done.name, median.perSecond, milliseconds(median.p50), milliseconds(median.p99), ofPlain, ofInsert, note)
+		cpu := fmt.Sprintf("%d + %d", median.inServer.Microseconds(), median.inDatabase.Microseconds())
+		if done.name == floodWork {
+			// The flood's own time is in it.
+			cpu = ""
+		}
+		fmt.Fprintf(table, "%s\t%.0f\t%s\t%s\t%s\t%s\t%s\t%s\n",
+			done.name, median.perSecond, milliseconds(median.p50), milliseconds(median.p99), cpu, ofPlain, ofInsert, note)
 	}
 	_ = table.Flush()
 	fmt.Println()

@@ -108,6 +108,8 @@ linters:
 
 formatters:
   enable: [gofmt, goimports]
+  exclusions:
+    paths: ['_templ\.go$']
   settings:
     goimports:
       local-prefixes: [github.com/hookledger/hookledger]

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -32,6 +33,8 @@ const (
 type storeFunc func(context.Context, provider.Request) error
 
 func serveBaseline(ctx context.Context, name string) error {
+	// As the server sets it.
+	debug.SetGCPercent(400)
 	// Each has the pool that makes it fastest. Many transactions that queue on one row only slow each other.
 	pool := postgres.Pool{Name: name, Connections: map[string]int{plainBaseline: 8, insertBaseline: 64}[name], Patience: time.Minute}
 	db, err := pool.Open(os.Getenv("DATABASE_URL"))

@@ -29,11 +29,16 @@ type serveCommand struct {
 	ServeOptions
 }
 
-// The collector works harder as the heap nears this, which keeps the process under 150 MB. GOMEMLIMIT overrides it.
-const memoryLimitBytes = 100 << 20
+// The live heap is small, so Go's default would collect many times a second. This lets
+// it grow to a limit that keeps the process under 150 MB. GOGC or GOMEMLIMIT overrides both.
+const (
+	collectAtPercent = 400
+	memoryLimitBytes = 90 << 20
+)
 
 func (c serveCommand) Run(ctx context.Context, settings Settings) error {
-	if os.Getenv("GOMEMLIMIT") == "" {
+	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(collectAtPercent)
 		debug.SetMemoryLimit(memoryLimitBytes)
 	}
 	if _, err := localURL(settings.Addr); err != nil {

@@ -42,13 +42,17 @@ func Save(ctx context.Context, tx *postgres.Tx, changes Changes, audience Audien
 	if len(changes.Filed) == 0 {
 		return nil
 	}
-	_, err := tx.ExecContext(ctx, `
-		WITH saved AS (
-			INSERT INTO messages SELECT * FROM json_populate_recordset(NULL::messages, $1)
-			RETURNING id, thread, account, own_address, outside_address
-		)`+touchThreads, postgres.Rows(changes.Filed))
+	args, err := insertMessages.Args(nil, changes.Filed)
+	if err == nil {
+		_, err = tx.ExecContext(ctx, fileMessages, args...)
+	}
 	return err
 }
+
+var (
+	insertMessages = postgres.NewInsert[Message]("messages")
+	fileMessages   = `WITH saved AS (` + insertMessages.SQL(0) + ` RETURNING id, thread, account, own_address, outside_address)` + touchThreads
+)
 
 func update(ctx context.Context, tx *postgres.Tx, changes Changes) error {
 	// Retention erases text without the account's lock, so its word outranks ours.

@@ -27,9 +27,6 @@ const (
 // errStaleSource sends a request back through the gate, because its source changed.
 var errStaleSource = errors.New("the source changed")
 
-// errAccountMoved means that a message changed accounts between finding the locks and taking them.
-var errAccountMoved = errors.New("a message's account changed meanwhile")
-
 // submission is one caller's arrivals. The committer fills in the rest and closes done.
 type submission struct {
 	abandoned <-chan struct{}
@@ -151,10 +148,10 @@ func (c *committer) commit(arrivals []*arrival) []decision {
 func (c *committer) persist(arrivals []*arrival) ([]decision, error) {
 	// Never a request's context: a cancelled COMMIT can succeed without its standby.
 	ctx := context.Background()
-	reconnected := false
+	keys, reconnected := want(arrivals), false
 	for try := 1; ; try++ {
 		c.last.Number++
-		decided, err := c.transact(ctx, arrivals)
+		decided, err := c.transact(ctx, keys)
 		if postgres.Unavailable(err) {
 			postgres.DropIdle(c.db)
 		}
@@ -175,16 +172,18 @@ func (c *committer) persist(arrivals []*arrival) ([]decision, error) {
 			reconnected = true
 		case !lostRace(err) || try >= maxTries:
 			return nil, err
+		default:
+			keys.searchAccounts = true
 		}
 	}
 }
 
 func lostRace(err error) bool {
-	return postgres.LostRace(err) || errors.Is(err, journal.ErrHoldChanged) || errors.Is(err, errAccountMoved)
+	return postgres.LostRace(err) || errors.Is(err, journal.ErrHoldChanged) || errors.Is(err, errUnlockedAccount)
 }
 
 // transact is the one transaction: lock and load, decide, write.
-func (c *committer) transact(ctx context.Context, arrivals []*arrival) (decided *plan, err error) {
+func (c *committer) transact(ctx context.Context, keys wanted) (decided *plan, err error) {
 	defer func() {
 		// A bug that one event triggers must hold that event, not end the process.
 		if cause := recover(); cause != nil {
@@ -192,11 +191,11 @@ func (c *committer) transact(ctx context.Context, arrivals []*arrival) (decided 
 		}
 	}()
 	err = c.prepared.InTx(ctx, func(tx *postgres.Tx) error {
-		known, locked, err := lockAndLoad(ctx, tx, arrivals)
+		known, locked, err := lockAndLoad(ctx, tx, keys)
 		if err != nil {
 			return err
 		}
-		decided = decide(known, arrivals)
+		decided = decide(known, keys.arrivals)
 		return decided.write(ctx, tx, locked, c.last)
 	})
 	return decided, err

@@ -13,8 +13,10 @@ import (
 // message or payment (Posted.Account and SubjectID) once.
 func (in *Intake) preview(ctx context.Context, arrivals []*arrival) ([]Result, error) {
 	var results []Result
+	keys := want(arrivals)
+	keys.searchAccounts = true
 	err := postgres.InSnapshot(ctx, in.config.General, func(tx *postgres.Tx) error {
-		k, err := load(ctx, tx, arrivals, func(ids []ident.Account) ([]account.Account, error) { return account.Load(ctx, tx, ids) })
+		k, err := load(ctx, tx, keys, func(ids []ident.Account) ([]account.Account, error) { return account.Load(ctx, tx, ids) })
 		if err != nil {
 			return err
 		}

@@ -75,30 +75,38 @@ func Write(ctx context.Context, tx *postgres.Tx, group Group) error {
 			return err
 		}
 	}
-	// A request whose group was split is written with each part, hence DO NOTHING.
-	_, err := tx.ExecContext(ctx, `
-		WITH new_requests AS (
-			INSERT INTO requests
-			SELECT id, source, received_at, public_url, target, headers, coalesce(decode(body, 'base64'), ''), refused
-			FROM json_to_recordset($1) AS (id text, source text, received_at timestamptz,
-				public_url text, target text, headers json, body text, refused boolean)
-			ON CONFLICT DO NOTHING
-		), new_events AS (
-			INSERT INTO events SELECT * FROM json_populate_recordset(NULL::events, $2)
-		), new_deliveries AS (
-			INSERT INTO deliveries SELECT * FROM json_populate_recordset(NULL::deliveries, $3)
-		), woken AS (
-			UPDATE holds SET retry_at = now() WHERE waits_for = ANY ($4)
-		), marked AS (
-			INSERT INTO committers VALUES ($5, $6)
-			ON CONFLICT (id) DO UPDATE SET last_group = excluded.last_group, committed_at = now()
-		)
-		INSERT INTO counters SELECT * FROM json_populate_recordset(NULL::counters, $7) ORDER BY minute, source, origin, outcome
-		ON CONFLICT (minute, source, origin, outcome) DO UPDATE SET count = counters.count + excluded.count`,
-		postgres.Rows(group.Requests), postgres.Rows(group.Events), postgres.Rows(group.Deliveries),
-		postgres.Array(group.Subjects), group.Mark.Committer, group.Mark.Number, postgres.Rows(sumCounts(group.Counts)))
+	args := []any{postgres.Array(group.Subjects), group.Mark.Committer, group.Mark.Number, postgres.Rows(sumCounts(group.Counts))}
+	args, err := insertRequests.Args(args, group.Requests)
+	if err == nil {
+		args, err = insertEvents.Args(args, group.Events)
+	}
+	if err == nil {
+		args, err = insertDeliveries.Args(args, group.Deliveries)
+	}
+	if err == nil {
+		_, err = tx.ExecContext(ctx, writeGroup, args...)
+	}
 	return err
 }
+
+var (
+	insertRequests   = postgres.NewInsert[Request]("requests")
+	insertEvents     = postgres.NewInsert[Event]("events")
+	insertDeliveries = postgres.NewInsert[Delivery]("deliveries")
+)
+
+// A request whose group was split is written with each part, hence DO NOTHING.
+var writeGroup = `
+	WITH new_requests AS (` + insertRequests.SQL(4) + ` ON CONFLICT DO NOTHING),
+	new_events AS (` + insertEvents.SQL(4+insertRequests.Width()) + `),
+	new_deliveries AS (` + insertDeliveries.SQL(4+insertRequests.Width()+insertEvents.Width()) + `),
+	woken AS (UPDATE holds SET retry_at = now() WHERE waits_for = ANY ($1)),
+	marked AS (
+		INSERT INTO committers VALUES ($2, $3)
+		ON CONFLICT (id) DO UPDATE SET last_group = excluded.last_group, committed_at = now()
+	)
+	INSERT INTO counters SELECT * FROM json_populate_recordset(NULL::counters, $4) ORDER BY minute, source, origin, outcome
+	ON CONFLICT (minute, source, origin, outcome) DO UPDATE SET count = counters.count + excluded.count`
 
 type counter struct {
 	Minute  time.Time     `json:"minute"`

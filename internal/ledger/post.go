@@ -56,19 +56,24 @@ func Post(ctx context.Context, tx *postgres.Tx, locked Locked, entries ...*Entry
 		owner.take(entry)
 		owner.announce(&news, entry)
 	}
-	_, err := tx.ExecContext(ctx, `
-		WITH posted AS (
-			INSERT INTO entries SELECT * FROM json_populate_recordset(NULL::entries, $1)
-			RETURNING account, balance_after, posted_at
-		)
-		UPDATE accounts SET balance = last.balance_after, last_posted_at = last.posted_at
-		FROM (SELECT DISTINCT ON (account) * FROM posted ORDER BY account, posted_at DESC) last
-		WHERE accounts.id = last.account`, postgres.Rows(entries))
+	args, err := insertEntries.Args(nil, entries)
 	if err != nil {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, postEntries, args...); err != nil {
 		return err
 	}
 	return news.Queue(ctx, tx)
 }
+
+var (
+	insertEntries = postgres.NewInsert[Entry]("entries")
+	postEntries   = `
+		WITH posted AS (` + insertEntries.SQL(0) + ` RETURNING account, balance_after, posted_at)
+		UPDATE accounts SET balance = last.balance_after, last_posted_at = last.posted_at
+		FROM (SELECT DISTINCT ON (account) * FROM posted ORDER BY account, posted_at DESC) last
+		WHERE accounts.id = last.account`
+)
 
 func (a *LockedAccount) take(entry *Entry) {
 	if entry.ID == "" {

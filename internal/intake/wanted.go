@@ -1,0 +1,138 @@
+package intake
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/address"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/inbox"
+	"github.com/hookledger/hookledger/internal/journal"
+	"github.com/hookledger/hookledger/internal/payment"
+	"github.com/hookledger/hookledger/internal/postgres"
+)
+
+// wanted is the keys that a group's arrivals mention.
+type wanted struct {
+	arrivals                       []*arrival
+	sources                        []ident.Source
+	named                          []ident.Account
+	own                            []address.Address
+	eventIDs, retriedIDs           []string
+	messageIDs, paymentIDs, payers []string
+	// firstRefusal is zero if the group has none.
+	firstRefusal time.Time
+	// searchAccounts is set when the accounts that the events name may not be all that they concern.
+	searchAccounts bool
+}
+
+func want(arrivals []*arrival) wanted {
+	keys := wanted{arrivals: arrivals}
+	for _, a := range arrivals {
+		keys.sources = append(keys.sources, a.delivery.Source)
+		if a.facts != nil {
+			keys.addEvent(a)
+		} else if at := a.delivery.ReceivedAt; keys.firstRefusal.IsZero() || at.Before(keys.firstRefusal) {
+			keys.firstRefusal = at
+		}
+	}
+	keys.sources = distinct(keys.sources)
+	return keys
+}
+
+func (w *wanted) addEvent(a *arrival) {
+	named := namedAccount(a.namespace, nil, a.facts)
+	w.named, w.eventIDs = append(w.named, named), append(w.eventIDs, a.delivery.ProviderEventID)
+	w.searchAccounts = w.searchAccounts || named == "" || a.retries
+	if a.retries {
+		w.retriedIDs = append(w.retriedIDs, a.delivery.ProviderEventID)
+	}
+	if paid := a.facts.Payment; paid != nil {
+		w.paymentIDs, w.payers = append(w.paymentIDs, paid.ID, paid.TopUp, paid.Reversal), append(w.payers, paid.Payer)
+		w.searchAccounts = true
+		return
+	}
+	w.messageIDs = append(w.messageIDs, a.facts.Message.ID)
+	if own, _ := a.facts.Message.Addresses(); named == "" {
+		w.own = append(w.own, own)
+	}
+}
+
+func distinct[T ~string](values []T) []T {
+	slices.Sort(values)
+	return slices.DeleteFunc(slices.Compact(values), func(value T) bool { return value == "" })
+}
+
+// accounts returns those to lock.
+func (w wanted) accounts(ctx context.Context, q postgres.Querier) ([]ident.Account, error) {
+	if !w.searchAccounts {
+		return distinct(slices.Clone(w.named)), nil
+	}
+	found, err := postgres.Select[ident.Account](ctx, q, `
+		SELECT account FROM numbers WHERE address = ANY ($1)
+		UNION ALL SELECT account FROM payers WHERE payer = ANY ($2)
+		UNION ALL SELECT account FROM messages WHERE message_id = ANY ($3)
+		UNION ALL SELECT account FROM payments WHERE payment_id = ANY ($4)
+		UNION ALL SELECT (SELECT assigned FROM holds WHERE event = events.id) FROM events WHERE provider_event_id = ANY ($5)`,
+		postgres.Array(w.own), postgres.Array(w.payers), postgres.Array(w.messageIDs), postgres.Array(w.paymentIDs), postgres.Array(w.retriedIDs))
+	return distinct(append(found, w.named...)), err
+}
+
+// storedKeys is the rows that a group's keys lead to.
+type storedKeys struct {
+	surroundings
+	Events   []*journal.Event   `json:"events"`
+	Holds    []*journal.Hold    `json:"holds"`
+	Messages []*inbox.Message   `json:"messages"`
+	Payments []*payment.Payment `json:"payments"`
+	Settled  []settledKey       `json:"settled"`
+}
+
+// read takes one round trip, and so one snapshot. It asks only for the parts
+// that the group needs, because each costs PostgreSQL time even when it finds nothing.
+func (w wanted) read(ctx context.Context, q postgres.Querier) (storedKeys, error) {
+	var parts []string
+	var parameters postgres.Where
+	ask := func(needed bool, name, query string, value any) {
+		if needed {
+			parts = append(parts, "'"+name+"', ("+strings.ReplaceAll(query, "?", parameters.Arg(value))+")")
+		}
+	}
+	keyed := len(w.eventIDs) > 0
+	ask(true, "sources", `SELECT json_object_agg(name, json_build_object('revision', revision, 'paused', paused, 'pricing', pricing))
+		FROM sources WHERE name = ANY (?)`, postgres.Array(w.sources))
+	ask(!w.firstRefusal.IsZero(), "refusals", `SELECT json_agg(refusal_budgets) FROM refusal_budgets WHERE hour >= ?`, w.firstRefusal.Truncate(time.Hour))
+	ask(keyed, "mends", `SELECT json_object_agg(reason, revision) FROM mends WHERE reason > ?`, "")
+	ask(keyed, "events", `SELECT json_agg(events) FROM events WHERE provider_event_id = ANY (?)`, postgres.Array(w.eventIDs))
+	ask(keyed, "settled", `SELECT json_agg(settled) FROM settled WHERE subject_id = ANY (?)`, postgres.Array(slices.Concat(w.messageIDs, w.paymentIDs)))
+	ask(len(w.retriedIDs) > 0, "holds", `SELECT json_agg(holds) FROM holds
+		WHERE event = ANY (ARRAY(SELECT id FROM events WHERE provider_event_id = ANY (?)))`, postgres.Array(w.retriedIDs))
+	ask(len(w.messageIDs) > 0, "messages", `SELECT json_agg(messages) FROM messages WHERE message_id = ANY (?)`, postgres.Array(w.messageIDs))
+	ask(len(w.own) > 0, "owners", `SELECT json_object_agg(address, account) FROM numbers WHERE address = ANY (?)`, postgres.Array(w.own))
+	ask(len(w.paymentIDs) > 0, "payments", `SELECT json_agg(payments) FROM payments WHERE payment_id = ANY (?)`, postgres.Array(w.paymentIDs))
+	ask(len(w.payers) > 0, "payers", `SELECT json_object_agg(payer, account) FROM payers WHERE payer = ANY (?)`, postgres.Array(w.payers))
+
+	rows, err := postgres.Select[postgres.JSON[storedKeys]](ctx, q, "SELECT json_build_object("+strings.Join(parts, ", ")+")", parameters.Args...)
+	if err != nil {
+		return storedKeys{}, err
+	}
+	return rows[0].V, nil
+}
+
+// accounts returns those that the rows lead to.
+func (s storedKeys) accounts() []ident.Account {
+	concerned := slices.AppendSeq(slices.Collect(maps.Values(s.Owners)), maps.Values(s.Payers))
+	for _, filed := range s.Messages {
+		concerned = append(concerned, filed.Account)
+	}
+	for _, paid := range s.Payments {
+		concerned = append(concerned, paid.Account)
+	}
+	for _, held := range s.Holds {
+		concerned = append(concerned, held.Assigned)
+	}
+	return distinct(concerned)
+}

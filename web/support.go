@@ -1,3 +1,97 @@
 package web
 
-func (c *Console) supportRoutes() []Route { return nil }
+import (
+	"time"
+
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/inbox"
+	"github.com/hookledger/hookledger/internal/overview"
+	"github.com/hookledger/hookledger/internal/search"
+	"github.com/hookledger/hookledger/internal/source"
+	"github.com/hookledger/hookledger/internal/story"
+	"github.com/hookledger/hookledger/views"
+)
+
+func (c *Console) supportRoutes() []Route {
+	return []Route{
+		get("/", auth.Read, c.overviewPage),
+		get("/search", auth.Read, c.searchPage),
+		get("/events", auth.Read, c.eventsPage),
+		get("/events/:id", auth.Read, c.eventPage),
+		post("/events/:id/replay", auth.Operate, c.replayEvent).from("/events/:id"),
+		post("/events/:id/assign", auth.Operate, c.assignEvent).from("/events/:id"),
+		post("/events/:id/dismiss", auth.Operate, c.dismissEvent).from("/events/:id"),
+		get("/deliveries/:id", auth.Read, c.deliveryPage),
+		get("/deliveries/:id/body", auth.Read, c.deliveryBody),
+		post("/deliveries/:id/replay", auth.Operate, c.replayDelivery).from("/deliveries/:id"),
+		post("/deliveries/:id/review", auth.ReviewConflicts, c.reviewConflict).from("/deliveries/:id"),
+		get("/conflicts", auth.Read, c.conflictsPage),
+		get("/inbox", auth.Read, c.inboxPage),
+		get("/messages/:id", auth.Read, c.messagePage),
+		get("/threads", auth.Read, c.threadsPage),
+		get("/threads/:id", auth.Read, c.threadPage),
+	}
+}
+
+func (c *Console) overviewPage(r *request) error {
+	reader, now := r.query(), time.Now()
+	filter := overview.ParseFilter(reader, now)
+	if refusal := reader.Done(); refusal != nil {
+		sources, err := source.All(r.ctx, c.DB)
+		if err != nil {
+			return err
+		}
+		return r.showFiltered(views.OverviewPage(overview.Overview{Sources: sources}), refusal)
+	}
+	loaded, err := overview.Load(r.ctx, c.DB, filter, now)
+	return r.showFiltered(views.OverviewPage(loaded), err)
+}
+
+func (c *Console) searchPage(r *request) error {
+	reader := r.query()
+	text := reader.Text("q")
+	if err := reader.Done(); err != nil {
+		return r.showFiltered(views.SearchPage(search.Results{}), err)
+	}
+	results, err := search.Find(r.ctx, c.DB, text)
+	if path := views.HitPath(results); err == nil && path != "" {
+		return r.redirect(path)
+	}
+	return r.showFiltered(views.SearchPage(results), err)
+}
+
+func (c *Console) inboxPage(r *request) error {
+	list, err := listed(r, inbox.ParseFilter, inbox.List)
+	return r.showFiltered(views.InboxPage(list), err)
+}
+
+func (c *Console) messagePage(r *request) error {
+	page, err := r.trailPage()
+	if err != nil {
+		return err
+	}
+	told, err := story.OfMessage(r.ctx, c.DB, ident.Message(r.param("id")), page)
+	if err != nil {
+		return err
+	}
+	requests, err := story.Excerpts(r.ctx, c.DB, told.Deliveries.Rows)
+	if err != nil {
+		return err
+	}
+	return r.show(views.MessagePage(told, requests))
+}
+
+func (c *Console) threadsPage(r *request) error {
+	list, err := listed(r, inbox.ParseThreadFilter, inbox.ListThreads)
+	return r.showFiltered(views.ThreadsPage(list), err)
+}
+
+func (c *Console) threadPage(r *request) error {
+	thread, err := inbox.GetThread(r.ctx, c.DB, ident.Thread(r.param("id")))
+	if err != nil {
+		return err
+	}
+	list, err := listed(r, thread.ParseFilter, inbox.List)
+	return r.showFiltered(views.ThreadPage(thread, list), err)
+}

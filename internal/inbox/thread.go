@@ -84,3 +84,8 @@ func loadLast(ctx context.Context, q postgres.Querier, threads []Thread) error {
 	}
 	return err
 }
+
+// ParseFilter reads "text", for a search within the thread.
+func (t Thread) ParseFilter(r *query.Reader) Filter {
+	return Filter{Thread: t.ID, Text: r.Text("text")}
+}

@@ -24,6 +24,9 @@ const (
 	Reviewed   ReviewState = "reviewed"
 )
 
+// ReviewStates lists them.
+var ReviewStates = []ReviewState{Unreviewed, Reviewed}
+
 // ConflictFilter narrows the conflicts. Empty fields match everything.
 type ConflictFilter struct {
 	State  ReviewState
@@ -34,7 +37,7 @@ type ConflictFilter struct {
 // ParseConflictFilter reads "state", "source", "from" and "to".
 func ParseConflictFilter(r *query.Reader) ConflictFilter {
 	return ConflictFilter{
-		State:  query.OneOf(r, "state", []ReviewState{Unreviewed, Reviewed}),
+		State:  query.OneOf(r, "state", ReviewStates),
 		Source: ident.Source(r.Text("source")),
 		Window: r.Window(),
 	}

@@ -96,7 +96,8 @@ func (b Books) WhyNoEntry() string {
 // an allow-list: our own IDs, and no provider's name, ID, error code or cost, and no staff note.
 func (e Event) Ticket() string {
 	var t ticket
-	t.line("Event", "%s, first received %s", e.Event.ID, stamp(e.Event.ReceivedAt))
+	t.line("Event", "%s", e.Event.ID)
+	t.line("First received", "%s", stamp(e.Event.ReceivedAt))
 	switch e.Event.State {
 	case event.StateApplied:
 		t.books(e.Books, e.Arrivals)
@@ -131,7 +132,8 @@ var ticketWords = map[ledger.Kind]string{
 func (t *ticket) books(b Books, arrivals Arrivals) {
 	if m := b.Message; m != nil {
 		t.line("Account", "%s", m.Account)
-		t.line("Message", "%s, %s %s, %s", m.ID, m.Direction, m.Channel, stamp(m.OccurredAt))
+		t.line("Message", "%s (%s %s)", m.ID, m.Direction, m.Channel)
+		t.line("Time", "%s", stamp(m.OccurredAt))
 		if m.From() != "" {
 			t.line("From", "%s", m.From())
 		}
@@ -147,7 +149,8 @@ func (t *ticket) books(b Books, arrivals Arrivals) {
 		return
 	}
 	for _, entry := range append([]ledger.Entry{*b.Entry}, b.Corrections...) {
-		t.line(ticketWords[entry.Kind], "%s %s, entry %s, %s", entry.Currency, entry.Amount, entry.ID, stamp(entry.PostedAt))
+		t.line(ticketWords[entry.Kind], "%s %s at %s", entry.Currency, entry.Amount, stamp(entry.PostedAt))
+		t.line("Ledger entry", "%s", entry.ID)
 	}
 	result := "posted " + times(b.Entries)
 	if b.Message != nil {

@@ -1,0 +1,127 @@
+package views
+
+import (
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/event"
+	"github.com/hookledger/hookledger/internal/overview"
+	"github.com/hookledger/hookledger/internal/query"
+)
+
+var periodLabels = map[overview.Period]string{
+	overview.Hour: "Last hour", overview.Day: "24 hours", overview.Week: "7 days", overview.Month: "30 days", overview.AllTime: "All time",
+}
+
+var outcomeNotes = map[event.Outcome]string{
+	event.Accepted:          "Told something new",
+	event.Duplicate:         "Known already: nothing changed",
+	event.Conflict:          "A known ID with other facts",
+	event.Held:              "Could not be applied on arrival",
+	event.Dropped:           "Outside the source’s contract",
+	event.RejectedSignature: "Signature missing or wrong",
+	event.RejectedWindow:    "Signed time outside the window",
+	event.RejectedMalformed: "Signed, but unreadable",
+}
+
+// The origins that the overview counts apart from providers. A smoke run is in no counter.
+var overviewOrigins = []struct {
+	origin event.Origin
+	label  string
+}{
+	{event.OriginReplay, "Forced replays"},
+	{event.OriginWorker, "Released by the worker"},
+	{event.OriginReconciliation, "Added by reconciliation"},
+}
+
+// countedRows leads from a counter to the deliveries that it counts.
+func countedRows(filter overview.Filter, window query.Window, origin event.Origin, outcome event.Outcome) string {
+	return URL("/deliveries", "outcome", string(outcome), "origin", string(origin),
+		"source", filter.Source.String(), "from", Stamp(window.From), "to", Stamp(window.To))
+}
+
+func overviewSeries(o overview.Overview) []Series {
+	series := make([]Series, len(event.Outcomes))
+	for i, outcome := range event.Outcomes {
+		series[i] = Series{Name: Words(outcome), Tone: ToneOf(outcome), Href: countedRows(o.Filter, o.Filter.Window, event.OriginProvider, outcome)}
+	}
+	return series
+}
+
+func overviewBars(o overview.Overview) []Bar {
+	bars := make([]Bar, len(o.Series))
+	for i, span := range o.Series {
+		bars[i] = Bar{At: span.Window.From, Href: countedRows(o.Filter, span.Window, event.OriginProvider, "")}
+		for _, outcome := range event.Outcomes {
+			bars[i].Counts = append(bars[i].Counts, span.Counts[outcome])
+		}
+	}
+	return bars
+}
+
+// concern is one thing that waits for staff.
+type concern struct {
+	tone            Tone
+	what, why, href string
+}
+
+func overviewConcerns(o overview.Overview) []concern {
+	var concerns []concern
+	add := func(count int, tone Tone, one, many, why, href string) {
+		if count >= overview.MostCounted {
+			concerns = append(concerns, concern{tone, Count(count) + " or more " + many, why, href})
+		} else if count > 0 {
+			concerns = append(concerns, concern{tone, Plural(count, one, many), why, href})
+		}
+	}
+	add(o.Attention.OpenIncidents, Bad, "open incident", "open incidents", "A customer may have paid twice.", "/incidents?state=open")
+	for _, each := range o.Sources {
+		if each.Paused {
+			concerns = append(concerns, concern{Warn, each.Name.String() + " is paused", "Its events are held. " + Sentence(each.PauseReason), PathOf(each.Name)})
+		}
+	}
+	add(o.Attention.Held, Warn, "held event", "held events", "Not debited or filed until the cause is mended.", "/held")
+	add(o.Attention.Conflicts, Violet, "conflict to review", "conflicts to review", "A known ID came again with other facts.", "/conflicts?state=unreviewed")
+	add(o.Attention.Overdrawn, Orange, "overdrawn account", "overdrawn accounts", "The balance is below zero.", "/accounts?view=overdrawn")
+	for _, unkept := range o.Unkept {
+		concerns = append(concerns, concern{
+			Bad, Plural(unkept.Count, "refusal", "refusals") + " at " + unkept.Source.String() + " not stored",
+			"They passed its hourly storage budget. They are counted, but cannot be listed or replayed.", PathOf(unkept.Source),
+		})
+	}
+	return concerns
+}
+
+// firstStep is one line of a new installation's checklist.
+type firstStep struct {
+	done        bool
+	title, why  string
+	label, href string
+	permission  auth.Permission
+}
+
+func firstSteps(o overview.Overview) []firstStep {
+	endpoint, readiness := "/sources", "/sources"
+	if len(o.Sources) == 1 {
+		endpoint, readiness = PathOf(o.Sources[0].Name), PathOf(o.Sources[0].Name, "readiness")
+	}
+	return []firstStep{
+		{o.Steps.Source, "Add a source", "One webhook endpoint: a provider and its signing secret.", "Add a source", "/sources", auth.Administer},
+		{o.Steps.Account, "Open an account", "A prepaid customer, with one currency and one balance.", "Open an account", "/accounts", auth.ManageAccounts},
+		{o.Steps.Number, "Give it a number", "A message that names no account goes to the owner of our number in it.", "Add a number", "/numbers", auth.ManageAccounts},
+		{o.Steps.Rate, "Set a rate", "What a segment costs the customer. Set one, or import your card.", "Set a rate", "/rates", auth.ManageAccounts},
+		{o.Steps.Event, "Receive a first event", "Paste the source’s URL at your provider, or post a test event with “hookledger send”.", "See the URL", endpoint, auth.Read},
+		{o.Steps.Smoke, "Run the smoke test", "It sends duplicates through the real endpoint into a sandbox, and checks for one debit.", "Go to the smoke test", readiness, auth.Operate},
+	}
+}
+
+// nextStep is the place of the first step to take, and how many are done.
+func nextStep(steps []firstStep) (next, done int) {
+	for place, step := range steps {
+		if step.done {
+			done++
+			if next == place {
+				next++
+			}
+		}
+	}
+	return next, done
+}

@@ -1,0 +1,176 @@
+package views
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/hookledger/hookledger/internal/event"
+	"github.com/hookledger/hookledger/internal/journal"
+	"github.com/hookledger/hookledger/internal/ledger"
+	"github.com/hookledger/hookledger/internal/source"
+	"github.com/hookledger/hookledger/internal/story"
+)
+
+var signalCauses = map[event.Signal]string{
+	event.SignalEventID:   "This event ID was known already, with the same facts. Nothing changed.",
+	event.SignalMessageID: "A new event ID, but nothing new about a message or payment that has its entry. Nothing changed.",
+	event.SignalInboxKey:  "A new event ID, but nothing new about a message that is filed. Nothing changed.",
+}
+
+// deliveryCause says in a sentence why a delivery had its outcome.
+func deliveryCause(d journal.Delivery) string {
+	switch {
+	case d.Detail != "":
+		return Sentence(d.Detail)
+	case d.Outcome == event.Duplicate:
+		return signalCauses[d.Signal]
+	case d.Origin == event.OriginWorker:
+		return "The cause of its hold was mended, and it was applied."
+	default:
+		return "It was applied."
+	}
+}
+
+var originPhrases = map[event.Origin]string{
+	event.OriginProvider:       "Sent by the provider",
+	event.OriginReplay:         "Forced replay",
+	event.OriginWorker:         "Released by the worker",
+	event.OriginReconciliation: "Added by a reconciliation",
+	event.OriginSmoke:          "Smoke test",
+}
+
+var deliveryAnswers = map[event.Outcome]string{
+	event.Accepted:          "Accepted. It told something new.",
+	event.Duplicate:         "A duplicate. It moved no money and filed nothing.",
+	event.Conflict:          "A conflict. It moved no money and filed nothing.",
+	event.Held:              "Held on arrival. It was authentic, but could not be applied yet.",
+	event.Dropped:           "Dropped. It is outside this source’s contract.",
+	event.RejectedSignature: "Refused: its signature did not hold.",
+	event.RejectedWindow:    "Refused: it was signed outside the replay window.",
+	event.RejectedMalformed: "Refused: its content could not be read.",
+}
+
+var refusalAdvice = map[event.Reason]string{
+	event.Unsigned: "If it came from your provider, turn on signing there, or check that no proxy removes the header. " +
+		"Otherwise it is a stranger’s request, and needs nothing from you.",
+	event.BadHeader: "Check that the sender is the provider that this source was made for, and that no proxy rewrites the header.",
+	event.NoSecretMatches: "Compare the source’s secret, and the URL above, with those in the provider’s console. " +
+		"Once they are right, a replay recovers the request. A forged one is refused again.",
+	event.TooOld:          "The window is judged at first arrival, so a replay is refused again. Check both clocks, and have the provider send it anew.",
+	event.TooNew:          "The window is judged at first arrival, so a replay is refused again. Check both clocks, and have the provider send it anew.",
+	event.InvalidField:    "The sender must correct that field and send it again. It may use the same event ID.",
+	event.OutsideContract: "Nothing is owed for it. To stop these, narrow the types that the provider sends.",
+}
+
+// OutcomeSummary lists the outcomes that occurred: "3 accepted, 2 duplicate".
+func OutcomeSummary(counts journal.OutcomeCounts) string {
+	var parts []string
+	for _, outcome := range event.Outcomes {
+		if counts[outcome] > 0 {
+			parts = append(parts, Count(counts[outcome])+" "+strings.ToLower(Words(outcome)))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func booksTone(books story.Books) Tone {
+	if books.Entries > 1 || books.InboxRows > 1 {
+		return Bad
+	}
+	return Good
+}
+
+func eventTone(told story.Event) Tone {
+	if told.Event.State == event.StateApplied {
+		return booksTone(told.Books)
+	}
+	return ToneOf(told.Event.State)
+}
+
+// eventMend is MendLink, with all that the story knows of a missing rate.
+func eventMend(told story.Event) (label, href string) {
+	label, href = MendLink(*told.Hold, told.Event)
+	message := told.Event.Facts.V.Message
+	if reason := told.Hold.Reason; message == nil || told.Payer == nil || (reason != event.NoRate && reason != event.CurrencyMismatch) {
+		return label, href
+	}
+	_, outside := message.Addresses()
+	return label, URL("/rates/new", "direction", string(message.Status.Direction()), "channel", string(message.Channel),
+		"prefix", outside.CallingCode(), "currency", string(told.Payer.Currency))
+}
+
+func debitPricing(debit ledger.Entry) string {
+	if debit.Rate == nil {
+		return "The amount that the event stated"
+	}
+	pricing := Plural(debit.Segments, "segment", "segments")
+	if debit.SegmentsAssumed {
+		pricing += " (assumed)"
+	}
+	pricing += " × " + debit.Rate.String()
+	if debit.RatePrefix == "" {
+		return pricing + ", the rate for any number"
+	}
+	return pricing + ", the rate for +" + debit.RatePrefix
+}
+
+// attachmentURL is empty unless it leads to a web page: the sender chose it.
+func attachmentURL(attachment event.Attachment) string {
+	parsed, err := url.Parse(attachment.URL)
+	if err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
+		return ""
+	}
+	return attachment.URL
+}
+
+// requestText spells a request as it was sent, with the headers that were kept.
+func requestText(request story.Excerpt) string {
+	var text strings.Builder
+	text.WriteString("POST " + request.URL() + "\n")
+	for _, name := range slices.Sorted(maps.Keys(request.Headers.V)) {
+		for _, value := range request.Headers.V[name] {
+			text.WriteString(name + ": " + value + "\n")
+		}
+	}
+	return visibleBytes(text.String() + "\n" + string(request.Body))
+}
+
+// visibleBytes escapes what a page would drop, or what would reorder the text around it.
+func visibleBytes(raw string) string {
+	var text strings.Builder
+	for len(raw) > 0 {
+		r, size := utf8.DecodeRuneInString(raw)
+		switch {
+		case r == '\n' || r == '\t':
+			text.WriteRune(r)
+		case size == 1 && (r == utf8.RuneError || unicode.IsControl(r)):
+			fmt.Fprintf(&text, `\x%02x`, raw[0])
+		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+			fmt.Fprintf(&text, `\u%04x`, r)
+		default:
+			text.WriteRune(r)
+		}
+		raw = raw[size:]
+	}
+	return text.String()
+}
+
+func anySource(sources []source.Source) []Choice {
+	names := make([]string, len(sources))
+	for i, each := range sources {
+		names[i] = each.Name.String()
+	}
+	return OrAny(Names(names))
+}
+
+func subjectLabel(facts *event.Facts) string {
+	if facts.Payment != nil {
+		return "Provider’s payment ID"
+	}
+	return "Provider’s message ID"
+}

@@ -1,0 +1,150 @@
+package web
+
+import (
+	"io"
+
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/intake"
+	"github.com/hookledger/hookledger/internal/journal"
+	"github.com/hookledger/hookledger/internal/plain"
+	"github.com/hookledger/hookledger/internal/query"
+	"github.com/hookledger/hookledger/internal/source"
+	"github.com/hookledger/hookledger/internal/story"
+	"github.com/hookledger/hookledger/views"
+)
+
+// Each delivery brings its raw request, so a story's page of them is short.
+const trailLimit = 20
+
+// trailPage reads which page of a story's deliveries is asked for.
+func (r *request) trailPage() (query.Page, error) {
+	reader := r.query()
+	page := query.Page{Limit: trailLimit, Cursor: query.Cursor(reader.Text("cursor"))}
+	return page, reader.Done()
+}
+
+func (c *Console) eventsPage(r *request) error {
+	sources, err := source.All(r.ctx, c.DB)
+	if err != nil {
+		return err
+	}
+	list, err := listed(r, journal.ParseEventFilter, journal.ListEvents)
+	return r.showFiltered(views.EventsPage(list, sources), err)
+}
+
+func (c *Console) eventPage(r *request) error {
+	page, err := r.trailPage()
+	if err != nil {
+		return err
+	}
+	told, err := story.OfEvent(r.ctx, c.DB, ident.Event(r.param("id")), page)
+	if err != nil {
+		return err
+	}
+	requests, err := story.Excerpts(r.ctx, c.DB, told.Deliveries.Rows)
+	if err != nil {
+		return err
+	}
+	return r.show(views.EventPage(told, requests))
+}
+
+func (c *Console) replayEvent(r *request) error {
+	reason, err := plain.Note("reason", r.field("reason"))
+	if err != nil {
+		return err
+	}
+	id := ident.Event(r.param("id"))
+	replayed, err := c.Intake.ReplayEvent(r.ctx, r.actor, id, reason)
+	if err != nil {
+		return err
+	}
+	if replayed.Record.Event != id {
+		return r.replayed(views.PathOf(replayed.Record.Delivery), replayed)
+	}
+	return r.replayed(views.PathOf(id), replayed)
+}
+
+func (c *Console) replayDelivery(r *request) error {
+	reason, err := plain.Note("reason", r.field("reason"))
+	if err != nil {
+		return err
+	}
+	replayed, err := c.Intake.ReplayDelivery(r.ctx, r.actor, ident.Delivery(r.param("id")), reason)
+	if err != nil {
+		return err
+	}
+	return r.replayed(views.PathOf(replayed.Record.Delivery), replayed)
+}
+
+func (r *request) replayed(path string, replayed intake.Replayed) error {
+	if len(replayed.Results) == 1 {
+		return r.done(path, "The request was replayed. Outcome: %s.", views.Words(replayed.Record.Outcome))
+	}
+	counts := journal.OutcomeCounts{}
+	for _, result := range replayed.Results {
+		counts[result.Outcome]++
+	}
+	return r.done(path, "The request was replayed, with %s events: %s.", views.Count(counts.Total()), views.OutcomeSummary(counts))
+}
+
+func (c *Console) assignEvent(r *request) error {
+	id, owner := ident.Event(r.param("id")), ident.Account(r.field("account"))
+	if err := journal.Assign(r.ctx, c.DB, r.actor, id, owner); err != nil {
+		return err
+	}
+	return r.done(views.PathOf(id), "The event is assigned to %s, and is tried again at once.", owner)
+}
+
+func (c *Console) dismissEvent(r *request) error {
+	id := ident.Event(r.param("id"))
+	if err := journal.Dismiss(r.ctx, c.DB, r.actor, id, r.field("reason")); err != nil {
+		return err
+	}
+	return r.done(views.PathOf(id), "The event is dismissed. Its key stays, so a retry is a duplicate.")
+}
+
+func (c *Console) deliveryPage(r *request) error {
+	told, err := story.OfDelivery(r.ctx, c.DB, ident.Delivery(r.param("id")))
+	if err != nil {
+		return err
+	}
+	return r.show(views.DeliveryPage(told, c.PublicURL))
+}
+
+func (c *Console) deliveryBody(r *request) error {
+	delivery, err := journal.GetDelivery(r.ctx, c.DB, ident.Delivery(r.param("id")))
+	if err != nil {
+		return err
+	}
+	stored, err := journal.RequestOf(r.ctx, c.DB, delivery)
+	if err != nil {
+		return err
+	}
+	// Never the sender's own content type: anyone can have posted these bytes.
+	return r.download(stored.ID.String()+".body", "application/octet-stream", func(w io.Writer) error {
+		_, err := w.Write(stored.Body)
+		return err
+	})
+}
+
+func (c *Console) conflictsPage(r *request) error {
+	sources, err := source.All(r.ctx, c.DB)
+	if err != nil {
+		return err
+	}
+	list, err := listed(r, journal.ParseConflictFilter, journal.ListConflicts)
+	return r.showFiltered(views.ConflictsPage(list, sources), err)
+}
+
+func (c *Console) reviewConflict(r *request) error {
+	id := ident.Delivery(r.param("id"))
+	marked, err := journal.ReviewConflict(r.ctx, c.DB, r.actor, id, r.field("reason"))
+	switch {
+	case err != nil:
+		return err
+	case marked > 1:
+		return r.done(views.PathOf(id), "The conflict is marked as reviewed, with %s of it.", views.Plural(marked-1, "repeat", "repeats"))
+	default:
+		return r.done(views.PathOf(id), "The conflict is marked as reviewed.")
+	}
+}

@@ -22,7 +22,7 @@ import (
 	"github.com/hookledger/hookledger/internal/query"
 )
 
-var bulkTones = map[bulk.State]Tone{bulk.Ready: Warn, bulk.Running: Info, bulk.Finished: Good}
+var bulkTones = map[bulk.State]Tone{bulk.Ready: Info, bulk.Running: Info, bulk.Finished: Good}
 
 // BulkReplaysPage lists bulk replays and their previews.
 func BulkReplaysPage(list query.List[bulk.Replay]) templ.Component {
@@ -295,7 +295,7 @@ func BulkReplayPage(replay bulk.Replay) templ.Component {
 							return templ_7745c5c3_Err
 						}
 					case replay.StartedAt == nil:
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<p>Nothing has been replayed. A preview changes nothing.</p>")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<p>This is a preview: nothing has been replayed.</p>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -18,10 +18,10 @@ func MendLink(hold journal.Hold, held journal.Event) (label, href string) {
 		return "Look for the payment", URL("/search", "q", hold.WaitsFor)
 	case event.UnknownAccount:
 		if named != "" {
-			return "Open the account", URL("/accounts", "id", named.String())
+			return "Add the account", URL("/accounts", "id", named.String())
 		}
 		if facts.Payment != nil && facts.Payment.Payer != "" {
-			return "Map the payer", URL("/payers", "payer", facts.Payment.Payer)
+			return "Map the payer", URL("/numbers", "payer", facts.Payment.Payer)
 		}
 		if facts.Message != nil {
 			if own, _ := facts.Message.Addresses(); own != "" {
@@ -30,7 +30,11 @@ func MendLink(hold journal.Hold, held journal.Event) (label, href string) {
 		}
 	case event.NoRate, event.CurrencyMismatch:
 		if message := facts.Message; message != nil {
-			return "Add a rate", URL("/rates", "direction", string(message.Status.Direction()), "channel", string(message.Channel))
+			var category string
+			if message.Terms != nil {
+				category = message.Terms.Category
+			}
+			return "Add a rate", URL("/rates", "direction", string(message.Status.Direction()), "channel", string(message.Channel), "category", category)
 		}
 	default:
 		return "See what failed", PathOf(held.ID)

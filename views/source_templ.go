@@ -89,7 +89,7 @@ func SourcePage(s SourceSetup) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Header(s.Name.String(), s.Format().Traits().Title+" webhooks").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header(s.Name.String(), s.Format().Traits().Title).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

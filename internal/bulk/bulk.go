@@ -140,6 +140,10 @@ func Preview(ctx context.Context, db *sqlx.DB, actor audit.Actor, filter journal
 	if filter.Origin == event.OriginSmoke {
 		return Replay{}, fault.Invalid("origin", "cannot be smoke: a smoke test's traffic is not replayed in bulk")
 	}
+	// A filter that the list refuses, such as one with a mistyped source, is refused here too.
+	if _, err := journal.ListDeliveries(ctx, db, filter, query.First(1)); err != nil {
+		return Replay{}, err
+	}
 	id := ident.New[ID]()
 	optional := func(at time.Time) sql.NullTime { return sql.NullTime{Time: at, Valid: !at.IsZero()} }
 	err := postgres.InTx(ctx, db, func(tx *postgres.Tx) error {

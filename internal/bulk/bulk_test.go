@@ -222,6 +222,8 @@ func TestOnlyAFreshPreviewOfSomethingCanStart(t *testing.T) {
 	require.True(t, fault.Is(start(ident.New[bulk.ID](), "why"), fault.KindNotFound))
 	_, err := bulk.Preview(t.Context(), d.DB, apptest.Actor, journal.DeliveryFilter{Origin: event.OriginSmoke})
 	require.True(t, fault.Is(err, fault.KindInvalid))
+	_, err = bulk.Preview(t.Context(), d.DB, apptest.Actor, journal.DeliveryFilter{Source: "mian"})
+	require.EqualError(t, err, `source: "mian" does not exist`)
 
 	deliver(d.known, "applied", 1)
 	discarded, old := d.preview(journal.DeliveryFilter{}), d.preview(journal.DeliveryFilter{})

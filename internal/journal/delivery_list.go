@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/hookledger/hookledger/internal/event"
 	"github.com/hookledger/hookledger/internal/fault"
@@ -42,6 +41,9 @@ func ParseDeliveryFilter(r *query.Reader) DeliveryFilter {
 // ListDeliveries returns a page of deliveries, newest first.
 func ListDeliveries(ctx context.Context, q postgres.Querier, filter DeliveryFilter, page query.Page) (query.List[Delivery], error) {
 	after, err := query.After[ident.Delivery](page)
+	if err == nil {
+		err = requireSource(ctx, q, filter.Source)
+	}
 	if err != nil {
 		return query.List[Delivery]{}, err
 	}
@@ -57,10 +59,9 @@ func ListDeliveries(ctx context.Context, q postgres.Querier, filter DeliveryFilt
 
 // NewestIDs is a query for the IDs of the newest deliveries that match both the filter and where.
 func (f DeliveryFilter) NewestIDs(where *postgres.Where, limit int) string {
-	// The IDs bound the index scan, to the millisecond. The times make it exact.
-	from, to := f.Window.From, f.Window.To
-	where.AndIf(!from.IsZero(), "id >= ? AND received_at >= ?", ident.Floor[ident.Delivery](from), from)
-	where.AndIf(!to.IsZero(), "id < ? AND received_at < ?", ident.Floor[ident.Delivery](to.Add(time.Millisecond)), to)
+	if f.Window != (query.Window{}) {
+		where.And(query.Minted[ident.Delivery](where, f.Window, "id", "received_at"))
+	}
 	outcomes, origins := where.Arg(postgres.Array(f.outcomes())), where.Arg(postgres.Array(f.origins()))
 	most := where.Arg(limit)
 	if f.Event != "" {

@@ -43,6 +43,9 @@ func ParseHeldFilter(r *query.Reader) HeldFilter {
 // ListHeld returns a page of held events, newest first. Those of smoke runs are left out.
 func ListHeld(ctx context.Context, q postgres.Querier, filter HeldFilter, page query.Page) (query.List[HeldEvent], error) {
 	after, err := query.After[ident.Event](page)
+	if err == nil {
+		err = requireSource(ctx, q, filter.Source)
+	}
 	if err != nil {
 		return query.List[HeldEvent]{}, err
 	}

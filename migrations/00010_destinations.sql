@@ -18,6 +18,7 @@ CREATE TABLE destinations (
     disabled        boolean NOT NULL DEFAULT false,
     -- Attempts that have failed since the last that succeeded.
     failures        integer NOT NULL DEFAULT 0,
+    failing_since   timestamptz,
     last_problem    text NOT NULL DEFAULT '',
     last_sent_at    timestamptz,
     -- One job at a time sends to a destination: the one that holds the lease.

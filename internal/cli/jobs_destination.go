@@ -1,5 +1,15 @@
 package cli
 
-import "github.com/hookledger/hookledger/internal/jobs"
+import (
+	"context"
+	"time"
 
-func (s *Server) addDestinationJobs(*jobs.Runner) {}
+	"github.com/hookledger/hookledger/internal/destination"
+	"github.com/hookledger/hookledger/internal/jobs"
+)
+
+func (s *Server) addDestinationJobs(runner *jobs.Runner) {
+	destination.AddWorker(runner, destination.Config{Box: s.Box, PublicURL: s.PublicURL, AllowPrivate: s.AllowPrivateDestinations})
+	runner.Every(time.Minute, "watch_sources", func(ctx context.Context) error { return destination.Watch(ctx, runner.DB) })
+	runner.Every(time.Hour, "give_up_notifications", func(ctx context.Context) error { return destination.GiveUpOverdue(ctx, runner.DB) })
+}

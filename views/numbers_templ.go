@@ -354,7 +354,7 @@ func ownedPage[Row any](kind ownedKind, list query.List[Row]) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Listing(list, kind.title+": none match", "Widen the filter, or add one.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Listing(list, "Nothing matches", "Widen the filter, or add one.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

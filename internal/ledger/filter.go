@@ -82,9 +82,8 @@ func (f Filter) Where() *postgres.Where {
 	where.AndIf(f.View == AmountDiffers, "e.message IN (SELECT id FROM messages WHERE other_amount IS NOT NULL)")
 	where.AndIf(f.View == SegmentsAssumed, "e.segments_assumed")
 	if f.Refunded != nil {
-		const refunded = "EXISTS (SELECT FROM entries WHERE linked = e.id AND kind = 'refund')"
-		where.AndIf(*f.Refunded, refunded)
-		where.AndIf(!*f.Refunded, "NOT "+refunded)
+		where.AndIf(*f.Refunded, "e.id IN (SELECT linked FROM entries WHERE kind = 'refund')")
+		where.AndIf(!*f.Refunded, refundOfEntry+" IS NULL")
 	}
 	return &where
 }

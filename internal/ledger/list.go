@@ -28,17 +28,20 @@ type Row struct {
 	RefundedBy ident.Entry `db:"refunded_by" json:"refunded_by,omitempty"`
 }
 
+// refundOfEntry finds the refund of "entries e". The kind stays out of WHERE: while its statistics
+// say that refunds are rare, the planner would read through all of them for every entry.
+const refundOfEntry = `(SELECT max(id) FILTER (WHERE kind = 'refund') FROM entries WHERE linked = e.id)`
+
 // selectRows reads Rows from entries, which is that table or a part of it.
 func selectRows(entries string) string {
 	return `
 		SELECT e.*, coalesce(v.provider_event_id, '') AS provider_event_id,
 			coalesce(m.message_id, '') AS message_id, coalesce(p.payment_id, '') AS payment_id,
-			coalesce(m.status, '') AS status, m.other_amount, refund.id AS refunded_by
+			coalesce(m.status, '') AS status, m.other_amount, ` + refundOfEntry + ` AS refunded_by
 		FROM ` + entries + ` e
 		LEFT JOIN events v ON v.id = e.event
 		LEFT JOIN messages m ON m.id = e.message
-		LEFT JOIN payments p ON p.id = e.payment
-		LEFT JOIN entries refund ON refund.linked = e.id AND refund.kind = 'refund' `
+		LEFT JOIN payments p ON p.id = e.payment `
 }
 
 const newestFirst = ` ORDER BY e.posted_at DESC, e.id DESC `

@@ -65,8 +65,8 @@ type claim struct {
 
 // claimColumns work out Owed and RefundedBy for "entries e".
 const claimColumns = `
-	-e.amount - (SELECT coalesce(sum(amount), 0) FROM entries WHERE linked = e.id AND kind = 'adjustment') AS owed,
-	(SELECT id FROM entries WHERE linked = e.id AND kind = 'refund') AS refunded_by`
+	-e.amount - (SELECT coalesce(sum(amount) FILTER (WHERE kind = 'adjustment'), 0) FROM entries WHERE linked = e.id) AS owed,
+	` + refundOfEntry + ` AS refunded_by`
 
 func loadClaims(ctx context.Context, q postgres.Querier, ids []ident.Entry) ([]claim, error) {
 	return postgres.Select[claim](ctx, q, `

@@ -103,7 +103,7 @@ func takeExportTurn(ctx context.Context, tx *postgres.Tx) error {
 
 func eachRow(ctx context.Context, tx *postgres.Tx, filter Filter, order string, add func(Row) error) error {
 	where := filter.Where()
-	rows, err := tx.QueryxContext(ctx, selectRows("entries")+where.SQL()+order, where.Args...)
+	rows, err := tx.QueryxContext(ctx, selectRows("entries")+where.SQL()+order, where.Args...) //nolint:sqlclosecheck // It misses the deferred Close.
 	if err != nil {
 		return err
 	}

@@ -93,6 +93,7 @@ func TestAnyTextIsFiledAndItsRawBytesKept(t *testing.T) {
 		id := strconv.Itoa(n)
 		request := r.raw(id, strings.Replace(sentBody(`"amount": 1, "text": "`+text+`"`), `"m"`, `"m`+id+`"`, 1))
 		request.Header.Set("User-Agent", "caf\xe9")
+		request.URL += "?caf\xe9"
 		require.Equal(t, "accepted", verdict(r.Post(request)), text)
 		require.Equal(t, "duplicate event_id", verdict(r.Post(request)), text)
 		require.Equal(t, 2, r.Count("requests WHERE body = $1", request.Body))

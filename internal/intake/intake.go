@@ -21,6 +21,7 @@ import (
 	"github.com/hookledger/hookledger/internal/fault"
 	"github.com/hookledger/hookledger/internal/ident"
 	"github.com/hookledger/hookledger/internal/journal"
+	"github.com/hookledger/hookledger/internal/plain"
 	"github.com/hookledger/hookledger/internal/postgres"
 	"github.com/hookledger/hookledger/internal/provider"
 	"github.com/hookledger/hookledger/internal/secret"
@@ -139,7 +140,7 @@ func (in *Intake) Receive(inbound Inbound) (Receipt, error) {
 		}
 		request := &journal.Request{
 			ID: ident.At[ident.Request](receivedAt), Source: keyed.Name, ReceivedAt: receivedAt,
-			PublicURL: in.config.PublicURL, Target: inbound.Target, Body: inbound.Body,
+			PublicURL: in.config.PublicURL, Target: plain.Text(inbound.Target), Body: inbound.Body,
 		}
 		request.Headers.V = keptHeaders(inbound.Header, keyed.Format())
 		arrivals := keyed.admit(request, in.config.PublicURL, event.OriginProvider, receivedAt)

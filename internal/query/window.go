@@ -39,7 +39,7 @@ func (r *Reader) Time(name string) time.Time {
 	}
 	spelled := strings.Replace(strings.TrimSuffix(text, " UTC"), " ", "T", 1)
 	for _, layout := range timeLayouts {
-		if parsed, err := time.Parse(layout, spelled); err == nil && parsed.Year() > 1 {
+		if parsed, err := time.Parse(layout, spelled); err == nil && parsed.UTC().Year() > 1 && parsed.UTC().Year() <= 9999 {
 			return parsed.UTC()
 		}
 	}

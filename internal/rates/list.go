@@ -60,6 +60,7 @@ func ParseFilter(r *query.Reader) Filter {
 
 func (f Filter) where() *postgres.Where {
 	var where postgres.Where
+	where.And("account NOT IN (SELECT id FROM accounts WHERE sandbox)")
 	where.AndIf(f.Card == DefaultCard, "account = ''")
 	where.AndIf(f.Card == AccountCards, "account <> ''")
 	where.AndIf(f.Account != "", "account = ?", f.Account)

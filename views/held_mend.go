@@ -21,7 +21,7 @@ func MendLink(hold journal.Hold, held journal.Event) (label, href string) {
 			return "Add the account", URL("/accounts", "id", named.String())
 		}
 		if facts.Payment != nil && facts.Payment.Payer != "" {
-			return "Map the payer", URL("/numbers", "payer", facts.Payment.Payer)
+			return "Map the payer", URL("/payers", "payer", facts.Payment.Payer)
 		}
 		if facts.Message != nil {
 			if own, _ := facts.Message.Addresses(); own != "" {
@@ -34,7 +34,7 @@ func MendLink(hold journal.Hold, held journal.Event) (label, href string) {
 			if message.Terms != nil {
 				category = message.Terms.Category
 			}
-			return "Add a rate", URL("/rates", "direction", string(message.Status.Direction()), "channel", string(message.Channel), "category", category)
+			return "Add a rate", URL("/rates/new", "direction", string(message.Status.Direction()), "channel", string(message.Channel), "category", category)
 		}
 	default:
 		return "See what failed", PathOf(held.ID)

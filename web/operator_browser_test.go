@@ -43,7 +43,7 @@ func TestBrowserOperatorRecoversRefusalsAndClearsHeldEvents(t *testing.T) {
 	}
 
 	b.Click("Sources")
-	b.See("4 (50.0%)")
+	b.See("4 (50.0%)", "Draft")
 	b.Audit("sources")
 	b.Click("main")
 	b.See("4 refused for a bad signature", "Needs the admin role")
@@ -76,6 +76,9 @@ func TestBrowserOperatorRecoversRefusalsAndClearsHeldEvents(t *testing.T) {
 
 	b.Click("Held events")
 	b.Audit("held")
+	b.ClickIn("ร้านค้า", "Add the account")
+	require.Contains(t, b.Path(), "/accounts?id=")
+	b.Back()
 	b.ClickIn("חשבון", "Unknown account")
 	b.Tick("Choose every event on this page", true)
 	b.Fill("Account", "acne")
@@ -155,6 +158,9 @@ func TestBrowserAdminAddsSourcesAndRotatesASecret(t *testing.T) {
 	b.Fill("Price messages by", "The rate card")
 	b.Click("Save options")
 	require.Equal(t, event.Held, outcome(rotated, "e5"))
+	b.Click("Held events")
+	b.Click("Add a rate")
+	require.Equal(t, "outbound", b.Value("direction"))
 
 	b.Visit("/sources?add=whatsapp")
 	b.Fill("Name", "meta")

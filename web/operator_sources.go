@@ -4,9 +4,11 @@ import (
 	"github.com/hookledger/hookledger/internal/auth"
 	"github.com/hookledger/hookledger/internal/fault"
 	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/incident"
 	"github.com/hookledger/hookledger/internal/journal"
 	"github.com/hookledger/hookledger/internal/provider"
 	"github.com/hookledger/hookledger/internal/provider/catalog"
+	"github.com/hookledger/hookledger/internal/readiness"
 	"github.com/hookledger/hookledger/internal/source"
 	"github.com/hookledger/hookledger/views"
 )
@@ -54,9 +56,13 @@ func (c *Console) sourceStandings(r *request, sources []source.Source) ([]views.
 	if err != nil {
 		return nil, err
 	}
+	summaries, err := readiness.Summaries(r.ctx, c.DB, c.PublicURL)
+	if err != nil {
+		return nil, err
+	}
 	standings := make([]views.SourceStanding, len(sources))
 	for i, listed := range sources {
-		standings[i] = views.SourceStanding{Source: listed, Health: health[listed.Name]}
+		standings[i] = views.SourceStanding{Source: listed, Health: health[listed.Name], Readiness: summaries[listed.Name]}
 	}
 	return standings, nil
 }
@@ -167,6 +173,9 @@ func (c *Console) pauseSource(r *request) error {
 }
 
 func (c *Console) resumeSource(r *request) error {
+	if err := incident.CheckResume(r.ctx, c.DB, r.sourceName()); err != nil {
+		return err
+	}
 	if err := source.Resume(r.ctx, c.DB, r.actor, r.sourceName(), r.field("reason")); err != nil {
 		return err
 	}

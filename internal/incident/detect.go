@@ -2,10 +2,10 @@ package incident
 
 import (
 	"context"
-	"time"
 
 	"github.com/jmoiron/sqlx"
-	"github.com/lib/pq"
+
+	"github.com/hookledger/hookledger/internal/ledger"
 )
 
 // Each query below gives extra entries as (kind, entry, first_entry, subject_id, source).
@@ -52,7 +52,8 @@ func Detect(ctx context.Context, db *sqlx.DB) (int, error) {
 
 // DetectSettled is Detect for the IDs that an earlier system settled. Call it after their import has committed.
 func DetectSettled(ctx context.Context, db *sqlx.DB) (int, error) {
-	if err := awaitPostings(ctx, db); err != nil {
+	// Intake reads the settled IDs under an account's lock, so a posting now in flight may not have seen the import.
+	if err := ledger.AwaitPostings(ctx, db); err != nil {
 		return 0, err
 	}
 	return detect(ctx, db, alreadySettled)
@@ -94,25 +95,4 @@ func detect(ctx context.Context, db *sqlx.DB, extras string) (int, error) {
 	}
 	err = opening.open(ctx, batch)
 	return opening.opened, err
-}
-
-// Far longer than intake keeps a transaction open. Whatever outlasts it is left to the next check of the books.
-const postingPatience = 30 * time.Second
-
-// awaitPostings returns once the transactions that now hold an account's lock have ended.
-// Intake reads the settled IDs under that lock, so only they can post from the list as it
-// was before the import. Watching them, unlike taking the locks, makes no webhook wait.
-func awaitPostings(ctx context.Context, db *sqlx.DB) error {
-	var running pq.StringArray
-	for deadline := time.Now().Add(postingPatience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		err := db.GetContext(ctx, &running, `
-			SELECT ARRAY(SELECT virtualtransaction FROM pg_locks
-				WHERE database = (SELECT oid FROM pg_database WHERE datname = current_database())
-					AND relation = 'accounts'::regclass AND mode = 'RowShareLock'
-					AND ($1::text[] IS NULL OR virtualtransaction = ANY ($1)))`, running)
-		if err != nil || len(running) == 0 {
-			return err
-		}
-	}
-	return nil
 }

@@ -1,3 +1,77 @@
 package web
 
-func (c *Console) importRoutes() []Route { return nil }
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/movein"
+	"github.com/hookledger/hookledger/internal/sheet"
+	"github.com/hookledger/hookledger/internal/upload"
+	"github.com/hookledger/hookledger/views"
+)
+
+func (c *Console) importRoutes() []Route {
+	return slices.Concat([]Route{
+		get("/move-in", auth.ManageAccounts, func(r *request) error { return r.show(views.MoveInPage()) }),
+		get("/move-in/:kind/template.csv", auth.ManageAccounts, moveInTemplate),
+		post("/move-in/:kind", auth.ManageAccounts, c.previewMoveIn).withUpload().from("/move-in"),
+		post("/move-in/:kind/:upload", auth.ManageAccounts, c.moveIn).from("/move-in"),
+	}, c.reconcileRoutes(), c.correctionRoutes(), c.periodRoutes())
+}
+
+func moveInTemplate(r *request) error {
+	kind, err := movein.ParseKind(r.param("kind"))
+	if err != nil {
+		return err
+	}
+	return r.download(string(kind)+".csv", sheet.CSV.ContentType(), func(out io.Writer) error {
+		_, err := io.WriteString(out, movein.Template(kind))
+		return err
+	})
+}
+
+func (c *Console) previewMoveIn(r *request) error {
+	kind, err := movein.ParseKind(r.param("kind"))
+	if err != nil {
+		return err
+	}
+	part, header, err := r.file("file")
+	if err != nil {
+		return err
+	}
+	file := io.NewSectionReader(part, 0, header.Size)
+	summary, err := movein.Preview(r.ctx, c.DB, kind, file)
+	if err != nil {
+		return err
+	}
+	id, err := upload.Keep(r.ctx, c.DB, r.actor, header.Filename, file)
+	if err != nil {
+		return err
+	}
+	return r.show(views.MoveInPreviewPage(kind, header.Filename, summary, views.Path("/move-in", kind, id.String())))
+}
+
+func (c *Console) moveIn(r *request) error {
+	kind, err := movein.ParseKind(r.param("kind"))
+	if err != nil {
+		return err
+	}
+	file, err := upload.Open(r.ctx, c.DB, r.actor, upload.ID(r.param("upload")))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	// A large file may outlast a proxy's patience, and is confirmed all the same.
+	summary, err := movein.Import(context.WithoutCancel(r.ctx), c.DB, r.actor, kind, file)
+	if err != nil {
+		return err
+	}
+	const imported = "Imported %s: %s new, %s unchanged."
+	if summary.Incidents > 0 {
+		return r.done("/incidents", imported+" Some were posted here too, which opened %s.",
+			file.Name, views.Count(summary.New), views.Count(summary.Unchanged), views.Plural(summary.Incidents, "incident", "incidents"))
+	}
+	return r.done("/move-in", imported, file.Name, views.Count(summary.New), views.Count(summary.Unchanged))
+}

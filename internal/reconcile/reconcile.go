@@ -93,6 +93,16 @@ const (
 // Lost is how many messages were lost.
 func (r Reconciliation) Lost() int { return r.Summary.V.Counts[Lost] }
 
+// FirstClass is the class that most needs a look, of those that have rows.
+func (r Reconciliation) FirstClass() Class {
+	for _, class := range []Class{Lost, NotInLog, Differs, ListedTwice} {
+		if r.Summary.V.Counts[class] > 0 {
+			return class
+		}
+	}
+	return Matched
+}
+
 const selectReconciliation = `SELECT * FROM reconciliations WHERE id = $1`
 
 // Get returns one reconciliation.

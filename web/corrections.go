@@ -1,0 +1,72 @@
+package web
+
+import (
+	"cmp"
+	"io"
+
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/ledger"
+	"github.com/hookledger/hookledger/internal/query"
+	"github.com/hookledger/hookledger/internal/reconcile"
+	"github.com/hookledger/hookledger/internal/sheet"
+	"github.com/hookledger/hookledger/views"
+)
+
+func (c *Console) correctionRoutes() []Route {
+	return []Route{
+		get("/corrections", auth.MoveMoney, c.correctionsPage),
+		post("/corrections", auth.MoveMoney, c.previewCorrection).from("/corrections"),
+		get("/corrections/:id", auth.MoveMoney, c.correctionPage),
+		get("/corrections/:id/changes.csv", auth.MoveMoney, c.exportChanges(sheet.MarkedCSV)),
+		get("/corrections/:id/changes.xlsx", auth.MoveMoney, c.exportChanges(sheet.XLSX)),
+		post("/corrections/:id/post", auth.MoveMoney, c.postCorrection).from("/corrections/:id"),
+	}
+}
+
+func (c *Console) correctionsPage(r *request) error {
+	reader := r.query()
+	filter, page := ledger.ParseFilter(reader), reader.Page()
+	list, err := reconcile.ListCorrections(r.ctx, c.DB, page)
+	return r.showFiltered(views.CorrectionsPage(filter, list), cmp.Or(err, reader.Done()))
+}
+
+func (c *Console) previewCorrection(r *request) error {
+	reader := query.NewReader(r.http.PostForm)
+	filter := ledger.ParseFilter(reader)
+	if err := reader.Done(); err != nil {
+		return err
+	}
+	id, err := reconcile.PreviewCorrection(r.ctx, c.DB, r.actor, filter)
+	if err != nil {
+		return err
+	}
+	return r.redirect(views.Path("/corrections", id))
+}
+
+func (c *Console) correctionPage(r *request) error {
+	found, err := reconcile.GetCorrection(r.ctx, c.DB, reconcile.CorrectionID(r.param("id")))
+	if err != nil {
+		return err
+	}
+	reader := r.query()
+	changes, err := reconcile.Changes(r.ctx, c.DB, found.ID, reader.Page())
+	return r.showFiltered(views.CorrectionPage(found, changes), cmp.Or(err, reader.Done()))
+}
+
+func (c *Console) exportChanges(format sheet.Format) handler {
+	return func(r *request) error {
+		found, err := reconcile.GetCorrection(r.ctx, c.DB, reconcile.CorrectionID(r.param("id")))
+		if err != nil {
+			return err
+		}
+		return r.downloadSheet("correction", format, func(out io.Writer) error { return reconcile.ExportChanges(r.ctx, c.DB, out, format, found.ID) })
+	}
+}
+
+func (c *Console) postCorrection(r *request) error {
+	id := reconcile.CorrectionID(r.param("id"))
+	if err := reconcile.PostCorrection(r.ctx, c.DB, r.actor, id, r.field("reason")); err != nil {
+		return err
+	}
+	return r.redirect(views.Path("/corrections", id))
+}

@@ -1,0 +1,112 @@
+package web
+
+import (
+	"cmp"
+	"io"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/period"
+	"github.com/hookledger/hookledger/internal/query"
+	"github.com/hookledger/hookledger/internal/sheet"
+	"github.com/hookledger/hookledger/views"
+)
+
+func (c *Console) periodRoutes() []Route {
+	routes := []Route{
+		get("/close", auth.ManageAccounts, c.closePage),
+		get("/close/late", auth.ManageAccounts, c.latePage),
+		get("/close/costs", auth.ManageAccounts, c.costsSince),
+	}
+	for _, format := range []sheet.Format{sheet.MarkedCSV, sheet.XLSX} {
+		routes = append(routes,
+			get("/close/accounts"+format.Extension(), auth.ManageAccounts, c.exportReport("accounts", format, period.Report.ExportAccounts)),
+			get("/close/totals"+format.Extension(), auth.ManageAccounts, c.exportReport("totals", format, period.Report.ExportTotals)),
+			get("/close/late"+format.Extension(), auth.ManageAccounts, c.exportLate(format)))
+	}
+	return routes
+}
+
+// period reads the period and page in the URL.
+func (r *request) period() (query.Window, query.Page, error) {
+	reader := r.query()
+	window, page := period.ParseWindow(reader), reader.Page()
+	return window, page, reader.Done()
+}
+
+func (c *Console) closePage(r *request) error {
+	window, page, err := r.period()
+	if err != nil || window.From.IsZero() {
+		kept, keptErr := period.Latest(r.ctx, c.DB)
+		return r.showFiltered(views.ClosePage(kept, time.Now()), cmp.Or(keptErr, err))
+	}
+	report, err := period.Make(r.ctx, c.DB, r.actor, window)
+	if err != nil {
+		return err
+	}
+	lines, err := report.Page(page)
+	if err != nil {
+		return err
+	}
+	return r.show(views.ReportPage(report, lines))
+}
+
+func (c *Console) report(r *request) (period.Report, error) {
+	window, _, err := r.period()
+	if err != nil {
+		return period.Report{}, err
+	}
+	return period.Make(r.ctx, c.DB, r.actor, window)
+}
+
+func (c *Console) costsSince(r *request) error {
+	kept, err := c.report(r)
+	if err != nil {
+		return err
+	}
+	current, err := period.Current(r.ctx, c.DB, kept.Window())
+	if err != nil {
+		return err
+	}
+	return r.showFragment("Costs learned since", views.CostsSince(kept.Totals(), current.Totals()))
+}
+
+func (c *Console) latePage(r *request) error {
+	window, page, err := r.period()
+	if err = cmp.Or(err, window.RequireBounds()); err != nil {
+		return err
+	}
+	late, err := period.ListLate(r.ctx, c.DB, window, page)
+	if err != nil {
+		return err
+	}
+	return r.show(views.LatePostingsPage(window, late))
+}
+
+func periodFileName(what string, window query.Window, format sheet.Format) string {
+	return "close-" + what + window.From.Format("-20060102") + window.To.Format("-20060102") + format.Extension()
+}
+
+func (c *Console) exportReport(what string, format sheet.Format, write func(period.Report, io.Writer, sheet.Format) error) handler {
+	return func(r *request) error {
+		report, err := c.report(r)
+		if err != nil {
+			return err
+		}
+		return r.download(periodFileName(what, report.Window(), format), format.ContentType(), func(out io.Writer) error {
+			return write(report, out, format)
+		})
+	}
+}
+
+func (c *Console) exportLate(format sheet.Format) handler {
+	return func(r *request) error {
+		window, _, err := r.period()
+		if err = cmp.Or(err, window.RequireBounds()); err != nil {
+			return err
+		}
+		return r.download(periodFileName("late", window, format), format.ContentType(), func(out io.Writer) error {
+			return period.ExportLate(r.ctx, c.DB, out, format, window)
+		})
+	}
+}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/hookledger/hookledger/internal/destination"
 	"github.com/hookledger/hookledger/internal/ident"
 	"github.com/hookledger/hookledger/internal/postgres"
 	"github.com/hookledger/hookledger/internal/upload"
@@ -25,14 +26,14 @@ const (
 
 // Policy says how long things are kept.
 type Policy struct {
-	// Requests limits raw requests. So does Text, because they hold it.
+	// Requests limits raw requests and finished notifications. Text limits raw requests too, because they hold it.
 	Requests Days
 	Text     Days
 }
 
 // Report counts what a run removed or erased.
 type Report struct {
-	Requests, RefusedDeliveries, Texts int
+	Requests, RefusedDeliveries, Texts, Notifications int
 }
 
 // Apply removes what has expired by now. One part's failure does not stop the others.
@@ -42,12 +43,13 @@ func Apply(ctx context.Context, db *sqlx.DB, policy Policy, now time.Time) (Repo
 	refused, refusedErr := refusedRequests.run(ctx, db, ident.Floor[ident.Request](RefusedDays.cutoff(now)))
 	old, oldErr := oldRequests.run(ctx, db, ident.Floor[ident.Request](requests.cutoff(now)))
 	report.Requests = refused + old
-	var deliveriesErr, textErr error
+	var deliveriesErr, notificationsErr, textErr error
 	report.RefusedDeliveries, deliveriesErr = refusedDeliveries.run(ctx, db, ident.Floor[ident.Delivery](RefusedDays.cutoff(now)))
+	report.Notifications, notificationsErr = destination.Prune(ctx, db, policy.Requests.cutoff(now))
 	if policy.Text > 0 {
 		report.Texts, textErr = eraseText(ctx, db, policy.Text.cutoff(now))
 	}
-	return report, errors.Join(refusedErr, oldErr, deliveriesErr, textErr, tidy(ctx, db, now))
+	return report, errors.Join(refusedErr, oldErr, deliveriesErr, notificationsErr, textErr, tidy(ctx, db, now))
 }
 
 // sweep is two statements. find lists, in order, up to $3 IDs above $1 that have expired by the bound $2,

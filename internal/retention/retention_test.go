@@ -2,6 +2,8 @@ package retention_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -9,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookledger/hookledger/internal/apptest"
+	"github.com/hookledger/hookledger/internal/destination"
 	"github.com/hookledger/hookledger/internal/event"
 	"github.com/hookledger/hookledger/internal/fault"
 	"github.com/hookledger/hookledger/internal/ident"
@@ -133,6 +136,11 @@ func TestRefusalsGoAfterAWeekUnlessRecovered(t *testing.T) {
 
 func TestOldTextIsErasedEverywhere(t *testing.T) {
 	app, relay := start(t)
+	crm := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "Got 90210-X") }))
+	t.Cleanup(crm.Close)
+	_, _, err := destination.Create(t.Context(), app.DB, app.Box, apptest.Actor,
+		destination.Draft{URL: crm.URL, Types: []string{"message.received"}, AllowPrivate: true})
+	require.NoError(t, err)
 	code := saying("Your code is 90210-X", apptest.Message("e1", "m1", event.Received))
 	relay.Deliver(code)
 	require.Equal(t, event.Conflict, relay.Deliver(saying("No, 90210-X again", code)).Outcome)
@@ -144,8 +152,9 @@ func TestOldTextIsErasedEverywhere(t *testing.T) {
 	app.Exec(`UPDATE messages SET attachments = $1`, picture)
 	app.Exec(`UPDATE events SET facts = jsonb_set(facts::jsonb, '{message,attachments}', $1) WHERE subject_id = 'm1'`, picture)
 
+	app.AwaitCount(1, "notifications WHERE state = 'sent'")
 	require.Zero(t, after(t, app, 29, erasing))
-	require.Subset(t, tablesWith(t, app, "90210-X"), []string{"deliveries", "events", "messages", "requests"})
+	require.Subset(t, tablesWith(t, app, "90210-X"), []string{"deliveries", "events", "messages", "notifications", "requests"})
 	require.Equal(t, retention.Report{Requests: 4, Texts: 2}, after(t, app, 30, erasing))
 	require.Empty(t, tablesWith(t, app, "90210-X"))
 	require.Zero(t, after(t, app, 30, erasing))
@@ -154,6 +163,7 @@ func TestOldTextIsErasedEverywhere(t *testing.T) {
 	code.EventID = "e4"
 	require.Equal(t, event.SignalMessageID, relay.Deliver(code).Signal)
 	require.Equal(t, 1, app.Count("messages WHERE text = '' AND text_erased AND attachments IS NULL"))
+	require.Equal(t, 1, after(t, app, 90, erasing).Notifications)
 	require.Equal(t, "0.9925", app.Balance(apptest.Acme))
 	app.RequireBalanced()
 }

@@ -2,10 +2,12 @@ package retention
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/hookledger/hookledger/internal/destination"
 	"github.com/hookledger/hookledger/internal/ident"
 	"github.com/hookledger/hookledger/internal/postgres"
 	"github.com/hookledger/hookledger/internal/segment"
@@ -31,10 +33,9 @@ func eraseText(ctx context.Context, db *sqlx.DB, cutoff time.Time) (int, error) 
 		return late, err
 	}
 	due, err := inSteps(ctx, db, `SELECT id FROM events WHERE id > $1 AND id < $2 ORDER BY id LIMIT $3`, through, bound, step)
-	if err == nil {
-		_, err = conflictTexts.run(ctx, db, bound)
-	}
-	return late + due, err
+	_, conflictsErr := conflictTexts.run(ctx, db, bound)
+	_, notificationsErr := destination.EraseText(ctx, db, cutoff)
+	return late + due, errors.Join(err, conflictsErr, notificationsErr)
 }
 
 // eraseEvents puts off an event while any of its message's is held, since segments may yet be counted from the text.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/hookledger/hookledger/internal/jobs"
+	"github.com/hookledger/hookledger/internal/monitor"
 	"github.com/hookledger/hookledger/internal/retention"
 )
 
@@ -15,6 +16,7 @@ type UpkeepOptions struct {
 }
 
 func (s *Server) addUpkeepJobs(runner *jobs.Runner) {
+	s.Metrics.MustRegister(&monitor.Collector{DatabaseURL: s.Database.URL, Log: s.Log})
 	if s.Options.UpkeepOptions == (UpkeepOptions{}) {
 		return
 	}
@@ -22,7 +24,8 @@ func (s *Server) addUpkeepJobs(runner *jobs.Runner) {
 	runner.Every(time.Hour, "retention", func(ctx context.Context) error {
 		report, err := retention.Apply(ctx, runner.DB, policy, time.Now())
 		if report != (retention.Report{}) {
-			s.Log.Info("retention", "requests", report.Requests, "refused_deliveries", report.RefusedDeliveries, "texts", report.Texts)
+			s.Log.Info("retention", "requests", report.Requests, "refused_deliveries", report.RefusedDeliveries,
+				"texts", report.Texts, "notifications", report.Notifications)
 		}
 		return err
 	})

@@ -19,12 +19,12 @@ var commitMessage = []byte("Q\x00\x00\x00\x0bCOMMIT\x00")
 
 // Relay is a network between clients and a database, which fails on request.
 type Relay struct {
-	url              string
-	network, address string
-	listener         net.Listener
-	pumps            sync.WaitGroup
+	url      string
+	listener net.Listener
+	pumps    sync.WaitGroup
 
-	mutex sync.Mutex
+	mutex            sync.Mutex
+	network, address string
 	// changed wakes the pumps that silence holds.
 	changed        *sync.Cond
 	silent, closed bool
@@ -55,10 +55,8 @@ func NewRelay(databaseURL string) (*Relay, error) {
 	if err != nil {
 		return nil, err
 	}
-	relay := &Relay{network: "tcp", address: net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))), links: map[*link]struct{}{}}
-	if filepath.IsAbs(config.Host) {
-		relay.network, relay.address = "unix", fmt.Sprintf("%s/.s.PGSQL.%d", config.Host, config.Port)
-	}
+	relay := &Relay{links: map[*link]struct{}{}}
+	relay.network, relay.address = addressOf(config)
 	relay.changed = sync.NewCond(&relay.mutex)
 	if relay.listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
 		return nil, err
@@ -69,6 +67,24 @@ func NewRelay(databaseURL string) (*Relay, error) {
 	}).String()
 	relay.pumps.Go(relay.accept)
 	return relay, nil
+}
+
+func addressOf(config pq.Config) (network, address string) {
+	if filepath.IsAbs(config.Host) {
+		return "unix", fmt.Sprintf("%s/.s.PGSQL.%d", config.Host, config.Port)
+	}
+	return "tcp", net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port)))
+}
+
+// Redirect closes every open connection, and leads new ones to another server with the same users.
+func (r *Relay) Redirect(databaseURL string) error {
+	config, err := pq.NewConfig(databaseURL)
+	if err != nil {
+		return err
+	}
+	r.change(func() { r.network, r.address = addressOf(config) })
+	r.Cut()
+	return nil
 }
 
 // URL reaches the database through the relay.
@@ -127,7 +143,10 @@ func (r *Relay) accept() {
 		if err != nil {
 			return
 		}
-		server, err := net.Dial(r.network, r.address)
+		r.mutex.Lock()
+		network, address := r.network, r.address
+		r.mutex.Unlock()
+		server, err := net.Dial(network, address)
 		if err != nil {
 			_ = client.Close()
 			continue
@@ -135,7 +154,7 @@ func (r *Relay) accept() {
 		l := &link{client: client, server: server}
 		r.change(func() {
 			r.links[l] = struct{}{}
-			if r.closed {
+			if r.closed || r.address != address {
 				r.drop(l)
 			}
 		})

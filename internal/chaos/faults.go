@@ -1,0 +1,136 @@
+package main
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"time"
+)
+
+// faultKind is a way to break the site. cause returns once it has mended it again.
+type faultKind struct {
+	name  string
+	cause func(context.Context, *site, blow) error
+}
+
+var faultKinds = []faultKind{
+	{"servers killed", killServers},
+	{"database crashed", crashDatabase},
+	{"connections cut", cutConnections},
+	{"cut between commit and reply", cutAfterCommit},
+	{"connections silent", silenceConnections},
+	{"database read-only", makeReadOnly},
+	{"standby promoted", failOver},
+}
+
+// blow is one occurrence of a fault, with all that is random about it.
+type blow struct {
+	faultKind
+	// share is how much of its round is acknowledged before it strikes.
+	share   float64
+	victims []int
+	length  time.Duration
+	// long makes a silence outlast the servers' patience with their database.
+	long bool
+}
+
+func planFaults(random *rand.Rand, count int) []blow {
+	var plan []blow
+	for turn := 0; len(plan) < count; turn++ {
+		for _, kind := range random.Perm(len(faultKinds)) {
+			plan = append(plan, blow{
+				faultKind: faultKinds[kind], share: 0.1 + 0.4*random.Float64(), victims: [][]int{{0}, {1}, {0, 1}}[random.IntN(3)],
+				length: time.Duration(300+random.IntN(1500)) * time.Millisecond, long: turn%2 == 0,
+			})
+		}
+	}
+	return slices.Clip(plan[:count])
+}
+
+func killServers(ctx context.Context, s *site, f blow) error {
+	for _, victim := range f.victims {
+		s.servers[victim].kill()
+	}
+	for _, victim := range f.victims {
+		if err := s.servers[victim].start(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func crashDatabase(ctx context.Context, s *site, _ blow) error {
+	if err := s.primary.Crash(ctx); err != nil {
+		return err
+	}
+	return s.primary.Start(ctx)
+}
+
+func cutConnections(ctx context.Context, s *site, f blow) error {
+	for range 5 {
+		for _, victim := range f.victims {
+			s.relays[victim].Cut()
+		}
+		if err := pause(ctx, f.length/20); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// cutAfterCommit strikes several times, because the next COMMIT may be a background job's.
+func cutAfterCommit(ctx context.Context, s *site, f blow) error {
+	for strike := range 6 {
+		select {
+		case <-s.relays[f.victims[strike%len(f.victims)]].CutAfterCommit():
+		case <-time.After(f.length):
+			// The round's traffic is over. The cut stays armed for the next.
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+func silenceConnections(ctx context.Context, s *site, f blow) error {
+	for _, victim := range f.victims {
+		s.relays[victim].Silence()
+		defer s.relays[victim].Heal()
+	}
+	if f.long {
+		f.length += 11 * time.Second
+	}
+	return pause(ctx, f.length)
+}
+
+// makeReadOnly leads the servers to the standby, as a botched failover would.
+func makeReadOnly(ctx context.Context, s *site, f blow) error {
+	if err := s.leadTo(s.standby); err != nil {
+		return err
+	}
+	if err := pause(ctx, f.length); err != nil {
+		return err
+	}
+	return s.leadTo(s.primary)
+}
+
+// failOver destroys the primary, files and all. Commits wait until the new one has a standby of its own.
+func failOver(ctx context.Context, s *site, _ blow) (err error) {
+	if err := s.primary.Crash(ctx); err != nil {
+		return err
+	}
+	lost := s.primary
+	s.primary, s.standby = s.standby, nil
+	if err := lost.Close(); err != nil {
+		return err
+	}
+	if err := s.primary.Promote(ctx); err != nil {
+		return err
+	}
+	if err := s.leadTo(s.primary); err != nil {
+		return err
+	}
+	s.standby, err = s.primary.Standby(ctx)
+	return err
+}

@@ -1,0 +1,44 @@
+// Chaos sends webhooks to two real servers while it breaks them and their database, and then
+// checks that nothing acknowledged was lost or applied twice. `make chaos` runs it.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+)
+
+func main() {
+	var config settings
+	flag.Uint64Var(&config.seed, "seed", 1, "fixes the traffic, its order and the faults, though not the system's timing")
+	flag.IntVar(&config.events, "events", 100_000, "distinct events to send")
+	flag.IntVar(&config.faults, "faults", 100, "faults to cause; the kinds take turns")
+	flag.DurationVar(&config.limit, "limit", 30*time.Minute, "give up after this long")
+	flag.BoolVar(&config.mutant, "mutant", false, "run a build that replies before it commits, which must fail")
+	flag.Parse()
+	config.progress = os.Stdout
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	result, err := run(ctx, config)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "chaos:", err)
+		os.Exit(2)
+	}
+	result.print(os.Stdout)
+	if len(result.findings) > 0 {
+		os.Exit(1)
+	}
+}
+
+func (s settings) check() error {
+	if s.faults < 0 || s.events < minEventsPerFault*max(s.faults, 1) {
+		return errors.New("give at least 100 events for each fault, so that every fault meets traffic")
+	}
+	return nil
+}

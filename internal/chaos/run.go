@@ -1,0 +1,154 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"text/tabwriter"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const minEventsPerFault = 100
+
+type settings struct {
+	seed           uint64
+	events, faults int
+	limit          time.Duration
+	mutant         bool
+	progress       io.Writer
+}
+
+// result is what a run did and found.
+type result struct {
+	settings
+	took time.Duration
+	// acknowledged counts copies too.
+	acknowledged, failedTries, notifications int
+	tallies                                  map[string]*tally
+	findings                                 []string
+}
+
+// tally is about one kind of fault.
+type tally struct{ times, failedTries int }
+
+// run returns an error only if it could not be carried through. What the program did wrong is in the findings.
+func run(ctx context.Context, config settings) (_ *result, err error) {
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, config.limit, fmt.Errorf("not finished within %s", config.limit))
+	defer cancel()
+	dir, err := os.MkdirTemp("", "hookledger-chaos-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	program, err := build(ctx, dir, config.mutant)
+	if err != nil {
+		return nil, err
+	}
+	site := &site{}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, context.Cause(ctx), errors.New(site.lastWords()))
+		}
+		err = errors.Join(err, site.close())
+	}()
+	if err := site.open(ctx, program); err != nil {
+		return nil, err
+	}
+
+	started := time.Now()
+	random := rand.New(rand.NewPCG(config.seed, 0))
+	traffic := newTraffic(random, config.events)
+	client := newClient(site.sender, site.servers)
+	outcome := &result{settings: config, tallies: map[string]*tally{}}
+	if err := outcome.play(ctx, site, client, traffic.schedule(random), random); err != nil {
+		return nil, err
+	}
+	if outcome.findings, err = examine(ctx, site, traffic, client.replies); err != nil {
+		return nil, err
+	}
+	outcome.acknowledged, outcome.failedTries = int(client.acknowledged.Load()), int(client.failedTries.Load())
+	outcome.notifications, outcome.took = site.destination.count(), time.Since(started)
+	return outcome, nil
+}
+
+// play cuts the schedule into a round for each fault, so that each strikes in full traffic however fast the machine is.
+func (r *result) play(ctx context.Context, site *site, client *client, schedule []*sample, random *rand.Rand) error {
+	plan := planFaults(random, r.faults)
+	rounds := max(len(plan), 1)
+	for round := range rounds {
+		batch := schedule[round*len(schedule)/rounds : (round+1)*len(schedule)/rounds]
+		before, failedBefore, started := client.acknowledged.Load(), client.failedTries.Load(), time.Now()
+		group, ctx := errgroup.WithContext(ctx)
+		group.Go(func() error { return client.deliver(ctx, batch) })
+		if round == rounds/2 {
+			group.Go(func() error { return site.openAccount(ctx, lateAccount) })
+		}
+		if len(plan) == 0 {
+			return group.Wait()
+		}
+		next := plan[round]
+		group.Go(func() error {
+			due := before + int64(next.share*float64(len(batch)))
+			if err := await(ctx, time.Millisecond, func() bool { return client.acknowledged.Load() >= due }); err != nil {
+				return err
+			}
+			return next.cause(ctx, site, next)
+		})
+		if err := errors.Join(group.Wait(), site.unasked()); err != nil {
+			return fmt.Errorf("fault %d (%s): %w", round+1, next.name, err)
+		}
+		failed := int(client.failedTries.Load() - failedBefore)
+		if r.tallies[next.name] == nil {
+			r.tallies[next.name] = &tally{}
+		}
+		r.tallies[next.name].times++
+		r.tallies[next.name].failedTries += failed
+		fmt.Fprintf(r.progress, "%3d/%d  %-29s %5.1f s  %5d failed tries\n", round+1, rounds, next.name, time.Since(started).Seconds(), failed)
+	}
+	return nil
+}
+
+func (r *result) print(out io.Writer) {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\nFault\tTimes\tFailed tries")
+	for _, kind := range faultKinds {
+		if sum := r.tallies[kind.name]; sum != nil {
+			fmt.Fprintf(table, "%s\t%d\t%d\n", kind.name, sum.times, sum.failedTries)
+		}
+	}
+	_ = table.Flush()
+	fmt.Fprintf(out, "\nSeed %d: %d events, %d faults, %d requests acknowledged, %d failed tries, %d notifications heard, in %s.\n",
+		r.seed, r.events, r.faults, r.acknowledged, r.failedTries, r.notifications, r.took.Round(time.Second))
+	for _, finding := range r.findings {
+		fmt.Fprintln(out, "FAIL:", finding)
+	}
+	if len(r.findings) == 0 {
+		fmt.Fprintln(out, "PASS: every event is there once, the balances are the sender's, verify is clean, and the destination heard of each change.")
+	}
+}
+
+func await(ctx context.Context, every time.Duration, done func() bool) error {
+	for !done() {
+		if err := pause(ctx, every); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func pause(ctx context.Context, length time.Duration) error {
+	select {
+	case <-time.After(length):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -70,7 +70,7 @@ func detect(ctx context.Context, db *sqlx.DB, extras string) (int, error) {
 		JOIN entries e ON e.id = extra.entry
 		WHERE NOT EXISTS (SELECT FROM accounts WHERE id = e.account AND sandbox)
 			AND NOT EXISTS (SELECT FROM incidents WHERE extra_entry = e.id)
-			AND NOT EXISTS (SELECT FROM entries WHERE linked = e.id AND kind = 'refund')
+			AND (SELECT count(*) FILTER (WHERE kind = 'refund') FROM entries WHERE linked = e.id) = 0
 		ORDER BY e.id`)
 	if err != nil {
 		return 0, err

@@ -1,0 +1,3 @@
+package destination
+
+const LaneWidth = laneWidth

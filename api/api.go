@@ -3,8 +3,11 @@ package api
 
 import (
 	"context"
+	_ "embed"
 	"log/slog"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -27,6 +30,8 @@ type API struct {
 	Metrics http.Handler
 	// Ready returns why the server should get no traffic, if it should not.
 	Ready func(context.Context) error
+
+	routes []route
 }
 
 // Mount adds the routes.
@@ -34,10 +39,31 @@ func (a *API) Mount(engine *gin.Engine) {
 	a.mountWebhooks(engine)
 	engine.GET("/healthz", func(g *gin.Context) { g.String(http.StatusOK, "alive\n") })
 	engine.GET("/readyz", a.ready)
+	engine.GET("/metrics", a.metrics(&scrapers{}))
+	engine.GET(prefix+"/openapi.yaml", func(g *gin.Context) { g.Data(http.StatusOK, "application/yaml", description) })
+	customers := customerRoutes()
+	a.routes = staffRoutes()
+	for _, staff := range a.routes {
+		engine.Handle(staff.method, prefix+staff.path, a.admit(staff, customers))
+	}
 }
+
+//go:embed openapi.yaml
+var description []byte
 
 // NotFound answers a path under /api that has no route.
 func (a *API) NotFound(g *gin.Context) {
+	var methods []string
+	for _, known := range a.routes {
+		if known.matches(g.Request.URL.Path) && !slices.Contains(methods, known.method) {
+			methods = append(methods, known.method)
+		}
+	}
+	if allowed := strings.Join(methods, ", "); allowed != "" {
+		g.Header("Allow", allowed)
+		writeProblem(g, http.StatusMethodNotAllowed, "this path takes "+allowed)
+		return
+	}
 	writeProblem(g, http.StatusNotFound, "there is no such route; /api/v1/openapi.yaml lists them")
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/hookledger/hookledger/internal/auth"
 	"github.com/hookledger/hookledger/internal/fault"
 	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/postgres"
@@ -29,8 +30,28 @@ var faultStatuses = map[fault.Kind]int{
 	fault.KindTooLarge:  http.StatusRequestEntityTooLarge,
 }
 
+// unreadable is a request that could not be parsed at all, so that no field is at fault.
+type unreadable string
+
+func (u unreadable) Error() string { return string(u) }
+
 // fail is the one place where an error becomes a status.
 func (a *API) fail(g *gin.Context, err error) {
+	if g.Writer.Written() {
+		// Cutting the connection is what makes half a download visibly fail.
+		a.Log.Warn("a download was cut short", "route", g.FullPath(), "error", err)
+		panic(http.ErrAbortHandler)
+	}
+	g.Header("Content-Disposition", "")
+	if errors.Is(err, auth.ErrUnauthenticated) {
+		g.Header("WWW-Authenticate", `Bearer realm="hookledger"`)
+		writeProblem(g, http.StatusUnauthorized, "send a valid API key in the header Authorization: Bearer KEY")
+		return
+	}
+	if cause, ok := errors.AsType[unreadable](err); ok {
+		writeProblem(g, http.StatusBadRequest, cause.Error())
+		return
+	}
 	if known := fault.As(err); known != nil {
 		problem{Status: faultStatuses[known.Kind], Detail: known.Error(), Field: known.Field}.write(g)
 		return

@@ -1,0 +1,119 @@
+package api
+
+import (
+	"net/http"
+
+	"github.com/hookledger/hookledger/internal/account"
+	"github.com/hookledger/hookledger/internal/address"
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/money"
+)
+
+func accountRoutes() []route {
+	return []route{
+		list("/accounts", auth.Read, account.ParseFilter, account.List, presentAccount),
+		post("/accounts", auth.ManageAccounts, createAccount).creates(),
+		get("/accounts/:id", auth.Read, getAccount),
+		post("/accounts/:id", auth.ManageAccounts, editAccount).as(http.MethodPatch),
+		list("/numbers", auth.Read, account.ParseOwnedFilter, account.ListNumbers, presentNumber),
+		post("/numbers", auth.ManageAccounts, addNumber).creates(),
+		remove("/numbers/:address", auth.ManageAccounts, removeNumber),
+		list("/payers", auth.Read, account.ParseOwnedFilter, account.ListPayers, presentPayer),
+		post("/payers", auth.ManageAccounts, addPayer).creates(),
+		remove("/payers/:payer", auth.ManageAccounts, removePayer),
+	}
+}
+
+type accountReply struct {
+	ID        ident.Account  `json:"id"`
+	Name      string         `json:"name"`
+	Currency  money.Currency `json:"currency"`
+	Balance   money.Amount   `json:"balance"`
+	Overdrawn bool           `json:"overdrawn"`
+	// The threshold under which the balance is low.
+	LowBalance money.Amount `json:"low_balance"`
+	CreatedAt  instant      `json:"created_at"`
+}
+
+func presentAccount(a account.Account) accountReply {
+	return accountReply{a.ID, a.Name, a.Currency, a.Balance, a.Overdrawn(), a.LowBalance, instant(a.CreatedAt)}
+}
+
+type accountBody struct {
+	ID         string  `json:"id"`
+	Name       string  `json:"name"`
+	Currency   string  `json:"currency"`
+	LowBalance numeral `json:"low_balance"`
+}
+
+func createAccount(c *call, body accountBody) (accountReply, error) {
+	draft := account.Draft{ID: body.ID, Name: body.Name, Currency: body.Currency, LowBalance: string(body.LowBalance)}
+	created, err := account.Create(c.ctx, c.DB, c.actor, draft)
+	return presentAccount(created), err
+}
+
+func getAccount(c *call) (accountReply, error) {
+	found, err := account.Get(c.ctx, c.DB, idOf[ident.Account](c))
+	return presentAccount(found), err
+}
+
+type accountChangesBody struct {
+	Name       *string  `json:"name"`
+	LowBalance *numeral `json:"low_balance"`
+}
+
+func editAccount(c *call, body accountChangesBody) (accountReply, error) {
+	changes := account.Changes{Name: body.Name, LowBalance: (*string)(body.LowBalance)}
+	edited, err := account.Edit(c.ctx, c.DB, c.actor, idOf[ident.Account](c), changes)
+	return presentAccount(edited), err
+}
+
+type numberReply struct {
+	Address   address.Address `json:"address"`
+	Account   ident.Account   `json:"account"`
+	CreatedAt instant         `json:"created_at"`
+}
+
+func presentNumber(n account.Number) numberReply {
+	return numberReply{n.Address, n.Account, instant(n.CreatedAt)}
+}
+
+type numberBody struct {
+	Address string        `json:"address"`
+	Account ident.Account `json:"account"`
+}
+
+func addNumber(c *call, body numberBody) (numberReply, error) {
+	added, err := account.AddNumber(c.ctx, c.DB, c.actor, body.Address, body.Account)
+	return presentNumber(added), err
+}
+
+func removeNumber(c *call) error {
+	return account.RemoveNumber(c.ctx, c.DB, c.actor, c.gin.Param("address"))
+}
+
+type payerReply struct {
+	// A payment provider's customer ID.
+	Payer     string        `json:"payer"`
+	Account   ident.Account `json:"account"`
+	CreatedAt instant       `json:"created_at"`
+}
+
+func presentPayer(p account.Payer) payerReply {
+	return payerReply{p.Payer, p.Account, instant(p.CreatedAt)}
+}
+
+type payerBody struct {
+	Payer   string        `json:"payer"`
+	Account ident.Account `json:"account"`
+}
+
+func addPayer(c *call, body payerBody) (payerReply, error) {
+	added, err := account.AddPayer(c.ctx, c.DB, c.actor, body.Payer, body.Account)
+	return presentPayer(added), err
+}
+
+func removePayer(c *call) error {
+	return account.RemovePayer(c.ctx, c.DB, c.actor, c.gin.Param("payer"))
+}

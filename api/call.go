@@ -1,0 +1,94 @@
+package api
+
+import (
+	"context"
+	"mime"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/hookledger/hookledger/internal/audit"
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/fault"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/plain"
+	"github.com/hookledger/hookledger/internal/secret"
+)
+
+// call is one request from a known key.
+type call struct {
+	*API
+	ctx    context.Context
+	gin    *gin.Context
+	caller auth.Caller
+	actor  audit.Actor
+	// out takes a download.
+	out    http.ResponseWriter
+	status int
+}
+
+// admit serves a route to the keys that may ask for it. A customer's key never reaches
+// a staff handler, so a field that is added for staff cannot leak.
+func (a *API) admit(staff route, customers []route) gin.HandlerFunc {
+	own := slices.IndexFunc(customers, func(r route) bool { return r.method == staff.method && r.path == staff.path })
+	return func(g *gin.Context) {
+		g.Header("Cache-Control", "no-store")
+		g.Header("X-Content-Type-Options", "nosniff")
+		caller, err := a.authenticate(g.Request)
+		if err != nil {
+			a.fail(g, err)
+			return
+		}
+		chosen := staff
+		if caller.IsCustomer() && own >= 0 {
+			chosen = customers[own]
+		}
+		if err = caller.Require(chosen.permission); err == nil {
+			err = checkParams(g.Params)
+		}
+		if err == nil {
+			err = chosen.serve(&call{a, g.Request.Context(), g, caller, caller.Actor, g.Writer, chosen.status})
+		}
+		if err != nil {
+			a.fail(g, err)
+		}
+	}
+}
+
+func (a *API) authenticate(r *http.Request) (auth.Caller, error) {
+	scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return auth.Caller{}, auth.ErrUnauthenticated
+	}
+	return auth.ByKey(r.Context(), a.DB, secret.Text(strings.TrimSpace(key)))
+}
+
+// checkParams keeps from the database an ID that no record could have.
+func checkParams(params gin.Params) error {
+	for _, param := range params {
+		if plain.CheckID(param.Key, param.Value) != nil {
+			return fault.NotFound("nothing has the %s %.80q", param.Key, param.Value)
+		}
+	}
+	return nil
+}
+
+// idOf is the path's :id.
+func idOf[ID ~string](c *call) ID { return ID(c.gin.Param("id")) }
+
+func (c *call) source() ident.Source { return ident.Source(c.gin.Param("name")) }
+
+func (c *call) answer(reply any, err error) error {
+	if err == nil {
+		c.gin.JSON(c.status, reply)
+	}
+	return err
+}
+
+// attach makes the reply a file to save, never a page to show.
+func (c *call) attach(name, contentType string) {
+	c.gin.Header("Content-Type", contentType)
+	c.gin.Header("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+}

@@ -1,0 +1,112 @@
+package api
+
+import (
+	"github.com/hookledger/hookledger/internal/audit"
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/ledger"
+	"github.com/hookledger/hookledger/internal/money"
+	"github.com/hookledger/hookledger/internal/query"
+	"github.com/hookledger/hookledger/internal/reconcile"
+	"github.com/hookledger/hookledger/internal/sheet"
+)
+
+func correctionRoutes() []route {
+	return append(exports("/corrections/:id/changes", auth.Export, noFilter, exportChanges),
+		listBy("/corrections", auth.MoveMoney, noFilter, listCorrections, presentCorrection),
+		postBy("/corrections", auth.MoveMoney, ledger.ParseFilter, previewCorrection).creates(),
+		get("/corrections/:id", auth.MoveMoney, getCorrection),
+		listBy("/corrections/:id/changes", auth.MoveMoney, noFilter, listChanges, presentChange),
+		post("/corrections/:id/confirm", auth.MoveMoney, postCorrection),
+	)
+}
+
+type correctionReply struct {
+	ID    reconcile.CorrectionID `json:"id"`
+	Stage reconcile.Stage        `json:"stage"`
+	// The debits that the filter matched.
+	Matched int `json:"matched"`
+	// Those that need no correction, by cause.
+	Skipped map[reconcile.Skip]int `json:"skipped"`
+	// What it would post or, once done, what it did.
+	Totals    []correctionTotalReply `json:"totals"`
+	Actor     audit.Actor            `json:"actor"`
+	Reason    optional               `json:"reason"`
+	CreatedAt instant                `json:"created_at"`
+}
+
+type correctionTotalReply struct {
+	Currency money.Currency `json:"currency"`
+	Debits   int            `json:"debits"`
+	Accounts int            `json:"accounts"`
+	Charged  money.Amount   `json:"charged"`
+	Credited money.Amount   `json:"credited"`
+}
+
+func presentCorrection(r reconcile.Correction) correctionReply {
+	skipped := map[reconcile.Skip]int{}
+	for _, cause := range reconcile.Skips {
+		skipped[cause] = r.Skipped.V[cause]
+	}
+	totals := each(r.Totals.V, func(total reconcile.CorrectionTotal) correctionTotalReply { return correctionTotalReply(total) })
+	return correctionReply{r.ID, r.Stage, r.Matched, skipped, totals, r.Actor, optional(r.Reason), instant(r.CreatedAt)}
+}
+
+func listCorrections(c *call, _ none, page query.Page) (query.List[reconcile.Correction], error) {
+	return reconcile.ListCorrections(c.ctx, c.DB, page)
+}
+
+func previewCorrection(c *call, filter ledger.Filter, _ none) (correctionReply, error) {
+	id, err := reconcile.PreviewCorrection(c.ctx, c.DB, c.actor, filter)
+	if err != nil {
+		return correctionReply{}, err
+	}
+	begun, err := reconcile.GetCorrection(c.ctx, c.DB, id)
+	return presentCorrection(begun), err
+}
+
+func getCorrection(c *call) (correctionReply, error) {
+	found, err := reconcile.GetCorrection(c.ctx, c.DB, idOf[reconcile.CorrectionID](c))
+	return presentCorrection(found), err
+}
+
+func postCorrection(c *call, body reasonBody) (correctionReply, error) {
+	if err := reconcile.PostCorrection(c.ctx, c.DB, c.actor, idOf[reconcile.CorrectionID](c), body.Reason); err != nil {
+		return correctionReply{}, err
+	}
+	return getCorrection(c)
+}
+
+type changeReply struct {
+	Debit    ident.Entry    `json:"debit"`
+	Account  ident.Account  `json:"account"`
+	Currency money.Currency `json:"currency"`
+	// Net of earlier corrections.
+	Paid money.Amount `json:"paid"`
+	// Segments times rate.
+	Due      money.Amount `json:"due"`
+	Segments int          `json:"segments"`
+	Rate     money.Amount `json:"rate"`
+	// Null until it is posted.
+	Adjustment ident.Entry `json:"adjustment"`
+}
+
+func presentChange(r reconcile.Change) changeReply {
+	return changeReply{r.Debit, r.Account, r.Currency, r.Paid, r.Due, r.Segments, r.Rate, r.Adjustment}
+}
+
+func listChanges(c *call, _ none, page query.Page) (query.List[reconcile.Change], error) {
+	found, err := getCorrection(c)
+	if err != nil {
+		return query.List[reconcile.Change]{}, err
+	}
+	return reconcile.Changes(c.ctx, c.DB, found.ID, page)
+}
+
+func exportChanges(c *call, format sheet.Format, _ none) error {
+	found, err := getCorrection(c)
+	if err != nil {
+		return err
+	}
+	return reconcile.ExportChanges(c.ctx, c.DB, c.out, format, found.ID)
+}

@@ -1,0 +1,138 @@
+package api
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/account"
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/event"
+	"github.com/hookledger/hookledger/internal/fault"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/inbox"
+	"github.com/hookledger/hookledger/internal/ledger"
+	"github.com/hookledger/hookledger/internal/money"
+	"github.com/hookledger/hookledger/internal/query"
+	"github.com/hookledger/hookledger/internal/sheet"
+)
+
+// customerRoutes is all that a customer's key can ask. Each stands in for the staff route of the
+// same path, keeps to the key's account and answers from an allow-list of fields.
+func customerRoutes() []route {
+	return append(exports("/ledger", auth.ReadOwn, parseOwnLedgerFilter, exportOwnLedger),
+		get("/accounts/:id", auth.ReadOwn, getOwnAccount),
+		listBy("/ledger", auth.ReadOwn, parseOwnLedgerFilter, listOwnEntries, presentOwnEntry),
+		get("/ledger/:id", auth.ReadOwn, getOwnEntry),
+		listBy("/inbox", auth.ReadOwn, inbox.ParseFilter, listOwnMessages, inbox.Message.ForCustomer),
+		get("/inbox/:id", auth.ReadOwn, getOwnMessage),
+	)
+}
+
+// confine sets a filter's account to the caller's. It looks nothing up, so its refusal is the same whether another exists or not.
+func (c *call) confine(asked *ident.Account) error {
+	if *asked != "" && *asked != c.caller.Account {
+		return fault.Forbidden("this key reads the account %q only", c.caller.Account)
+	}
+	*asked = c.caller.Account
+	return nil
+}
+
+// checkOwn makes another account's record look just like one that does not exist.
+func (c *call) checkOwn(noun string, owner ident.Account, err error) error {
+	if fault.Is(err, fault.KindNotFound) || err == nil && owner != c.caller.Account {
+		return fault.NotFound("this key has no such %s", noun)
+	}
+	return err
+}
+
+type customerAccountReply struct {
+	ID         ident.Account  `json:"id"`
+	Currency   money.Currency `json:"currency"`
+	Balance    money.Amount   `json:"balance"`
+	Overdrawn  bool           `json:"overdrawn"`
+	LowBalance money.Amount   `json:"low_balance"`
+}
+
+func getOwnAccount(c *call) (customerAccountReply, error) {
+	found, err := account.Get(c.ctx, c.DB, idOf[ident.Account](c))
+	return customerAccountReply{found.ID, found.Currency, found.Balance, found.Overdrawn(), found.LowBalance}, c.checkOwn("account", found.ID, err)
+}
+
+type customerEntryReply struct {
+	ledger.CustomerEntry
+	Status optional `json:"status"`
+}
+
+func presentOwnEntry(r ledger.Row) customerEntryReply {
+	return customerEntryReply{r.ForCustomer(), optional(r.Status)}
+}
+
+// parseOwnLedgerFilter leaves out the views, which tell of what a provider stated.
+func parseOwnLedgerFilter(r *query.Reader) ledger.Filter {
+	filter := ledger.ParseFilter(r)
+	if filter.View != "" {
+		r.Fail(fault.Invalid("view", "is for staff keys only"))
+	}
+	filter.OurIDsOnly = true
+	return filter
+}
+
+func listOwnEntries(c *call, filter ledger.Filter, page query.Page) (query.List[ledger.Row], error) {
+	if err := c.confine(&filter.Account); err != nil {
+		return query.List[ledger.Row]{}, err
+	}
+	return ledger.List(c.ctx, c.DB, filter, page)
+}
+
+func getOwnEntry(c *call) (customerEntryReply, error) {
+	found, err := ledger.Get(c.ctx, c.DB, idOf[ident.Entry](c))
+	return presentOwnEntry(found), c.checkOwn("entry", found.Account, err)
+}
+
+var ownColumns = []sheet.Field[ledger.Row]{
+	sheet.TextField("id", func(r ledger.Row) ident.Entry { return r.ID }),
+	sheet.TextField("event", func(r ledger.Row) ident.Event { return r.Event }),
+	sheet.TimeField("posted_at", func(r ledger.Row) time.Time { return r.PostedAt }),
+	sheet.TextField("account", func(r ledger.Row) ident.Account { return r.Account }),
+	sheet.TextField("kind", func(r ledger.Row) ledger.Kind { return r.Kind }),
+	sheet.AmountField("amount", func(r ledger.Row) money.Amount { return r.Amount }),
+	sheet.TextField("currency", func(r ledger.Row) money.Currency { return r.Currency }),
+	sheet.AmountField("balance_after", func(r ledger.Row) money.Amount { return r.BalanceAfter }),
+	sheet.TextField("status", func(r ledger.Row) event.Status { return r.Status }),
+	sheet.TextField("message", func(r ledger.Row) ident.Message { return r.Message }),
+	sheet.WholeField("segments", func(r ledger.Row) int { return r.Segments }),
+	sheet.TextField("linked", func(r ledger.Row) ident.Entry { return r.Linked }),
+}
+
+func exportOwnLedger(c *call, format sheet.Format, filter ledger.Filter) error {
+	if err := c.confine(&filter.Account); err != nil {
+		return err
+	}
+	return ledger.ExportColumns(c.ctx, c.DB, c.out, format, filter, ownColumns)
+}
+
+// listOwnMessages takes message_id for our ID, as the ledger does, so that a provider's finds nothing.
+func listOwnMessages(c *call, filter inbox.Filter, page query.Page) (query.List[inbox.Message], error) {
+	var nothing query.List[inbox.Message]
+	if err := c.confine(&filter.Account); err != nil {
+		return nothing, err
+	}
+	if filter.MessageID == "" {
+		return inbox.List(c.ctx, c.DB, filter, page)
+	}
+	named, err := inbox.Get(c.ctx, c.DB, ident.Message(filter.MessageID))
+	if fault.Is(err, fault.KindNotFound) {
+		return nothing, nil
+	} else if err != nil {
+		return nothing, err
+	}
+	filter.MessageID = named.MessageID
+	found, err := inbox.List(c.ctx, c.DB, filter, query.Page{Limit: query.MaxLimit, Cursor: page.Cursor})
+	// Another source may use the same ID for another message.
+	return query.List[inbox.Message]{Rows: slices.DeleteFunc(found.Rows, func(m inbox.Message) bool { return m.ID != named.ID })}, err
+}
+
+func getOwnMessage(c *call) (inbox.CustomerMessage, error) {
+	found, err := inbox.Get(c.ctx, c.DB, idOf[ident.Message](c))
+	return found.ForCustomer(), c.checkOwn("message", found.Account, err)
+}

@@ -1,0 +1,120 @@
+package api
+
+import (
+	"maps"
+	"net/http"
+
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/event"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/journal"
+	"github.com/hookledger/hookledger/internal/story"
+)
+
+func deliveryRoutes() []route {
+	return []route{
+		getBy("/stats", auth.Read, journal.ParseStatsFilter, getStats),
+		list("/deliveries", auth.Read, journal.ParseDeliveryFilter, journal.ListDeliveries, presentDelivery),
+		get("/deliveries/:id", auth.Read, getDelivery),
+		newRoute(http.MethodGet, "/deliveries/:id/body", auth.Read, noFilter, getRawBody),
+		list("/conflicts", auth.Read, journal.ParseConflictFilter, journal.ListConflicts, presentDelivery),
+		post("/deliveries/:id/review", auth.ReviewConflicts, reviewConflict),
+	}
+}
+
+type statsReply struct {
+	Provider       journal.OutcomeCounts `json:"provider"`
+	Replay         journal.OutcomeCounts `json:"replay"`
+	Worker         journal.OutcomeCounts `json:"worker"`
+	Reconciliation journal.OutcomeCounts `json:"reconciliation"`
+}
+
+func getStats(c *call, filter journal.StatsFilter) (statsReply, error) {
+	counts, err := journal.Stats(c.ctx, c.DB, filter)
+	return statsReply{counts[event.OriginProvider], counts[event.OriginReplay], counts[event.OriginWorker], counts[event.OriginReconciliation]}, err
+}
+
+type deliveryReply struct {
+	ID      ident.Delivery `json:"id"`
+	Source  ident.Source   `json:"source"`
+	Origin  event.Origin   `json:"origin"`
+	Outcome event.Outcome  `json:"outcome"`
+	// What showed it to be a duplicate.
+	Signal optional `json:"signal"`
+	Reason optional `json:"reason"`
+	Detail optional `json:"detail"`
+	// Null where no key was made.
+	Event           ident.Event `json:"event"`
+	ProviderEventID optional    `json:"provider_event_id"`
+	SubjectID       optional    `json:"subject_id"`
+	// True where the provider's IDs are only what a refused request claimed.
+	Unverified bool `json:"unverified"`
+	// In a conflict, the facts that differ from the version that stands.
+	Differences []differenceReply `json:"differences"`
+	ReviewedBy  optional          `json:"reviewed_by"`
+	ReviewedAt  *instant          `json:"reviewed_at"`
+	ReceivedAt  instant           `json:"received_at"`
+}
+
+type differenceReply struct {
+	Field string `json:"field"`
+	First string `json:"first"`
+	Later string `json:"later"`
+}
+
+func presentDelivery(d journal.Delivery) deliveryReply {
+	return deliveryReply{
+		ID: d.ID, Source: d.Source, Origin: d.Origin, Outcome: d.Outcome,
+		Signal: optional(d.Signal), Reason: optional(d.Reason), Detail: optional(d.Detail),
+		Event: d.Event, ProviderEventID: optional(d.ProviderEventID), SubjectID: optional(d.SubjectID), Unverified: d.Unverified(),
+		Differences: each(d.Differences.V, func(differs event.Difference) differenceReply { return differenceReply(differs) }),
+		ReviewedBy:  optional(d.ReviewedBy), ReviewedAt: (*instant)(d.ReviewedAt), ReceivedAt: instant(d.ReceivedAt),
+	}
+}
+
+type deliveryStoryReply struct {
+	deliveryReply
+	// Null where there was none, or it has expired.
+	Request *requestReply `json:"request"`
+	// Set where a forced replay made the delivery.
+	Replay *replayReply `json:"replay"`
+}
+
+type requestReply struct {
+	// The URL that the signature was checked against.
+	URL     string      `json:"url"`
+	Headers http.Header `json:"headers"`
+	// The first 64 KiB, as text. GET /deliveries/{id}/body has the exact bytes.
+	Body      string `json:"body"`
+	BodyBytes int    `json:"body_bytes"`
+}
+
+func presentRequest(r story.Excerpt) requestReply {
+	headers := http.Header{}
+	maps.Copy(headers, r.Headers.V)
+	return requestReply{r.URL(), headers, string(r.Body), r.BodyBytes}
+}
+
+func getDelivery(c *call) (deliveryStoryReply, error) {
+	told, err := story.OfDelivery(c.ctx, c.DB, idOf[ident.Delivery](c))
+	return deliveryStoryReply{presentDelivery(told.Delivery), ifAny(told.Request, presentRequest), ifAny(told.Replay, presentReplay)}, err
+}
+
+func getRawBody(c *call, _ none) error {
+	delivery, err := journal.GetDelivery(c.ctx, c.DB, idOf[ident.Delivery](c))
+	if err != nil {
+		return err
+	}
+	request, err := journal.RequestOf(c.ctx, c.DB, delivery)
+	if err != nil {
+		return err
+	}
+	c.attach(delivery.ID.String()+".bin", "application/octet-stream")
+	_, err = c.out.Write(request.Body)
+	return err
+}
+
+func reviewConflict(c *call, body reasonBody) (countReply, error) {
+	marked, err := journal.ReviewConflict(c.ctx, c.DB, c.actor, idOf[ident.Delivery](c), body.Reason)
+	return countReply{marked}, err
+}

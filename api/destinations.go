@@ -1,0 +1,189 @@
+package api
+
+import (
+	"slices"
+
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/destination"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/journal"
+	"github.com/hookledger/hookledger/internal/outbox"
+	"github.com/hookledger/hookledger/internal/query"
+)
+
+func destinationRoutes() []route {
+	return []route{
+		listBy("/destinations", auth.Administer, noFilter, listDestinations, presentDestinationRow),
+		post("/destinations", auth.Administer, createDestination).creates(),
+		get("/destinations/:id", auth.Administer, getDestination),
+		post("/destinations/:id/disable", auth.Administer, disableDestination),
+		post("/destinations/:id/enable", auth.Administer, enableDestination),
+		post("/destinations/:id/rotate", auth.Administer, rotateDestination),
+		post("/destinations/:id/test", auth.Administer, testDestination),
+		post("/destinations/:id/resend", auth.Administer, resendFailed),
+		listBy("/destinations/:id/notifications", auth.Administer, destination.ParseFilter, listNotifications, presentNotification),
+		get("/events/:id/notifications", auth.Read, listEventNotifications),
+		post("/notifications/:id/resend", auth.Operate, resend),
+	}
+}
+
+type destinationReply struct {
+	ID   outbox.DestinationID `json:"id"`
+	Name string               `json:"name"`
+	// Null on staff's, which hears of every account and sees the providers' IDs.
+	Account optional `json:"account"`
+	// Without any password, or a Slack URL's path.
+	URL      string             `json:"url"`
+	Format   destination.Format `json:"format"`
+	Types    []outbox.Type      `json:"types"`
+	Disabled bool               `json:"disabled"`
+	// untried, healthy, failing, down or disabled.
+	Health      destination.Health `json:"health"`
+	LastProblem optional           `json:"last_problem"`
+	LastSentAt  *instant           `json:"last_sent_at"`
+	CreatedAt   instant            `json:"created_at"`
+}
+
+func presentDestination(d destination.Destination) destinationReply {
+	return destinationReply{
+		ID: d.ID, Name: d.Name, Account: optional(d.Account), URL: d.URL, Format: d.Format, Types: all(d.Types), Disabled: d.Disabled,
+		Health: d.Health(), LastProblem: optional(d.LastProblem), LastSentAt: (*instant)(d.LastSentAt), CreatedAt: instant(d.CreatedAt),
+	}
+}
+
+type destinationRowReply struct {
+	destinationReply
+	// Notifications in that state, counted up to 10,000.
+	Waiting int `json:"waiting"`
+	Failed  int `json:"failed"`
+}
+
+func presentDestinationRow(r destination.Row) destinationRowReply {
+	return destinationRowReply{presentDestination(r.Destination), r.Waiting, r.Failed}
+}
+
+func listDestinations(c *call, _ none, page query.Page) (query.List[destination.Row], error) {
+	return destination.List(c.ctx, c.DB, page)
+}
+
+func getDestination(c *call) (destinationReply, error) {
+	found, err := destination.Get(c.ctx, c.DB, idOf[outbox.DestinationID](c))
+	return presentDestination(found), err
+}
+
+type destinationBody struct {
+	URL     string `json:"url"`
+	Name    string `json:"name"`
+	Account string `json:"account"`
+	// standard or slack.
+	Format string   `json:"format"`
+	Types  []string `json:"types"`
+}
+
+type newDestinationReply struct {
+	destinationReply
+	// Shown this once.
+	Secret string `json:"secret"`
+}
+
+func createDestination(c *call, body destinationBody) (newDestinationReply, error) {
+	created, signing, err := destination.Create(c.ctx, c.DB, c.Box, c.actor, destination.Draft{
+		Name: body.Name, URL: body.URL, Account: body.Account, Format: body.Format, Types: body.Types, AllowPrivate: c.AllowPrivateDestinations,
+	})
+	return newDestinationReply{presentDestination(created), signing.Reveal()}, err
+}
+
+func disableDestination(c *call, body reasonBody) (destinationReply, error) {
+	if err := destination.Disable(c.ctx, c.DB, c.actor, idOf[outbox.DestinationID](c), body.Reason); err != nil {
+		return destinationReply{}, err
+	}
+	return getDestination(c)
+}
+
+func enableDestination(c *call, body reasonBody) (destinationReply, error) {
+	if err := destination.Enable(c.ctx, c.DB, c.actor, idOf[outbox.DestinationID](c), body.Reason); err != nil {
+		return destinationReply{}, err
+	}
+	return getDestination(c)
+}
+
+type rotationBody struct {
+	// Otherwise the old secret signs beside the new one for a day.
+	DropOld bool `json:"drop_old"`
+}
+
+// rotateDestination reads first, so that nothing can fail between making the secret and showing it.
+func rotateDestination(c *call, body rotationBody) (newDestinationReply, error) {
+	found, err := getDestination(c)
+	if err != nil {
+		return newDestinationReply{}, err
+	}
+	signing, err := destination.Rotate(c.ctx, c.DB, c.Box, c.actor, found.ID, body.DropOld)
+	return newDestinationReply{found, signing.Reveal()}, err
+}
+
+type notificationReply struct {
+	// The webhook-id, the same on every attempt.
+	ID          outbox.NotificationID `json:"id"`
+	Destination outbox.DestinationID  `json:"destination"`
+	Type        outbox.Type           `json:"type"`
+	Event       ident.Event           `json:"event"`
+	State       destination.State     `json:"state"`
+	OccurredAt  instant               `json:"occurred_at"`
+	DueAt       *instant              `json:"due_at"`
+	// The latest, oldest first.
+	Attempts []attemptReply `json:"attempts"`
+}
+
+type attemptReply struct {
+	At         instant `json:"at"`
+	DurationMS int64   `json:"duration_ms"`
+	// 0 if no reply came.
+	Status  int      `json:"status"`
+	Problem optional `json:"problem"`
+}
+
+func presentNotification(n destination.Notification) notificationReply {
+	attempts := each(n.Attempts.V, func(a destination.Attempt) attemptReply {
+		return attemptReply{instant(a.At), a.DurationMS, a.Status, optional(a.Problem)}
+	})
+	return notificationReply{n.ID, n.Destination, n.Type, n.Event, n.State, instant(n.OccurredAt), (*instant)(n.DueAt), attempts}
+}
+
+func testDestination(c *call, _ none) (notificationReply, error) {
+	id, err := destination.SendTest(c.ctx, c.DB, c.actor, idOf[outbox.DestinationID](c))
+	if err != nil {
+		return notificationReply{}, err
+	}
+	queued, err := destination.GetNotification(c.ctx, c.DB, id)
+	return presentNotification(queued), err
+}
+
+func listNotifications(c *call, filter destination.Filter, page query.Page) (query.List[destination.Notification], error) {
+	found, err := getDestination(c)
+	if err != nil {
+		return query.List[destination.Notification]{}, err
+	}
+	filter.Destination = found.ID
+	return destination.ListNotifications(c.ctx, c.DB, filter, page)
+}
+
+func listEventNotifications(c *call) (listReply[notificationReply], error) {
+	found, err := journal.GetEvent(c.ctx, c.DB, idOf[ident.Event](c))
+	if err != nil {
+		return listReply[notificationReply]{}, err
+	}
+	caused, err := destination.OfEvent(c.ctx, c.DB, found.ID)
+	slices.Reverse(caused)
+	return whole(caused, presentNotification), err
+}
+
+func resend(c *call, _ none) (notificationReply, error) {
+	queued, err := destination.Resend(c.ctx, c.DB, c.actor, idOf[outbox.NotificationID](c))
+	return presentNotification(queued), err
+}
+
+func resendFailed(c *call, _ none) (countReply, error) {
+	count, err := destination.ResendFailed(c.ctx, c.DB, c.actor, idOf[outbox.DestinationID](c))
+	return countReply{count}, err
+}

@@ -1,0 +1,92 @@
+package api
+
+import (
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/event"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/journal"
+	"github.com/hookledger/hookledger/internal/ledger"
+	"github.com/hookledger/hookledger/internal/query"
+	"github.com/hookledger/hookledger/internal/story"
+)
+
+func eventRoutes() []route {
+	return []route{
+		list("/events", auth.Read, journal.ParseEventFilter, journal.ListEvents, presentEventRow),
+		get("/events/:id", auth.Read, getEvent),
+	}
+}
+
+type eventHeadReply struct {
+	ID              ident.Event     `json:"id"`
+	ProviderEventID string          `json:"provider_event_id"`
+	Source          ident.Source    `json:"source"`
+	Namespace       event.Namespace `json:"namespace"`
+	Type            event.Type      `json:"type"`
+	State           event.State     `json:"state"`
+	// The provider's message or payment ID.
+	SubjectID string `json:"subject_id"`
+	// Why it was dismissed.
+	Dismissal  optional `json:"dismissal"`
+	ReceivedAt instant  `json:"received_at"`
+}
+
+func presentEvent(e journal.Event) eventHeadReply {
+	return eventHeadReply{e.ID, e.ProviderEventID, e.Source, e.Namespace, e.Type, e.State, e.SubjectID, optional(e.Dismissal), instant(e.ReceivedAt)}
+}
+
+type eventRowReply struct {
+	eventHeadReply
+	// Null until the event is applied.
+	Account    optional `json:"account"`
+	HoldReason optional `json:"hold_reason"`
+}
+
+func presentEventRow(r journal.EventRow) eventRowReply {
+	return eventRowReply{presentEvent(r.Event), optional(r.Account), optional(r.HoldReason)}
+}
+
+type trailReply struct {
+	// The story in a line, such as "Arrived 3 times. Debited once. Filed once."
+	Answer string `json:"answer"`
+	// A summary to paste to the customer, with our own IDs only.
+	Ticket string `json:"ticket"`
+	// The message's one debit, or the payment's entry.
+	Entry *entryReply `json:"entry"`
+	// The entries that refund, reverse or correct it, oldest first.
+	Corrections []entryReply `json:"corrections"`
+	// The newest 500.
+	Deliveries []deliveryReply `json:"deliveries"`
+	// If true, GET /deliveries?event= has the rest.
+	MoreDeliveries bool `json:"more_deliveries"`
+}
+
+// presentTrail loads the entries again, so that they are just as the ledger lists them.
+func (c *call) presentTrail(answer, ticket string, told story.Books, trail story.Trail) (trailReply, error) {
+	reply := trailReply{
+		Answer: answer, Ticket: ticket, Corrections: []entryReply{},
+		Deliveries: each(trail.Deliveries.Rows, presentDelivery), MoreDeliveries: trail.Deliveries.Next != "",
+	}
+	if told.Entry == nil {
+		return reply, nil
+	}
+	found, err := ledger.Describe(c.ctx, c.DB, told.Entry.ID)
+	reply.Entry, reply.Corrections = new(presentEntry(found.Row)), each(found.Later, presentEntry)
+	return reply, err
+}
+
+type eventStoryReply struct {
+	eventHeadReply
+	Message *messageReply `json:"message"`
+	Hold    *holdReply    `json:"hold"`
+	trailReply
+}
+
+func getEvent(c *call) (eventStoryReply, error) {
+	told, err := story.OfEvent(c.ctx, c.DB, idOf[ident.Event](c), query.First(query.MaxLimit))
+	if err != nil {
+		return eventStoryReply{}, err
+	}
+	trail, err := c.presentTrail(told.Answer(), told.Ticket(), told.Books, told.Trail)
+	return eventStoryReply{presentEvent(told.Event), ifAny(told.Message, presentMessage), ifAny(told.Hold, presentHold), trail}, err
+}

@@ -1,0 +1,69 @@
+package api
+
+import (
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/event"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/journal"
+)
+
+func heldRoutes() []route {
+	return []route{
+		list("/held", auth.Read, journal.ParseHeldFilter, journal.ListHeld, presentHeld),
+		get("/held/causes", auth.Read, getCauses),
+		post("/events/:id/assign", auth.Operate, assignEvent),
+		post("/events/:id/dismiss", auth.Operate, dismissEvent),
+	}
+}
+
+type holdReply struct {
+	Reason event.Reason `json:"reason"`
+	Detail string       `json:"detail"`
+	// The account that staff chose.
+	Assigned optional `json:"assigned"`
+	HeldAt   instant  `json:"held_at"`
+	RetryAt  instant  `json:"retry_at"`
+}
+
+func presentHold(h journal.Hold) holdReply {
+	return holdReply{h.Reason, h.Detail, optional(h.Assigned), instant(h.HeldAt), instant(h.RetryAt)}
+}
+
+type heldEventReply struct {
+	eventHeadReply
+	Hold holdReply `json:"hold"`
+}
+
+func presentHeld(h journal.HeldEvent) heldEventReply {
+	return heldEventReply{presentEvent(h.Event), presentHold(h.Hold)}
+}
+
+type causeReply struct {
+	Count int `json:"count"`
+	// True where there are too many to count.
+	AtLeast bool           `json:"at_least"`
+	Oldest  heldEventReply `json:"oldest"`
+}
+
+func getCauses(c *call) (listReply[causeReply], error) {
+	groups, err := journal.HeldGroups(c.ctx, c.DB)
+	return whole(groups, func(g journal.HeldGroup) causeReply { return causeReply{g.Count, g.AtLeast, presentHeld(g.HeldEvent)} }), err
+}
+
+type assignmentBody struct {
+	Account ident.Account `json:"account"`
+}
+
+func assignEvent(c *call, body assignmentBody) (eventStoryReply, error) {
+	if err := journal.Assign(c.ctx, c.DB, c.actor, idOf[ident.Event](c), body.Account); err != nil {
+		return eventStoryReply{}, err
+	}
+	return getEvent(c)
+}
+
+func dismissEvent(c *call, body reasonBody) (eventStoryReply, error) {
+	if err := journal.Dismiss(c.ctx, c.DB, c.actor, idOf[ident.Event](c), body.Reason); err != nil {
+		return eventStoryReply{}, err
+	}
+	return getEvent(c)
+}

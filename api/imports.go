@@ -1,0 +1,52 @@
+package api
+
+import (
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/money"
+	"github.com/hookledger/hookledger/internal/movein"
+	"github.com/hookledger/hookledger/internal/upload"
+)
+
+func importRoutes() []route {
+	return []route{
+		postFile("/settled/import", auth.ManageAccounts, parsePreview, moveIn(movein.Settled)),
+		postFile("/accounts/import", auth.ManageAccounts, parsePreview, moveIn(movein.Accounts)),
+		postFile("/adjustments/import", auth.MoveMoney, parsePreview, moveIn(movein.Adjustments)),
+	}
+}
+
+type importReply struct {
+	Preview bool `json:"preview"`
+	Rows    int  `json:"rows"`
+	New     int  `json:"new"`
+	// Rows that were imported before.
+	Unchanged int `json:"unchanged"`
+	// Rows that name the same thing as an earlier row.
+	Repeated int `json:"repeated"`
+	// The control total: the sum of the file's amounts.
+	Totals money.Totals `json:"totals"`
+	// The part of it that moves money now.
+	Posted money.Totals `json:"posted"`
+	// Settled IDs that have an entry here too.
+	AlreadyPosted int `json:"already_posted"`
+	// How many incidents the import opened.
+	Incidents      int      `json:"incidents"`
+	IgnoredColumns []string `json:"ignored_columns"`
+}
+
+func moveIn(kind movein.Kind) func(*call, bool, *upload.File) (importReply, error) {
+	return func(c *call, preview bool, file *upload.File) (importReply, error) {
+		var summary movein.Summary
+		var err error
+		if preview {
+			summary, err = movein.Preview(c.ctx, c.DB, kind, file)
+		} else {
+			summary, err = movein.Import(c.ctx, c.DB, c.actor, kind, file)
+		}
+		return importReply{
+			Preview: preview, Rows: summary.Rows, New: summary.New, Unchanged: summary.Unchanged, Repeated: summary.Repeated,
+			Totals: byCurrency(summary.Totals), Posted: byCurrency(summary.Posted),
+			AlreadyPosted: summary.AlreadyPosted, Incidents: summary.Incidents, IgnoredColumns: all(summary.IgnoredColumns),
+		}, err
+	}
+}

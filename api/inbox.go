@@ -1,0 +1,99 @@
+package api
+
+import (
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/event"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/inbox"
+	"github.com/hookledger/hookledger/internal/money"
+	"github.com/hookledger/hookledger/internal/query"
+	"github.com/hookledger/hookledger/internal/story"
+)
+
+func inboxRoutes() []route {
+	return []route{
+		list("/inbox", auth.Read, inbox.ParseFilter, inbox.List, presentMessage),
+		get("/inbox/:id", auth.Read, getMessage),
+		list("/threads", auth.Read, inbox.ParseThreadFilter, inbox.ListThreads, presentThread),
+		get("/threads/:id", auth.Read, getThread),
+	}
+}
+
+type messageReply struct {
+	ID ident.Message `json:"id"`
+	// The provider's.
+	MessageID string        `json:"message_id"`
+	Source    ident.Source  `json:"source"`
+	Account   ident.Account `json:"account"`
+	Thread    ident.Thread  `json:"thread"`
+	// The event that was billed; until one is, the one that filed the message.
+	Event       ident.Event       `json:"event"`
+	Direction   event.Direction   `json:"direction"`
+	Channel     event.Channel     `json:"channel"`
+	From        optional          `json:"from"`
+	To          optional          `json:"to"`
+	Text        string            `json:"text"`
+	TextErased  bool              `json:"text_erased"`
+	Attachments []attachmentReply `json:"attachments"`
+	Status      event.Status      `json:"status"`
+	// Every status heard, in order of arrival.
+	Statuses  []event.Status `json:"statuses"`
+	ErrorCode optional       `json:"error_code"`
+	Billing   inbox.Billing  `json:"billing"`
+	Price     *money.Amount  `json:"price"`
+	// What the provider charges us, where it says.
+	Cost         *money.Amount `json:"cost"`
+	CostCurrency optional      `json:"cost_currency"`
+	OccurredAt   instant       `json:"occurred_at"`
+	FiledAt      instant       `json:"filed_at"`
+}
+
+type attachmentReply struct {
+	URL         string `json:"url,omitempty"`
+	ContentType string `json:"content_type,omitempty"`
+	MediaID     string `json:"media_id,omitempty"`
+}
+
+func presentMessage(m inbox.Message) messageReply {
+	return messageReply{
+		ID: m.ID, MessageID: m.MessageID, Source: m.Source, Account: m.Account, Thread: m.Thread, Event: m.Event,
+		Direction: m.Direction, Channel: m.Channel, From: optional(m.From()), To: optional(m.To()), Text: m.Text, TextErased: m.TextErased,
+		Attachments: each(m.Attachments.V, func(a event.Attachment) attachmentReply { return attachmentReply(a) }),
+		Status:      m.Status, Statuses: all(m.Statuses.V), ErrorCode: optional(m.ErrorCode),
+		Billing: m.Billing, Price: m.Price, Cost: m.Cost, CostCurrency: optional(m.CostCurrency),
+		OccurredAt: instant(m.OccurredAt), FiledAt: instant(m.FiledAt),
+	}
+}
+
+type messageStoryReply struct {
+	messageReply
+	// In order of arrival.
+	Events []eventHeadReply `json:"events"`
+	trailReply
+}
+
+func getMessage(c *call) (messageStoryReply, error) {
+	told, err := story.OfMessage(c.ctx, c.DB, idOf[ident.Message](c), query.First(query.MaxLimit))
+	if err != nil {
+		return messageStoryReply{}, err
+	}
+	trail, err := c.presentTrail(told.Answer(), told.Ticket(), told.Books, told.Trail)
+	return messageStoryReply{presentMessage(*told.Message), each(told.Events, presentEvent), trail}, err
+}
+
+type threadReply struct {
+	ID             ident.Thread  `json:"id"`
+	Account        ident.Account `json:"account"`
+	OwnAddress     optional      `json:"own_address"`
+	OutsideAddress optional      `json:"outside_address"`
+	LastMessage    messageReply  `json:"last_message"`
+}
+
+func presentThread(t inbox.Thread) threadReply {
+	return threadReply{t.ID, t.Account, optional(t.Own), optional(t.Outside), presentMessage(t.Last)}
+}
+
+func getThread(c *call) (threadReply, error) {
+	found, err := inbox.GetThread(c.ctx, c.DB, idOf[ident.Thread](c))
+	return presentThread(found), err
+}

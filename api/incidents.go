@@ -1,0 +1,108 @@
+package api
+
+import (
+	"github.com/hookledger/hookledger/internal/audit"
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/books"
+	"github.com/hookledger/hookledger/internal/fault"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/incident"
+	"github.com/hookledger/hookledger/internal/money"
+)
+
+func incidentRoutes() []route {
+	return []route{
+		post("/verify", auth.ManageAccounts, verify),
+		get("/verify", auth.Read, getLatestCheck),
+		list("/incidents", auth.Read, incident.ParseFilter, incident.List, presentIncident),
+		get("/incidents/:id", auth.Read, getIncident),
+		post("/incidents/:id/refund", auth.MoveMoney, refundIncident),
+		post("/incidents/:id/dismiss", auth.MoveMoney, dismissIncident),
+	}
+}
+
+type checkReply struct {
+	ID    books.CheckID `json:"id"`
+	Clean bool          `json:"clean"`
+	// How many entries were checked.
+	Entries  int64          `json:"entries"`
+	Messages int64          `json:"messages"`
+	Findings []findingReply `json:"findings"`
+	// Findings too many to list.
+	Unlisted   int64       `json:"unlisted"`
+	Actor      audit.Actor `json:"actor"`
+	FinishedAt instant     `json:"finished_at"`
+}
+
+type findingReply struct {
+	Rule    books.Rule `json:"rule"`
+	Subject string     `json:"subject"`
+	Account optional   `json:"account"`
+	Detail  string     `json:"detail"`
+}
+
+func presentCheck(check books.Check) checkReply {
+	findings := each(check.Findings.V, func(f books.Finding) findingReply {
+		return findingReply{f.Rule, f.Subject, optional(f.Account), f.Detail}
+	})
+	return checkReply{check.ID, check.Clean(), check.Entries, check.Messages, findings, check.Unlisted(), check.Actor, instant(check.FinishedAt)}
+}
+
+func verify(c *call, _ none) (checkReply, error) {
+	check, err := books.Verify(c.ctx, c.DB, c.actor)
+	return presentCheck(check), err
+}
+
+func getLatestCheck(c *call) (*checkReply, error) {
+	check, err := books.Latest(c.ctx, c.DB)
+	if err == nil && check == nil {
+		err = fault.NotFound("the books have not been checked yet; POST here to check them")
+	}
+	return ifAny(check, presentCheck), err
+}
+
+type incidentReply struct {
+	ID      incident.ID    `json:"id"`
+	Kind    incident.Kind  `json:"kind"`
+	State   incident.State `json:"state"`
+	Source  ident.Source   `json:"source"`
+	Account ident.Account  `json:"account"`
+	// The provider's message or payment ID.
+	SubjectID  string      `json:"subject_id"`
+	ExtraEntry ident.Entry `json:"extra_entry"`
+	// Null where an earlier system took the first payment.
+	FirstEntry ident.Entry    `json:"first_entry"`
+	Amount     money.Amount   `json:"amount"`
+	Currency   money.Currency `json:"currency"`
+	// refunded, reversed or dismissed.
+	Resolution   optional    `json:"resolution"`
+	ClosingEntry ident.Entry `json:"closing_entry"`
+	ClosedBy     optional    `json:"closed_by"`
+	Reason       optional    `json:"reason"`
+	OpenedAt     instant     `json:"opened_at"`
+	ClosedAt     *instant    `json:"closed_at"`
+}
+
+func presentIncident(i incident.Incident) incidentReply {
+	return incidentReply{
+		ID: i.ID, Kind: i.Kind, State: i.State, Source: i.Source, Account: i.Account, SubjectID: i.SubjectID,
+		ExtraEntry: i.ExtraEntry, FirstEntry: i.FirstEntry, Amount: i.Amount, Currency: i.Currency,
+		Resolution: optional(i.Resolution), ClosingEntry: i.ClosingEntry, ClosedBy: optional(i.ClosedBy), Reason: optional(i.Reason),
+		OpenedAt: instant(i.OpenedAt), ClosedAt: (*instant)(i.ClosedAt),
+	}
+}
+
+func getIncident(c *call) (incidentReply, error) {
+	found, err := incident.Get(c.ctx, c.DB, idOf[incident.ID](c))
+	return presentIncident(found), err
+}
+
+func refundIncident(c *call, body reasonBody) (incidentReply, error) {
+	closed, err := incident.Refund(c.ctx, c.DB, c.actor, idOf[incident.ID](c), body.Reason)
+	return presentIncident(closed), err
+}
+
+func dismissIncident(c *call, body reasonBody) (incidentReply, error) {
+	closed, err := incident.Dismiss(c.ctx, c.DB, c.actor, idOf[incident.ID](c), body.Reason)
+	return presentIncident(closed), err
+}

@@ -1,0 +1,62 @@
+package api
+
+import (
+	"context"
+	"crypto/sha256"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/postgres"
+)
+
+// Well inside the ten seconds that Prometheus gives a scrape.
+const scrapeKeyWithin = 2 * time.Second
+
+// scrapers remembers, by hash, the keys whose last check on /metrics passed. Metrics matter
+// most while the database is down, and that is when no key can be checked.
+type scrapers struct{ passed sync.Map }
+
+func (a *API) metrics(known *scrapers) gin.HandlerFunc {
+	return func(g *gin.Context) {
+		g.Header("Cache-Control", "no-store")
+		hash := sha256.Sum256([]byte(g.GetHeader("Authorization")))
+		switch err := a.checkScraper(g.Request); {
+		case err == nil:
+			known.passed.Store(hash, true)
+		case !postgres.Unavailable(err):
+			known.passed.Delete(hash)
+			a.fail(g, err)
+			return
+		default:
+			if _, passed := known.passed.Load(hash); !passed {
+				a.fail(g, err)
+				return
+			}
+		}
+		a.Metrics.ServeHTTP(g.Writer, g.Request)
+	}
+}
+
+// checkScraper waits apart from the driver, which outlasts its context when the server goes silent.
+func (a *API) checkScraper(r *http.Request) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), scrapeKeyWithin)
+	defer cancel()
+	checked := make(chan error, 1)
+	go func() {
+		caller, err := a.authenticate(r.WithContext(ctx))
+		if err == nil {
+			err = caller.Require(auth.Read)
+		}
+		checked <- err
+	}()
+	select {
+	case err := <-checked:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,2661 @@
+openapi: 3.1.0
+info:
+  title: Hookledger
+  version: "1"
+  description: |
+    However often an event arrives, it makes one debit and one inbox row.
+
+    - `x-roles` lists the roles that may call an operation. A customer's key reads its own account only,
+      and gets the `Customer…` form of a record, which has none of a provider's names or IDs.
+    - Lists are newest first. Pass `next` back as `cursor` until it is null.
+    - An unknown parameter or body field is refused. Replies may gain fields.
+servers: [{url: /}]
+security: [{key: []}]
+tags: [{name: Webhooks}, {name: Accounts}, {name: Ledger}, {name: Rates}, {name: Sources}, {name: Events}, {name: Inbox}, {name: Replays}, {name: Gate}, {name: Imports}, {name: Reconciliation}, {name: Close}, {name: Destinations}, {name: Audit}, {name: Server}]
+
+paths:
+  /webhooks/{source}:
+    parameters: [{name: source, in: path, required: true, schema: {type: string}}]
+    post:
+      operationId: receive
+      summary: Take a provider's signed webhook
+      description: >-
+        The body and signature are the provider's own. The standard provider is signed as Standard Webhooks
+        specifies, and webhook-id is its event ID. A 2xx follows a durable commit. The limit is 4 MiB.
+      tags: [Webhooks]
+      security: []
+      requestBody:
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/StandardEvent"}}
+          "*/*": {}
+      responses:
+        "200": {$ref: "#/components/responses/Receipt"}
+        "400": {$ref: "#/components/responses/Receipt"}
+        "401": {$ref: "#/components/responses/Receipt"}
+        "403": {$ref: "#/components/responses/Receipt"}
+        "404": {$ref: "#/components/responses/Problem"}
+        "413": {$ref: "#/components/responses/Problem"}
+        default: {$ref: "#/components/responses/Receipt"}
+    get:
+      operationId: handshake
+      summary: Answer the challenge with which WhatsApp proves an endpoint
+      tags: [Webhooks]
+      security: []
+      parameters:
+        - {name: hub.mode, in: query, schema: {type: string}}
+        - {name: hub.verify_token, in: query, schema: {type: string}}
+        - {name: hub.challenge, in: query, schema: {type: string}}
+      responses: {"200": {$ref: "#/components/responses/Text"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/accounts:
+    get:
+      operationId: listAccounts
+      summary: List accounts
+      tags: [Accounts]
+      x-roles: [support, finance, operator, admin]
+      parameters:
+        - $ref: "#/components/parameters/q"
+        - {name: view, in: query, schema: {type: string, enum: [overdrawn, low]}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/AccountList"}, default: {$ref: "#/components/responses/Problem"}}
+    post:
+      operationId: createAccount
+      summary: Open an account
+      tags: [Accounts]
+      x-roles: [finance, admin]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/AccountInput"}}}}
+      responses: {"201": {$ref: "#/components/responses/Account"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/accounts/{id}:
+    get:
+      operationId: getAccount
+      summary: Read an account and its balance
+      tags: [Accounts]
+      x-roles: [support, finance, operator, admin, customer]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/AccountOrCustomerAccount"}, default: {$ref: "#/components/responses/Problem"}}
+    patch:
+      operationId: editAccount
+      summary: Change an account's name or threshold
+      tags: [Accounts]
+      x-roles: [finance, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/AccountChangesInput"}}}}
+      responses: {"200": {$ref: "#/components/responses/Account"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/numbers:
+    get:
+      operationId: listNumbers
+      summary: List our numbers
+      tags: [Accounts]
+      x-roles: [support, finance, operator, admin]
+      parameters:
+        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/q"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/NumberList"}, default: {$ref: "#/components/responses/Problem"}}
+    post:
+      operationId: addNumber
+      summary: Give a number to an account
+      tags: [Accounts]
+      x-roles: [finance, admin]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/NumberInput"}}}}
+      responses: {"201": {$ref: "#/components/responses/Number"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/numbers/{address}:
+    delete:
+      operationId: removeNumber
+      summary: Free a number
+      tags: [Accounts]
+      x-roles: [finance, admin]
+      parameters: [{name: address, in: path, required: true, schema: {type: string}}]
+      responses: {"204": {description: Done.}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/payers:
+    get:
+      operationId: listPayers
+      summary: List payers
+      tags: [Accounts]
+      x-roles: [support, finance, operator, admin]
+      parameters:
+        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/q"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/PayerList"}, default: {$ref: "#/components/responses/Problem"}}
+    post:
+      operationId: addPayer
+      summary: Map a payment provider's customer to an account
+      tags: [Accounts]
+      x-roles: [finance, admin]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/PayerInput"}}}}
+      responses: {"201": {$ref: "#/components/responses/Payer"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/payers/{payer}:
+    delete:
+      operationId: removePayer
+      summary: End a payer's mapping
+      tags: [Accounts]
+      x-roles: [finance, admin]
+      parameters: [{name: payer, in: path, required: true, schema: {type: string}}]
+      responses: {"204": {description: Done.}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/ledger:
+    get:
+      operationId: listEntries
+      summary: List entries
+      tags: [Ledger]
+      x-roles: [support, finance, operator, admin, customer]
+      parameters:
+        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/event"
+        - $ref: "#/components/parameters/message_id"
+        - $ref: "#/components/parameters/kind"
+        - $ref: "#/components/parameters/status"
+        - $ref: "#/components/parameters/view"
+        - $ref: "#/components/parameters/refunded"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/EntryOrCustomerLedgerRowList"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/ledger.csv:
+    get:
+      operationId: exportLedgerCSV
+      summary: Export one snapshot of a filter
+      tags: [Ledger]
+      x-roles: [finance, admin, customer]
+      parameters:
+        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/event"
+        - $ref: "#/components/parameters/message_id"
+        - $ref: "#/components/parameters/kind"
+        - $ref: "#/components/parameters/status"
+        - $ref: "#/components/parameters/view"
+        - $ref: "#/components/parameters/refunded"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"200": {$ref: "#/components/responses/CSV"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/ledger.xlsx:
+    get:
+      operationId: exportLedgerWorkbook
+      summary: Export one snapshot of a filter
+      tags: [Ledger]
+      x-roles: [finance, admin, customer]
+      parameters:
+        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/event"
+        - $ref: "#/components/parameters/message_id"
+        - $ref: "#/components/parameters/kind"
+        - $ref: "#/components/parameters/status"
+        - $ref: "#/components/parameters/view"
+        - $ref: "#/components/parameters/refunded"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"200": {$ref: "#/components/responses/Workbook"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/ledger/totals:
+    get:
+      operationId: getTotals
+      summary: Sum a whole filter by currency and kind
+      tags: [Ledger]
+      x-roles: [support, finance, operator, admin]
+      parameters:
+        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/event"
+        - $ref: "#/components/parameters/message_id"
+        - $ref: "#/components/parameters/kind"
+        - $ref: "#/components/parameters/status"
+        - $ref: "#/components/parameters/view"
+        - $ref: "#/components/parameters/refunded"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"200": {$ref: "#/components/responses/TotalList"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/ledger/{id}:
+    get:
+      operationId: getEntry
+      summary: Read an entry
+      tags: [Ledger]
+      x-roles: [support, finance, operator, admin, customer]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/EntryDetailOrCustomerLedgerRow"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/accounts/{id}/topups:
+    post:
+      operationId: topUp
+      summary: Top up an account
+      tags: [Ledger]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/key"
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/PostingInput"}}}}
+      responses: {"201": {$ref: "#/components/responses/Entry"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/accounts/{id}/adjustments:
+    post:
+      operationId: adjust
+      summary: Move a balance by a signed amount
+      description: Needs a reason.
+      tags: [Ledger]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/key"
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/PostingInput"}}}}
+      responses: {"201": {$ref: "#/components/responses/Entry"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/ledger/{id}/refund:
+    post:
+      operationId: refund
+      summary: Refund a debit
+      description: A second refund is a 409.
+      tags: [Ledger]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/key"
+      requestBody: {$ref: "#/components/requestBodies/Reason"}
+      responses: {"201": {$ref: "#/components/responses/Entry"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/refunds:
+    post:
+      operationId: previewBulkRefund
+      summary: Preview the refund of a whole filter
+      description: "Notes which debits match, and moves no money."
+      tags: [Ledger]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/event"
+        - $ref: "#/components/parameters/message_id"
+        - $ref: "#/components/parameters/kind"
+        - $ref: "#/components/parameters/status"
+        - $ref: "#/components/parameters/view"
+        - $ref: "#/components/parameters/refunded"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"201": {$ref: "#/components/responses/BulkRefund"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/refunds/{id}:
+    get:
+      operationId: getBulkRefund
+      summary: Read a bulk refund
+      tags: [Ledger]
+      x-roles: [finance, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/BulkRefund"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/refunds/{id}/confirm:
+    post:
+      operationId: runBulkRefund
+      summary: Refund the previewed debits
+      description: "Safe to repeat: it goes on from where it was cut off, or does nothing."
+      tags: [Ledger]
+      x-roles: [finance, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      requestBody: {$ref: "#/components/requestBodies/Reason"}
+      responses: {"200": {$ref: "#/components/responses/BulkRefund"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/accounts/{id}/statement:
+    get:
+      operationId: getStatement
+      summary: Read a statement
+      description: "opening + amount = closing."
+      tags: [Ledger]
+      x-roles: [support, finance, operator, admin]
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"200": {$ref: "#/components/responses/Statement"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/accounts/{id}/statement.csv:
+    get:
+      operationId: exportStatementCSV
+      summary: Export a statement
+      tags: [Ledger]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"200": {$ref: "#/components/responses/CSV"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/accounts/{id}/statement.xlsx:
+    get:
+      operationId: exportStatementWorkbook
+      summary: Export a statement
+      tags: [Ledger]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"200": {$ref: "#/components/responses/Workbook"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/accounts/{id}/balances:
+    get:
+      operationId: getBalances
+      summary: Sample the balance over time
+      tags: [Ledger]
+      x-roles: [support, finance, operator, admin]
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"200": {$ref: "#/components/responses/BalanceList"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/accounts/{id}/spend:
+    get:
+      operationId: getSpend
+      summary: Sum spend by corridor
+      tags: [Ledger]
+      x-roles: [support, finance, operator, admin]
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"200": {$ref: "#/components/responses/SpendList"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/rates:
+    get:
+      operationId: listRates
+      summary: List rates
+      tags: [Rates]
+      x-roles: [support, finance, operator, admin]
+      parameters:
+        - $ref: "#/components/parameters/card"
+        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/direction"
+        - $ref: "#/components/parameters/channel"
+        - $ref: "#/components/parameters/prefix"
+        - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/currency"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/RateList"}, default: {$ref: "#/components/responses/Problem"}}
+    post:
+      operationId: setRate
+      summary: Add a rate or change its price
+      tags: [Rates]
+      x-roles: [finance, admin]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/RateInput"}}}}
+      responses: {"200": {$ref: "#/components/responses/Rate"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/rates.csv:
+    get:
+      operationId: exportRatesCSV
+      summary: Export rates as a file that can be imported again
+      tags: [Rates]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/card"
+        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/direction"
+        - $ref: "#/components/parameters/channel"
+        - $ref: "#/components/parameters/prefix"
+        - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/currency"
+      responses: {"200": {$ref: "#/components/responses/CSV"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/rates.xlsx:
+    get:
+      operationId: exportRatesWorkbook
+      summary: Export rates as a file that can be imported again
+      tags: [Rates]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/card"
+        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/direction"
+        - $ref: "#/components/parameters/channel"
+        - $ref: "#/components/parameters/prefix"
+        - $ref: "#/components/parameters/category"
+        - $ref: "#/components/parameters/currency"
+      responses: {"200": {$ref: "#/components/responses/Workbook"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/rates/{id}:
+    delete:
+      operationId: deleteRate
+      summary: Delete a rate
+      tags: [Rates]
+      x-roles: [finance, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"204": {description: Done.}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/rates/import:
+    post:
+      operationId: importRates
+      summary: Merge a file into the rate cards
+      description: "Columns: direction, channel, prefix, price, currency; optional account, category, starts. All rows or none."
+      tags: [Rates]
+      x-roles: [finance, admin]
+      parameters: [{$ref: "#/components/parameters/preview"}]
+      requestBody: {$ref: "#/components/requestBodies/File"}
+      responses: {"200": {$ref: "#/components/responses/RateImport"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/sources:
+    get:
+      operationId: listSources
+      summary: List sources
+      tags: [Sources]
+      x-roles: [support, finance, operator, admin]
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/SourceList"}, default: {$ref: "#/components/responses/Problem"}}
+    post:
+      operationId: createSource
+      summary: Add a source
+      tags: [Sources]
+      x-roles: [admin]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/SourceInput"}}}}
+      responses: {"201": {$ref: "#/components/responses/NewSource"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/sources/{name}:
+    get:
+      operationId: getSource
+      summary: Read a source
+      tags: [Sources]
+      x-roles: [support, finance, operator, admin]
+      parameters: [{$ref: "#/components/parameters/name"}]
+      responses: {"200": {$ref: "#/components/responses/Source"}, default: {$ref: "#/components/responses/Problem"}}
+    patch:
+      operationId: updateSource
+      summary: Change a source's options
+      tags: [Sources]
+      x-roles: [admin]
+      parameters: [{$ref: "#/components/parameters/name"}]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/SourceOptionsInput"}}}}
+      responses: {"200": {$ref: "#/components/responses/Source"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/sources/{name}/health:
+    get:
+      operationId: getHealth
+      summary: Sum up a source's last day
+      tags: [Sources]
+      x-roles: [support, finance, operator, admin]
+      parameters: [{$ref: "#/components/parameters/name"}]
+      responses: {"200": {$ref: "#/components/responses/Health"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/sources/{name}/pause:
+    post:
+      operationId: pauseSource
+      summary: Hold a source's new events
+      tags: [Sources]
+      x-roles: [operator, admin]
+      parameters: [{$ref: "#/components/parameters/name"}]
+      requestBody: {$ref: "#/components/requestBodies/Reason"}
+      responses: {"200": {$ref: "#/components/responses/Source"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/sources/{name}/resume:
+    post:
+      operationId: resumeSource
+      summary: End a pause
+      description: A 409 while the source has an open incident.
+      tags: [Sources]
+      x-roles: [operator, admin]
+      parameters: [{$ref: "#/components/parameters/name"}]
+      requestBody: {$ref: "#/components/requestBodies/Reason"}
+      responses: {"200": {$ref: "#/components/responses/Source"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/sources/{name}/secrets:
+    get:
+      operationId: listSecrets
+      summary: List secrets without their text
+      tags: [Sources]
+      x-roles: [admin]
+      parameters:
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/SecretList"}, default: {$ref: "#/components/responses/Problem"}}
+    post:
+      operationId: addSecret
+      summary: Add a secret beside the others
+      tags: [Sources]
+      x-roles: [admin]
+      parameters: [{$ref: "#/components/parameters/name"}]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/SecretInput"}}}}
+      responses: {"201": {$ref: "#/components/responses/Secret"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/sources/{name}/secrets/{id}:
+    delete:
+      operationId: revokeSecret
+      summary: Revoke a secret at once
+      tags: [Sources]
+      x-roles: [admin]
+      parameters:
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/id"
+      responses: {"204": {description: Done.}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/search:
+    get:
+      operationId: search
+      summary: Find anything by an ID or number
+      tags: [Events]
+      x-roles: [support, finance, operator, admin]
+      parameters: [{$ref: "#/components/parameters/q"}]
+      responses: {"200": {$ref: "#/components/responses/Search"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/stats:
+    get:
+      operationId: getStats
+      summary: Count deliveries by origin and outcome
+      description: Smoke runs are left out.
+      tags: [Events]
+      x-roles: [support, finance, operator, admin]
+      parameters:
+        - $ref: "#/components/parameters/source"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"200": {$ref: "#/components/responses/Stats"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/events:
+    get:
+      operationId: listEvents
+      summary: List events
+      description: "q is our ID, the provider's, a message ID or a number."
+      tags: [Events]
+      x-roles: [support, finance, operator, admin]
+      parameters:
+        - $ref: "#/components/parameters/q"
+        - $ref: "#/components/parameters/source"
+        - {name: state, in: query, schema: {type: string, enum: [applied, held, dismissed]}}
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/EventRowList"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/events/{id}:
+    get:
+      operationId: getEvent
+      summary: Read an event with its entry and inbox row
+      tags: [Events]
+      x-roles: [support, finance, operator, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/EventStory"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/deliveries:
+    get:
+      operationId: listDeliveries
+      summary: List deliveries
+      tags: [Events]
+      x-roles: [support, finance, operator, admin]
+      parameters:
+        - $ref: "#/components/parameters/source"
+        - $ref: "#/components/parameters/outcome"
+        - $ref: "#/components/parameters/origin"
+        - $ref: "#/components/parameters/event"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/DeliveryList"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/deliveries/{id}:
+    get:
+      operationId: getDelivery
+      summary: Read a delivery with its cause and request
+      tags: [Events]
+      x-roles: [support, finance, operator, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/DeliveryStory"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/deliveries/{id}/body:
+    get:
+      operationId: getRawBody
+      summary: Download the request's exact body
+      tags: [Events]
+      x-roles: [support, finance, operator, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/Bytes"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/conflicts:
+    get:
+      operationId: listConflicts
+      summary: List conflicts
+      tags: [Events]
+      x-roles: [support, finance, operator, admin]
+      parameters:
+        - {name: state, in: query, schema: {type: string, enum: [unreviewed, reviewed]}}
+        - $ref: "#/components/parameters/source"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/DeliveryList"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/deliveries/{id}/review:
+    post:
+      operationId: reviewConflict
+      summary: Mark a conflict and its retries as reviewed
+      description: The reason is optional.
+      tags: [Events]
+      x-roles: [support, finance, operator, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      requestBody: {$ref: "#/components/requestBodies/Reason"}
+      responses: {"200": {$ref: "#/components/responses/Count"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/held:
+    get:
+      operationId: listHeld
+      summary: List held events
+      tags: [Events]
+      x-roles: [support, finance, operator, admin]
+      parameters:
+        - {name: reason, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/source"
+        - {name: detail, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/HeldEventList"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/held/causes:
+    get:
+      operationId: listCauses
+      summary: Group held events by cause
+      tags: [Events]
+      x-roles: [support, finance, operator, admin]
+      responses: {"200": {$ref: "#/components/responses/CauseList"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/events/{id}/assign:
+    post:
+      operationId: assignEvent
+      summary: Give a held event to an account
+      description: The worker then retries it.
+      tags: [Events]
+      x-roles: [operator, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/AssignmentInput"}}}}
+      responses: {"200": {$ref: "#/components/responses/EventStory"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/events/{id}/dismiss:
+    post:
+      operationId: dismissEvent
+      summary: Give up on a held event
+      tags: [Events]
+      x-roles: [operator, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      requestBody: {$ref: "#/components/requestBodies/Reason"}
+      responses: {"200": {$ref: "#/components/responses/EventStory"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/inbox:
+    get:
+      operationId: listMessages
+      summary: List messages
+      tags: [Inbox]
+      x-roles: [support, finance, operator, admin, customer]
+      parameters:
+        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/message_id"
+        - {name: thread, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/number"
+        - {name: text, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/direction"
+        - $ref: "#/components/parameters/status"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/MessageOrCustomerMessageList"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/inbox/{id}:
+    get:
+      operationId: getMessage
+      summary: Read a message with its whole story
+      tags: [Inbox]
+      x-roles: [support, finance, operator, admin, customer]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/MessageStoryOrCustomerMessage"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/threads:
+    get:
+      operationId: listThreads
+      summary: List threads by their last message
+      tags: [Inbox]
+      x-roles: [support, finance, operator, admin]
+      parameters:
+        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/number"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/ThreadList"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/threads/{id}:
+    get:
+      operationId: getThread
+      summary: Read a thread
+      tags: [Inbox]
+      x-roles: [support, finance, operator, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/Thread"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/events/{id}/replay:
+    post:
+      operationId: replayEvent
+      summary: Force an event through the gate again
+      description: A 410 once its request has expired.
+      tags: [Replays]
+      x-roles: [operator, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      requestBody: {$ref: "#/components/requestBodies/Reason"}
+      responses: {"200": {$ref: "#/components/responses/Replay"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/deliveries/{id}/replay:
+    post:
+      operationId: replayDelivery
+      summary: Force a delivery through the gate again
+      description: A 410 once its request has expired.
+      tags: [Replays]
+      x-roles: [operator, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      requestBody: {$ref: "#/components/requestBodies/Reason"}
+      responses: {"200": {$ref: "#/components/responses/Replay"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/replays:
+    get:
+      operationId: listBulkReplays
+      summary: List bulk replays
+      tags: [Replays]
+      x-roles: [operator, admin]
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/BulkReplayList"}, default: {$ref: "#/components/responses/Problem"}}
+    post:
+      operationId: previewBulkReplay
+      summary: Preview the replay of a whole filter
+      description: "A large selection is still previewing in the reply; read it until it is ready."
+      tags: [Replays]
+      x-roles: [operator, admin]
+      parameters:
+        - $ref: "#/components/parameters/source"
+        - $ref: "#/components/parameters/outcome"
+        - $ref: "#/components/parameters/origin"
+        - $ref: "#/components/parameters/event"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"201": {$ref: "#/components/responses/BulkReplay"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/replays/{id}:
+    get:
+      operationId: getBulkReplay
+      summary: Read a bulk replay's progress
+      tags: [Replays]
+      x-roles: [operator, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/BulkReplay"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/replays/{id}/start:
+    post:
+      operationId: startBulkReplay
+      summary: Start a previewed replay
+      tags: [Replays]
+      x-roles: [operator, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      requestBody: {$ref: "#/components/requestBodies/Reason"}
+      responses: {"200": {$ref: "#/components/responses/BulkReplay"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/replays/{id}/cancel:
+    post:
+      operationId: cancelBulkReplay
+      summary: Cancel a bulk replay
+      tags: [Replays]
+      x-roles: [operator, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/BulkReplay"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/sources/{name}/smoke:
+    get:
+      operationId: listSmokeRuns
+      summary: List a source's smoke runs
+      tags: [Gate]
+      x-roles: [support, finance, operator, admin]
+      parameters:
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/SmokeRunList"}, default: {$ref: "#/components/responses/Problem"}}
+    post:
+      operationId: runSmoke
+      summary: Run the duplicate smoke test
+      description: A red run is a 200 too.
+      tags: [Gate]
+      x-roles: [operator, admin]
+      parameters: [{$ref: "#/components/parameters/name"}]
+      responses: {"200": {$ref: "#/components/responses/SmokeRun"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/smoke/{id}:
+    get:
+      operationId: getSmokeRun
+      summary: Read a smoke run
+      tags: [Gate]
+      x-roles: [support, finance, operator, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/SmokeRun"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/smoke/{id}/evidence.csv:
+    get:
+      operationId: exportEvidenceCSV
+      summary: Export a smoke run's evidence
+      tags: [Gate]
+      x-roles: [support, finance, operator, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/CSV"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/smoke/{id}/evidence.xlsx:
+    get:
+      operationId: exportEvidenceWorkbook
+      summary: Export a smoke run's evidence
+      tags: [Gate]
+      x-roles: [support, finance, operator, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/Workbook"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/sources/{name}/readiness:
+    get:
+      operationId: getReadiness
+      summary: Answer the six readiness questions
+      tags: [Gate]
+      x-roles: [support, finance, operator, admin]
+      parameters: [{$ref: "#/components/parameters/name"}]
+      responses: {"200": {$ref: "#/components/responses/Readiness"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/verify:
+    get:
+      operationId: getLatestCheck
+      summary: Read the latest check of the books
+      tags: [Gate]
+      x-roles: [support, finance, operator, admin]
+      responses: {"200": {$ref: "#/components/responses/Check"}, default: {$ref: "#/components/responses/Problem"}}
+    post:
+      operationId: verify
+      summary: Check the books now
+      tags: [Gate]
+      x-roles: [finance, admin]
+      responses: {"200": {$ref: "#/components/responses/Check"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/incidents:
+    get:
+      operationId: listIncidents
+      summary: List incidents
+      tags: [Gate]
+      x-roles: [support, finance, operator, admin]
+      parameters:
+        - {name: state, in: query, schema: {type: string, enum: [open, closed]}}
+        - $ref: "#/components/parameters/source"
+        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/IncidentList"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/incidents/{id}:
+    get:
+      operationId: getIncident
+      summary: Read an incident
+      tags: [Gate]
+      x-roles: [support, finance, operator, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/Incident"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/incidents/{id}/refund:
+    post:
+      operationId: refundIncident
+      summary: Undo the extra entry
+      description: "Happens once: a repeat is a 409."
+      tags: [Gate]
+      x-roles: [finance, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      requestBody: {$ref: "#/components/requestBodies/Reason"}
+      responses: {"200": {$ref: "#/components/responses/Incident"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/incidents/{id}/dismiss:
+    post:
+      operationId: dismissIncident
+      summary: Close an incident and move no money
+      tags: [Gate]
+      x-roles: [finance, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      requestBody: {$ref: "#/components/requestBodies/Reason"}
+      responses: {"200": {$ref: "#/components/responses/Incident"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/reviews:
+    get:
+      operationId: listReviews
+      summary: List volume reviews
+      tags: [Gate]
+      x-roles: [finance, admin]
+      parameters:
+        - {name: state, in: query, schema: {type: string, enum: [open, approved]}}
+        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/ReviewList"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/reviews/{id}:
+    get:
+      operationId: getReview
+      summary: Read a review and what blocks it
+      tags: [Gate]
+      x-roles: [finance, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/ReviewCase"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/reviews/{id}/approve:
+    post:
+      operationId: approveReview
+      summary: Approve a review
+      description: "A 409 that names every blocker, while there is one."
+      tags: [Gate]
+      x-roles: [finance, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      requestBody: {$ref: "#/components/requestBodies/Reason"}
+      responses: {"200": {$ref: "#/components/responses/Review"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/thresholds:
+    get:
+      operationId: listThresholds
+      summary: List review thresholds
+      tags: [Gate]
+      x-roles: [finance, admin]
+      responses: {"200": {$ref: "#/components/responses/ThresholdList"}, default: {$ref: "#/components/responses/Problem"}}
+    post:
+      operationId: setThreshold
+      summary: Set a currency's review threshold
+      tags: [Gate]
+      x-roles: [finance, admin]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/ThresholdInput"}}}}
+      responses: {"200": {$ref: "#/components/responses/Threshold"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/settled/import:
+    post:
+      operationId: importSettled
+      summary: Mark IDs as settled by an earlier system
+      description: "Columns: source, and message_id or payment_id."
+      tags: [Imports]
+      x-roles: [finance, admin]
+      parameters: [{$ref: "#/components/parameters/preview"}]
+      requestBody: {$ref: "#/components/requestBodies/File"}
+      responses: {"200": {$ref: "#/components/responses/Import"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/accounts/import:
+    post:
+      operationId: importAccounts
+      summary: Import accounts with numbers and opening balances
+      tags: [Imports]
+      x-roles: [finance, admin]
+      parameters: [{$ref: "#/components/parameters/preview"}]
+      requestBody: {$ref: "#/components/requestBodies/File"}
+      responses: {"200": {$ref: "#/components/responses/Import"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/adjustments/import:
+    post:
+      operationId: importAdjustments
+      summary: Import adjustments
+      description: Each row's reference is posted once.
+      tags: [Imports]
+      x-roles: [finance, admin]
+      parameters: [{$ref: "#/components/parameters/preview"}]
+      requestBody: {$ref: "#/components/requestBodies/File"}
+      responses: {"200": {$ref: "#/components/responses/Import"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/reconciliations:
+    get:
+      operationId: listReconciliations
+      summary: List reconciliations
+      tags: [Reconciliation]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/ReconciliationList"}, default: {$ref: "#/components/responses/Problem"}}
+    post:
+      operationId: compareLog
+      summary: Compare a provider's message log with the books
+      description: "Moves no money. Needs source, from and to. Columns go by their usual names, Twilio's among them, unless the column_ parameters name their headers."
+      tags: [Reconciliation]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/source"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - {name: column_message_id, in: query, schema: {type: string}}
+        - {name: column_time, in: query, schema: {type: string}}
+        - {name: column_from, in: query, schema: {type: string}}
+        - {name: column_to, in: query, schema: {type: string}}
+        - {name: column_status, in: query, schema: {type: string}}
+        - {name: column_direction, in: query, schema: {type: string}}
+        - {name: column_segments, in: query, schema: {type: string}}
+        - {name: column_cost, in: query, schema: {type: string}}
+        - {name: column_currency, in: query, schema: {type: string}}
+        - {name: column_text, in: query, schema: {type: string}}
+        - {name: column_error_code, in: query, schema: {type: string}}
+        - {name: column_account, in: query, schema: {type: string}}
+        - {name: column_channel, in: query, schema: {type: string}}
+        - {name: column_category, in: query, schema: {type: string}}
+        - {name: log_currency, in: query, schema: {type: string}}
+      requestBody: {$ref: "#/components/requestBodies/File"}
+      responses: {"201": {$ref: "#/components/responses/Reconciliation"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/reconciliations/{id}:
+    get:
+      operationId: getReconciliation
+      summary: Read a reconciliation
+      tags: [Reconciliation]
+      x-roles: [finance, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/Reconciliation"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/reconciliations/{id}/rows:
+    get:
+      operationId: listLogRows
+      summary: List one class of rows in the order of the file
+      tags: [Reconciliation]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/class"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/LogRowList"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/reconciliations/{id}/rows.csv:
+    get:
+      operationId: exportLogRowsCSV
+      summary: Export one class of rows
+      tags: [Reconciliation]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/class"
+      responses: {"200": {$ref: "#/components/responses/CSV"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/reconciliations/{id}/rows.xlsx:
+    get:
+      operationId: exportLogRowsWorkbook
+      summary: Export one class of rows
+      tags: [Reconciliation]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/class"
+      responses: {"200": {$ref: "#/components/responses/Workbook"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/reconciliations/{id}/preview:
+    post:
+      operationId: previewLost
+      summary: Preview the lost messages anew
+      tags: [Reconciliation]
+      x-roles: [finance, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/Reconciliation"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/reconciliations/{id}/confirm:
+    post:
+      operationId: postLost
+      summary: Post the previewed lost messages
+      description: "Runs in the background, and is safe to repeat."
+      tags: [Reconciliation]
+      x-roles: [finance, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/LostInput"}}}}
+      responses: {"200": {$ref: "#/components/responses/Reconciliation"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/outages:
+    get:
+      operationId: listOutages
+      summary: List the outages that are yet to be reconciled
+      tags: [Reconciliation]
+      x-roles: [support, finance, operator, admin]
+      responses: {"200": {$ref: "#/components/responses/OutageList"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/outages/{id}/dismiss:
+    post:
+      operationId: dismissOutage
+      summary: Dismiss an outage and list those that are left
+      tags: [Reconciliation]
+      x-roles: [finance, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      requestBody: {$ref: "#/components/requestBodies/Reason"}
+      responses: {"200": {$ref: "#/components/responses/OutageList"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/corrections:
+    get:
+      operationId: listCorrections
+      summary: List corrections
+      tags: [Reconciliation]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/CorrectionList"}, default: {$ref: "#/components/responses/Problem"}}
+    post:
+      operationId: previewCorrection
+      summary: Preview the repricing of a filter's debits
+      description: Moves no money. Read it until its stage is previewed.
+      tags: [Reconciliation]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/event"
+        - $ref: "#/components/parameters/message_id"
+        - $ref: "#/components/parameters/kind"
+        - $ref: "#/components/parameters/status"
+        - $ref: "#/components/parameters/view"
+        - $ref: "#/components/parameters/refunded"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"201": {$ref: "#/components/responses/Correction"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/corrections/{id}:
+    get:
+      operationId: getCorrection
+      summary: Read a correction
+      tags: [Reconciliation]
+      x-roles: [finance, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/Correction"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/corrections/{id}/changes:
+    get:
+      operationId: listChanges
+      summary: List the debits that are wrong
+      tags: [Reconciliation]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/ChangeList"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/corrections/{id}/changes.csv:
+    get:
+      operationId: exportChangesCSV
+      summary: Export the debits that are wrong
+      tags: [Reconciliation]
+      x-roles: [finance, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/CSV"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/corrections/{id}/changes.xlsx:
+    get:
+      operationId: exportChangesWorkbook
+      summary: Export the debits that are wrong
+      tags: [Reconciliation]
+      x-roles: [finance, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/Workbook"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/corrections/{id}/confirm:
+    post:
+      operationId: postCorrection
+      summary: Post the previewed adjustments
+      description: "Runs in the background, and is safe to repeat."
+      tags: [Reconciliation]
+      x-roles: [finance, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      requestBody: {$ref: "#/components/requestBodies/Reason"}
+      responses: {"200": {$ref: "#/components/responses/Correction"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/close:
+    get:
+      operationId: getClose
+      summary: Sum up a period by currency
+      description: "The first report made after the period's end is kept, and is the answer from then on."
+      tags: [Close]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/month"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"200": {$ref: "#/components/responses/Close"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/close.csv:
+    get:
+      operationId: exportCloseCSV
+      summary: Export a period's totals
+      tags: [Close]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/month"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"200": {$ref: "#/components/responses/CSV"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/close.xlsx:
+    get:
+      operationId: exportCloseWorkbook
+      summary: Export a period's totals
+      tags: [Close]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/month"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"200": {$ref: "#/components/responses/Workbook"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/close/accounts:
+    get:
+      operationId: listCloseLines
+      summary: List a period's figures in order of account
+      tags: [Close]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/month"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/CloseLineList"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/close/accounts.csv:
+    get:
+      operationId: exportCloseLinesCSV
+      summary: Export a period's figures by account
+      tags: [Close]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/month"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"200": {$ref: "#/components/responses/CSV"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/close/accounts.xlsx:
+    get:
+      operationId: exportCloseLinesWorkbook
+      summary: Export a period's figures by account
+      tags: [Close]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/month"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"200": {$ref: "#/components/responses/Workbook"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/close/late:
+    get:
+      operationId: listLate
+      summary: List a period's late postings from the oldest
+      tags: [Close]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/month"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/LatePostingList"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/close/late.csv:
+    get:
+      operationId: exportLateCSV
+      summary: Export a period's late postings
+      tags: [Close]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/month"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"200": {$ref: "#/components/responses/CSV"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/close/late.xlsx:
+    get:
+      operationId: exportLateWorkbook
+      summary: Export a period's late postings
+      tags: [Close]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/month"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"200": {$ref: "#/components/responses/Workbook"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/destinations:
+    get:
+      operationId: listDestinations
+      summary: List destinations
+      tags: [Destinations]
+      x-roles: [admin]
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/DestinationRowList"}, default: {$ref: "#/components/responses/Problem"}}
+    post:
+      operationId: createDestination
+      summary: Add a destination
+      tags: [Destinations]
+      x-roles: [admin]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/DestinationInput"}}}}
+      responses: {"201": {$ref: "#/components/responses/NewDestination"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/destinations/{id}:
+    get:
+      operationId: getDestination
+      summary: Read a destination
+      tags: [Destinations]
+      x-roles: [admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/Destination"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/destinations/{id}/disable:
+    post:
+      operationId: disableDestination
+      summary: Stop sending to a destination
+      tags: [Destinations]
+      x-roles: [admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      requestBody: {$ref: "#/components/requestBodies/Reason"}
+      responses: {"200": {$ref: "#/components/responses/Destination"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/destinations/{id}/enable:
+    post:
+      operationId: enableDestination
+      summary: Send to a destination again
+      tags: [Destinations]
+      x-roles: [admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      requestBody: {$ref: "#/components/requestBodies/Reason"}
+      responses: {"200": {$ref: "#/components/responses/Destination"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/destinations/{id}/rotate:
+    post:
+      operationId: rotateDestination
+      summary: Make a new signing secret
+      tags: [Destinations]
+      x-roles: [admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/RotationInput"}}}}
+      responses: {"200": {$ref: "#/components/responses/NewDestination"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/destinations/{id}/test:
+    post:
+      operationId: testDestination
+      summary: Queue a test notification
+      tags: [Destinations]
+      x-roles: [admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/Notification"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/destinations/{id}/resend:
+    post:
+      operationId: resendFailed
+      summary: Resend every failed notification
+      tags: [Destinations]
+      x-roles: [admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/Count"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/destinations/{id}/notifications:
+    get:
+      operationId: listNotifications
+      summary: List a destination's notifications
+      tags: [Destinations]
+      x-roles: [admin]
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - {name: state, in: query, schema: {type: string, enum: [waiting, sent, failed]}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/NotificationList"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/events/{id}/notifications:
+    get:
+      operationId: listEventNotifications
+      summary: List the notifications that an event caused
+      tags: [Destinations]
+      x-roles: [support, finance, operator, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/NotificationList"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/notifications/{id}/resend:
+    post:
+      operationId: resend
+      summary: Resend a notification under the same ID
+      tags: [Destinations]
+      x-roles: [operator, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/Notification"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/audit:
+    get:
+      operationId: listAudit
+      summary: List the audit log
+      tags: [Audit]
+      x-roles: [admin]
+      parameters:
+        - $ref: "#/components/parameters/q"
+        - {name: actor, in: query, schema: {type: string}}
+        - {name: action, in: query, schema: {type: string}}
+        - {name: subject, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/AuditList"}, default: {$ref: "#/components/responses/Problem"}}
+  /api/v1/openapi.yaml:
+    get:
+      operationId: describe
+      summary: Read this description
+      tags: [Server]
+      security: []
+      responses: {"200": {description: This file., content: {application/yaml: {}}}}
+  /healthz:
+    get:
+      operationId: alive
+      summary: Tell that the process is alive
+      tags: [Server]
+      security: []
+      responses: {"200": {$ref: "#/components/responses/Text"}}
+  /readyz:
+    get:
+      operationId: ready
+      summary: Tell that the database answers
+      tags: [Server]
+      security: []
+      responses: {"200": {$ref: "#/components/responses/Text"}, default: {$ref: "#/components/responses/Problem"}}
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Read Prometheus metrics
+      description: While the database is down, a key that passed its last check here is still let in.
+      tags: [Server]
+      x-roles: [support, finance, operator, admin]
+      responses: {"200": {$ref: "#/components/responses/Text"}, default: {$ref: "#/components/responses/Problem"}}
+
+webhooks:
+  notification:
+    post:
+      operationId: notify
+      summary: What a destination is sent
+      description: >-
+        Signed as Standard Webhooks specifies. webhook-id is the same on every retry. A destination
+        that belongs to an account gets the Customer forms of messages and entries.
+      security: []
+      parameters:
+        - {name: webhook-id, in: header, required: true, schema: {type: string}}
+        - {name: webhook-timestamp, in: header, required: true, schema: {type: integer}}
+        - {name: webhook-signature, in: header, required: true, schema: {type: string}}
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [type, timestamp, data]
+              properties:
+                type: {type: string, examples: [message.received, message.status, ledger.posted, account.low_balance, account.recovered]}
+                timestamp: {$ref: "#/components/schemas/Time"}
+                data: {type: object}
+      responses: {2XX: {description: Taken. Any other answer is retried.}}
+
+components:
+  securitySchemes:
+    key: {type: http, scheme: bearer, description: An API key from the console or from hookledger key create.}
+
+  parameters:
+    id: {name: id, in: path, required: true, schema: {type: string}}
+    name: {name: name, in: path, required: true, schema: {type: string}}
+    key:
+      name: Idempotency-Key
+      in: header
+      required: true
+      schema: {type: string, maxLength: 255}
+      description: >-
+        Scoped to the caller. The same key, path and body gives the first answer, with the header
+        Idempotent-Replayed; anything else under that key is a 422.
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
+    cursor: {name: cursor, in: query, schema: {type: string}, description: The previous page's next.}
+    from: {name: from, in: query, schema: {type: string}, description: "Inclusive. RFC 3339, or a date or time in UTC."}
+    to: {name: to, in: query, schema: {type: string}, description: Exclusive.}
+    account: {name: account, in: query, schema: {type: string}}
+    source: {name: source, in: query, schema: {type: string}}
+    q: {name: q, in: query, schema: {type: string}, description: What to search for.}
+    event: {name: event, in: query, schema: {type: string}, description: "Our event ID. The ledger also takes a provider's, from a staff key."}
+    message_id: {name: message_id, in: query, schema: {type: string}, description: "The provider's ID from a staff key, ours from a customer's."}
+    kind: {name: kind, in: query, schema: {$ref: "#/components/schemas/Kind"}}
+    status: {name: status, in: query, schema: {$ref: "#/components/schemas/Status"}}
+    view: {name: view, in: query, schema: {type: string, enum: [debited_but_failed, amount_differs, segments_assumed]}, description: For staff keys only.}
+    refunded: {name: refunded, in: query, schema: {type: boolean}}
+    outcome: {name: outcome, in: query, schema: {$ref: "#/components/schemas/Outcome"}}
+    origin: {name: origin, in: query, schema: {$ref: "#/components/schemas/Origin"}}
+    direction: {name: direction, in: query, schema: {$ref: "#/components/schemas/Direction"}}
+    number: {name: number, in: query, schema: {type: string}, description: "A phone number, however it is typed."}
+    month: {name: month, in: query, schema: {type: string}, description: "A UTC month such as 2026-01, in place of from and to."}
+    class: {name: class, in: query, schema: {type: string, enum: [matched, lost, not_in_log, listed_twice, differs]}, description: lost by default.}
+    card: {name: card, in: query, schema: {type: string, enum: [default, account]}}
+    channel: {name: channel, in: query, schema: {type: string}}
+    prefix: {name: prefix, in: query, schema: {type: string}}
+    category: {name: category, in: query, schema: {type: string}}
+    currency: {name: currency, in: query, schema: {type: string}}
+    preview: {name: preview, in: query, schema: {type: boolean, default: false}, description: "Say what would change, and change nothing."}
+
+  requestBodies:
+    Reason:
+      description: Why, for the audit log.
+      content: {application/json: {schema: {$ref: "#/components/schemas/ReasonInput"}}}
+    File:
+      description: CSV or an xlsx workbook of up to 100 MiB, whatever the Content-Type says.
+      required: true
+      content: {text/csv: {}, "*/*": {}}
+
+  responses:
+    Problem:
+      description: >-
+        400 unreadable, 401 no valid key, 403 outside the key's roles, 404 unknown, 405 wrong method, 409 exists,
+        done already or blocked, 410 expired, 413 too large, 422 bad input, 503 try again after Retry-After.
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+    Receipt:
+      description: >-
+        The outcome, or one for each event of a request that has many. 400 is malformed, 401 a wrong signature
+        and 403 a signed time outside the window, unless the provider needs another status. 503 means send it again.
+      headers:
+        Hookledger-Outcome: {description: On a reply about one event., schema: {$ref: "#/components/schemas/Outcome"}}
+      content:
+        application/json:
+          schema:
+            anyOf:
+              - $ref: "#/components/schemas/Receipt"
+              - {type: object, required: [events], properties: {events: {type: array, items: {$ref: "#/components/schemas/Receipt"}}}}
+        application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}
+    Text: {description: Plain text., content: {text/plain: {}}}
+    Bytes: {description: The bytes as they arrived., content: {application/octet-stream: {}}}
+    CSV: {description: UTF-8 with a header row. A download that fails midway has its connection cut., content: {text/csv: {}}}
+    Workbook: {description: An xlsx workbook., content: {application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {}}}
+    Account:
+      description: The account.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Account"}}}
+    AccountList:
+      description: The account list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Account"}}}}}}
+    AccountOrCustomerAccount:
+      description: The account or customer account.
+      content: {application/json: {schema: {anyOf: [{$ref: "#/components/schemas/Account"}, {$ref: "#/components/schemas/CustomerAccount"}]}}}
+    AuditList:
+      description: The audit list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Audit"}}}}}}
+    BalanceList:
+      description: The balance list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Balance"}}}}}}
+    BulkRefund:
+      description: The bulk refund.
+      content: {application/json: {schema: {$ref: "#/components/schemas/BulkRefund"}}}
+    BulkReplay:
+      description: The bulk replay.
+      content: {application/json: {schema: {$ref: "#/components/schemas/BulkReplay"}}}
+    BulkReplayList:
+      description: The bulk replay list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/BulkReplay"}}}}}}
+    CauseList:
+      description: The cause list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Cause"}}}}}}
+    ChangeList:
+      description: The change list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Change"}}}}}}
+    Check:
+      description: The check.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Check"}}}
+    Close:
+      description: The close.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Close"}}}
+    CloseLineList:
+      description: The close line list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/CloseLine"}}}}}}
+    Correction:
+      description: The correction.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Correction"}}}
+    CorrectionList:
+      description: The correction list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Correction"}}}}}}
+    Count:
+      description: The count.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Count"}}}
+    DeliveryList:
+      description: The delivery list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Delivery"}}}}}}
+    DeliveryStory:
+      description: The delivery story.
+      content: {application/json: {schema: {$ref: "#/components/schemas/DeliveryStory"}}}
+    Destination:
+      description: The destination.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Destination"}}}
+    DestinationRowList:
+      description: The destination row list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/DestinationRow"}}}}}}
+    Entry:
+      description: The entry.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Entry"}}}
+    EntryDetailOrCustomerLedgerRow:
+      description: The entry detail or customer ledger row.
+      content: {application/json: {schema: {anyOf: [{$ref: "#/components/schemas/EntryDetail"}, {$ref: "#/components/schemas/CustomerLedgerRow"}]}}}
+    EntryOrCustomerLedgerRowList:
+      description: The entry or customer ledger row list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {anyOf: [{$ref: "#/components/schemas/Entry"}, {$ref: "#/components/schemas/CustomerLedgerRow"}]}}}}}}
+    EventRowList:
+      description: The event row list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/EventRow"}}}}}}
+    EventStory:
+      description: The event story.
+      content: {application/json: {schema: {$ref: "#/components/schemas/EventStory"}}}
+    Health:
+      description: The health.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}
+    HeldEventList:
+      description: The held event list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/HeldEvent"}}}}}}
+    Import:
+      description: The import.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Import"}}}
+    Incident:
+      description: The incident.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Incident"}}}
+    IncidentList:
+      description: The incident list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Incident"}}}}}}
+    LatePostingList:
+      description: The late posting list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/LatePosting"}}}}}}
+    LogRowList:
+      description: The log row list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/LogRow"}}}}}}
+    MessageOrCustomerMessageList:
+      description: The message or customer message list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {anyOf: [{$ref: "#/components/schemas/Message"}, {$ref: "#/components/schemas/CustomerMessage"}]}}}}}}
+    MessageStoryOrCustomerMessage:
+      description: The message story or customer message.
+      content: {application/json: {schema: {anyOf: [{$ref: "#/components/schemas/MessageStory"}, {$ref: "#/components/schemas/CustomerMessage"}]}}}
+    NewDestination:
+      description: The new destination.
+      content: {application/json: {schema: {$ref: "#/components/schemas/NewDestination"}}}
+    NewSource:
+      description: The new source.
+      content: {application/json: {schema: {$ref: "#/components/schemas/NewSource"}}}
+    Notification:
+      description: The notification.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Notification"}}}
+    NotificationList:
+      description: The notification list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Notification"}}}}}}
+    Number:
+      description: The number.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Number"}}}
+    NumberList:
+      description: The number list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Number"}}}}}}
+    OutageList:
+      description: The outage list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Outage"}}}}}}
+    Payer:
+      description: The payer.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Payer"}}}
+    PayerList:
+      description: The payer list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Payer"}}}}}}
+    Rate:
+      description: The rate.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Rate"}}}
+    RateImport:
+      description: The rate import.
+      content: {application/json: {schema: {$ref: "#/components/schemas/RateImport"}}}
+    RateList:
+      description: The rate list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Rate"}}}}}}
+    Readiness:
+      description: The readiness.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Readiness"}}}
+    Reconciliation:
+      description: The reconciliation.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Reconciliation"}}}
+    ReconciliationList:
+      description: The reconciliation list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Reconciliation"}}}}}}
+    Replay:
+      description: The replay.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Replay"}}}
+    Review:
+      description: The review.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Review"}}}
+    ReviewCase:
+      description: The review case.
+      content: {application/json: {schema: {$ref: "#/components/schemas/ReviewCase"}}}
+    ReviewList:
+      description: The review list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Review"}}}}}}
+    Search:
+      description: The search.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Search"}}}
+    Secret:
+      description: The secret.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Secret"}}}
+    SecretList:
+      description: The secret list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Secret"}}}}}}
+    SmokeRun:
+      description: The smoke run.
+      content: {application/json: {schema: {$ref: "#/components/schemas/SmokeRun"}}}
+    SmokeRunList:
+      description: The smoke run list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/SmokeRun"}}}}}}
+    Source:
+      description: The source.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Source"}}}
+    SourceList:
+      description: The source list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Source"}}}}}}
+    SpendList:
+      description: The spend list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Spend"}}}}}}
+    Statement:
+      description: The statement.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Statement"}}}
+    Stats:
+      description: The stats.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Stats"}}}
+    Thread:
+      description: The thread.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Thread"}}}
+    ThreadList:
+      description: The thread list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Thread"}}}}}}
+    Threshold:
+      description: The threshold.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Threshold"}}}
+    ThresholdList:
+      description: The threshold list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Threshold"}}}}}}
+    TotalList:
+      description: The total list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Total"}}}}}}
+
+  schemas:
+    Amount: {type: string, pattern: '^-?\d+\.\d\d(\d{0,5}[1-9])?$', description: An exact decimal., examples: ["2.50", "-0.0075"]}
+    AmountOrNull: {anyOf: [{$ref: "#/components/schemas/Amount"}, {type: "null"}]}
+    Numeral: {type: [string, number], description: Read digit for digit. An amount has up to 8 places; more are refused.}
+    Totals: {type: object, description: By currency., additionalProperties: {$ref: "#/components/schemas/Amount"}}
+    Time: {type: string, format: date-time, pattern: Z$}
+    TimeOrNull: {anyOf: [{$ref: "#/components/schemas/Time"}, {type: "null"}]}
+    OutcomeCounts:
+      type: object
+      required: [accepted, duplicate, conflict, held, dropped, rejected_signature, rejected_window, rejected_malformed]
+      additionalProperties: {type: integer}
+    List:
+      type: object
+      required: [data, next]
+      properties:
+        next: {type: [string, "null"], description: The cursor of the next page.}
+    Problem:
+      type: object
+      description: As RFC 9457 specifies.
+      required: [type, title, status, detail]
+      properties:
+        type: {type: string}
+        title: {type: string}
+        status: {type: integer}
+        detail: {type: string}
+        field: {type: string, description: "The parameter, header or body field at fault."}
+    StandardEvent:
+      type: object
+      required: [type, data]
+      properties:
+        type:
+          type: string
+          description: >-
+            message.queued, .sent, .failed, .undelivered, .delivered, .read and .received need message_id, from
+            and to. payment.succeeded needs payment_id, account, amount and currency. Any other type is dropped.
+        timestamp: {type: string, format: date-time}
+        data:
+          type: object
+          properties:
+            message_id: {type: string}
+            payment_id: {type: string}
+            account: {type: string}
+            from: {type: string}
+            to: {type: string}
+            channel: {type: string, default: sms}
+            text: {type: string}
+            segments: {type: integer}
+            amount: {$ref: "#/components/schemas/Numeral"}
+            currency: {type: string}
+            error_code: {type: string}
+    Receipt:
+      type: object
+      required: [outcome]
+      properties:
+        outcome: {$ref: "#/components/schemas/Outcome"}
+        signal: {type: string, enum: [event_id, message_id, inbox_key]}
+        event: {type: string}
+        delivery: {type: string}
+        reason: {type: string}
+        detail: {type: string}
+    Outcome: {type: string, enum: [accepted, duplicate, conflict, held, dropped, rejected_signature, rejected_window, rejected_malformed]}
+    Origin: {type: string, enum: [provider, replay, worker, reconciliation, smoke]}
+    Status: {type: string, enum: [queued, sent, failed, undelivered, delivered, read, received]}
+    Direction: {type: string, enum: [inbound, outbound]}
+    Kind: {type: string, enum: [topup, debit, refund, reversal, adjustment, opening]}
+    EventState: {type: string, enum: [applied, held, dismissed]}
+    Account:
+      type: object
+      required: [id, name, currency, balance, overdrawn, low_balance, created_at]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        currency: {type: string}
+        balance: {$ref: "#/components/schemas/Amount"}
+        overdrawn: {type: boolean}
+        low_balance: {$ref: "#/components/schemas/Amount", description: The threshold under which the balance is low.}
+        created_at: {$ref: "#/components/schemas/Time"}
+    AccountInput:
+      type: object
+      required: [id, currency]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        currency: {type: string}
+        low_balance: {$ref: "#/components/schemas/Numeral"}
+    CustomerAccount:
+      type: object
+      required: [id, currency, balance, overdrawn, low_balance]
+      properties:
+        id: {type: string}
+        currency: {type: string}
+        balance: {$ref: "#/components/schemas/Amount"}
+        overdrawn: {type: boolean}
+        low_balance: {$ref: "#/components/schemas/Amount"}
+    AccountChangesInput:
+      type: object
+      properties:
+        name: {type: string}
+        low_balance: {$ref: "#/components/schemas/Numeral"}
+    Number:
+      type: object
+      required: [address, account, created_at]
+      properties:
+        address: {type: string}
+        account: {type: string}
+        created_at: {$ref: "#/components/schemas/Time"}
+    NumberInput:
+      type: object
+      required: [address, account]
+      properties:
+        address: {type: string}
+        account: {type: string}
+    Payer:
+      type: object
+      required: [payer, account, created_at]
+      properties:
+        payer: {type: string, description: A payment provider's customer ID.}
+        account: {type: string}
+        created_at: {$ref: "#/components/schemas/Time"}
+    PayerInput:
+      type: object
+      required: [payer, account]
+      properties:
+        payer: {type: string}
+        account: {type: string}
+    Entry:
+      type: object
+      required: [id, account, kind, amount, currency, balance_after, event, provider_event_id, message, message_id, payment_id, status, segments, segments_assumed, rate, other_amount, linked, refunded_by, reference, reason, actor, posted_at]
+      properties:
+        id: {type: string}
+        account: {type: string}
+        kind: {$ref: "#/components/schemas/Kind"}
+        amount: {$ref: "#/components/schemas/Amount", description: "Signed: a debit is negative."}
+        currency: {type: string}
+        balance_after: {$ref: "#/components/schemas/Amount"}
+        event: {type: [string, "null"]}
+        provider_event_id: {type: [string, "null"]}
+        message: {type: [string, "null"]}
+        message_id: {type: [string, "null"]}
+        payment_id: {type: [string, "null"]}
+        status: {type: [string, "null"], description: Where the message stands now.}
+        segments: {type: integer}
+        segments_assumed: {type: boolean}
+        rate: {$ref: "#/components/schemas/AmountOrNull"}
+        other_amount: {$ref: "#/components/schemas/AmountOrNull", description: "An amount that a later event stated, and that moved nothing."}
+        linked: {type: [string, "null"], description: "The entry that this one refunds, reverses or corrects."}
+        refunded_by: {type: [string, "null"]}
+        reference: {type: [string, "null"]}
+        reason: {type: [string, "null"]}
+        actor: {type: [string, "null"]}
+        posted_at: {$ref: "#/components/schemas/Time"}
+    CustomerLedgerRow:
+      type: object
+      allOf: [{$ref: "#/components/schemas/CustomerEntry"}]
+      required: [status]
+      properties:
+        status: {type: [string, "null"]}
+    Total:
+      type: object
+      allOf: [{$ref: "#/components/schemas/Sum"}]
+      required: [currency, kinds]
+      properties:
+        currency: {type: string}
+        kinds: {type: object, additionalProperties: {$ref: "#/components/schemas/Sum"}}
+    EntryDetail:
+      type: object
+      allOf: [{$ref: "#/components/schemas/Entry"}]
+      required: [corrections, refundable]
+      properties:
+        corrections: {type: array, items: {$ref: "#/components/schemas/Entry"}, description: "The entries that refund, reverse or correct it, oldest first."}
+        refundable: {$ref: "#/components/schemas/Amount", description: What a refund would return now.}
+    PostingInput:
+      type: object
+      required: [amount]
+      properties:
+        amount: {$ref: "#/components/schemas/Numeral"}
+        reason: {type: string}
+    BulkRefund:
+      type: object
+      required: [id, matched, debits, done, confirmed, reason, totals, previewed_at]
+      properties:
+        id: {type: string}
+        matched: {type: integer, description: The debits that the filter matched.}
+        debits: {type: integer, description: Those of them that had something to refund.}
+        done: {type: integer}
+        confirmed: {type: boolean}
+        reason: {type: [string, "null"]}
+        totals: {type: array, items: {$ref: "#/components/schemas/BulkRefundTotal"}}
+        previewed_at: {$ref: "#/components/schemas/Time"}
+    Statement:
+      type: object
+      allOf: [{$ref: "#/components/schemas/Total"}]
+      required: [account, from, to, opening, closing]
+      properties:
+        account: {type: string}
+        from: {$ref: "#/components/schemas/TimeOrNull"}
+        to: {$ref: "#/components/schemas/TimeOrNull"}
+        opening: {$ref: "#/components/schemas/Amount"}
+        closing: {$ref: "#/components/schemas/Amount"}
+    Balance:
+      type: object
+      required: [at, balance]
+      properties:
+        at: {$ref: "#/components/schemas/Time"}
+        balance: {$ref: "#/components/schemas/Amount"}
+    Spend:
+      type: object
+      required: [direction, channel, prefix, messages, segments, debited, returned]
+      properties:
+        direction: {$ref: "#/components/schemas/Direction"}
+        channel: {type: string}
+        prefix: {type: string}
+        messages: {type: integer}
+        segments: {type: integer}
+        debited: {$ref: "#/components/schemas/Amount"}
+        returned: {$ref: "#/components/schemas/Amount", description: Refunds and corrections posted in the same period.}
+    Rate:
+      type: object
+      required: [id, account, direction, channel, prefix, category, price, currency, starts]
+      properties:
+        id: {type: string}
+        account: {type: [string, "null"], description: Null on the default card.}
+        direction: {$ref: "#/components/schemas/Direction"}
+        channel: {type: string}
+        prefix: {type: string, description: Digits. Empty matches every address.}
+        category: {type: [string, "null"]}
+        price: {$ref: "#/components/schemas/Amount"}
+        currency: {type: string}
+        starts: {$ref: "#/components/schemas/TimeOrNull"}
+    RateInput:
+      type: object
+      required: [direction, channel, price, currency]
+      properties:
+        account: {type: string}
+        direction: {type: string}
+        channel: {type: string}
+        prefix: {$ref: "#/components/schemas/Numeral"}
+        category: {type: string}
+        price: {$ref: "#/components/schemas/Numeral"}
+        currency: {type: string}
+        starts: {type: string}
+    RateImport:
+      type: object
+      required: [preview, rows, new, changed, unchanged, repeated, totals, changes, ignored_columns]
+      properties:
+        preview: {type: boolean}
+        rows: {type: integer}
+        new: {type: integer}
+        changed: {type: integer}
+        unchanged: {type: integer}
+        repeated: {type: integer, description: Rows that say the same as an earlier row.}
+        totals: {$ref: "#/components/schemas/Totals", description: "The control total: the sum of every row's price."}
+        changes: {type: array, items: {$ref: "#/components/schemas/RateChange"}, description: The first 50 changes.}
+        ignored_columns: {type: array, items: {type: string}}
+    Source:
+      type: object
+      required: [name, provider, url, namespace, window_seconds, pricing, livemode, paused, pause_reason, created_at]
+      properties:
+        name: {type: string}
+        provider: {type: string}
+        url: {type: string, description: What to paste into the provider's console.}
+        namespace: {type: string}
+        window_seconds: {type: integer, description: "0 where the provider signs no time, and keys alone protect the source."}
+        pricing: {type: string, enum: [event, rates]}
+        livemode: {type: boolean}
+        paused: {type: boolean}
+        pause_reason: {type: [string, "null"]}
+        created_at: {$ref: "#/components/schemas/Time"}
+    SourceInput:
+      type: object
+      allOf: [{$ref: "#/components/schemas/SourceOptionsInput"}]
+      required: [name, provider]
+      properties:
+        name: {type: string}
+        provider: {type: string, description: "standard, twilio, telnyx, vonage, whatsapp or stripe."}
+        namespace: {type: string}
+        secret: {type: string, description: "Made for you if left out, unless the provider issues its own."}
+        handshake_token: {type: string}
+    NewSource:
+      type: object
+      allOf: [{$ref: "#/components/schemas/Source"}]
+      properties:
+        secret: {type: string, description: "Only if it was made for you, and only this once."}
+        handshake_token: {type: string}
+    SourceOptionsInput:
+      type: object
+      properties:
+        window_seconds: {type: integer}
+        pricing: {type: string, description: event or rates.}
+        livemode: {type: boolean}
+    Health:
+      type: object
+      required: [last_accepted_at, since, arrived, refused, held, held_at_least]
+      properties:
+        last_accepted_at: {$ref: "#/components/schemas/TimeOrNull"}
+        since: {$ref: "#/components/schemas/Time", description: "The start of the last day, which arrived and refused cover."}
+        arrived: {type: integer}
+        refused: {type: integer}
+        held: {type: integer}
+        held_at_least: {type: boolean, description: True where there are too many held events to count.}
+    Secret:
+      type: object
+      required: [id, purpose, created_at, expires_at, revoked_at]
+      properties:
+        id: {type: string}
+        purpose: {type: string}
+        secret: {type: string, description: "Only if it was made for you, and only in the reply that made it."}
+        created_at: {$ref: "#/components/schemas/Time"}
+        expires_at: {$ref: "#/components/schemas/TimeOrNull"}
+        revoked_at: {$ref: "#/components/schemas/TimeOrNull"}
+    SecretInput:
+      type: object
+      properties:
+        secret: {type: string}
+        overlap_seconds: {type: integer, description: "How long the other secrets stay valid. Left out, they stay until revoked."}
+    Search:
+      type: object
+      required: [exact, accounts, numbers, threads, events, deliveries, settled]
+      properties:
+        exact: {anyOf: [{$ref: "#/components/schemas/Hit"}, {type: "null"}], description: "The one record that the text names, if it can mean only one."}
+        accounts: {type: array, items: {$ref: "#/components/schemas/Account"}}
+        numbers: {type: array, items: {$ref: "#/components/schemas/OwnedNumber"}, description: Our own numbers.}
+        threads: {type: array, items: {$ref: "#/components/schemas/Thread"}}
+        events: {type: array, items: {$ref: "#/components/schemas/EventRow"}}
+        deliveries: {type: array, items: {$ref: "#/components/schemas/Delivery"}, description: "Those that state the ID but were refused, dropped or in conflict."}
+        settled: {type: boolean, description: True if an earlier system settled a message or payment with this ID.}
+    Stats:
+      type: object
+      required: [provider, replay, worker, reconciliation]
+      properties:
+        provider: {$ref: "#/components/schemas/OutcomeCounts"}
+        replay: {$ref: "#/components/schemas/OutcomeCounts"}
+        worker: {$ref: "#/components/schemas/OutcomeCounts"}
+        reconciliation: {$ref: "#/components/schemas/OutcomeCounts"}
+    EventRow:
+      type: object
+      allOf: [{$ref: "#/components/schemas/EventHead"}]
+      required: [account, hold_reason]
+      properties:
+        account: {type: [string, "null"], description: Null until the event is applied.}
+        hold_reason: {type: [string, "null"]}
+    EventStory:
+      type: object
+      allOf: [{$ref: "#/components/schemas/EventHead"}, {$ref: "#/components/schemas/Trail"}]
+      required: [message, hold]
+      properties:
+        message: {anyOf: [{$ref: "#/components/schemas/Message"}, {type: "null"}]}
+        hold: {anyOf: [{$ref: "#/components/schemas/Hold"}, {type: "null"}]}
+    Delivery:
+      type: object
+      required: [id, source, origin, outcome, signal, reason, detail, event, provider_event_id, subject_id, unverified, differences, reviewed_by, reviewed_at, received_at]
+      properties:
+        id: {type: string}
+        source: {type: string}
+        origin: {$ref: "#/components/schemas/Origin"}
+        outcome: {$ref: "#/components/schemas/Outcome"}
+        signal: {type: [string, "null"], description: What showed it to be a duplicate.}
+        reason: {type: [string, "null"]}
+        detail: {type: [string, "null"]}
+        event: {type: [string, "null"], description: Null where no key was made.}
+        provider_event_id: {type: [string, "null"]}
+        subject_id: {type: [string, "null"]}
+        unverified: {type: boolean, description: True where the provider's IDs are only what a refused request claimed.}
+        differences: {type: array, items: {$ref: "#/components/schemas/Difference"}, description: "In a conflict, the facts that differ from the version that stands."}
+        reviewed_by: {type: [string, "null"]}
+        reviewed_at: {$ref: "#/components/schemas/TimeOrNull"}
+        received_at: {$ref: "#/components/schemas/Time"}
+    DeliveryStory:
+      type: object
+      allOf: [{$ref: "#/components/schemas/Delivery"}]
+      required: [request, replay]
+      properties:
+        request: {anyOf: [{$ref: "#/components/schemas/Request"}, {type: "null"}], description: "Null where there was none, or it has expired."}
+        replay: {anyOf: [{$ref: "#/components/schemas/Replay"}, {type: "null"}], description: Set where a forced replay made the delivery.}
+    Count:
+      type: object
+      required: [count]
+      properties:
+        count: {type: integer}
+    HeldEvent:
+      type: object
+      allOf: [{$ref: "#/components/schemas/EventHead"}]
+      required: [hold]
+      properties:
+        hold: {$ref: "#/components/schemas/Hold"}
+    Cause:
+      type: object
+      required: [count, at_least, oldest]
+      properties:
+        count: {type: integer}
+        at_least: {type: boolean, description: True where there are too many to count.}
+        oldest: {$ref: "#/components/schemas/HeldEvent"}
+    AssignmentInput:
+      type: object
+      required: [account]
+      properties:
+        account: {type: string}
+    Message:
+      type: object
+      required: [id, message_id, source, account, thread, event, direction, channel, from, to, text, text_erased, attachments, status, statuses, error_code, billing, price, cost, cost_currency, occurred_at, filed_at]
+      properties:
+        id: {type: string}
+        message_id: {type: string, description: The provider's.}
+        source: {type: string}
+        account: {type: string}
+        thread: {type: string}
+        event: {type: [string, "null"], description: "The event that was billed; until one is, the one that filed the message."}
+        direction: {$ref: "#/components/schemas/Direction"}
+        channel: {type: string}
+        from: {type: [string, "null"]}
+        to: {type: [string, "null"]}
+        text: {type: string}
+        text_erased: {type: boolean}
+        attachments: {type: array, items: {$ref: "#/components/schemas/Attachment"}}
+        status: {$ref: "#/components/schemas/Status"}
+        statuses: {type: array, items: {$ref: "#/components/schemas/Status"}, description: "Every status heard, in order of arrival."}
+        error_code: {type: [string, "null"]}
+        billing: {type: string, enum: [unpriced, awaiting_terms, debited, free, settled]}
+        price: {$ref: "#/components/schemas/AmountOrNull"}
+        cost: {$ref: "#/components/schemas/AmountOrNull", description: "What the provider charges us, where it says."}
+        cost_currency: {type: [string, "null"]}
+        occurred_at: {$ref: "#/components/schemas/Time"}
+        filed_at: {$ref: "#/components/schemas/Time"}
+    CustomerMessage:
+      type: object
+      required: [id, account, event, thread, direction, channel, from, to, status, text, text_erased, attachments, entry, occurred_at]
+      properties:
+        id: {type: string}
+        account: {type: string}
+        event: {type: [string, "null"]}
+        thread: {type: string}
+        direction: {$ref: "#/components/schemas/Direction"}
+        channel: {type: string}
+        from: {type: string}
+        to: {type: string}
+        status: {$ref: "#/components/schemas/Status"}
+        text: {type: string}
+        text_erased: {type: boolean}
+        attachments: {type: array, items: {$ref: "#/components/schemas/CustomerAttachment"}}
+        entry: {type: [string, "null"]}
+        occurred_at: {$ref: "#/components/schemas/Time"}
+    MessageStory:
+      type: object
+      allOf: [{$ref: "#/components/schemas/Message"}, {$ref: "#/components/schemas/Trail"}]
+      required: [events]
+      properties:
+        events: {type: array, items: {$ref: "#/components/schemas/EventHead"}, description: In order of arrival.}
+    Thread:
+      type: object
+      required: [id, account, own_address, outside_address, last_message]
+      properties:
+        id: {type: string}
+        account: {type: string}
+        own_address: {type: [string, "null"]}
+        outside_address: {type: [string, "null"]}
+        last_message: {$ref: "#/components/schemas/Message"}
+    Replay:
+      type: object
+      required: [outcome, event, delivery, before, after, actor, reason]
+      properties:
+        outcome: {$ref: "#/components/schemas/Outcome"}
+        event: {type: [string, "null"]}
+        delivery: {type: string, description: The delivery that the replay made.}
+        before: {$ref: "#/components/schemas/RowCounts"}
+        after: {$ref: "#/components/schemas/RowCounts"}
+        actor: {type: string}
+        reason: {type: string, description: Why it was asked for.}
+    BulkReplay:
+      type: object
+      required: [id, state, selected, done, summary, preview, report, problem, actor, reason, created_at, started_at, ended_at]
+      properties:
+        id: {type: string}
+        state: {type: string, enum: [previewing, ready, running, cancelling, cancelled, finished]}
+        selected: {type: [integer, "null"], description: Null until the selection is fixed.}
+        done: {type: integer, description: "How many have been previewed or, once it has started, replayed."}
+        summary: {type: string, description: "Such as \"130 selected: 127 already applied, 3 will debit USD 0.0225\"."}
+        preview: {$ref: "#/components/schemas/Tally"}
+        report: {$ref: "#/components/schemas/Tally"}
+        problem: {type: [string, "null"]}
+        actor: {type: string}
+        reason: {type: [string, "null"]}
+        created_at: {$ref: "#/components/schemas/Time"}
+        started_at: {$ref: "#/components/schemas/TimeOrNull"}
+        ended_at: {$ref: "#/components/schemas/TimeOrNull"}
+    SmokeRun:
+      type: object
+      required: [id, source, result, cause, steps, evidence, actor, started_at, finished_at]
+      properties:
+        id: {type: string}
+        source: {type: string}
+        result: {type: string, enum: [green, red]}
+        cause: {type: [string, "null"], description: The first failed step's detail.}
+        steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
+        evidence: {type: array, items: {$ref: "#/components/schemas/Evidence"}, description: "A row for each delivery: the event's ID beside the ledger's."}
+        actor: {type: string}
+        started_at: {$ref: "#/components/schemas/Time"}
+        finished_at: {$ref: "#/components/schemas/Time"}
+    Readiness:
+      type: object
+      required: [ready, smoke, open_incidents, answers]
+      properties:
+        ready: {type: boolean, description: False leaves the source a draft.}
+        smoke: {type: string, enum: [green, red, stale, missing]}
+        open_incidents: {type: integer}
+        answers: {type: array, items: {$ref: "#/components/schemas/Answer"}}
+    Check:
+      type: object
+      required: [id, clean, entries, messages, findings, unlisted, actor, finished_at]
+      properties:
+        id: {type: string}
+        clean: {type: boolean}
+        entries: {type: integer, description: How many entries were checked.}
+        messages: {type: integer}
+        findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+        unlisted: {type: integer, description: Findings too many to list.}
+        actor: {type: string}
+        finished_at: {$ref: "#/components/schemas/Time"}
+    Incident:
+      type: object
+      required: [id, kind, state, source, account, subject_id, extra_entry, first_entry, amount, currency, resolution, closing_entry, closed_by, reason, opened_at, closed_at]
+      properties:
+        id: {type: string}
+        kind: {type: string, enum: [second_debit, second_payment, settled_debit, settled_payment]}
+        state: {type: string, enum: [open, closed]}
+        source: {type: string}
+        account: {type: string}
+        subject_id: {type: string, description: The provider's message or payment ID.}
+        extra_entry: {type: string}
+        first_entry: {type: [string, "null"], description: Null where an earlier system took the first payment.}
+        amount: {$ref: "#/components/schemas/Amount"}
+        currency: {type: string}
+        resolution: {type: [string, "null"], description: "refunded, reversed or dismissed."}
+        closing_entry: {type: [string, "null"]}
+        closed_by: {type: [string, "null"]}
+        reason: {type: [string, "null"]}
+        opened_at: {$ref: "#/components/schemas/Time"}
+        closed_at: {$ref: "#/components/schemas/TimeOrNull"}
+    Review:
+      type: object
+      required: [id, state, account, month, currency, threshold, debited, approved_by, reason, opened_at, approved_at]
+      properties:
+        id: {type: string}
+        state: {type: string, enum: [open, approved]}
+        account: {type: string}
+        month: {type: string, description: "A UTC month, such as 2026-01."}
+        currency: {type: string}
+        threshold: {$ref: "#/components/schemas/Amount"}
+        debited: {$ref: "#/components/schemas/Amount", description: "The month's debits so far, as a positive amount."}
+        approved_by: {type: [string, "null"]}
+        reason: {type: [string, "null"]}
+        opened_at: {$ref: "#/components/schemas/Time"}
+        approved_at: {$ref: "#/components/schemas/TimeOrNull"}
+    ReviewCase:
+      type: object
+      allOf: [{$ref: "#/components/schemas/Review"}]
+      required: [blockers]
+      properties:
+        blockers: {type: array, items: {type: string}, description: What stands in the way of approval now.}
+    Threshold:
+      type: object
+      required: [currency, amount, percent, opens_at]
+      properties:
+        currency: {type: string}
+        amount: {$ref: "#/components/schemas/AmountOrNull", description: Null for a currency that gets no reviews.}
+        percent: {type: integer}
+        opens_at: {$ref: "#/components/schemas/AmountOrNull"}
+    ThresholdInput:
+      type: object
+      required: [currency, amount]
+      properties:
+        currency: {type: string}
+        amount: {$ref: "#/components/schemas/Numeral"}
+        percent: {$ref: "#/components/schemas/Numeral", description: "A review opens at this share of the amount; 80 by default."}
+    Import:
+      type: object
+      required: [preview, rows, new, unchanged, repeated, totals, posted, already_posted, incidents, ignored_columns]
+      properties:
+        preview: {type: boolean}
+        rows: {type: integer}
+        new: {type: integer}
+        unchanged: {type: integer, description: Rows that were imported before.}
+        repeated: {type: integer, description: Rows that name the same thing as an earlier row.}
+        totals: {$ref: "#/components/schemas/Totals", description: "The control total: the sum of the file's amounts."}
+        posted: {$ref: "#/components/schemas/Totals", description: The part of it that moves money now.}
+        already_posted: {type: integer, description: Settled IDs that have an entry here too.}
+        incidents: {type: integer, description: How many incidents the import opened.}
+        ignored_columns: {type: array, items: {type: string}}
+    Reconciliation:
+      type: object
+      required: [id, source, from, to, stage, rows, outside_window, totals, counts, results, ignored_columns, actor, created_at]
+      properties:
+        id: {type: string}
+        source: {type: string}
+        from: {$ref: "#/components/schemas/Time"}
+        to: {$ref: "#/components/schemas/Time"}
+        stage: {type: string, enum: [previewing, previewed, posting, done], description: How far the lost messages have come.}
+        rows: {type: integer}
+        outside_window: {type: integer}
+        totals: {$ref: "#/components/schemas/Totals", description: "The control total: the sum of every row's amount."}
+        counts: {type: object, additionalProperties: {type: integer}, description: By class.}
+        results: {type: array, items: {$ref: "#/components/schemas/LostResult"}, description: "What posting the lost messages would do or, once done, what it did."}
+        ignored_columns: {type: array, items: {type: string}}
+        actor: {type: string}
+        created_at: {$ref: "#/components/schemas/Time"}
+    LogRow:
+      type: object
+      required: [message_id, message, account, occurred_at, status, from, to, log_segments, our_segments, log_amount, log_currency, our_amount, our_currency, note, result, debit]
+      properties:
+        message_id: {type: string}
+        message: {type: [string, "null"]}
+        account: {type: [string, "null"]}
+        occurred_at: {$ref: "#/components/schemas/TimeOrNull"}
+        status: {type: [string, "null"]}
+        from: {type: [string, "null"]}
+        to: {type: [string, "null"]}
+        log_segments: {type: integer, description: "0 is unknown."}
+        our_segments: {type: integer}
+        log_amount: {$ref: "#/components/schemas/AmountOrNull"}
+        log_currency: {type: [string, "null"]}
+        our_amount: {$ref: "#/components/schemas/AmountOrNull"}
+        our_currency: {type: [string, "null"]}
+        note: {type: [string, "null"], description: "A code that says why the row is in its class, where that is not plain."}
+        result: {type: [string, "null"], description: "A lost message's, as previewed and then as posted."}
+        debit: {$ref: "#/components/schemas/AmountOrNull"}
+    LostInput:
+      type: object
+      properties:
+        reason: {type: string}
+        notify: {type: boolean, description: "Let destinations, and so auto-responders, hear of the messages."}
+    Outage:
+      type: object
+      required: [id, started_at, ended_at, sources]
+      properties:
+        id: {type: string}
+        started_at: {$ref: "#/components/schemas/Time"}
+        ended_at: {$ref: "#/components/schemas/Time"}
+        sources: {type: array, items: {type: string}, description: One source of each namespace that is yet to be reconciled.}
+    Correction:
+      type: object
+      required: [id, stage, matched, skipped, totals, actor, reason, created_at]
+      properties:
+        id: {type: string}
+        stage: {type: string, enum: [previewing, previewed, posting, done]}
+        matched: {type: integer, description: The debits that the filter matched.}
+        skipped: {type: object, additionalProperties: {type: integer}, description: "Those that need no correction, by cause."}
+        totals: {type: array, items: {$ref: "#/components/schemas/CorrectionTotal"}, description: "What it would post or, once done, what it did."}
+        actor: {type: string}
+        reason: {type: [string, "null"]}
+        created_at: {$ref: "#/components/schemas/Time"}
+    Change:
+      type: object
+      required: [debit, account, currency, paid, due, segments, rate, adjustment]
+      properties:
+        debit: {type: [string, "null"]}
+        account: {type: string}
+        currency: {type: string}
+        paid: {$ref: "#/components/schemas/Amount", description: Net of earlier corrections.}
+        due: {$ref: "#/components/schemas/Amount", description: Segments times rate.}
+        segments: {type: integer}
+        rate: {$ref: "#/components/schemas/Amount"}
+        adjustment: {type: [string, "null"], description: Null until it is posted.}
+    Close:
+      type: object
+      required: [from, to, final, totals]
+      properties:
+        from: {$ref: "#/components/schemas/Time"}
+        to: {$ref: "#/components/schemas/Time"}
+        final: {type: boolean, description: "True once the period has ended, and its figures will never change."}
+        totals: {type: array, items: {$ref: "#/components/schemas/CloseTotal"}}
+    CloseLine:
+      type: object
+      allOf: [{$ref: "#/components/schemas/Figures"}]
+      required: [account, name]
+      properties:
+        account: {type: string}
+        name: {type: string}
+    LatePosting:
+      type: object
+      required: [id, account, kind, amount, currency, message_id, occurred_at, posted_at]
+      properties:
+        id: {type: string}
+        account: {type: string}
+        kind: {$ref: "#/components/schemas/Kind"}
+        amount: {$ref: "#/components/schemas/Amount"}
+        currency: {type: string}
+        message_id: {type: string}
+        occurred_at: {$ref: "#/components/schemas/Time"}
+        posted_at: {$ref: "#/components/schemas/Time"}
+    DestinationRow:
+      type: object
+      allOf: [{$ref: "#/components/schemas/Destination"}]
+      required: [waiting, failed]
+      properties:
+        waiting: {type: integer, description: "Notifications in that state, counted up to 10,000."}
+        failed: {type: integer}
+    DestinationInput:
+      type: object
+      required: [url]
+      properties:
+        url: {type: string}
+        name: {type: string}
+        account: {type: string}
+        format: {type: string, description: standard or slack.}
+        types: {type: array, items: {type: string}}
+    NewDestination:
+      type: object
+      allOf: [{$ref: "#/components/schemas/Destination"}]
+      required: [secret]
+      properties:
+        secret: {type: string, description: Shown this once.}
+    Destination:
+      type: object
+      required: [id, name, account, url, format, types, disabled, health, last_problem, last_sent_at, created_at]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        account: {type: [string, "null"], description: "Null on staff's, which hears of every account and sees the providers' IDs."}
+        url: {type: string, description: "Without any password, or a Slack URL's path."}
+        format: {type: string, enum: [standard, slack]}
+        types: {type: array, items: {type: string}}
+        disabled: {type: boolean}
+        health: {type: string, description: "untried, healthy, failing, down or disabled."}
+        last_problem: {type: [string, "null"]}
+        last_sent_at: {$ref: "#/components/schemas/TimeOrNull"}
+        created_at: {$ref: "#/components/schemas/Time"}
+    RotationInput:
+      type: object
+      properties:
+        drop_old: {type: boolean, description: Otherwise the old secret signs beside the new one for a day.}
+    Notification:
+      type: object
+      required: [id, destination, type, event, state, occurred_at, due_at, attempts]
+      properties:
+        id: {type: string, description: "The webhook-id, the same on every attempt."}
+        destination: {type: string}
+        type: {type: string}
+        event: {type: [string, "null"]}
+        state: {type: string, enum: [waiting, sent, failed]}
+        occurred_at: {$ref: "#/components/schemas/Time"}
+        due_at: {$ref: "#/components/schemas/TimeOrNull"}
+        attempts: {type: array, items: {$ref: "#/components/schemas/Attempt"}, description: "The latest, oldest first."}
+    Audit:
+      type: object
+      required: [id, at, actor, action, subject, detail]
+      properties:
+        id: {type: string}
+        at: {$ref: "#/components/schemas/Time"}
+        actor: {type: string}
+        action: {type: string}
+        subject: {type: string}
+        detail: {type: string}
+    ReasonInput:
+      type: object
+      properties:
+        reason: {type: string}
+    CustomerEntry:
+      type: object
+      required: [id, account, kind, amount, currency, balance_after, event, message, linked, segments, posted_at]
+      properties:
+        id: {type: string}
+        account: {type: string}
+        kind: {$ref: "#/components/schemas/Kind"}
+        amount: {$ref: "#/components/schemas/Amount"}
+        currency: {type: string}
+        balance_after: {$ref: "#/components/schemas/Amount"}
+        event: {type: [string, "null"]}
+        message: {type: [string, "null"]}
+        linked: {type: [string, "null"]}
+        segments: {type: integer}
+        posted_at: {$ref: "#/components/schemas/Time"}
+    Sum:
+      type: object
+      required: [entries, amount]
+      properties:
+        entries: {type: integer}
+        amount: {$ref: "#/components/schemas/Amount"}
+    BulkRefundTotal:
+      type: object
+      required: [currency, accounts, debits, previewed, refunds, refunded]
+      properties:
+        currency: {type: string}
+        accounts: {type: integer}
+        debits: {type: integer}
+        previewed: {$ref: "#/components/schemas/Amount"}
+        refunds: {type: integer}
+        refunded: {$ref: "#/components/schemas/Amount"}
+    RateChange:
+      type: object
+      required: [account, direction, channel, prefix, category, starts, currency, price, old_price]
+      properties:
+        account: {type: [string, "null"]}
+        direction: {$ref: "#/components/schemas/Direction"}
+        channel: {type: string}
+        prefix: {type: string}
+        category: {type: [string, "null"]}
+        starts: {$ref: "#/components/schemas/TimeOrNull"}
+        currency: {type: string}
+        price: {$ref: "#/components/schemas/Amount"}
+        old_price: {$ref: "#/components/schemas/AmountOrNull", description: Null for a new rate.}
+    Hit:
+      type: object
+      properties:
+        event: {type: string}
+        delivery: {type: string}
+        message: {type: string}
+        thread: {type: string}
+        entry: {type: string}
+        account: {type: string}
+        source: {type: string}
+    OwnedNumber:
+      type: object
+      required: [address, account]
+      properties:
+        address: {type: string}
+        account: {type: string}
+    EventHead:
+      type: object
+      required: [id, provider_event_id, source, namespace, type, state, subject_id, dismissal, received_at]
+      properties:
+        id: {type: string}
+        provider_event_id: {type: string}
+        source: {type: string}
+        namespace: {type: string}
+        type: {type: string}
+        state: {$ref: "#/components/schemas/EventState"}
+        subject_id: {type: string, description: The provider's message or payment ID.}
+        dismissal: {type: [string, "null"], description: Why it was dismissed.}
+        received_at: {$ref: "#/components/schemas/Time"}
+    Hold:
+      type: object
+      required: [reason, detail, assigned, held_at, retry_at]
+      properties:
+        reason: {type: string}
+        detail: {type: string}
+        assigned: {type: [string, "null"], description: The account that staff chose.}
+        held_at: {$ref: "#/components/schemas/Time"}
+        retry_at: {$ref: "#/components/schemas/Time"}
+    Trail:
+      type: object
+      required: [answer, ticket, entry, corrections, deliveries, more_deliveries]
+      properties:
+        answer: {type: string, description: "The story in a line, such as \"Arrived 3 times. Debited once. Filed once.\""}
+        ticket: {type: string, description: "A summary to paste to the customer, with our own IDs only."}
+        entry: {anyOf: [{$ref: "#/components/schemas/Entry"}, {type: "null"}], description: "The message's one debit, or the payment's entry."}
+        corrections: {type: array, items: {$ref: "#/components/schemas/Entry"}, description: "The entries that refund, reverse or correct it, oldest first."}
+        deliveries: {type: array, items: {$ref: "#/components/schemas/Delivery"}, description: The newest 500.}
+        more_deliveries: {type: boolean, description: "If true, GET /deliveries?event= has the rest."}
+    Difference:
+      type: object
+      required: [field, first, later]
+      properties:
+        field: {type: string}
+        first: {type: string}
+        later: {type: string}
+    Request:
+      type: object
+      required: [url, headers, body, body_bytes]
+      properties:
+        url: {type: string, description: The URL that the signature was checked against.}
+        headers: {type: object, additionalProperties: {type: array, items: {type: string}}}
+        body: {type: string, description: "The first 64 KiB, as text. GET /deliveries/{id}/body has the exact bytes."}
+        body_bytes: {type: integer}
+    Attachment:
+      type: object
+      properties:
+        url: {type: string}
+        content_type: {type: string}
+        media_id: {type: string}
+    CustomerAttachment:
+      type: object
+      required: [content_type]
+      properties:
+        content_type: {type: string}
+    RowCounts:
+      type: object
+      required: [debits, inbox_rows]
+      properties:
+        debits: {type: integer}
+        inbox_rows: {type: integer}
+    Tally:
+      type: object
+      required: [already_applied, debits, credits, without_money, held, conflicts, dropped, refused, expired, no_request]
+      properties:
+        already_applied: {type: integer}
+        debits: {$ref: "#/components/schemas/Moved"}
+        credits: {$ref: "#/components/schemas/Moved"}
+        without_money: {type: integer, description: "Those that tell something new, such as a status, and post no entry."}
+        held: {type: integer}
+        conflicts: {type: integer}
+        dropped: {type: integer}
+        refused: {type: integer}
+        expired: {type: integer}
+        no_request: {type: integer}
+    Step:
+      type: object
+      required: [name, title, result, detail]
+      properties:
+        name: {type: string}
+        title: {type: string}
+        result: {type: string, enum: [passed, failed, not_applicable, not_run]}
+        detail: {type: string}
+    Evidence:
+      type: object
+      required: [step, delivery, outcome, provider_event_id, event, entry, amount, message]
+      properties:
+        step: {type: string}
+        delivery: {type: string}
+        outcome: {$ref: "#/components/schemas/Outcome"}
+        provider_event_id: {type: [string, "null"]}
+        event: {type: [string, "null"]}
+        entry: {type: [string, "null"]}
+        amount: {$ref: "#/components/schemas/AmountOrNull"}
+        message: {type: [string, "null"]}
+    Answer:
+      type: object
+      required: [question, "yes", evidence]
+      properties:
+        question: {type: string}
+        "yes": {type: boolean}
+        evidence: {type: array, items: {$ref: "#/components/schemas/Proof"}}
+    Finding:
+      type: object
+      required: [rule, subject, account, detail]
+      properties:
+        rule: {type: string, enum: [constraint, balance, running_balance, debit, message, payment, entry, event, key, incident]}
+        subject: {type: string}
+        account: {type: [string, "null"]}
+        detail: {type: string}
+    LostResult:
+      type: object
+      required: [result, currency, messages, amount]
+      properties:
+        result: {type: string, description: "debited, filed, known, conflict, or the reason of a hold."}
+        currency: {type: [string, "null"]}
+        messages: {type: integer}
+        amount: {$ref: "#/components/schemas/Amount"}
+    CorrectionTotal:
+      type: object
+      required: [currency, debits, accounts, charged, credited]
+      properties:
+        currency: {type: string}
+        debits: {type: integer}
+        accounts: {type: integer}
+        charged: {$ref: "#/components/schemas/Amount"}
+        credited: {$ref: "#/components/schemas/Amount"}
+    CloseTotal:
+      type: object
+      allOf: [{$ref: "#/components/schemas/Figures"}]
+      required: [accounts, liability, overdrawn]
+      properties:
+        accounts: {type: integer}
+        liability: {$ref: "#/components/schemas/Amount", description: "The closing balances above zero, which we owe."}
+        overdrawn: {$ref: "#/components/schemas/Amount", description: "Those below zero, which are owed to us."}
+    Figures:
+      type: object
+      required: [currency, opening, imported, topups, reversals, usage, refunds, adjustments, closing, debits, costed_debits, cost, margin, late_entries, late]
+      properties:
+        currency: {type: string}
+        opening: {$ref: "#/components/schemas/Amount"}
+        imported: {$ref: "#/components/schemas/Amount", description: Balances moved in from an earlier system.}
+        topups: {$ref: "#/components/schemas/Amount"}
+        reversals: {$ref: "#/components/schemas/Amount"}
+        usage: {$ref: "#/components/schemas/Amount"}
+        refunds: {$ref: "#/components/schemas/Amount"}
+        adjustments: {$ref: "#/components/schemas/Amount"}
+        closing: {$ref: "#/components/schemas/Amount"}
+        debits: {type: integer}
+        costed_debits: {type: integer, description: The debits whose cost is known. Cost and margin cover these alone.}
+        cost: {$ref: "#/components/schemas/AmountOrNull"}
+        margin: {$ref: "#/components/schemas/AmountOrNull"}
+        late_entries: {type: integer, description: Entries for messages from before the period. They are among the figures above.}
+        late: {$ref: "#/components/schemas/Amount"}
+    Attempt:
+      type: object
+      required: [at, duration_ms, status, problem]
+      properties:
+        at: {$ref: "#/components/schemas/Time"}
+        duration_ms: {type: integer}
+        status: {type: integer, description: "0 if no reply came."}
+        problem: {type: [string, "null"]}
+    Moved:
+      type: object
+      required: [count, amounts]
+      properties:
+        count: {type: integer}
+        amounts: {$ref: "#/components/schemas/Totals"}
+    Proof:
+      type: object
+      required: [holds, text]
+      properties:
+        holds: {type: boolean}
+        text: {type: string}
+        run: {type: string}
+        delivery: {type: string}

@@ -1,0 +1,203 @@
+package api
+
+import (
+	"cmp"
+	"net/url"
+
+	"github.com/hookledger/hookledger/internal/audit"
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/money"
+	"github.com/hookledger/hookledger/internal/outage"
+	"github.com/hookledger/hookledger/internal/query"
+	"github.com/hookledger/hookledger/internal/reconcile"
+	"github.com/hookledger/hookledger/internal/sheet"
+	"github.com/hookledger/hookledger/internal/upload"
+)
+
+func reconciliationRoutes() []route {
+	return append(exports("/reconciliations/:id/rows", auth.Export, parseClass, exportLogRows),
+		listBy("/reconciliations", auth.ManageAccounts, noFilter, listReconciliations, presentReconciliation),
+		postFile("/reconciliations", auth.ManageAccounts, parseLogOptions, compareLog).creates(),
+		get("/reconciliations/:id", auth.ManageAccounts, getReconciliation),
+		listBy("/reconciliations/:id/rows", auth.ManageAccounts, parseClass, listLogRows, presentLogRow),
+		post("/reconciliations/:id/preview", auth.ManageAccounts, previewLost),
+		post("/reconciliations/:id/confirm", auth.MoveMoney, postLost),
+		get("/outages", auth.Read, listOutages),
+		post("/outages/:id/dismiss", auth.ManageAccounts, dismissOutage),
+	)
+}
+
+type reconciliationReply struct {
+	ID     reconcile.ID `json:"id"`
+	Source ident.Source `json:"source"`
+	From   instant      `json:"from"`
+	To     instant      `json:"to"`
+	// How far the lost messages have come.
+	Stage         reconcile.Stage `json:"stage"`
+	Rows          int             `json:"rows"`
+	OutsideWindow int             `json:"outside_window"`
+	// The control total: the sum of every row's amount.
+	Totals money.Totals `json:"totals"`
+	// By class.
+	Counts map[reconcile.Class]int `json:"counts"`
+	// What posting the lost messages would do or, once done, what it did.
+	Results        []lostResultReply `json:"results"`
+	IgnoredColumns []string          `json:"ignored_columns"`
+	Actor          audit.Actor       `json:"actor"`
+	CreatedAt      instant           `json:"created_at"`
+}
+
+type lostResultReply struct {
+	// debited, filed, known, conflict, or the reason of a hold.
+	Result   string       `json:"result"`
+	Currency optional     `json:"currency"`
+	Messages int          `json:"messages"`
+	Amount   money.Amount `json:"amount"`
+}
+
+func presentReconciliation(r reconcile.Reconciliation) reconciliationReply {
+	summary, counts := r.Summary.V, map[reconcile.Class]int{}
+	for _, class := range reconcile.Classes {
+		counts[class] = summary.Counts[class]
+	}
+	return reconciliationReply{
+		ID: r.ID, Source: r.Source, From: instant(r.From), To: instant(r.To), Stage: r.Stage, Actor: r.Actor, CreatedAt: instant(r.CreatedAt),
+		Rows: summary.Rows, OutsideWindow: summary.OutsideWindow, Totals: byCurrency(summary.Totals), Counts: counts, IgnoredColumns: all(summary.IgnoredColumns),
+		Results: each(r.Results.V, func(r reconcile.Result) lostResultReply {
+			return lostResultReply{r.Result, optional(r.Currency), r.Messages, r.Amount}
+		}),
+	}
+}
+
+// logOptions keeps the reader, because the source can be checked only against the database.
+type logOptions struct {
+	reader *query.Reader
+	picks  url.Values
+}
+
+func parseLogOptions(r *query.Reader) logOptions {
+	options := logOptions{r, url.Values{}}
+	r.Text("source")
+	r.Window()
+	for _, name := range append(each(reconcile.LogColumns, func(column sheet.Column) string { return "column_" + column.Name }), "log_currency") {
+		if picked := r.Text(name); picked != "" {
+			options.picks.Set(name, picked)
+		}
+	}
+	return options
+}
+
+func compareLog(c *call, options logOptions, file *upload.File) (reconciliationReply, error) {
+	request, err := reconcile.ParseRequest(c.ctx, c.DB, options.reader)
+	if err == nil && len(options.picks) > 0 {
+		err = request.Pick(options.picks.Get)
+	}
+	if err != nil {
+		return reconciliationReply{}, err
+	}
+	compared, err := reconcile.Compare(c.ctx, c.DB, c.actor, request, "sent through the API", file)
+	return presentReconciliation(compared), err
+}
+
+func listReconciliations(c *call, _ none, page query.Page) (query.List[reconcile.Reconciliation], error) {
+	return reconcile.List(c.ctx, c.DB, page)
+}
+
+func getReconciliation(c *call) (reconciliationReply, error) {
+	found, err := reconcile.Get(c.ctx, c.DB, idOf[reconcile.ID](c))
+	return presentReconciliation(found), err
+}
+
+func previewLost(c *call, _ none) (reconciliationReply, error) {
+	if err := reconcile.PreviewLostAgain(c.ctx, c.DB, idOf[reconcile.ID](c)); err != nil {
+		return reconciliationReply{}, err
+	}
+	return getReconciliation(c)
+}
+
+type lostBody struct {
+	Reason string `json:"reason"`
+	// Let destinations, and so auto-responders, hear of the messages.
+	Notify bool `json:"notify"`
+}
+
+func postLost(c *call, body lostBody) (reconciliationReply, error) {
+	if err := reconcile.PostLost(c.ctx, c.DB, c.actor, idOf[reconcile.ID](c), body.Notify, body.Reason); err != nil {
+		return reconciliationReply{}, err
+	}
+	return getReconciliation(c)
+}
+
+func parseClass(r *query.Reader) reconcile.Class {
+	return cmp.Or(query.OneOf(r, "class", reconcile.Classes), reconcile.Lost)
+}
+
+type logRowReply struct {
+	MessageID  string        `json:"message_id"`
+	Message    ident.Message `json:"message"`
+	Account    optional      `json:"account"`
+	OccurredAt *instant      `json:"occurred_at"`
+	Status     optional      `json:"status"`
+	From       optional      `json:"from"`
+	To         optional      `json:"to"`
+	// 0 is unknown.
+	LogSegments int           `json:"log_segments"`
+	OurSegments int           `json:"our_segments"`
+	LogAmount   *money.Amount `json:"log_amount"`
+	LogCurrency optional      `json:"log_currency"`
+	OurAmount   *money.Amount `json:"our_amount"`
+	OurCurrency optional      `json:"our_currency"`
+	// A code that says why the row is in its class, where that is not plain.
+	Note optional `json:"note"`
+	// A lost message's, as previewed and then as posted.
+	Result optional      `json:"result"`
+	Debit  *money.Amount `json:"debit"`
+}
+
+func presentLogRow(r reconcile.Row) logRowReply {
+	return logRowReply{
+		MessageID: r.MessageID, Message: r.Message, Account: optional(r.Account), OccurredAt: unlessZero(r.OccurredAt), Status: optional(r.Status),
+		From: optional(r.From), To: optional(r.To), LogSegments: r.LogSegments, OurSegments: r.OurSegments,
+		LogAmount: r.LogAmount, LogCurrency: optional(r.LogCurrency), OurAmount: r.OurAmount, OurCurrency: optional(r.OurCurrency),
+		Note: optional(r.Note), Result: optional(r.Result), Debit: r.Debit,
+	}
+}
+
+func listLogRows(c *call, class reconcile.Class, page query.Page) (query.List[reconcile.Row], error) {
+	found, err := getReconciliation(c)
+	if err != nil {
+		return query.List[reconcile.Row]{}, err
+	}
+	return reconcile.Rows(c.ctx, c.DB, found.ID, class, page)
+}
+
+func exportLogRows(c *call, format sheet.Format, class reconcile.Class) error {
+	found, err := getReconciliation(c)
+	if err != nil {
+		return err
+	}
+	return reconcile.ExportRows(c.ctx, c.DB, c.out, format, found.ID, class)
+}
+
+type outageReply struct {
+	ID        outage.ID `json:"id"`
+	StartedAt instant   `json:"started_at"`
+	EndedAt   instant   `json:"ended_at"`
+	// One source of each namespace that is yet to be reconciled.
+	Sources []ident.Source `json:"sources"`
+}
+
+func listOutages(c *call) (listReply[outageReply], error) {
+	gaps, err := outage.Open(c.ctx, c.DB)
+	return whole(gaps, func(g outage.Gap) outageReply {
+		return outageReply{g.ID, instant(g.StartedAt), instant(g.EndedAt), all(g.Sources.V)}
+	}), err
+}
+
+func dismissOutage(c *call, body reasonBody) (listReply[outageReply], error) {
+	if err := outage.Dismiss(c.ctx, c.DB, c.actor, idOf[outage.ID](c), body.Reason); err != nil {
+		return listReply[outageReply]{}, err
+	}
+	return listOutages(c)
+}

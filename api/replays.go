@@ -1,0 +1,142 @@
+package api
+
+import (
+	"github.com/hookledger/hookledger/internal/audit"
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/bulk"
+	"github.com/hookledger/hookledger/internal/event"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/journal"
+	"github.com/hookledger/hookledger/internal/money"
+	"github.com/hookledger/hookledger/internal/query"
+)
+
+func replayRoutes() []route {
+	return []route{
+		post("/events/:id/replay", auth.Operate, replayEvent),
+		post("/deliveries/:id/replay", auth.Operate, replayDelivery),
+		listBy("/replays", auth.Operate, noFilter, listBulkReplays, presentBulkReplay),
+		postBy("/replays", auth.Operate, journal.ParseDeliveryFilter, previewBulkReplay).creates(),
+		get("/replays/:id", auth.Operate, getBulkReplay),
+		post("/replays/:id/start", auth.Operate, startBulkReplay),
+		post("/replays/:id/cancel", auth.Operate, cancelBulkReplay),
+	}
+}
+
+type replayReply struct {
+	Outcome event.Outcome `json:"outcome"`
+	Event   ident.Event   `json:"event"`
+	// The delivery that the replay made.
+	Delivery ident.Delivery `json:"delivery"`
+	Before   rowCountsReply `json:"before"`
+	After    rowCountsReply `json:"after"`
+	Actor    audit.Actor    `json:"actor"`
+	// Why it was asked for.
+	Reason string `json:"reason"`
+}
+
+type rowCountsReply struct {
+	Debits    int `json:"debits"`
+	InboxRows int `json:"inbox_rows"`
+}
+
+func presentReplay(r journal.Replay) replayReply {
+	return replayReply{
+		Outcome: r.Outcome, Event: r.Event, Delivery: r.Delivery, Actor: r.Actor, Reason: r.Reason,
+		Before: rowCountsReply{r.DebitsBefore, r.InboxRowsBefore}, After: rowCountsReply{r.DebitsAfter, r.InboxRowsAfter},
+	}
+}
+
+func replayEvent(c *call, body reasonBody) (replayReply, error) {
+	replayed, err := c.Intake.ReplayEvent(c.ctx, c.actor, idOf[ident.Event](c), body.Reason)
+	return presentReplay(replayed.Record), err
+}
+
+func replayDelivery(c *call, body reasonBody) (replayReply, error) {
+	replayed, err := c.Intake.ReplayDelivery(c.ctx, c.actor, idOf[ident.Delivery](c), body.Reason)
+	return presentReplay(replayed.Record), err
+}
+
+type bulkReplayReply struct {
+	ID    bulk.ID    `json:"id"`
+	State bulk.State `json:"state"`
+	// Null until the selection is fixed.
+	Selected *int `json:"selected"`
+	// How many have been previewed or, once it has started, replayed.
+	Done int `json:"done"`
+	// Such as "130 selected: 127 already applied, 3 will debit USD 0.0225".
+	Summary   string      `json:"summary"`
+	Preview   tallyReply  `json:"preview"`
+	Report    tallyReply  `json:"report"`
+	Problem   optional    `json:"problem"`
+	Actor     audit.Actor `json:"actor"`
+	Reason    optional    `json:"reason"`
+	CreatedAt instant     `json:"created_at"`
+	StartedAt *instant    `json:"started_at"`
+	EndedAt   *instant    `json:"ended_at"`
+}
+
+type tallyReply struct {
+	AlreadyApplied int        `json:"already_applied"`
+	Debits         movedReply `json:"debits"`
+	Credits        movedReply `json:"credits"`
+	// Those that tell something new, such as a status, and post no entry.
+	WithoutMoney int `json:"without_money"`
+	Held         int `json:"held"`
+	Conflicts    int `json:"conflicts"`
+	Dropped      int `json:"dropped"`
+	Refused      int `json:"refused"`
+	Expired      int `json:"expired"`
+	NoRequest    int `json:"no_request"`
+}
+
+type movedReply struct {
+	Count   int          `json:"count"`
+	Amounts money.Totals `json:"amounts"`
+}
+
+func presentTally(t bulk.Tally) tallyReply {
+	return tallyReply{
+		AlreadyApplied: t.AlreadyApplied, WithoutMoney: t.WithoutMoney, Held: t.Held, Conflicts: t.Conflicts,
+		Dropped: t.Dropped, Refused: t.Refused, Expired: t.Expired, NoRequest: t.NoRequest,
+		Debits:  movedReply{t.Debits.Count, byCurrency(t.Debits.Amounts)},
+		Credits: movedReply{t.Credits.Count, byCurrency(t.Credits.Amounts)},
+	}
+}
+
+func presentBulkReplay(r bulk.Replay) bulkReplayReply {
+	summary := r.Forecast()
+	if r.StartedAt != nil {
+		summary = r.Summary()
+	}
+	return bulkReplayReply{
+		ID: r.ID, State: r.State, Selected: r.Selected, Done: r.Done, Summary: summary,
+		Preview: presentTally(r.Preview.V), Report: presentTally(r.Report.V),
+		Problem: optional(r.Problem), Actor: r.Actor, Reason: optional(r.Reason),
+		CreatedAt: instant(r.CreatedAt), StartedAt: (*instant)(r.StartedAt), EndedAt: (*instant)(r.EndedAt),
+	}
+}
+
+func listBulkReplays(c *call, _ none, page query.Page) (query.List[bulk.Replay], error) {
+	return bulk.List(c.ctx, c.DB, page)
+}
+
+func previewBulkReplay(c *call, filter journal.DeliveryFilter, _ none) (bulkReplayReply, error) {
+	previewed, err := bulk.Preview(c.ctx, c.DB, c.actor, filter)
+	return presentBulkReplay(previewed), err
+}
+
+func getBulkReplay(c *call) (bulkReplayReply, error) {
+	found, err := bulk.Get(c.ctx, c.DB, idOf[bulk.ID](c))
+	return presentBulkReplay(found), err
+}
+
+func startBulkReplay(c *call, body reasonBody) (bulkReplayReply, error) {
+	started, err := bulk.Start(c.ctx, c.DB, c.actor, idOf[bulk.ID](c), body.Reason)
+	return presentBulkReplay(started), err
+}
+
+func cancelBulkReplay(c *call, _ none) (bulkReplayReply, error) {
+	cancelled, err := bulk.Cancel(c.ctx, c.DB, c.actor, idOf[bulk.ID](c))
+	return presentBulkReplay(cancelled), err
+}

@@ -1,0 +1,67 @@
+package api
+
+import (
+	"github.com/hookledger/hookledger/internal/address"
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/fault"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/query"
+	"github.com/hookledger/hookledger/internal/search"
+)
+
+func searchRoutes() []route {
+	return []route{getBy("/search", auth.Read, parseSearch, find)}
+}
+
+func parseSearch(r *query.Reader) string {
+	text := r.Text("q")
+	if text == "" {
+		r.Fail(fault.Invalid("q", "is required"))
+	}
+	return text
+}
+
+type searchReply struct {
+	// The one record that the text names, if it can mean only one.
+	Exact    *hitReply      `json:"exact"`
+	Accounts []accountReply `json:"accounts"`
+	// Our own numbers.
+	Numbers []ownedNumberReply `json:"numbers"`
+	Threads []threadReply      `json:"threads"`
+	Events  []eventRowReply    `json:"events"`
+	// Those that state the ID but were refused, dropped or in conflict.
+	Deliveries []deliveryReply `json:"deliveries"`
+	// True if an earlier system settled a message or payment with this ID.
+	Settled bool `json:"settled"`
+}
+
+type hitReply struct {
+	Event    ident.Event    `json:"event,omitempty"`
+	Delivery ident.Delivery `json:"delivery,omitempty"`
+	Message  ident.Message  `json:"message,omitempty"`
+	Thread   ident.Thread   `json:"thread,omitempty"`
+	Entry    ident.Entry    `json:"entry,omitempty"`
+	Account  ident.Account  `json:"account,omitempty"`
+	Source   ident.Source   `json:"source,omitempty"`
+}
+
+type ownedNumberReply struct {
+	Address address.Address `json:"address"`
+	Account ident.Account   `json:"account"`
+}
+
+func find(c *call, text string) (searchReply, error) {
+	found, err := search.Find(c.ctx, c.DB, text)
+	reply := searchReply{
+		Accounts:   each(found.Accounts, presentAccount),
+		Numbers:    each(found.Numbers, func(n search.OwnedNumber) ownedNumberReply { return ownedNumberReply(n) }),
+		Threads:    each(found.Threads.Rows, presentThread),
+		Events:     each(found.Events.Rows, presentEventRow),
+		Deliveries: each(found.Unkeyed, presentDelivery),
+		Settled:    found.Settled,
+	}
+	if found.Exact != (search.Hit{}) {
+		reply.Exact = new(hitReply(found.Exact))
+	}
+	return reply, err
+}

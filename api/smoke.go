@@ -1,0 +1,120 @@
+package api
+
+import (
+	"github.com/hookledger/hookledger/internal/audit"
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/event"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/money"
+	"github.com/hookledger/hookledger/internal/query"
+	"github.com/hookledger/hookledger/internal/readiness"
+	"github.com/hookledger/hookledger/internal/sheet"
+	"github.com/hookledger/hookledger/internal/smoke"
+)
+
+func smokeRoutes() []route {
+	return append(exports("/smoke/:id/evidence", auth.Read, noFilter, exportEvidence),
+		post("/sources/:name/smoke", auth.Operate, runSmoke),
+		listBy("/sources/:name/smoke", auth.Read, noFilter, listSmokeRuns, presentSmokeRun),
+		get("/smoke/:id", auth.Read, getSmokeRun),
+		get("/sources/:name/readiness", auth.Read, getReadiness),
+	)
+}
+
+type smokeRunReply struct {
+	ID     smoke.ID     `json:"id"`
+	Source ident.Source `json:"source"`
+	Result smoke.Result `json:"result"`
+	// The first failed step's detail.
+	Cause optional    `json:"cause"`
+	Steps []stepReply `json:"steps"`
+	// A row for each delivery: the event's ID beside the ledger's.
+	Evidence   []evidenceReply `json:"evidence"`
+	Actor      audit.Actor     `json:"actor"`
+	StartedAt  instant         `json:"started_at"`
+	FinishedAt instant         `json:"finished_at"`
+}
+
+type stepReply struct {
+	Name   smoke.StepName   `json:"name"`
+	Title  string           `json:"title"`
+	Result smoke.StepResult `json:"result"`
+	Detail string           `json:"detail"`
+}
+
+type evidenceReply struct {
+	Step            smoke.StepName `json:"step"`
+	Delivery        ident.Delivery `json:"delivery"`
+	Outcome         event.Outcome  `json:"outcome"`
+	ProviderEventID optional       `json:"provider_event_id"`
+	Event           ident.Event    `json:"event"`
+	Entry           ident.Entry    `json:"entry"`
+	Amount          *money.Amount  `json:"amount"`
+	Message         ident.Message  `json:"message"`
+}
+
+func presentSmokeRun(r smoke.Run) smokeRunReply {
+	return smokeRunReply{
+		ID: r.ID, Source: r.Source, Result: r.Result, Cause: optional(r.Cause), Actor: r.Actor,
+		StartedAt: instant(r.StartedAt), FinishedAt: instant(r.FinishedAt),
+		Steps: each(r.Steps.V, func(step smoke.Step) stepReply { return stepReply(step) }),
+		Evidence: each(r.Evidence.V, func(e smoke.Evidence) evidenceReply {
+			return evidenceReply{e.Step, e.Delivery, e.Outcome, optional(e.ProviderEventID), e.Event, e.Entry, e.Amount, e.Message}
+		}),
+	}
+}
+
+func runSmoke(c *call, _ none) (smokeRunReply, error) {
+	run, err := smoke.Tester{DB: c.DB, Box: c.Box, Intake: c.Intake, PublicURL: c.PublicURL}.Run(c.ctx, c.actor, c.source())
+	return presentSmokeRun(run), err
+}
+
+func listSmokeRuns(c *call, _ none, page query.Page) (query.List[smoke.Run], error) {
+	if _, err := getSource(c); err != nil {
+		return query.List[smoke.Run]{}, err
+	}
+	return smoke.List(c.ctx, c.DB, c.source(), page)
+}
+
+func getSmokeRun(c *call) (smokeRunReply, error) {
+	run, err := smoke.Get(c.ctx, c.DB, idOf[smoke.ID](c))
+	return presentSmokeRun(run), err
+}
+
+func exportEvidence(c *call, format sheet.Format, _ none) error {
+	run, err := smoke.Get(c.ctx, c.DB, idOf[smoke.ID](c))
+	if err != nil {
+		return err
+	}
+	return run.ExportEvidence(c.out, format)
+}
+
+type readinessReply struct {
+	// False leaves the source a draft.
+	Ready         bool                 `json:"ready"`
+	Smoke         readiness.SmokeState `json:"smoke"`
+	OpenIncidents int                  `json:"open_incidents"`
+	Answers       []answerReply        `json:"answers"`
+}
+
+type answerReply struct {
+	Question string       `json:"question"`
+	Yes      bool         `json:"yes"`
+	Evidence []proofReply `json:"evidence"`
+}
+
+type proofReply struct {
+	Holds    bool           `json:"holds"`
+	Text     string         `json:"text"`
+	Run      smoke.ID       `json:"run,omitempty"`
+	Delivery ident.Delivery `json:"delivery,omitempty"`
+}
+
+func presentAnswer(a readiness.Answer) answerReply {
+	return answerReply{a.Question, a.Yes, each(a.Proofs, func(p readiness.Proof) proofReply { return proofReply{p.Holds, p.Text, p.Run, p.Delivery} })}
+}
+
+func getReadiness(c *call) (readinessReply, error) {
+	report, err := readiness.Of(c.ctx, c.DB, c.PublicURL, c.source())
+	return readinessReply{report.Ready(), report.Smoke, report.OpenIncidents, each(report.Answers, presentAnswer)}, err
+}

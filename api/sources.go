@@ -1,0 +1,197 @@
+package api
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/event"
+	"github.com/hookledger/hookledger/internal/fault"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/incident"
+	"github.com/hookledger/hookledger/internal/journal"
+	"github.com/hookledger/hookledger/internal/provider"
+	"github.com/hookledger/hookledger/internal/query"
+	"github.com/hookledger/hookledger/internal/secret"
+	"github.com/hookledger/hookledger/internal/source"
+)
+
+func sourceRoutes() []route {
+	return []route{
+		getBy("/sources", auth.Read, (*query.Reader).Page, listSources),
+		post("/sources", auth.Administer, createSource).creates(),
+		get("/sources/:name", auth.Read, getSource),
+		post("/sources/:name", auth.Administer, updateSource).as(http.MethodPatch),
+		get("/sources/:name/health", auth.Read, getHealth),
+		post("/sources/:name/pause", auth.Operate, pauseSource),
+		post("/sources/:name/resume", auth.Operate, resumeSource),
+		getBy("/sources/:name/secrets", auth.Administer, (*query.Reader).Page, listSecrets),
+		post("/sources/:name/secrets", auth.Administer, addSecret).creates(),
+		remove("/sources/:name/secrets/:id", auth.Administer, revokeSecret),
+	}
+}
+
+type sourceReply struct {
+	Name     ident.Source  `json:"name"`
+	Provider provider.Name `json:"provider"`
+	// What to paste into the provider's console.
+	URL       string          `json:"url"`
+	Namespace event.Namespace `json:"namespace"`
+	// 0 where the provider signs no time, and keys alone protect the source.
+	WindowSeconds int           `json:"window_seconds"`
+	Pricing       event.Pricing `json:"pricing"`
+	Livemode      bool          `json:"livemode"`
+	Paused        bool          `json:"paused"`
+	PauseReason   optional      `json:"pause_reason"`
+	CreatedAt     instant       `json:"created_at"`
+}
+
+func (c *call) presentSource(s source.Source) sourceReply {
+	return sourceReply{
+		Name: s.Name, Provider: s.Provider, URL: s.PasteURL(c.PublicURL), Namespace: s.Namespace, WindowSeconds: s.WindowSeconds,
+		Pricing: s.Pricing, Livemode: s.Livemode, Paused: s.Paused, PauseReason: optional(s.PauseReason), CreatedAt: instant(s.CreatedAt),
+	}
+}
+
+func listSources(c *call, page query.Page) (listReply[sourceReply], error) {
+	sources, err := source.All(c.ctx, c.DB)
+	if err != nil {
+		return listReply[sourceReply]{}, err
+	}
+	return pageOf(sources, page, func(s source.Source) place { return place{s.CreatedAt, s.Name.String()} }, c.presentSource)
+}
+
+func getSource(c *call) (sourceReply, error) {
+	found, err := source.Get(c.ctx, c.DB, c.source())
+	if err != nil {
+		return sourceReply{}, err
+	}
+	return c.presentSource(found), nil
+}
+
+type sourceOptionsBody struct {
+	WindowSeconds *int `json:"window_seconds"`
+	// event or rates.
+	Pricing  string `json:"pricing"`
+	Livemode *bool  `json:"livemode"`
+}
+
+type sourceBody struct {
+	Name string `json:"name"`
+	// standard, twilio, telnyx, vonage, whatsapp or stripe.
+	Provider  string `json:"provider"`
+	Namespace string `json:"namespace"`
+	// Made for you if left out, unless the provider issues its own.
+	Secret         secret.Text `json:"secret"`
+	HandshakeToken secret.Text `json:"handshake_token"`
+	sourceOptionsBody
+}
+
+type newSourceReply struct {
+	sourceReply
+	// Only if it was made for you, and only this once.
+	Secret         string `json:"secret,omitempty"`
+	HandshakeToken string `json:"handshake_token,omitempty"`
+}
+
+func createSource(c *call, body sourceBody) (newSourceReply, error) {
+	created, err := source.Create(c.ctx, c.DB, c.Box, c.actor, source.Draft{
+		Name: body.Name, Provider: body.Provider, Namespace: body.Namespace,
+		Secret: body.Secret, HandshakeToken: body.HandshakeToken, Options: source.Options(body.sourceOptionsBody),
+	})
+	if err != nil {
+		return newSourceReply{}, err
+	}
+	return newSourceReply{c.presentSource(created.Source), created.Secret.Reveal(), created.HandshakeToken.Reveal()}, nil
+}
+
+func updateSource(c *call, body sourceOptionsBody) (sourceReply, error) {
+	if _, err := source.Update(c.ctx, c.DB, c.actor, c.source(), source.Options(body)); err != nil {
+		return sourceReply{}, err
+	}
+	return getSource(c)
+}
+
+func pauseSource(c *call, body reasonBody) (sourceReply, error) {
+	if err := source.Pause(c.ctx, c.DB, c.actor, c.source(), body.Reason); err != nil {
+		return sourceReply{}, err
+	}
+	return getSource(c)
+}
+
+func resumeSource(c *call, body reasonBody) (sourceReply, error) {
+	if err := incident.CheckResume(c.ctx, c.DB, c.source()); err != nil {
+		return sourceReply{}, err
+	}
+	if err := source.Resume(c.ctx, c.DB, c.actor, c.source(), body.Reason); err != nil {
+		return sourceReply{}, err
+	}
+	return getSource(c)
+}
+
+type healthReply struct {
+	LastAcceptedAt *instant `json:"last_accepted_at"`
+	// The start of the last day, which arrived and refused cover.
+	Since   instant `json:"since"`
+	Arrived int     `json:"arrived"`
+	Refused int     `json:"refused"`
+	Held    int     `json:"held"`
+	// True where there are too many held events to count.
+	HeldAtLeast bool `json:"held_at_least"`
+}
+
+func getHealth(c *call) (healthReply, error) {
+	if _, err := getSource(c); err != nil {
+		return healthReply{}, err
+	}
+	bySource, err := journal.SourceHealth(c.ctx, c.DB)
+	health := bySource[c.source()]
+	arrived, refused := health.Arrived()
+	return healthReply{(*instant)(health.LastAccepted), instant(health.Since), arrived, refused, health.Held, health.HeldAtLeast}, err
+}
+
+type secretReply struct {
+	ID      source.SecretID `json:"id"`
+	Purpose source.Purpose  `json:"purpose"`
+	// Only if it was made for you, and only in the reply that made it.
+	Secret    string   `json:"secret,omitempty"`
+	CreatedAt instant  `json:"created_at"`
+	ExpiresAt *instant `json:"expires_at"`
+	RevokedAt *instant `json:"revoked_at"`
+}
+
+func presentSecret(s source.Secret) secretReply {
+	return secretReply{ID: s.ID, Purpose: s.Purpose, CreatedAt: instant(s.CreatedAt), ExpiresAt: (*instant)(s.ExpiresAt), RevokedAt: (*instant)(s.RevokedAt)}
+}
+
+func listSecrets(c *call, page query.Page) (listReply[secretReply], error) {
+	if _, err := getSource(c); err != nil {
+		return listReply[secretReply]{}, err
+	}
+	secrets, err := source.Secrets(c.ctx, c.DB, c.source())
+	if err != nil {
+		return listReply[secretReply]{}, err
+	}
+	return pageOf(secrets, page, func(s source.Secret) place { return place{s.CreatedAt, s.ID.String()} }, presentSecret)
+}
+
+type secretBody struct {
+	Secret secret.Text `json:"secret"`
+	// How long the other secrets stay valid. Left out, they stay until revoked.
+	OverlapSeconds *int32 `json:"overlap_seconds"`
+}
+
+func addSecret(c *call, body secretBody) (secretReply, error) {
+	overlap := ifAny(body.OverlapSeconds, func(seconds int32) time.Duration { return time.Duration(seconds) * time.Second })
+	added, err := source.AddSecret(c.ctx, c.DB, c.Box, c.actor, c.source(), source.Rotation{Secret: body.Secret, Overlap: overlap})
+	if bad := fault.As(err); bad != nil && bad.Field == "overlap" {
+		return secretReply{}, fault.Invalid("overlap_seconds", "%s", bad.Message)
+	}
+	reply := presentSecret(added)
+	reply.Secret = added.Text.Reveal()
+	return reply, err
+}
+
+func revokeSecret(c *call) error {
+	return source.RevokeSecret(c.ctx, c.DB, c.actor, c.source(), idOf[source.SecretID](c))
+}

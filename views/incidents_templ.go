@@ -738,7 +738,7 @@ func incidentBacklogs(backlogs []incident.Backlog) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Table("Open incidents by source", "Source", Num("Open"), Num("To give back"), Unseen("Actions")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var23), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Table("Open incidents by source", "Source", Num("Open"), Num("Net change if refunded"), Unseen("Actions")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var23), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -154,7 +154,7 @@ func (t *trial) stale(ctx context.Context) (string, error) {
 }
 
 func (t *trial) tampered(ctx context.Context) (string, error) {
-	return "Changed after signing: refused as rejected_signature, with no key used up.",
+	return "Changed after signing: refused as rejected_signature, with no entry.",
 		t.exchange(ctx, []verdict{{outcome: event.RejectedSignature}}, sender.Tamper, t.sample(StepTampered))
 }
 

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// A healthy run takes under a second.
+	// A healthy run takes about a second.
 	runWithin = time.Minute
 	// The key outlives the run by enough for a clock that is a little off.
 	keyLife = 2 * runWithin

@@ -8,7 +8,7 @@ import (
 )
 
 var periodLabels = map[overview.Period]string{
-	overview.Hour: "Last hour", overview.Day: "24 hours", overview.Week: "7 days", overview.Month: "30 days", overview.AllTime: "All time",
+	overview.Hour: "1 hour", overview.Day: "24 hours", overview.Week: "7 days", overview.Month: "30 days", overview.AllTime: "All time",
 }
 
 var outcomeNotes = map[event.Outcome]string{

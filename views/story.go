@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/hookledger/hookledger/internal/auth"
 	"github.com/hookledger/hookledger/internal/event"
 	"github.com/hookledger/hookledger/internal/journal"
 	"github.com/hookledger/hookledger/internal/ledger"
@@ -79,7 +80,7 @@ func OutcomeSummary(counts journal.OutcomeCounts) string {
 }
 
 func booksTone(books story.Books) Tone {
-	if books.Entries > 1 || books.InboxRows > 1 {
+	if books.Entries > 1 || books.InboxRows > 1 || books.Incident != "" {
 		return Bad
 	}
 	return Good
@@ -93,15 +94,18 @@ func eventTone(told story.Event) Tone {
 }
 
 // eventMend is MendLink, with all that the story knows of a missing rate.
-func eventMend(told story.Event) (label, href string) {
+func eventMend(told story.Event) (label, href string, needs auth.Permission) {
 	label, href = MendLink(*told.Hold, told.Event)
+	if needs = auth.ManageAccounts; told.Hold.Reason == event.SourcePaused || told.Hold.Reason == event.UnknownPayment {
+		needs = auth.Read
+	}
 	message := told.Event.Facts.V.Message
 	if reason := told.Hold.Reason; message == nil || told.Payer == nil || (reason != event.NoRate && reason != event.CurrencyMismatch) {
-		return label, href
+		return label, href, needs
 	}
 	_, outside := message.Addresses()
 	return label, URL("/rates/new", "direction", string(message.Status.Direction()), "channel", string(message.Channel),
-		"prefix", outside.CallingCode(), "currency", string(told.Payer.Currency))
+		"prefix", outside.CallingCode(), "currency", string(told.Payer.Currency)), needs
 }
 
 func debitPricing(debit ledger.Entry) string {

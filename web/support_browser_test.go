@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -58,11 +59,13 @@ func TestTheMainJob(t *testing.T) {
 
 	b.Click("Overview")
 	require.Equal(t, counters, b.Text("#counters"), "a replay is not the provider's traffic")
-	b.See("Duplicate 22", "Rejected signature 1", "Rejected window 1", "Forced replays Duplicate 1", "2 held events", "1 conflict to review")
+	const duplicates = `deliveries WHERE origin = 'provider' AND outcome = 'duplicate'`
+	b.See(fmt.Sprintf("Duplicate %d Known", app.Count(duplicates)), "Rejected signature 1 ", "Rejected window 1 ")
+	b.See("Forced replays Duplicate 1", "2 held events", "1 conflict to review")
 	b.Audit("overview")
 	b.Fill("Source", "demo-standard")
 	b.Click("Filter")
-	b.See("Duplicate 6")
+	b.See(fmt.Sprintf("Duplicate %d Known", app.Count(duplicates+` AND source = 'demo-standard'`)))
 	b.Click("Rejected window")
 	require.Equal(t, 1, strings.Count(b.Text("tbody"), "Rejected window"))
 	b.See("demo-stale")
@@ -110,7 +113,7 @@ func TestTheNeverGotItTicket(t *testing.T) {
 	b.Search("202 555 0154")
 	b.See("Failed")
 	b.Search("+1 202 555 0143")
-	b.See("Held: Unknown account", "Threads")
+	b.See("Held demo-standard Unknown account", "Threads")
 	b.Audit("search")
 
 	b.Search("m-demo-forged")
@@ -160,6 +163,14 @@ func TestAHeldEventLeadsToItsMend(t *testing.T) {
 	b.Fill("Account ID", "demo-clinic")
 	b.Click("Assign")
 	b.See("Arrived once. Debited once. Filed once.")
+
+	stray := apptest.Message("e1", "m1", event.Sent)
+	app.Source("main", "standard").Deliver(stray)
+	b.Search("e1")
+	b.Click("Dismiss")
+	b.Fill("Reason", "Not our customer")
+	b.Click("Dismiss")
+	b.See("Dismissed. It moved no money.", "Reason: Not our customer")
 	app.RequireBalanced()
 }
 
@@ -184,7 +195,7 @@ func TestAnEmptyInstallationLeadsThroughItsFirstSteps(t *testing.T) {
 	b.See(app.URL + "/webhooks/main")
 	from.Deliver(apptest.Message("e1", "m1", event.Sent))
 	b.Visit("/")
-	b.See("5 of 6", "Accepted 1", "1 overdrawn account")
+	b.See("One step is left", "Accepted 1", "1 overdrawn account")
 }
 
 func TestARefusalIsRecoveredOnceTheSecretIsRight(t *testing.T) {

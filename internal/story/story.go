@@ -9,6 +9,7 @@ import (
 	"github.com/hookledger/hookledger/internal/event"
 	"github.com/hookledger/hookledger/internal/ident"
 	"github.com/hookledger/hookledger/internal/inbox"
+	"github.com/hookledger/hookledger/internal/incident"
 	"github.com/hookledger/hookledger/internal/journal"
 	"github.com/hookledger/hookledger/internal/ledger"
 	"github.com/hookledger/hookledger/internal/payment"
@@ -25,6 +26,8 @@ type Books struct {
 	Entry *ledger.Entry
 	// Corrections refund, reverse or adjust that entry, oldest first.
 	Corrections []ledger.Entry
+	// Incident is an open one about that entry: the customer may have paid twice after all.
+	Incident incident.ID
 	// Entries and InboxRows are counted, so a second one would show.
 	Entries, InboxRows int
 }
@@ -70,6 +73,11 @@ func booksOf(ctx context.Context, q postgres.Querier, message ident.Message, pai
 		return books, err
 	}
 	books.Entry, books.Entries = &entries[0], len(entries)
+	books.Incident, err = postgres.Get[incident.ID](ctx, q,
+		`SELECT min(id) FROM incident_states WHERE $1 IN (extra_entry, first_entry) AND state = 'open'`, books.Entry.ID)
+	if err != nil {
+		return Books{}, err
+	}
 	books.Corrections, err = postgres.Select[ledger.Entry](ctx, q, `SELECT * FROM entries WHERE linked = $1 ORDER BY posted_at`, books.Entry.ID)
 	return books, err
 }

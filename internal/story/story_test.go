@@ -9,6 +9,7 @@ import (
 	"github.com/hookledger/hookledger/internal/event"
 	"github.com/hookledger/hookledger/internal/fault"
 	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/incident"
 	"github.com/hookledger/hookledger/internal/journal"
 	"github.com/hookledger/hookledger/internal/ledger"
 	"github.com/hookledger/hookledger/internal/money"
@@ -53,6 +54,13 @@ func TestAnEventsAnswerCountsEachCauseApart(t *testing.T) {
 	message, err := story.OfMessage(t.Context(), app.DB, later.Message.ID, query.First(20))
 	require.NoError(t, err)
 	require.Equal(t, "Arrived 4 times, as 2 events. Debited once. Filed once. Replayed once by staff.", message.Answer())
+
+	// The earlier system turns out to have charged it too, so the customer must not be told "once".
+	app.Exec(`INSERT INTO settled (subject_id, namespace, kind) VALUES ('m1', 'main', 'message')`)
+	_, err = incident.DetectSettled(t.Context(), app.DB)
+	require.NoError(t, err)
+	require.NotEmpty(t, tell(t, app, id).Incident)
+	require.NotContains(t, tell(t, app, id).Ticket(), "charged once")
 
 	// The answer is counted, not assumed: without the constraint, a second debit shows.
 	app.Exec(`DROP INDEX entries_one_debit_per_message`)

@@ -156,6 +156,9 @@ func (t *ticket) books(b Books, arrivals Arrivals) {
 	if b.Message != nil {
 		result = "charged " + times(b.Entries)
 	}
+	if b.Incident != "" {
+		result = "under review as a possible duplicate"
+	}
 	if arrivals.Sent > 1 {
 		result = "reported to us " + times(arrivals.Sent) + ", " + result
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -13,9 +14,12 @@ import (
 	"github.com/hookledger/hookledger/internal/auth"
 	"github.com/hookledger/hookledger/internal/browsertest"
 	"github.com/hookledger/hookledger/internal/demo"
+	"github.com/hookledger/hookledger/internal/destination"
 	"github.com/hookledger/hookledger/internal/event"
+	"github.com/hookledger/hookledger/internal/ledger"
 	"github.com/hookledger/hookledger/internal/provider"
 	"github.com/hookledger/hookledger/internal/provider/standard"
+	"github.com/hookledger/hookledger/internal/query"
 	"github.com/hookledger/hookledger/internal/source"
 )
 
@@ -205,6 +209,10 @@ func TestARefusalIsRecoveredOnceTheSecretIsRight(t *testing.T) {
 	app.Account(apptest.Acme)
 	from, key := app.Source("main", "standard"), standard.Provider{}.NewKey()
 	from.Key = key.Signing
+	crm := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	t.Cleanup(crm.Close)
+	_, _, err := destination.Create(t.Context(), app.DB, app.Box, apptest.Actor, destination.Draft{Name: "The CRM", URL: crm.URL, AllowPrivate: true})
+	require.NoError(t, err)
 	refused := from.Deliver(apptest.Message("e1", "m1", event.Sent))
 
 	b.Search("e1")
@@ -212,13 +220,25 @@ func TestARefusalIsRecoveredOnceTheSecretIsRight(t *testing.T) {
 	b.See("Outcome: Rejected signature.", "Debits 0 0 Unchanged")
 	b.Search("e1")
 	b.See("This ID arrived, but was never applied.", "Unverified ID")
-	_, err := source.AddSecret(t.Context(), app.DB, app.Box, apptest.Actor, from.Name(), source.Rotation{Secret: key.Verifying})
+	_, err = source.AddSecret(t.Context(), app.DB, app.Box, apptest.Actor, from.Name(), source.Rotation{Secret: key.Verifying})
 	require.NoError(t, err)
 	b.Visit("/deliveries/" + refused.Delivery.String())
 	forceReplay(b, "The secret was mistyped")
 	b.See("Outcome: Accepted.", "Debits 0 1 1 added", "Inbox rows 0 1 1 added")
 	b.Click("Open the event")
-	b.See("Recovered by a replay. Debited once. Filed once.")
+	b.See("Recovered by a replay. Debited once. Filed once.", "Notifications", "The CRM")
+
+	debits, err := ledger.List(t.Context(), app.DB, ledger.Filter{}, query.First(1))
+	require.NoError(t, err)
+	_, err = ledger.PostRefund(t.Context(), app.DB, ledger.Request{Actor: apptest.Actor, Caller: "test", Key: "k"}, debits.Rows[0].ID, "Goodwill")
+	require.NoError(t, err)
+	b.Search("e1")
+	b.See("Debited once. Refunded.", "Refund USD 0.0075", "Goodwill")
+	b.Audit("event-refunded")
+	from.Deliver(apptest.Payment("e2", "p1", "25"))
+	b.Search("p1")
+	b.See("Arrived once. Credited once.", "USD 25.00")
+	b.Audit("event-payment")
 }
 
 func TestOutsideBytesStayText(t *testing.T) {

@@ -3,6 +3,7 @@ package web
 import (
 	"io"
 
+	"github.com/hookledger/hookledger/internal/destination"
 	"github.com/hookledger/hookledger/internal/ident"
 	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/journal"
@@ -45,7 +46,11 @@ func (c *Console) eventPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.show(views.EventPage(told, requests))
+	sent, err := destination.OfEvent(r.ctx, c.DB, told.Event.ID)
+	if err != nil {
+		return err
+	}
+	return r.show(views.EventPage(told, requests, sent))
 }
 
 func (c *Console) replayEvent(r *request) error {

@@ -63,7 +63,8 @@ func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Pag
 	where.AndIf(filter.Direction != "", "direction = ?", filter.Direction)
 	where.AndIf(filter.Status != "", "status = ?", filter.Status)
 	if filter.Number != "" {
-		where.And("thread IN (SELECT id FROM threads WHERE " + eitherAddress(&where, filter.Number) + ")")
+		candidates := postgres.Array(address.Candidates(filter.Number))
+		where.And("thread IN (SELECT id FROM threads WHERE own_address = ANY (?) OR outside_address = ANY (?))", candidates, candidates)
 	}
 	if filter.Window != (query.Window{}) {
 		where.And(query.Minted[ident.Message](&where, filter.Window, "id", "filed_at"))
@@ -76,9 +77,4 @@ func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Pag
 		return query.List[Message]{}, err
 	}
 	return query.NewList(rows, page, func(row Message) ident.Message { return row.ID })
-}
-
-func eitherAddress(where *postgres.Where, typed string) string {
-	candidates := where.Arg(postgres.Array(address.Candidates(typed)))
-	return "threads.own_address = ANY (" + candidates + ") OR threads.outside_address = ANY (" + candidates + ")"
 }

@@ -55,12 +55,14 @@ func TestTheInboxIsFilteredAndItsThreadsPaged(t *testing.T) {
 		require.Equal(t, want, got, filter)
 	}
 
-	var outside []address.Address
-	for page, more := query.First(1), true; more; {
-		list, err := inbox.ListThreads(t.Context(), app.DB, inbox.ThreadFilter{}, page)
-		require.NoError(t, err)
-		outside = append(outside, list.Rows[0].Last.Outside)
-		page.Cursor, more = list.Next, list.Next != ""
+	for _, filter := range []inbox.ThreadFilter{{}, {Number: "202-555-0100"}} {
+		var outside []address.Address
+		for page, more := query.First(1), true; more; {
+			list, err := inbox.ListThreads(t.Context(), app.DB, filter, page)
+			require.NoError(t, err)
+			outside = append(outside, list.Rows[0].Last.Outside)
+			page.Cursor, more = list.Next, list.Next != ""
+		}
+		require.Equal(t, []address.Address{later.To, others.To, apptest.Outside}, outside)
 	}
-	require.Equal(t, []address.Address{later.To, others.To, apptest.Outside}, outside)
 }

@@ -54,8 +54,13 @@ func ListThreads(ctx context.Context, q postgres.Querier, filter ThreadFilter, p
 	limit := ` ORDER BY last_message DESC LIMIT ` + where.Arg(page.Fetch())
 	var statement string
 	if filter.Number != "" {
-		where.And(eitherAddress(&where, filter.Number))
-		statement = `SELECT * FROM threads` + where.SQL() + `AND account NOT IN (SELECT id FROM accounts WHERE sandbox)` + limit
+		// One of our own numbers can have very many threads, so they are read in their index's order.
+		where.And("account NOT IN (SELECT id FROM accounts WHERE sandbox)")
+		candidates := where.Arg(postgres.Array(address.Candidates(filter.Number)))
+		statement = `
+			SELECT newest.* FROM unnest(` + candidates + `::text[]) candidate,
+				LATERAL (SELECT * FROM threads` + where.SQL() + `AND own_address = candidate` + limit + `) newest
+			UNION SELECT * FROM threads` + where.SQL() + `AND outside_address = ANY (` + candidates + `)` + limit
 	} else {
 		// Threads are indexed in order within each account only, so the page is merged from each one's newest.
 		statement = `SELECT newest.* FROM accounts, LATERAL (SELECT * FROM threads` + where.SQL() + `AND account = accounts.id` + limit + `) newest

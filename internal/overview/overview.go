@@ -11,6 +11,7 @@ import (
 	"github.com/hookledger/hookledger/internal/ident"
 	"github.com/hookledger/hookledger/internal/incident"
 	"github.com/hookledger/hookledger/internal/journal"
+	"github.com/hookledger/hookledger/internal/outage"
 	"github.com/hookledger/hookledger/internal/postgres"
 	"github.com/hookledger/hookledger/internal/query"
 	"github.com/hookledger/hookledger/internal/smoke"
@@ -66,7 +67,9 @@ type Overview struct {
 	// Unkept counts the refusals of the period that went past their source's storage budget.
 	Unkept    []Unkept
 	Attention Attention
-	Steps     Steps
+	// Gaps are times in which no webhook could be taken, and that are not reconciled yet.
+	Gaps  []outage.Gap
+	Steps Steps
 }
 
 // Unkept is how many of a source's refusals were counted but not stored.
@@ -128,6 +131,9 @@ func Load(ctx context.Context, db *sqlx.DB, filter Filter, now time.Time) (Overv
 			return err
 		}
 		if o.Attention.OpenIncidents, err = incident.CountOpen(ctx, tx); err != nil {
+			return err
+		}
+		if o.Gaps, err = outage.Open(ctx, tx); err != nil {
 			return err
 		}
 		o.Steps, err = postgres.Get[Steps](ctx, tx, `

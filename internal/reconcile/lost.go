@@ -99,13 +99,16 @@ func stepLost(ctx context.Context, tx *postgres.Tx, in *intake.Intake, id ID) (m
 	}
 	_, err = tx.ExecContext(ctx, `
 		WITH noted AS (
-			UPDATE reconciliation_rows kept SET result = ended.result, account = coalesce(ended.account, kept.account),
-				debit = ended.debit, debit_currency = ended.currency, facts = CASE WHEN $3 THEN facts END
+			UPDATE reconciliation_rows kept SET account = coalesce(ended.account, kept.account),
+				debit = ended.debit, debit_currency = ended.currency, facts = CASE WHEN $3 THEN facts END,
+				-- Intake also accepts a row that only adds detail to a message that a webhook has paid for meanwhile.
+				result = CASE WHEN ended.result = 'filed' AND (SELECT entry FROM messages WHERE message_id = kept.message_id AND namespace = $7) IS NOT NULL
+					THEN 'known' ELSE ended.result END
 			FROM json_to_recordset($2) ended (position bigint, result text, account text, debit numeric, currency text)
 			WHERE reconciliation = $1 AND class = 'lost' AND kept.position = ended.position AND kept.position > $6 AND kept.position <= $5
 		)
 		UPDATE reconciliations SET done = done + $4, reached = $5 WHERE id = $1`,
-		id, postgres.Rows(lost), found.Stage == Previewing, len(lost), lost[len(lost)-1].Position, found.Reached)
+		id, postgres.Rows(lost), found.Stage == Previewing, len(lost), lost[len(lost)-1].Position, found.Reached, found.Namespace)
 	return true, err
 }
 

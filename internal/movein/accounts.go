@@ -216,6 +216,7 @@ func (f *accountFile) changes() int { return len(f.newAccounts) + len(f.newNumbe
 // compareOpening posts a zero too, so that a later file with another balance is refused.
 func (f *accountFile) compareOpening(listed *listedAccount, opened *money.Amount, actor audit.Actor) error {
 	if listed.opening == nil {
+		f.summary.WithoutBalance++
 		return nil
 	}
 	f.summary.Totals.Add(listed.Currency, *listed.opening)

@@ -52,6 +52,8 @@ type Summary struct {
 	Sample []Line
 
 	NewAccounts, NewNumbers int
+	// WithoutBalance counts the accounts whose opening balance the file leaves empty.
+	WithoutBalance int
 	// Messages and Payments count a settled file's distinct IDs.
 	Messages, Payments int
 	// AlreadyPosted counts the settled IDs that have an entry here too, and Incidents the incidents that the import opened.

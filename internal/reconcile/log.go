@@ -135,7 +135,8 @@ func (l logReader) read(row *sheet.Row) *event.Facts {
 			row.Fail("segments", "is %d; a message has at most %d", message.Segments, payload.MaxSegments)
 		}
 	}
-	if code := l.text(row, "error_code"); code != "0" {
+	// Twilio writes 0 for no error, and some programs save every number with a fraction.
+	if code := strings.TrimSuffix(l.text(row, "error_code"), ".0"); code != "0" {
 		message.ErrorCode = plain.Clip(code, plain.MaxIDBytes)
 	}
 	if category := l.id(row, "category"); category != "" {

@@ -34,7 +34,7 @@ func MendLink(hold journal.Hold, held journal.Event) (label, href string) {
 			if message.Terms != nil {
 				category = message.Terms.Category
 			}
-			return "Add a rate", URL("/rates/new", "direction", string(message.Status.Direction()), "channel", string(message.Channel), "category", category)
+			return "Add a rate", URL("/rates", "direction", string(message.Status.Direction()), "channel", string(message.Channel), "category", category)
 		}
 	default:
 		return "See what failed", PathOf(held.ID)

@@ -1,0 +1,84 @@
+package web_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookledger/hookledger/internal/apptest"
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/browsertest"
+	"github.com/hookledger/hookledger/internal/event"
+	"github.com/hookledger/hookledger/internal/provider/standard"
+)
+
+func TestBrowserAdminAddsADestinationAndResends(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t)
+	app.Account(apptest.Acme, apptest.Own)
+	gateway := app.Source("gateway", standard.Name)
+	var mended atomic.Bool
+	crm := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if !mended.Load() {
+			w.Header().Set("Retry-After", "3600")
+			http.Error(w, "<b>Down for maintenance</b>", http.StatusServiceUnavailable)
+		}
+	}))
+	t.Cleanup(crm.Close)
+
+	b := browsertest.New(t, app.URL)
+	b.SignIn(app.User(auth.Admin), apptest.Password)
+	b.Visit("/destinations")
+	b.See("No destinations yet")
+	b.Audit("destinations-empty")
+	b.Click("Add destination")
+	b.Fill("URL", crm.URL)
+	b.Fill("Name", "Acme CRM")
+	b.Fill("Account", "nobody")
+	b.Click("Add destination")
+	b.See(`no account "nobody"`)
+	b.Audit("destinations-refused")
+	b.Fill("Account", "acme")
+	b.Click("Add destination")
+	key, page := b.Text("#secret pre"), b.Path()
+	require.Contains(t, key, "whsec_")
+	b.Audit("destination-new")
+
+	sample := apptest.Message("e1", "m1", event.Received)
+	sample.Text = "שלום สวัสดี"
+	reply := gateway.Deliver(sample)
+	app.AwaitCount(3, `notifications WHERE tries = 1`)
+	b.Visit(page)
+	b.NotSee(key)
+	b.See("3 attempts have failed in a row", "HTTP 503 Service Unavailable", "Waiting (3)")
+	b.Audit("destination-failing")
+
+	b.Visit("/events/" + reply.Event.String())
+	b.See("Acme CRM", "HTTP 503 Service Unavailable")
+	b.Audit("event-notifications")
+	mended.Store(true)
+	b.ClickIn("message.received", "Resend")
+	b.See("The destination took it.", "<b>Down for maintenance</b>", "HTTP 200", sample.Text)
+	b.Audit("notification")
+
+	b.Click("Acme CRM")
+	b.Click("Rotate secret")
+	b.Click("Rotate secret")
+	require.NotEqual(t, key, b.Text("#secret pre"))
+	b.See("Old secret signs until")
+	for _, action := range []string{"Disable", "Enable"} {
+		b.Click(action)
+		b.Fill("Reason", "maintenance")
+		b.Click(action)
+	}
+	b.See("The destination is enabled.")
+	b.Click("Send a test")
+	b.See("destination.test", "The destination took it.")
+	b.Visit("/destinations")
+	b.See("Healthy")
+	b.Audit("destinations")
+	require.Equal(t, 6, app.Count(`audit_log WHERE action ~ '^(destination|notification)\.'`))
+}

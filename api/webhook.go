@@ -18,7 +18,7 @@ func (a *API) mountWebhooks(engine *gin.Engine) {
 	engine.GET("/webhooks/:source", a.handshake)
 }
 
-func (a *API) receive(g *gin.Context, bodies *bodyBudget) {
+func (a *API) receive(g *gin.Context, bodies bodyBudget) {
 	body, release, err := bodies.read(g.Writer, g.Request)
 	defer release()
 	var receipt intake.Receipt

@@ -12,7 +12,9 @@ CREATE TABLE requests (
     headers     json NOT NULL,
     body        bytea NOT NULL,
     -- Refused requests are kept for a shorter time. A replay that recovers one clears this.
-    refused     boolean NOT NULL
+    refused     boolean NOT NULL,
+    -- The window in force at arrival, by which a replay is judged too. 0 is none.
+    window_seconds integer NOT NULL DEFAULT 0
 );
 CREATE INDEX requests_refused ON requests (id) WHERE refused;
 

@@ -62,7 +62,7 @@ func update(ctx context.Context, tx *postgres.Tx, changes Changes) error {
 				account = changed.account, account_inferred = changed.account_inferred, thread = changed.thread, own_address = changed.own_address,
 				text = CASE WHEN stored.text_erased THEN stored.text ELSE changed.text END,
 				attachments = CASE WHEN stored.text_erased THEN stored.attachments ELSE changed.attachments END,
-				segments = changed.segments, status = changed.status, statuses = changed.statuses, error_code = changed.error_code,
+				channel = changed.channel, segments = changed.segments, status = changed.status, statuses = changed.statuses, error_code = changed.error_code,
 				billing = changed.billing, terms = changed.terms, price = changed.price, event = changed.event, entry = changed.entry,
 				cost = changed.cost, cost_currency = changed.cost_currency, other_amount = changed.other_amount
 			FROM json_populate_recordset(NULL::messages, $1) changed WHERE stored.id = changed.id

@@ -7,6 +7,7 @@ import (
 	"github.com/hookledger/hookledger/internal/ident"
 	"github.com/hookledger/hookledger/internal/journal"
 	"github.com/hookledger/hookledger/internal/money"
+	"github.com/hookledger/hookledger/internal/plain"
 )
 
 // arrival is one delivery on its way to a transaction. Deciding never changes it, so it can be tried again.
@@ -43,9 +44,17 @@ func newArrival(from ident.Source, namespace event.Namespace, origin event.Origi
 	}
 }
 
+// The longest SMS, of 255 segments, is under 80 KiB. The bound keeps a group small; the raw request has the rest.
+const maxTextBytes = 128 << 10
+
 // states gives the arrival its event.
 func (a *arrival) states(providerEventID string, facts *event.Facts) *arrival {
 	at := a.delivery.ReceivedAt
+	// PostgreSQL would round, and could round the year 9999 into one that JSON cannot hold.
+	facts.OccurredAt = facts.OccurredAt.Truncate(time.Microsecond)
+	if facts.Message != nil && len(facts.Message.Text) > maxTextBytes {
+		facts.Message.Text = plain.Clip(facts.Message.Text, maxTextBytes)
+	}
 	a.facts, a.delivery.ProviderEventID, a.delivery.SubjectID = facts, providerEventID, facts.SubjectID()
 	a.newEvent, a.newEntry = ident.At[ident.Event](at), ident.At[ident.Entry](at)
 	if facts.Payment != nil {

@@ -84,7 +84,9 @@ type attempt struct {
 	record *journal.Event
 	facts  *event.Facts
 	named  ident.Account
-	quiet  bool
+	// assigned is set where staff chose the named account.
+	assigned bool
+	quiet    bool
 }
 
 func (d *decider) decideEvent(a *arrival) verdict {
@@ -108,7 +110,10 @@ func (d *decider) decideEvent(a *arrival) verdict {
 	previous := d.holds[record.ID]
 	try := attempt{
 		arrival: a, record: record, facts: record.Facts.V,
-		named: namedAccount(a.namespace, previous, record.Facts.V), quiet: a.quiet || (previous != nil && previous.Quiet),
+		named: namedAccount(a.namespace, previous, record.Facts.V), quiet: a.quiet,
+	}
+	if previous != nil {
+		try.assigned, try.quiet = previous.Assigned != "", previous.Quiet
 	}
 	v := d.apply(try)
 	if v.outcome == event.Conflict && previous == nil {

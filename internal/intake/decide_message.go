@@ -23,7 +23,9 @@ func (d *decider) applyMessage(try attempt) verdict {
 		Billing: inbox.Unpriced, Event: try.record.ID, OccurredAt: try.facts.OccurredAt, FiledAt: try.delivery.ReceivedAt,
 	}
 	if filed != nil {
-		if differences := contradictions(filed, try); len(differences) > 0 {
+		// A conflict is final. While nobody has paid, an account that does not exist is a hold, which staff can mend.
+		_, exists := d.accountFor(try, try.named)
+		if differences := contradictions(filed, try, try.assigned || !exists); len(differences) > 0 {
 			return conflict(event.MessageDiffers, "message", filed.Event, differences)
 		}
 		next = *filed
@@ -70,10 +72,10 @@ func (d *decider) findMessage(try attempt) *inbox.Message {
 	own, outside := stated.Addresses()
 	var twin *inbox.Message
 	for _, filed := range d.messages[stated.ID] {
-		if filed.Namespace == try.namespace {
+		if filed.Namespace == try.namespace || d.adopted[adoption{try.namespace, filed.ID.String()}] {
 			return filed
 		}
-		if filed.Namespace.Sandbox() == try.namespace.Sandbox() && len(contradictions(filed, try)) == 0 &&
+		if filed.Namespace.Sandbox() == try.namespace.Sandbox() && len(contradictions(filed, try, false)) == 0 &&
 			filed.Outside == outside && (filed.Own == own || filed.Own == "" || own == "") {
 			twin = filed
 		}
@@ -81,23 +83,32 @@ func (d *decider) findMessage(try attempt) *inbox.Message {
 	return twin
 }
 
-// contradictions leaves out an account that was only inferred, which gives way until the message is priced.
-func contradictions(filed *inbox.Message, try attempt) event.Differences {
+// contradictions leaves out the account of a message that is not priced yet, if it was only inferred or is overruled.
+func contradictions(filed *inbox.Message, try attempt, overruled bool) event.Differences {
 	var differences event.Differences
 	differences.Compare("direction", string(filed.Direction), string(try.facts.Message.Status.Direction()))
-	if try.named != "" && (!filed.AccountInferred || filed.Billing.Priced()) {
+	if try.named != "" && (filed.Billing.Priced() || !(filed.AccountInferred || overruled)) {
 		differences.Compare("account", filed.Account.String(), try.named.String())
 	}
 	return differences
 }
 
-// learn adds what the event tells to the row, and reports whether any of it was new. What was stated first stands.
+// learn adds what the event tells to the row, and reports whether any of it was new.
 func learn(message *inbox.Message, stated *event.Message) (news bool) {
 	if !slices.Contains(message.Statuses.V, stated.Status) {
 		message.Statuses.V, news = append(slices.Clip(message.Statuses.V), stated.Status), true
 	}
 	if stated.Status.Above(message.Status) {
 		message.Status = stated.Status
+	}
+	if !message.Billing.Priced() {
+		// The latest count before pricing is the truest, and SMS is also what an unstated channel reads as.
+		if message.Segments > 0 {
+			message.Segments = cmp.Or(stated.Segments, message.Segments)
+		}
+		if message.Channel == event.SMS {
+			message.Channel = stated.Channel
+		}
 	}
 	own, _ := stated.Addresses()
 	news = fill(&message.Own, own) || news
@@ -205,7 +216,7 @@ func (d *decider) noteAmount(try attempt, message *inbox.Message, owner account.
 
 // planMessage makes next the inbox row.
 func (d *decider) planMessage(try attempt, filed *inbox.Message, next inbox.Message) {
-	try.record.Message = next.ID
+	try.record.Message, d.adopted[adoption{try.namespace, next.ID.String()}] = next.ID, true
 	if (filed == nil || filed.Status != next.Status) && !try.quiet {
 		d.inbox.News = append(d.inbox.News, inbox.News{Event: try.record.ID, Message: next})
 	}

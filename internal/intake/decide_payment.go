@@ -32,9 +32,10 @@ func (d *decider) applyPayment(try attempt) verdict {
 		payer = cmp.Or(try.named, d.Payers[stated.Payer])
 	case undone != nil:
 		payer = undone.Account
-	case try.named != "" && d.settled[settledKey{undoneID, try.namespace, "payment"}]:
-		// Only the earlier system saw the top-up, so staff have assigned the account.
-		payer = try.named
+	case d.settled[settledKey{undoneID, try.namespace, "payment"}]:
+		if payer = try.named; payer == "" {
+			return hold(event.UnknownPayment, "The earlier system settled the payment %s, so its account is not known. Assign this event to it.", undoneID)
+		}
 	default:
 		waiting := hold(event.UnknownPayment, "The payment %s that this concerns has not arrived.", undoneID)
 		waiting.waitsFor = undoneID
@@ -53,7 +54,7 @@ func (d *decider) applyPayment(try attempt) verdict {
 func (d *decider) findPayment(try attempt, id string, ownNamespaceOnly bool) *payment.Payment {
 	var elsewhere *payment.Payment
 	for _, known := range d.payments[id] {
-		if known.Namespace == try.namespace {
+		if known.Namespace == try.namespace || d.adopted[adoption{try.namespace, known.ID.String()}] {
 			return known
 		}
 		if !ownNamespaceOnly && known.Namespace.Sandbox() == try.namespace.Sandbox() {
@@ -74,7 +75,7 @@ func (d *decider) repeatPayment(try attempt, known *payment.Payment) verdict {
 	if len(differences) > 0 {
 		return conflict(event.PaymentDiffers, "payment", known.Event, differences)
 	}
-	try.record.Payment = known.ID
+	try.record.Payment, d.adopted[adoption{try.namespace, known.ID.String()}] = known.ID, true
 	return verdict{outcome: event.Duplicate, signal: event.SignalMessageID}
 }
 

@@ -27,7 +27,7 @@ func (s *keyedSource) admit(request *journal.Request, publicURL string, origin e
 	if refusal != nil {
 		return s.refuse(request, s.markedNamespace(request), origin, at, event.RejectedSignature, *refusal)
 	}
-	if refusal := s.judgeWindow(signed.at, request.ReceivedAt); refusal != nil {
+	if refusal := judgeWindow(signed.at, request); refusal != nil {
 		return s.refuse(request, signed.namespace, origin, at, event.RejectedWindow, *refusal)
 	}
 
@@ -109,10 +109,10 @@ func (s *keyedSource) markedNamespace(request *journal.Request) event.Namespace 
 	return s.Namespace
 }
 
-func (s *keyedSource) judgeWindow(signedAt, receivedAt time.Time) *provider.Refusal {
+func judgeWindow(signedAt time.Time, request *journal.Request) *provider.Refusal {
 	// Signed times are whole seconds, so the arrival is too.
-	age := receivedAt.Truncate(time.Second).Sub(signedAt)
-	if s.WindowSeconds == 0 || age.Abs() <= s.Window() {
+	age, window := request.ReceivedAt.Truncate(time.Second).Sub(signedAt), time.Duration(request.WindowSeconds)*time.Second
+	if window == 0 || age.Abs() <= window {
 		return nil
 	}
 	reason, side := event.TooOld, "before"
@@ -121,7 +121,7 @@ func (s *keyedSource) judgeWindow(signedAt, receivedAt time.Time) *provider.Refu
 	}
 	return &provider.Refusal{Reason: reason, Detail: fmt.Sprintf(
 		"It was signed at %s, %s %s it arrived, and the window is %s. If it is a live request, one of the two clocks is wrong.",
-		signedAt.UTC().Format(time.RFC3339), age.Abs(), side, s.Window())}
+		signedAt.UTC().Format(time.RFC3339), age.Abs(), side, window)}
 }
 
 // refuse makes the one delivery of a request that was turned away whole.

@@ -129,13 +129,14 @@ func TestTheBodyLimitAndAnUnknownSource(t *testing.T) {
 func TestStalledLargeBodiesShutOutOnlyLargeBodies(t *testing.T) {
 	t.Parallel()
 	r := start(t)
-	large := r.raw("large", sentBody(`"amount": 1`)+strings.Repeat(" ", 1<<20))
+	large := r.raw("large", sentBody(`"amount": 1`)+strings.Repeat(" ", 3<<20))
 	var stalled []net.Conn
 	apptest.Eventually(t, "the budget for large bodies is spent", func() bool {
 		conn, err := (&net.Dialer{}).DialContext(t.Context(), "tcp", strings.TrimPrefix(r.URL, "http://"))
 		require.NoError(t, err)
 		stalled = append(stalled, conn)
-		_, _ = fmt.Fprintf(conn, "POST /webhooks/hooks HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n%s", intake.MaxBodyBytes, bytes.Repeat([]byte(" "), 100<<10))
+		require.NoError(t, conn.SetWriteDeadline(time.Now().Add(timeout)))
+		_, _ = fmt.Fprintf(conn, "POST /webhooks/hooks HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n%s", intake.MaxBodyBytes, bytes.Repeat([]byte(" "), 600<<10))
 		// The refusal may close the connection before the whole body is sent.
 		reply, err := sender.Post(t.Context(), large)
 		return err == nil && reply.Status == http.StatusServiceUnavailable

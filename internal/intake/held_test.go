@@ -10,6 +10,7 @@ import (
 	"github.com/hookledger/hookledger/internal/apptest"
 	"github.com/hookledger/hookledger/internal/event"
 	"github.com/hookledger/hookledger/internal/fault"
+	"github.com/hookledger/hookledger/internal/ident"
 	"github.com/hookledger/hookledger/internal/journal"
 	"github.com/hookledger/hookledger/internal/provider"
 	"github.com/hookledger/hookledger/internal/sender"
@@ -63,6 +64,29 @@ func TestMendingACauseReleasesItsEvent(t *testing.T) {
 			r.RequireBalanced()
 		})
 	}
+}
+
+func TestAssigningOneEventOfAMessageStillBillsIt(t *testing.T) {
+	t.Parallel()
+	r := start(t)
+	r.Account("other")
+	assign := func(held sender.Reply, owner ident.Account) {
+		require.NoError(t, journal.Assign(t.Context(), r.DB, apptest.Actor, held.Event, owner))
+	}
+	hold := func(id string, status event.Status) sender.Reply {
+		return r.expect("held unknown_account", naming("ghost", message(id+string(status), id, status)))
+	}
+	queued := hold("together", event.Queued)
+	hold("together", event.Sent)
+	assign(queued, acme)
+	r.AwaitCount(0, "holds")
+
+	assign(hold("in turn", event.Queued), acme)
+	r.AwaitCount(0, "holds")
+	assign(hold("in turn", event.Sent), "other")
+	r.AwaitCount(0, "holds")
+	r.requireBooks(2, 2, "-0.0075")
+	require.Equal(t, "-0.0075", r.Balance("other"))
 }
 
 func TestTheSweepRetriesWithoutLeavingDeliveries(t *testing.T) {

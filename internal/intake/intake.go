@@ -140,7 +140,7 @@ func (in *Intake) Receive(inbound Inbound) (Receipt, error) {
 		}
 		request := &journal.Request{
 			ID: ident.At[ident.Request](receivedAt), Source: keyed.Name, ReceivedAt: receivedAt,
-			PublicURL: in.config.PublicURL, Target: plain.Text(inbound.Target), Body: inbound.Body,
+			PublicURL: in.config.PublicURL, Target: plain.Text(inbound.Target), Body: inbound.Body, WindowSeconds: keyed.WindowSeconds,
 		}
 		request.Headers.V = keptHeaders(inbound.Header, keyed.Format())
 		arrivals := keyed.admit(request, in.config.PublicURL, event.OriginProvider, receivedAt)

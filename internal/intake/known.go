@@ -3,6 +3,7 @@ package intake
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/hookledger/hookledger/internal/account"
 	"github.com/hookledger/hookledger/internal/address"
@@ -27,7 +28,9 @@ type known struct {
 	messages map[string][]*inbox.Message
 	payments map[string][]*payment.Payment
 	settled  map[settledKey]bool
-	card     rates.Card
+	// adopted holds the messages and payments of one namespace that another has had an event of, and so knows as its own.
+	adopted map[adoption]bool
+	card    rates.Card
 }
 
 // surroundings is what the rules need besides keys and accounts.
@@ -49,6 +52,12 @@ type settledKey struct {
 	SubjectID string          `json:"subject_id"`
 	Namespace event.Namespace `json:"namespace"`
 	Kind      string          `json:"kind"`
+}
+
+type adoption struct {
+	Namespace event.Namespace `db:"namespace"`
+	// ID is ours, of the message or payment.
+	ID string `db:"id"`
 }
 
 // errUnlockedAccount means that the group's keys lead to an account that was not expected, and so not locked.
@@ -78,7 +87,10 @@ func load(ctx context.Context, q postgres.Querier, keys wanted, loadAccounts acc
 	if err != nil {
 		return nil, err
 	}
-	stored, err := keys.read(ctx, q)
+	missing := slices.DeleteFunc(slices.Clone(ids), func(id ident.Account) bool {
+		return slices.ContainsFunc(accounts, func(found account.Account) bool { return found.ID == id })
+	})
+	stored, err := keys.read(ctx, q, missing)
 	if err != nil {
 		return nil, err
 	}
@@ -87,6 +99,9 @@ func load(ctx context.Context, q postgres.Querier, keys wanted, loadAccounts acc
 		if _, locked := k.accounts[concerned]; !locked {
 			return nil, errUnlockedAccount
 		}
+	}
+	if err := k.loadAdoptions(ctx, q, keys.arrivals); err != nil {
+		return nil, err
 	}
 	if outside := k.needingRates(keys.arrivals); len(outside) > 0 {
 		k.card, err = rates.LoadCard(ctx, q, ids, outside)
@@ -99,6 +114,7 @@ func index(accounts []account.Account, stored storedKeys) *known {
 		surroundings: stored.surroundings, accounts: map[ident.Account]account.Account{},
 		events: map[event.Key]*journal.Event{}, holds: map[ident.Event]*journal.Hold{},
 		messages: map[string][]*inbox.Message{}, payments: map[string][]*payment.Payment{}, settled: map[settledKey]bool{},
+		adopted: map[adoption]bool{},
 	}
 	for _, found := range accounts {
 		k.accounts[found.ID] = found
@@ -121,6 +137,27 @@ func index(accounts []account.Account, stored storedKeys) *known {
 	return k
 }
 
+// loadAdoptions asks only where an ID is known in another namespace, which is rare.
+func (k *known) loadAdoptions(ctx context.Context, q postgres.Querier, arrivals []*arrival) error {
+	var shared []string
+	for _, a := range arrivals {
+		id := a.delivery.SubjectID
+		if slices.ContainsFunc(k.messages[id], func(filed *inbox.Message) bool { return filed.Namespace != a.namespace }) ||
+			slices.ContainsFunc(k.payments[id], func(paid *payment.Payment) bool { return paid.Namespace != a.namespace }) {
+			shared = append(shared, id)
+		}
+	}
+	if len(shared) == 0 {
+		return nil
+	}
+	adoptions, err := postgres.Select[adoption](ctx, q,
+		`SELECT namespace, coalesce(message, payment, '') AS id FROM events WHERE subject_id = ANY ($1)`, postgres.Array(shared))
+	for _, found := range adoptions {
+		k.adopted[found] = true
+	}
+	return err
+}
+
 // needingRates returns the outside addresses of the messages that the card may have to price.
 func (k *known) needingRates(arrivals []*arrival) []address.Address {
 	var addresses []address.Address
@@ -132,8 +169,10 @@ func (k *known) needingRates(arrivals []*arrival) []address.Address {
 		if a.retries || !statesPrice(k.Sources[a.delivery.Source], a.facts, payer) {
 			_, outside := a.facts.Message.Addresses()
 			addresses = append(addresses, outside)
+			for _, filed := range k.messages[a.facts.Message.ID] {
+				addresses = append(addresses, filed.Outside)
+			}
 		}
 	}
 	return addresses
 }
-

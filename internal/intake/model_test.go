@@ -91,7 +91,7 @@ func (m *model) takeMessage(e stated) string {
 	}
 	moves := e.account != "" && e.account != row.account
 	switch {
-	case row.inbound != (e.status == event.Received), moves && (row.named || row.priced):
+	case row.inbound != (e.status == event.Received), moves && (row.priced || (row.named && e.account != ghost)):
 		return "conflict"
 	case e.account == ghost:
 		return "held"

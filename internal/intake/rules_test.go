@@ -38,6 +38,7 @@ func TestRules(t *testing.T) {
 		want   string
 	}
 	sent, queued := message("e1", "m", event.Sent), message("e0", "m", event.Queued)
+	wordy := with(sent, func(s *provider.Sample) { s.Text = strings.Repeat("ж", 100_000) })
 	for name, story := range map[string]struct {
 		steps            []step
 		debits, messages int
@@ -96,6 +97,16 @@ func TestRules(t *testing.T) {
 			"entries WHERE segments_assumed AND segments = 1 AND rate = 0.04 AND rate_prefix = '44'"},
 		"a stated count outranks the text": {
 			[]step{{with(unpriced(sent), func(s *provider.Sample) { s.To, s.Segments = "+447700900123", 3 }), "accepted"}}, 1, 1, "-0.12", "entries WHERE segments = 3"},
+		"the billable event's count outranks an earlier one": {
+			[]step{{with(queued, func(s *provider.Sample) { s.To, s.Segments = "+447700900123", 1 }), "accepted"},
+				{with(unpriced(sent), func(s *provider.Sample) { s.To, s.Segments = "+447700900123", 3 }), "accepted"}}, 1, 1, "-0.12", "messages WHERE segments = 3"},
+		"the filed recipient picks the rate": {
+			[]step{{with(queued, func(s *provider.Sample) { s.To = "+447700900123" }), "accepted"}, {unpriced(sent), "accepted"}}, 1, 1, "-0.04", "threads"},
+		"the last instant of the year 9999": {
+			[]step{{with(queued, func(s *provider.Sample) { s.OccurredAt = time.Date(9999, 12, 31, 23, 59, 59, 999999900, time.UTC) }), "accepted"},
+				{sent, "accepted"}}, 1, 1, "-0.0075", "threads"},
+		"a text past the bound is cut, and its retry is the same": {
+			[]step{{wordy, "accepted"}, {wordy, "duplicate event_id"}}, 1, 1, "-0.0075", "messages WHERE octet_length(text) = 128 * 1024"},
 		"keys are compared exactly": {
 			[]step{{sent, "accepted"}, {message("E1", "M", event.Sent), "accepted"}, {message("m", "e1", event.Sent), "accepted"}}, 3, 3, "-0.0225", "threads"},
 		"a payment is credited once": {
@@ -135,6 +146,8 @@ func TestASenderWiredToTwoNamespacesBillsOnce(t *testing.T) {
 	require.Equal(t, "duplicate message_id", verdict(second.Deliver(message("e1", "m", event.Sent))))
 	require.Equal(t, "duplicate message_id", verdict(second.Deliver(payment("p1", "pay", "5"))))
 	require.Equal(t, "accepted", verdict(second.Deliver(message("e2", "m", event.Delivered))))
+	require.Equal(t, "conflict payment_differs", verdict(second.Deliver(payment("p2", "pay", "6"))))
+	require.Equal(t, "conflict message_differs", verdict(second.Deliver(naming("other", message("e3", "m", event.Read)))))
 	r.requireBooks(1, 1, "4.9925")
 
 	// Another sender's own "m" and "pay" are not the same ones.

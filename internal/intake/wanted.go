@@ -89,11 +89,13 @@ type storedKeys struct {
 	Messages []*inbox.Message   `json:"messages"`
 	Payments []*payment.Payment `json:"payments"`
 	Settled  []settledKey       `json:"settled"`
+	// Appeared are accounts that were created after the locks were taken.
+	Appeared []ident.Account `json:"appeared"`
 }
 
 // read takes one round trip, and so one snapshot. It asks only for the parts
 // that the group needs, because each costs PostgreSQL time even when it finds nothing.
-func (w wanted) read(ctx context.Context, q postgres.Querier) (storedKeys, error) {
+func (w wanted) read(ctx context.Context, q postgres.Querier, missing []ident.Account) (storedKeys, error) {
 	var parts []string
 	var parameters postgres.Where
 	ask := func(needed bool, name, query string, value any) {
@@ -108,6 +110,7 @@ func (w wanted) read(ctx context.Context, q postgres.Querier) (storedKeys, error
 	ask(keyed, "mends", `SELECT json_object_agg(reason, revision) FROM mends WHERE reason > ?`, "")
 	ask(keyed, "events", `SELECT json_agg(events) FROM events WHERE provider_event_id = ANY (?)`, postgres.Array(w.eventIDs))
 	ask(keyed, "settled", `SELECT json_agg(settled) FROM settled WHERE subject_id = ANY (?)`, postgres.Array(slices.Concat(w.messageIDs, w.paymentIDs)))
+	ask(len(missing) > 0, "appeared", `SELECT json_agg(id) FROM accounts WHERE id = ANY (?)`, postgres.Array(missing))
 	ask(len(w.retriedIDs) > 0, "holds", `SELECT json_agg(holds) FROM holds
 		WHERE event = ANY (ARRAY(SELECT id FROM events WHERE provider_event_id = ANY (?)))`, postgres.Array(w.retriedIDs))
 	ask(len(w.messageIDs) > 0, "messages", `SELECT json_agg(messages) FROM messages WHERE message_id = ANY (?)`, postgres.Array(w.messageIDs))
@@ -124,7 +127,7 @@ func (w wanted) read(ctx context.Context, q postgres.Querier) (storedKeys, error
 
 // accounts returns those that the rows lead to.
 func (s storedKeys) accounts() []ident.Account {
-	concerned := slices.AppendSeq(slices.Collect(maps.Values(s.Owners)), maps.Values(s.Payers))
+	concerned := slices.Concat(s.Appeared, slices.Collect(maps.Values(s.Owners)), slices.Collect(maps.Values(s.Payers)))
 	for _, filed := range s.Messages {
 		concerned = append(concerned, filed.Account)
 	}

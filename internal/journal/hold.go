@@ -72,7 +72,7 @@ func DueEvents(ctx context.Context, q postgres.Querier, limit int) ([]Event, err
 		ORDER BY id`, limit)
 }
 
-// Assign gives a held event to an account. The worker then retries it.
+// Assign gives a held event to an account, with the other held events of its message or payment. The worker then retries them.
 func Assign(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Event, owner ident.Account) error {
 	return changeHold(ctx, db, id, func(tx *postgres.Tx, held Event) error {
 		if held.Namespace.Sandbox() != "" {
@@ -81,7 +81,10 @@ func Assign(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Event,
 		if _, err := account.Customer(ctx, tx, "account", owner); err != nil {
 			return err
 		}
-		_, err := tx.ExecContext(ctx, `UPDATE holds SET assigned = $2, tries = tries + 1, retry_at = now() WHERE event = $1`, id, owner)
+		_, err := tx.ExecContext(ctx, `
+			UPDATE holds SET assigned = $3, tries = tries + 1, retry_at = now()
+			WHERE event IN (SELECT id FROM events WHERE subject_id = $1 AND namespace = $2 AND split_part(type, '.', 1) = split_part($4, '.', 1))`,
+			held.SubjectID, held.Namespace, owner, held.Type)
 		if err != nil {
 			return err
 		}

@@ -25,6 +25,8 @@ type Request struct {
 	Body      []byte                     `db:"body" json:"body"`
 	// Refused is set while none of it has passed the gate.
 	Refused bool `db:"refused" json:"refused"`
+	// WindowSeconds was in force at arrival, and judges a replay too.
+	WindowSeconds int `db:"window_seconds" json:"window_seconds"`
 }
 
 // Delivery is one arrival of one event.

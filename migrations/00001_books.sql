@@ -154,6 +154,9 @@ CREATE TABLE messages (
 ) WITH (fillfactor = 90);
 CREATE INDEX messages_by_account ON messages (account, id);
 CREATE INDEX messages_by_thread ON messages (thread, id);
+-- For finance's views of the few among the many. The usual statuses are found soon enough in any order.
+CREATE INDEX messages_by_unusual_status ON messages (status, id) WHERE status NOT IN ('sent', 'delivered');
+CREATE INDEX messages_with_other_amount ON messages (id) WHERE other_amount IS NOT NULL;
 
 CREATE TABLE payments (
     id         id PRIMARY KEY,
@@ -221,6 +224,7 @@ CREATE UNIQUE INDEX entries_one_opening_per_account ON entries (account) WHERE k
 CREATE UNIQUE INDEX entries_one_per_reference ON entries (account, reference) WHERE reference <> '';
 CREATE INDEX entries_by_time ON entries (posted_at);
 CREATE INDEX entries_rare_kinds ON entries (kind, posted_at) WHERE kind <> 'debit';
+CREATE INDEX entries_with_assumed_segments ON entries (posted_at) WHERE segments_assumed;
 CREATE INDEX entries_by_link ON entries (linked) WHERE linked IS NOT NULL;
 CREATE TRIGGER entries_only_grow BEFORE UPDATE OR DELETE OR TRUNCATE ON entries
     FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();

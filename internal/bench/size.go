@@ -58,6 +58,7 @@ var pages = []struct {
 	{"ledger by event", func(p probe) string { return "/ledger?event=" + p.Event }},
 	{"ledger by a rare kind", func(probe) string { return "/ledger?kind=refund" }},
 	{"ledger by a rare status", func(probe) string { return "/ledger?status=undelivered" }},
+	{"ledger, debited but failed", func(probe) string { return "/ledger?view=debited_but_failed" }},
 	{"inbox", func(probe) string { return "/inbox" }},
 	{"inbox of an account, far back", func(p probe) string { return "/inbox?account=" + p.Account + "&to=" + p.before() }},
 	{"thread", func(p probe) string { return "/threads/" + p.Thread }},

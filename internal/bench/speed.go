@@ -7,8 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"text/tabwriter"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // work is one row of the report.
@@ -39,7 +37,7 @@ func measureSpeed(ctx context.Context, lab *lab, chosen options) error {
 		return err
 	}
 	servers := map[string]*server{}
-	for name, baseline := range map[string]string{"plain": plainBaseline, "one_row": insertBaseline, "hot": "", "spread": "", "flooded": ""} {
+	for name, baseline := range map[string]string{"plain": plainBaseline, "one_row": insertBaseline, "hot": "", "spread": "", "flooded": "", "notified": ""} {
 		if servers[name], err = lab.start(ctx, name, baseline); err != nil {
 			return err
 		}
@@ -50,6 +48,10 @@ func measureSpeed(ctx context.Context, lab *lab, chosen options) error {
 		}
 	}
 	flood := &flood{target: servers["flooded"]}
+	subscriber, err := subscribe(ctx, lab, servers["notified"])
+	if err != nil {
+		return err
+	}
 	works := slices.DeleteFunc([]*work{
 		{name: plainWork, run: driving("plain", connections, (*server).newEvents, hot)},
 		{name: insertWork, run: driving("one_row", connections, (*server).newEvents, hot)},
@@ -57,6 +59,7 @@ func measureSpeed(ctx context.Context, lab *lab, chosen options) error {
 		{name: stormWork, run: driving("hot", connections, (*server).duplicates, hot)},
 		{name: spreadWork, run: driving("spread", connections, (*server).newEvents, shape{accounts: accounts})},
 		{name: ratedWork, run: driving("spread", connections, (*server).newEvents, shape{accounts: 1, rated: true})},
+		{name: notifiedWork, run: func(more func() bool) (turn, error) { return subscriber.run(ctx, more) }},
 		{name: floodWork, run: func(more func() bool) (turn, error) { return flood.run(ctx, more) }},
 		{name: alonePlainWork, run: driving("plain", 1, (*server).newEvents, hot)},
 		{name: aloneWork, run: driving("hot", 1, (*server).newEvents, hot)},
@@ -78,7 +81,7 @@ func measureSpeed(ctx context.Context, lab *lab, chosen options) error {
 			}
 		}
 	}
-	for _, name := range []string{"plain", "hot", "spread", "flooded"} {
+	for _, name := range []string{"plain", "hot", "spread", "flooded", "notified"} {
 		if err := servers[name].checkBooks(ctx); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
@@ -87,6 +90,7 @@ func measureSpeed(ctx context.Context, lab *lab, chosen options) error {
 	if err := flood.report(ctx); err != nil {
 		return err
 	}
+	subscriber.report()
 	fmt.Printf("Peak server memory: %s under new events, %s under the flood.\n", servers["hot"].peakMemory(), servers["flooded"].peakMemory())
 	return printStoredBytes(ctx, servers["spread"])
 }
@@ -139,37 +143,5 @@ func printStoredBytes(ctx context.Context, loaded *server) error {
 	}
 	raw, err := loaded.count(ctx, `SELECT pg_total_relation_size('requests')`)
 	fmt.Printf("Stored per event, with indexes: %d bytes, of which %d are the raw request.\n", all/events, raw/events)
-	return err
-}
-
-// flood sends forgeries as fast as they are refused, with a little good traffic beside them.
-type flood struct {
-	target *server
-	turns  []turn
-}
-
-func (f *flood) run(ctx context.Context, more func() bool) (good turn, err error) {
-	var forged turn
-	var both errgroup.Group
-	both.Go(func() (err error) { forged, err = f.target.drive(ctx, connections, forgeries(), more); return err })
-	both.Go(func() (err error) { good, err = f.target.drive(ctx, 8, f.target.newEvents(hot), more); return err })
-	err = both.Wait()
-	f.turns = append(f.turns, forged)
-	return good, err
-}
-
-func (f *flood) report(ctx context.Context) error {
-	if len(f.turns) == 0 {
-		return nil
-	}
-	var sent int64
-	for _, done := range f.turns {
-		sent += int64(done.requests)
-	}
-	counted, err := f.target.count(ctx, `SELECT sum(count)::bigint FROM counters WHERE outcome = 'rejected_signature'`)
-	if err == nil && counted != sent {
-		err = fmt.Errorf("%d forgeries were sent, but the counter says %d", sent, counted)
-	}
-	fmt.Printf("The flood: %.0f forgeries/s refused; %d sent and %d counted.\n", medianTurn(f.turns).perSecond, sent, counted)
 	return err
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/hookledger/hookledger/internal/audit"
 	"github.com/hookledger/hookledger/internal/auth"
 	"github.com/hookledger/hookledger/internal/browsertest"
+	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/pgtest"
 	"github.com/hookledger/hookledger/internal/secret"
 )
@@ -46,6 +47,7 @@ func newSiteOn(t *testing.T, db *sqlx.DB, extra ...Route) *site {
 		DB: db, Box: box, PublicURL: "http://" + server.Listener.Addr().String(),
 		Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 	}
+	console.Intake = intake.New(intake.Config{DB: db, General: db, Box: box, Log: console.Log})
 	console.Mount(engine)
 	for _, route := range extra {
 		engine.Handle(route.Method, route.Path, console.serve(route, route.formPageIn(extra)))

@@ -7,7 +7,6 @@ import (
 	"github.com/hookledger/hookledger/internal/ident"
 	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/journal"
-	"github.com/hookledger/hookledger/internal/plain"
 	"github.com/hookledger/hookledger/internal/query"
 	"github.com/hookledger/hookledger/internal/source"
 	"github.com/hookledger/hookledger/internal/story"
@@ -54,12 +53,8 @@ func (c *Console) eventPage(r *request) error {
 }
 
 func (c *Console) replayEvent(r *request) error {
-	reason, err := plain.Note("reason", r.field("reason"))
-	if err != nil {
-		return err
-	}
 	id := ident.Event(r.param("id"))
-	replayed, err := c.Intake.ReplayEvent(r.ctx, r.actor, id, reason)
+	replayed, err := c.Intake.ReplayEvent(r.ctx, r.actor, id, r.field("reason"))
 	if err != nil {
 		return err
 	}
@@ -70,11 +65,7 @@ func (c *Console) replayEvent(r *request) error {
 }
 
 func (c *Console) replayDelivery(r *request) error {
-	reason, err := plain.Note("reason", r.field("reason"))
-	if err != nil {
-		return err
-	}
-	replayed, err := c.Intake.ReplayDelivery(r.ctx, r.actor, ident.Delivery(r.param("id")), reason)
+	replayed, err := c.Intake.ReplayDelivery(r.ctx, r.actor, ident.Delivery(r.param("id")), r.field("reason"))
 	if err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ func Start(t testing.TB, changes ...func(*Config)) *App {
 	require.NoError(t, err)
 	app := &App{URL: "http://" + listener.Addr().String(), t: t}
 	config := Config{
-		Settings: cli.Settings{PublicURL: app.URL, AllowPrivateDestinations: true},
+		Settings: cli.Settings{PublicURL: app.URL, SecretKey: SecretKey.Reveal(), AllowPrivateDestinations: true},
 		Log:      slog.New(slog.NewTextHandler(&testLog{t: t}, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	}
 	for _, change := range changes {
@@ -58,7 +58,7 @@ func Start(t testing.TB, changes ...func(*Config)) *App {
 	if config.DatabaseURL == "" {
 		config.DatabaseURL = pgtest.URL(t)
 	}
-	box, err := secret.NewBox(SecretKey)
+	box, err := secret.NewBox(secret.Text(config.SecretKey))
 	require.NoError(t, err)
 	database := cli.Database{URL: config.DatabaseURL, DB: pgtest.Open(t, config.DatabaseURL), Box: box}
 	app.Server, err = cli.NewServer(database, config.Settings, config.ServeOptions, config.Log)

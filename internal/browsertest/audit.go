@@ -78,6 +78,8 @@ func (b *Browser) screenshot(name string) {
 	if folder == "" {
 		return
 	}
+	// The sidebar is sticky, and would otherwise float in the middle of the picture.
+	must(b, "scrolling to the top", call[bool](`() => { scrollTo(0, 0); return true; }`))
 	const losslessQuality = 100
 	image := must(b, "taking a screenshot", chromedp.FullScreenshot(losslessQuality))
 	require.NoError(b.t, os.MkdirAll(folder, 0o750))

@@ -33,7 +33,7 @@ type serveCommand struct {
 // it grow to a limit that keeps the process under 150 MB. GOGC or GOMEMLIMIT overrides both.
 const (
 	collectAtPercent = 400
-	memoryLimitBytes = 90 << 20
+	memoryLimitBytes = 80 << 20
 )
 
 func (c serveCommand) Run(ctx context.Context, settings Settings) error {

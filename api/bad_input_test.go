@@ -77,7 +77,7 @@ func TestBadQueriesAreRefusedByName(t *testing.T) {
 	wrong := map[string][]string{
 		"month":  {"2026-13", "January"},
 		"limit":  {"0", "-1", "501", "1.5", "many", "99999999999999999999"},
-		"cursor": {"!", "abc", "\x00", cursorOf(`true`), cursorOf(`"\u0000"`), cursorOf(`1e99`)},
+		"cursor": {"!", "abc", "\x00", cursorOf(`true`), cursorOf(`null`), cursorOf(`{}`), cursorOf(`"\u0000"`), cursorOf(`1e99`)},
 		"from":   badTimes, "to": badTimes,
 	}
 	h.each(func(route *routers.Route, path string) {
@@ -110,7 +110,7 @@ func TestBadQueriesAreRefusedByName(t *testing.T) {
 		}
 		if route.Operation.Parameters.GetByInAndName("query", "cursor") != nil {
 			// Each of these is a sort key of some list.
-			for _, sortKey := range []string{`"evt_1"`, `{}`, `null`, `-1`, `9223372036854775807`} {
+			for _, sortKey := range []string{`"evt_1"`, `-1`, `9223372036854775807`} {
 				ask("cursor=" + cursorOf(sortKey)).survived()
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hookledger/hookledger/internal/fault"
 	"github.com/hookledger/hookledger/internal/query"
 )
 
@@ -14,6 +13,8 @@ type place struct {
 	CreatedAt time.Time
 	Name      string
 }
+
+func (p place) Valid() bool { return p.Name != "" }
 
 func (p place) compare(other place) int {
 	return cmp.Or(p.CreatedAt.Compare(other.CreatedAt), cmp.Compare(p.Name, other.Name))
@@ -26,9 +27,6 @@ func pageOf[Row, Reply any](rows []Row, page query.Page, placeOf func(Row) place
 		return listReply[Reply]{}, err
 	}
 	if page.Cursor != "" {
-		if after.Name == "" {
-			return listReply[Reply]{}, fault.Invalid("cursor", "is not a cursor from this list; start again from its first page")
-		}
 		rows = slices.DeleteFunc(rows, func(row Row) bool { return placeOf(row).compare(after) >= 0 })
 	}
 	slices.SortFunc(rows, func(a, b Row) int { return placeOf(b).compare(placeOf(a)) })

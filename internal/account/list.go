@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/hookledger/hookledger/internal/address"
-	"github.com/hookledger/hookledger/internal/fault"
 	"github.com/hookledger/hookledger/internal/ident"
 	"github.com/hookledger/hookledger/internal/postgres"
 	"github.com/hookledger/hookledger/internal/query"
@@ -81,6 +80,8 @@ type place struct {
 	Key       string    `json:"key"`
 }
 
+func (p place) Valid() bool { return p.CreatedAt.Year() > 1 && strings.TrimSpace(p.Key) != "" }
+
 func listNewest[Row any](
 	ctx context.Context, q postgres.Querier, table, key string, where *postgres.Where, page query.Page, placeOf func(Row) place,
 ) (query.List[Row], error) {
@@ -88,12 +89,7 @@ func listNewest[Row any](
 	if err != nil {
 		return query.List[Row]{}, err
 	}
-	if page.Cursor != "" {
-		if after.CreatedAt.Year() <= 1 || strings.TrimSpace(after.Key) == "" {
-			return query.List[Row]{}, fault.Invalid("cursor", "is not a cursor from this list; start again from its first page")
-		}
-		where.And("(created_at, "+key+") < (?, ?)", after.CreatedAt, after.Key)
-	}
+	where.AndIf(page.Cursor != "", "(created_at, "+key+") < (?, ?)", after.CreatedAt, after.Key)
 	statement := `SELECT * FROM ` + table + where.SQL() + `ORDER BY created_at DESC, ` + key + ` DESC LIMIT ` + where.Arg(page.Fetch())
 	rows, err := postgres.Select[Row](ctx, q, statement, where.Args...)
 	if err != nil {

@@ -46,23 +46,25 @@ func selectRows(entries string) string {
 
 const newestFirst = ` ORDER BY e.posted_at DESC, e.id DESC `
 
-// place is a row's sort key.
-type place struct {
+// Place is an entry's sort key.
+type Place struct {
 	PostedAt time.Time   `json:"t"`
 	ID       ident.Entry `json:"id"`
 }
 
+// Valid reports whether a cursor held the place of an entry.
+func (p Place) Valid() bool {
+	return p.PostedAt.Year() > 1 && strings.HasPrefix(p.ID.String(), p.ID.Prefix())
+}
+
 // List returns a page of the ledger, newest first.
 func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Page) (query.List[Row], error) {
-	after, err := query.After[place](page)
+	after, err := query.After[Place](page)
 	if err != nil {
 		return query.List[Row]{}, err
 	}
 	where := filter.Where()
 	if page.Cursor != "" {
-		if after.PostedAt.Year() <= 1 || !strings.HasPrefix(after.ID.String(), after.ID.Prefix()) {
-			return query.List[Row]{}, fault.Invalid("cursor", "is not a cursor from this list; start again from its first page")
-		}
 		// The first half is what the indexes can use.
 		where.And("e.posted_at <= ? AND (e.posted_at < ? OR e.id < ?)", after.PostedAt, after.PostedAt, after.ID)
 	}
@@ -71,7 +73,7 @@ func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Pag
 	if err != nil {
 		return query.List[Row]{}, err
 	}
-	return query.NewList(rows, page, func(row Row) place { return place{row.PostedAt, row.ID} })
+	return query.NewList(rows, page, func(row Row) Place { return Place{row.PostedAt, row.ID} })
 }
 
 // Get returns one entry, a sandbox's too.

@@ -20,14 +20,9 @@ type LatePosting struct {
 	OccurredAt time.Time `db:"occurred_at"`
 }
 
-type latePlace struct {
-	PostedAt time.Time   `json:"t"`
-	ID       ident.Entry `json:"id"`
-}
-
 // ListLate returns a page of a period's late postings, oldest first.
 func ListLate(ctx context.Context, q postgres.Querier, window query.Window, page query.Page) (query.List[LatePosting], error) {
-	after, err := query.After[latePlace](page)
+	after, err := query.After[ledger.Place](page)
 	if err != nil {
 		return query.List[LatePosting]{}, err
 	}
@@ -40,7 +35,7 @@ func ListLate(ctx context.Context, q postgres.Querier, window query.Window, page
 	if err != nil {
 		return query.List[LatePosting]{}, err
 	}
-	return query.NewList(rows, page, func(row LatePosting) latePlace { return latePlace{row.PostedAt, row.ID} })
+	return query.NewList(rows, page, func(row LatePosting) ledger.Place { return ledger.Place{PostedAt: row.PostedAt, ID: row.ID} })
 }
 
 var lateFields = []sheet.Field[LatePosting]{

@@ -45,25 +45,32 @@ func (r *Reader) Page() Page {
 func (p Page) Fetch() int { return p.Limit + 1 }
 
 // After returns the sort key that the page starts after; it is zero on the first page.
+// A key of several parts says with a method Valid whether it has them all.
 func After[Key any](page Page) (Key, error) {
-	var key Key
+	var first Key
 	if page.Cursor == "" {
-		return key, nil
+		return first, nil
 	}
+	var key *Key
 	raw, err := base64.RawURLEncoding.DecodeString(string(page.Cursor))
-	if err != nil || strings.Contains(string(raw), `\u0000`) || json.Unmarshal(raw, &key) != nil || !belongs(key) {
-		return key, fault.Invalid("cursor", "is not a cursor from this list; start again from its first page")
+	if err != nil || strings.Contains(string(raw), `\u0000`) || json.Unmarshal(raw, &key) != nil || key == nil || !belongs(*key) {
+		return first, fault.Invalid("cursor", "is not a cursor from this list; start again from its first page")
 	}
-	return key, nil
+	return *key, nil
 }
 
-// belongs tells an ID of this list from one of another, which would page silently wrong.
-func belongs[Key any](key Key) bool {
-	id, isID := any(key).(interface {
+// belongs tells a key of this list from one of another, which would page silently wrong.
+func belongs(key any) bool {
+	switch key := key.(type) {
+	case interface{ Valid() bool }:
+		return key.Valid()
+	case interface {
 		Prefix() string
 		String() string
-	})
-	return !isID || (id.String() != "" && strings.HasPrefix(id.String(), id.Prefix()))
+	}:
+		return key.String() != "" && strings.HasPrefix(key.String(), key.Prefix())
+	}
+	return true
 }
 
 // List is one page of rows. Next is empty on the last page.

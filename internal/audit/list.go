@@ -42,23 +42,13 @@ func ParseFilter(r *query.Reader) Filter {
 
 // List returns a page of the log, newest first.
 func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Page) (query.List[Row], error) {
-	after, err := query.After[int64](page)
-	if err != nil {
-		return query.List[Row]{}, err
-	}
 	var where postgres.Where
-	where.AndIf(page.Cursor != "", "id < ?", after)
 	where.AndIf(filter.Search != "", "concat_ws(' ', actor, action, subject, detail) ILIKE ?", postgres.Containing(filter.Search))
 	where.AndIf(filter.Actor != "", "lower(actor) = lower(?)", filter.Actor)
 	where.AndIf(filter.Action != "", "lower(?) IN (action, split_part(action, '.', 1))", filter.Action)
 	where.AndIf(filter.Subject != "", "subject = ?", filter.Subject)
 	where.AndIf(!filter.Window.From.IsZero(), "at >= ?", filter.Window.From)
 	where.AndIf(!filter.Window.To.IsZero(), "at < ?", filter.Window.To)
-	statement := `SELECT id, at, actor, action, subject, detail FROM audit_log` + where.SQL() +
-		`ORDER BY id DESC LIMIT ` + where.Arg(page.Fetch())
-	rows, err := postgres.Select[Row](ctx, q, statement, where.Args...)
-	if err != nil {
-		return query.List[Row]{}, err
-	}
-	return query.NewList(rows, page, func(row Row) int64 { return row.ID })
+	return query.Newest(ctx, q, `SELECT id, at, actor, action, subject, detail FROM audit_log`, &where, "id", page,
+		func(row Row) int64 { return row.ID })
 }

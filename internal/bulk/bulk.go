@@ -122,16 +122,7 @@ func Get(ctx context.Context, q postgres.Querier, id ID) (Replay, error) {
 
 // List returns a page of bulk replays, newest first.
 func List(ctx context.Context, q postgres.Querier, page query.Page) (query.List[Replay], error) {
-	after, err := query.After[ID](page)
-	if err != nil {
-		return query.List[Replay]{}, err
-	}
-	rows, err := postgres.Select[Replay](ctx, q,
-		`SELECT * FROM bulk_replays WHERE $1::text IS NULL OR id < $1 ORDER BY id DESC LIMIT $2`, after, page.Fetch())
-	if err != nil {
-		return query.List[Replay]{}, err
-	}
-	return query.NewList(rows, page, func(row Replay) ID { return row.ID })
+	return query.Newest(ctx, q, `SELECT * FROM bulk_replays`, &postgres.Where{}, "id", page, func(row Replay) ID { return row.ID })
 }
 
 // Preview selects the deliveries that match now, and works out what replaying them

@@ -126,16 +126,5 @@ func Describe(ctx context.Context, q postgres.Querier, id outbox.DestinationID) 
 
 // List returns destinations, newest first.
 func List(ctx context.Context, q postgres.Querier, page query.Page) (query.List[Row], error) {
-	after, err := query.After[outbox.DestinationID](page)
-	if err != nil {
-		return query.List[Row]{}, err
-	}
-	var where postgres.Where
-	where.AndIf(after != "", "id < ?", after)
-	statement := selectRows + where.SQL() + `ORDER BY id DESC LIMIT ` + where.Arg(page.Fetch())
-	rows, err := postgres.Select[Row](ctx, q, statement, where.Args...)
-	if err != nil {
-		return query.List[Row]{}, err
-	}
-	return query.NewList(rows, page, func(row Row) outbox.DestinationID { return row.ID })
+	return query.Newest(ctx, q, selectRows, &postgres.Where{}, "id", page, func(row Row) outbox.DestinationID { return row.ID })
 }

@@ -89,18 +89,8 @@ func ParseFilter(r *query.Reader) Filter { return Filter{State: query.OneOf(r, "
 
 // ListNotifications returns a destination's notifications, newest first.
 func ListNotifications(ctx context.Context, q postgres.Querier, filter Filter, page query.Page) (query.List[Notification], error) {
-	after, err := query.After[outbox.NotificationID](page)
-	if err != nil {
-		return query.List[Notification]{}, err
-	}
 	var where postgres.Where
 	where.And("n.destination = ?", filter.Destination)
 	where.AndIf(filter.State != "", "n.state = ?", filter.State)
-	where.AndIf(after != "", "n.id < ?", after)
-	statement := selectNotifications + where.SQL() + `ORDER BY n.id DESC LIMIT ` + where.Arg(page.Fetch())
-	rows, err := postgres.Select[Notification](ctx, q, statement, where.Args...)
-	if err != nil {
-		return query.List[Notification]{}, err
-	}
-	return query.NewList(rows, page, func(row Notification) outbox.NotificationID { return row.ID })
+	return query.Newest(ctx, q, selectNotifications, &where, "n.id", page, func(row Notification) outbox.NotificationID { return row.ID })
 }

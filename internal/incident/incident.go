@@ -115,21 +115,11 @@ func ParseFilter(r *query.Reader) Filter {
 
 // List returns incidents, newest first.
 func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Page) (query.List[Incident], error) {
-	after, err := query.After[ID](page)
-	if err != nil {
-		return query.List[Incident]{}, err
-	}
 	var where postgres.Where
 	where.AndIf(filter.State != "", "state = ?", filter.State)
 	where.AndIf(filter.Source != "", "source = ?", filter.Source)
 	where.AndIf(filter.Account != "", "account = ?", filter.Account)
-	where.AndIf(after != "", "id < ?", after)
-	statement := `SELECT * FROM incident_states` + where.SQL() + `ORDER BY id DESC LIMIT ` + where.Arg(page.Fetch())
-	rows, err := postgres.Select[Incident](ctx, q, statement, where.Args...)
-	if err != nil {
-		return query.List[Incident]{}, err
-	}
-	return query.NewList(rows, page, func(row Incident) ID { return row.ID })
+	return query.Newest(ctx, q, `SELECT * FROM incident_states`, &where, "id", page, func(row Incident) ID { return row.ID })
 }
 
 // CountOpen counts the open incidents of every source.

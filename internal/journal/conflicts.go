@@ -45,25 +45,15 @@ func ParseConflictFilter(r *query.Reader) ConflictFilter {
 
 // ListConflicts returns a page of conflicting deliveries, newest first. Those of smoke runs are left out.
 func ListConflicts(ctx context.Context, q postgres.Querier, filter ConflictFilter, page query.Page) (query.List[Delivery], error) {
-	after, err := query.After[ident.Delivery](page)
-	if err == nil {
-		err = requireSource(ctx, q, filter.Source)
-	}
-	if err != nil {
+	if err := requireSource(ctx, q, filter.Source); err != nil {
 		return query.List[Delivery]{}, err
 	}
 	var where postgres.Where
 	where.And("outcome = 'conflict' AND origin <> 'smoke'")
 	where.And(query.Minted[ident.Delivery](&where, filter.Window, "id", "received_at"))
-	where.AndIf(after != "", "id < ?", after)
 	where.AndIf(filter.State != "", "(reviewed_at IS NOT NULL) = ?", filter.State == Reviewed)
 	where.AndIf(filter.Source != "", "source = ?", filter.Source)
-	statement := `SELECT * FROM deliveries` + where.SQL() + `ORDER BY id DESC LIMIT ` + where.Arg(page.Fetch())
-	rows, err := postgres.Select[Delivery](ctx, q, statement, where.Args...)
-	if err != nil {
-		return query.List[Delivery]{}, err
-	}
-	return query.NewList(rows, page, func(row Delivery) ident.Delivery { return row.ID })
+	return query.Newest(ctx, q, `SELECT * FROM deliveries`, &where, "id", page, func(row Delivery) ident.Delivery { return row.ID })
 }
 
 // ReviewConflict marks a conflict as reviewed, with the retries that differ in just

@@ -42,25 +42,15 @@ func ParseHeldFilter(r *query.Reader) HeldFilter {
 
 // ListHeld returns a page of held events, newest first. Those of smoke runs are left out.
 func ListHeld(ctx context.Context, q postgres.Querier, filter HeldFilter, page query.Page) (query.List[HeldEvent], error) {
-	after, err := query.After[ident.Event](page)
-	if err == nil {
-		err = requireSource(ctx, q, filter.Source)
-	}
-	if err != nil {
+	if err := requireSource(ctx, q, filter.Source); err != nil {
 		return query.List[HeldEvent]{}, err
 	}
 	var where postgres.Where
-	where.AndIf(after != "", "holds.event < ?", after)
 	where.AndIf(filter.Reason != "", "holds.reason = ?", filter.Reason)
 	where.AndIf(filter.Detail != "", "holds.detail = ?", filter.Detail)
 	where.AndIf(filter.Source != "", "events.source = ?", filter.Source)
-	statement := `SELECT ` + heldEventColumns + ` FROM` + heldOutsideSandboxes + where.SQL() +
-		`ORDER BY holds.event DESC LIMIT ` + where.Arg(page.Fetch())
-	rows, err := postgres.Select[HeldEvent](ctx, q, statement, where.Args...)
-	if err != nil {
-		return query.List[HeldEvent]{}, err
-	}
-	return query.NewList(rows, page, func(row HeldEvent) ident.Event { return row.ID })
+	return query.Newest(ctx, q, `SELECT `+heldEventColumns+` FROM`+heldOutsideSandboxes, &where, "holds.event", page,
+		func(row HeldEvent) ident.Event { return row.ID })
 }
 
 // HeldGroup is the events of one source that are held for one cause. Its HeldEvent is the oldest of them.

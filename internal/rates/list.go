@@ -74,18 +74,9 @@ func (f Filter) where() *postgres.Where {
 
 // List returns a page of rates, newest first.
 func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Page) (query.List[Rate], error) {
-	after, err := query.After[int64](page)
-	if err != nil {
-		return query.List[Rate]{}, err
-	}
 	where := filter.where()
-	where.AndIf(page.Cursor != "", "id < ?", after)
-	statement := `SELECT ` + rateColumns + ` FROM rates` + where.SQL() + `ORDER BY id DESC LIMIT ` + where.Arg(page.Fetch())
-	rates, err := postgres.Select[Rate](ctx, q, statement, where.Args...)
-	if err != nil {
-		return query.List[Rate]{}, err
-	}
-	return query.NewList(rates, page, func(r Rate) int64 { return r.ID })
+	return query.Newest(ctx, q, `SELECT `+rateColumns+` FROM rates`, where, "id", page,
+		func(r Rate) int64 { return r.ID })
 }
 
 var exported = []sheet.Field[Rate]{

@@ -79,7 +79,7 @@ func GetCorrection(ctx context.Context, q postgres.Querier, id CorrectionID) (Co
 
 // ListCorrections returns a page of corrections, newest first.
 func ListCorrections(ctx context.Context, q postgres.Querier, page query.Page) (query.List[Correction], error) {
-	return newestFirst(ctx, q, "corrections", page, func(c Correction) CorrectionID { return c.ID })
+	return query.Newest(ctx, q, `SELECT * FROM corrections`, &postgres.Where{}, "id", page, func(c Correction) CorrectionID { return c.ID })
 }
 
 // PreviewCorrection notes which debits a filter matches, and starts pricing them. It moves no money.

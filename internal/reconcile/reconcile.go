@@ -112,19 +112,5 @@ func Get(ctx context.Context, q postgres.Querier, id ID) (Reconciliation, error)
 
 // List returns a page of reconciliations, newest first.
 func List(ctx context.Context, q postgres.Querier, page query.Page) (query.List[Reconciliation], error) {
-	return newestFirst(ctx, q, "reconciliations", page, func(r Reconciliation) ID { return r.ID })
-}
-
-func newestFirst[Row any, Key ~string](ctx context.Context, q postgres.Querier, table string, page query.Page, key func(Row) Key) (query.List[Row], error) {
-	after, err := query.After[Key](page)
-	if err != nil {
-		return query.List[Row]{}, err
-	}
-	var where postgres.Where
-	where.AndIf(after != "", "id < ?", after)
-	rows, err := postgres.Select[Row](ctx, q, `SELECT * FROM `+table+where.SQL()+`ORDER BY id DESC LIMIT `+where.Arg(page.Fetch()), where.Args...)
-	if err != nil {
-		return query.List[Row]{}, err
-	}
-	return query.NewList(rows, page, key)
+	return query.Newest(ctx, q, `SELECT * FROM reconciliations`, &postgres.Where{}, "id", page, func(r Reconciliation) ID { return r.ID })
 }

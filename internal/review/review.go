@@ -79,21 +79,11 @@ func ParseFilter(r *query.Reader) Filter {
 
 // List returns reviews, newest first. It catches up first, so it shows every review that is due.
 func List(ctx context.Context, db *sqlx.DB, filter Filter, page query.Page) (query.List[Review], error) {
-	after, err := query.After[ID](page)
-	if err == nil {
-		err = CatchUp(ctx, db)
-	}
-	if err != nil {
+	if err := CatchUp(ctx, db); err != nil {
 		return query.List[Review]{}, err
 	}
 	var where postgres.Where
 	where.AndIf(filter.State != "", "(approved_at IS NULL) = ?", filter.State == Open)
 	where.AndIf(filter.Account != "", "account = ?", filter.Account)
-	where.AndIf(after != "", "id < ?", after)
-	statement := selectReviews + where.SQL() + `ORDER BY id DESC LIMIT ` + where.Arg(page.Fetch())
-	rows, err := postgres.Select[Review](ctx, db, statement, where.Args...)
-	if err != nil {
-		return query.List[Review]{}, err
-	}
-	return query.NewList(rows, page, func(row Review) ID { return row.ID })
+	return query.Newest(ctx, db, selectReviews, &where, "id", page, func(row Review) ID { return row.ID })
 }

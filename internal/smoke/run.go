@@ -116,19 +116,9 @@ func Get(ctx context.Context, q postgres.Querier, id ID) (Run, error) {
 
 // List returns a source's runs, newest first.
 func List(ctx context.Context, q postgres.Querier, name ident.Source, page query.Page) (query.List[Run], error) {
-	after, err := query.After[ID](page)
-	if err != nil {
-		return query.List[Run]{}, err
-	}
 	var where postgres.Where
 	where.And("source = ?", name)
-	where.AndIf(after != "", "id < ?", after)
-	statement := `SELECT * FROM smoke_runs` + where.SQL() + `ORDER BY id DESC LIMIT ` + where.Arg(page.Fetch())
-	rows, err := postgres.Select[Run](ctx, q, statement, where.Args...)
-	if err != nil {
-		return query.List[Run]{}, err
-	}
-	return query.NewList(rows, page, func(row Run) ID { return row.ID })
+	return query.Newest(ctx, q, `SELECT * FROM smoke_runs`, &where, "id", page, func(row Run) ID { return row.ID })
 }
 
 // AnyGreen reports whether any source has ever passed.

@@ -11,6 +11,11 @@ import (
 	"github.com/hookledger/hookledger/internal/query"
 )
 
+// OutsideSandboxes is the SQL condition that a column names no smoke run's account.
+func OutsideSandboxes(column string) string {
+	return column + ` NOT IN (SELECT id FROM accounts WHERE sandbox)`
+}
+
 // View is a ready filter.
 type View string
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/hookledger/hookledger/internal/event"
 	"github.com/hookledger/hookledger/internal/ident"
 	"github.com/hookledger/hookledger/internal/outbox"
 	"github.com/hookledger/hookledger/internal/postgres"
@@ -39,7 +40,7 @@ var troubles = []trouble{
 		kind: outbox.HeldAgeing,
 		query: `
 			SELECT source, count(*) AS figure FROM holds JOIN events ON events.id = holds.event
-			WHERE held_at < now() - interval '15 minutes' AND NOT starts_with(namespace, 'smoke:') GROUP BY source`,
+			WHERE held_at < now() - interval '15 minutes' AND ` + event.OutsideSandboxes + ` GROUP BY source`,
 		summary: "The source %s has events that have been held for over 15 minutes: %d so far.",
 		path:    "/held?source=",
 	},

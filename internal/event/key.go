@@ -11,6 +11,9 @@ type Namespace string
 
 const sandboxPrefix = "smoke:"
 
+// OutsideSandboxes is the SQL condition that a row's namespace is not a smoke run's.
+const OutsideSandboxes = `namespace NOT LIKE '` + sandboxPrefix + `%'`
+
 // SandboxNamespace is where a smoke run's keys live.
 func SandboxNamespace(sandbox ident.Account) Namespace {
 	return Namespace(sandboxPrefix + sandbox.String())

@@ -55,7 +55,7 @@ func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Pag
 	}
 	var where postgres.Where
 	where.AndIf(after != "", "id < ?", after)
-	where.AndIf(filter.Account == "" && filter.Thread == "", "namespace NOT LIKE 'smoke:%'")
+	where.AndIf(filter.Account == "" && filter.Thread == "", event.OutsideSandboxes)
 	where.AndIf(filter.Account != "", "account = ?", filter.Account)
 	where.AndIf(filter.MessageID != "", "message_id = ?", filter.MessageID)
 	where.AndIf(filter.Thread != "", "thread = ?", filter.Thread)

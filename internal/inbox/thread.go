@@ -3,6 +3,7 @@ package inbox
 import (
 	"context"
 
+	"github.com/hookledger/hookledger/internal/account"
 	"github.com/hookledger/hookledger/internal/address"
 	"github.com/hookledger/hookledger/internal/ident"
 	"github.com/hookledger/hookledger/internal/postgres"
@@ -55,7 +56,7 @@ func ListThreads(ctx context.Context, q postgres.Querier, filter ThreadFilter, p
 	var statement string
 	if filter.Number != "" {
 		// One of our own numbers can have very many threads, so they are read in their index's order.
-		where.And("account NOT IN (SELECT id FROM accounts WHERE sandbox)")
+		where.And(account.OutsideSandboxes("account"))
 		candidates := where.Arg(postgres.Array(address.Candidates(filter.Number)))
 		statement = `
 			SELECT newest.* FROM unnest(` + candidates + `::text[]) candidate,

@@ -52,7 +52,7 @@ func ListEvents(ctx context.Context, q postgres.Querier, filter EventFilter, pag
 		return query.List[EventRow]{}, err
 	}
 	var where postgres.Where
-	where.And("namespace NOT LIKE 'smoke:%'")
+	where.And(event.OutsideSandboxes)
 	where.AndIf(after != "", "id < ?", after)
 	where.AndIf(filter.Source != "", "source = ?", filter.Source)
 	where.AndIf(filter.State != "", "state = ?", filter.State)

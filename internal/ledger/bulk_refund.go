@@ -9,6 +9,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/hookledger/hookledger/internal/account"
 	"github.com/hookledger/hookledger/internal/audit"
 	"github.com/hookledger/hookledger/internal/fault"
 	"github.com/hookledger/hookledger/internal/ident"
@@ -75,7 +76,7 @@ func PreviewBulkRefund(ctx context.Context, db *sqlx.DB, filter Filter) (BulkRef
 	id := ident.New[BulkRefundID]()
 	err := postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
 		where := filter.Where()
-		where.And("e.kind = 'debit' AND e.account NOT IN (SELECT id FROM accounts WHERE sandbox)")
+		where.And("e.kind = 'debit' AND " + account.OutsideSandboxes("e.account"))
 		idArg, limit := where.Arg(id), where.Arg(MaxBulkRefund+1)
 		// In account order, each commit locks few accounts.
 		statement := `

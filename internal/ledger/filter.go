@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"github.com/hookledger/hookledger/internal/account"
 	"github.com/hookledger/hookledger/internal/event"
 	"github.com/hookledger/hookledger/internal/ident"
 	"github.com/hookledger/hookledger/internal/postgres"
@@ -62,7 +63,7 @@ func ParseFilter(r *query.Reader) Filter {
 func (f Filter) Where() *postgres.Where {
 	var where postgres.Where
 	where.AndIf(f.Account != "", "e.account = ?", f.Account)
-	where.AndIf(f.Account == "", "e.account NOT IN (SELECT id FROM accounts WHERE sandbox)")
+	where.AndIf(f.Account == "", account.OutsideSandboxes("e.account"))
 	where.AndIf(f.Kind != "", "e.kind = ?", f.Kind)
 	where.AndIf(!f.Window.From.IsZero(), "e.posted_at >= ?", f.Window.From)
 	where.AndIf(!f.Window.To.IsZero(), "e.posted_at < ?", f.Window.To)

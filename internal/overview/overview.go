@@ -8,6 +8,8 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/hookledger/hookledger/internal/account"
+	"github.com/hookledger/hookledger/internal/event"
 	"github.com/hookledger/hookledger/internal/ident"
 	"github.com/hookledger/hookledger/internal/incident"
 	"github.com/hookledger/hookledger/internal/journal"
@@ -123,7 +125,7 @@ func Load(ctx context.Context, db *sqlx.DB, filter Filter, now time.Time) (Overv
 			return err
 		}
 		o.Attention, err = postgres.Get[Attention](ctx, tx, `
-			SELECT (SELECT count(*) FROM (SELECT FROM events WHERE state = 'held' AND namespace NOT LIKE 'smoke:%' LIMIT $1) found) AS held,
+			SELECT (SELECT count(*) FROM (SELECT FROM events WHERE state = 'held' AND `+event.OutsideSandboxes+` LIMIT $1) found) AS held,
 				(SELECT count(*) FROM (
 					SELECT FROM deliveries WHERE outcome = 'conflict' AND origin <> 'smoke' AND reviewed_at IS NULL LIMIT $1) found) AS conflicts,
 				(SELECT count(*) FROM accounts WHERE balance < 0 AND NOT sandbox) AS overdrawn`, MostCounted)
@@ -140,8 +142,8 @@ func Load(ctx context.Context, db *sqlx.DB, filter Filter, now time.Time) (Overv
 			SELECT EXISTS (SELECT FROM sources) AS source,
 				EXISTS (SELECT FROM accounts WHERE NOT sandbox) AS account,
 				EXISTS (SELECT FROM numbers JOIN accounts ON id = account WHERE NOT sandbox) AS number,
-				EXISTS (SELECT FROM rates WHERE account NOT IN (SELECT id FROM accounts WHERE sandbox)) AS rate,
-				EXISTS (SELECT FROM events WHERE state = 'applied' AND namespace NOT LIKE 'smoke:%') AS event`)
+				EXISTS (SELECT FROM rates WHERE `+account.OutsideSandboxes("account")+`) AS rate,
+				EXISTS (SELECT FROM events WHERE state = 'applied' AND `+event.OutsideSandboxes+`) AS event`)
 		if err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/hookledger/hookledger/internal/account"
 	"github.com/hookledger/hookledger/internal/event"
 	"github.com/hookledger/hookledger/internal/ident"
 	"github.com/hookledger/hookledger/internal/money"
@@ -60,7 +61,7 @@ func ParseFilter(r *query.Reader) Filter {
 
 func (f Filter) where() *postgres.Where {
 	var where postgres.Where
-	where.And("account NOT IN (SELECT id FROM accounts WHERE sandbox)")
+	where.And(account.OutsideSandboxes("account"))
 	where.AndIf(f.Card == DefaultCard, "account = ''")
 	where.AndIf(f.Card == AccountCards, "account <> ''")
 	where.AndIf(f.Account != "", "account = ?", f.Account)

@@ -177,7 +177,7 @@ const joinBooks = `
 	) l
 	LEFT JOIN LATERAL (
 		SELECT * FROM messages WHERE message_id = l.message_id
-			AND (namespace = $1 OR (outside_address = l.outside_address AND namespace NOT LIKE 'smoke:%'))
+			AND (namespace = $1 OR (outside_address = l.outside_address AND ` + event.OutsideSandboxes + `))
 		ORDER BY namespace = $1 DESC LIMIT 1
 	) m ON true
 	LEFT JOIN entries debit ON debit.id = m.entry

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/hookledger/hookledger/internal/account"
 	"github.com/hookledger/hookledger/internal/audit"
 	"github.com/hookledger/hookledger/internal/fault"
 	"github.com/hookledger/hookledger/internal/ident"
@@ -87,7 +88,7 @@ func PreviewCorrection(ctx context.Context, db *sqlx.DB, actor audit.Actor, filt
 	id := ident.New[CorrectionID]()
 	return id, postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
 		where := filter.Where()
-		where.And("e.kind = 'debit' AND e.account NOT IN (SELECT id FROM accounts WHERE sandbox)")
+		where.And("e.kind = 'debit' AND " + account.OutsideSandboxes("e.account"))
 		idArg, limit := where.Arg(id), where.Arg(MaxCorrected+1)
 		// In account order, each step locks few accounts.
 		matched, err := postgres.Get[int](ctx, tx, `

@@ -53,20 +53,19 @@ func (*worker) NextRetry(job *river.Job[jobArgs]) time.Time {
 }
 
 func (w *worker) Work(ctx context.Context, job *river.Job[jobArgs]) error {
-	for until := time.Now().Add(turn); time.Now().Before(until); {
+	return jobs.TakeTurn(turn, func() (more bool, err error) {
 		replay, err := Get(ctx, w.db, job.Args.Replay)
-		if fault.Is(err, fault.KindNotFound) || (err == nil && !replay.State.Working()) {
-			return nil
+		if fault.Is(err, fault.KindNotFound) {
+			return false, nil
 		}
-		if err != nil {
-			return err
+		if err != nil || !replay.State.Working() {
+			return false, err
 		}
-		if err := w.step(ctx, replay); err != nil {
+		if err = w.step(ctx, replay); err != nil {
 			w.noteFailure(ctx, replay)
-			return err
 		}
-	}
-	return river.JobSnooze(0)
+		return true, err
+	})
 }
 
 func (w *worker) step(ctx context.Context, replay Replay) error {

@@ -111,31 +111,17 @@ func stage(ctx context.Context, tx *postgres.Tx, reader *sheet.Reader, summary *
 		SELECT 0::bigint AS position, `+keyColumns+`, price FROM rates WITH NO DATA`); err != nil {
 		return err
 	}
-	copying, err := tx.PrepareContext(ctx, `COPY staged_rates FROM STDIN`)
-	if err != nil {
-		return err
-	}
-	defer copying.Close()
-	err = reader.Each(func(row *sheet.Row) error {
-		rate := readRate(row)
-		if row.Err() != nil {
-			return row.Err()
-		}
-		summary.Rows++
-		summary.Totals.Add(rate.Currency, rate.Price)
-		// The reader watches ctx; watching it here too would cost a goroutine for each row.
-		_, err := copying.ExecContext(context.WithoutCancel(ctx), append([]any{row.Position}, rate.values()...)...)
-		return err
+	return postgres.CopyIn(ctx, tx, "staged_rates", func(add func(...any) error) error {
+		return reader.Each(func(row *sheet.Row) error {
+			rate := readRate(row)
+			if row.Err() != nil {
+				return row.Err()
+			}
+			summary.Rows++
+			summary.Totals.Add(rate.Currency, rate.Price)
+			return add(append([]any{row.Position}, rate.values()...)...)
+		})
 	})
-	if err != nil {
-		return err
-	}
-	if _, err := copying.ExecContext(ctx); err != nil {
-		return err
-	}
-	// Autovacuum never sees a temporary table.
-	_, err = tx.ExecContext(ctx, `ANALYZE staged_rates`)
-	return err
 }
 
 func readRate(row *sheet.Row) Rate {

@@ -70,9 +70,8 @@ type Worker struct {
 
 // Work takes steps for one turn.
 func (w *Worker) Work(ctx context.Context, job *river.Job[StepArgs]) error {
-	for started := time.Now(); time.Since(started) < turn; {
-		var more bool
-		err := postgres.InTx(ctx, w.DB, func(tx *postgres.Tx) (err error) {
+	return jobs.TakeTurn(turn, func() (more bool, err error) {
+		err = postgres.InTx(ctx, w.DB, func(tx *postgres.Tx) (err error) {
 			if job.Args.Correction != "" {
 				more, err = stepCorrection(ctx, tx, job.Args.Correction)
 			} else {
@@ -80,9 +79,6 @@ func (w *Worker) Work(ctx context.Context, job *river.Job[StepArgs]) error {
 			}
 			return err
 		})
-		if err != nil || !more {
-			return err
-		}
-	}
-	return river.JobSnooze(0)
+		return more, err
+	})
 }

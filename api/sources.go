@@ -8,7 +8,6 @@ import (
 	"github.com/hookledger/hookledger/internal/event"
 	"github.com/hookledger/hookledger/internal/fault"
 	"github.com/hookledger/hookledger/internal/ident"
-	"github.com/hookledger/hookledger/internal/incident"
 	"github.com/hookledger/hookledger/internal/journal"
 	"github.com/hookledger/hookledger/internal/provider"
 	"github.com/hookledger/hookledger/internal/query"
@@ -120,9 +119,6 @@ func pauseSource(c *call, body reasonBody) (sourceReply, error) {
 }
 
 func resumeSource(c *call, body reasonBody) (sourceReply, error) {
-	if err := incident.CheckResume(c.ctx, c.DB, c.source()); err != nil {
-		return sourceReply{}, err
-	}
 	if err := source.Resume(c.ctx, c.DB, c.actor, c.source(), body.Reason); err != nil {
 		return sourceReply{}, err
 	}

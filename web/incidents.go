@@ -62,7 +62,7 @@ func (c *Console) incidentPage(r *request) error {
 	stopped, err := source.Get(r.ctx, c.DB, found.Source)
 	if err == nil && stopped.Paused {
 		file.Paused = true
-		err = incident.CheckResume(r.ctx, c.DB, found.Source)
+		err = source.CheckResume(r.ctx, c.DB, found.Source)
 		file.OthersOpen = fault.Is(err, fault.KindConflict)
 	}
 	if err != nil && fault.As(err) == nil {

@@ -4,7 +4,6 @@ import (
 	"github.com/hookledger/hookledger/internal/auth"
 	"github.com/hookledger/hookledger/internal/fault"
 	"github.com/hookledger/hookledger/internal/ident"
-	"github.com/hookledger/hookledger/internal/incident"
 	"github.com/hookledger/hookledger/internal/journal"
 	"github.com/hookledger/hookledger/internal/provider"
 	"github.com/hookledger/hookledger/internal/provider/catalog"
@@ -173,9 +172,6 @@ func (c *Console) pauseSource(r *request) error {
 }
 
 func (c *Console) resumeSource(r *request) error {
-	if err := incident.CheckResume(r.ctx, c.DB, r.sourceName()); err != nil {
-		return err
-	}
 	if err := source.Resume(r.ctx, c.DB, r.actor, r.sourceName(), r.field("reason")); err != nil {
 		return err
 	}

@@ -8,12 +8,10 @@ import (
 	"time"
 
 	"github.com/hookledger/hookledger/internal/audit"
-	"github.com/hookledger/hookledger/internal/fault"
 	"github.com/hookledger/hookledger/internal/ident"
 	"github.com/hookledger/hookledger/internal/money"
 	"github.com/hookledger/hookledger/internal/postgres"
 	"github.com/hookledger/hookledger/internal/query"
-	"github.com/hookledger/hookledger/internal/source"
 )
 
 // ID names an incident.
@@ -125,16 +123,4 @@ func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Pag
 // CountOpen counts the open incidents of every source.
 func CountOpen(ctx context.Context, q postgres.Querier) (int, error) {
 	return postgres.Get[int](ctx, q, `SELECT count(*) FROM incident_states WHERE state = 'open'`)
-}
-
-// CheckResume returns a fault.Conflict while the source has an open incident.
-func CheckResume(ctx context.Context, q postgres.Querier, name ident.Source) error {
-	if _, err := source.Get(ctx, q, name); err != nil {
-		return err
-	}
-	open, err := List(ctx, q, Filter{State: Open, Source: name}, query.First(1))
-	if err != nil || len(open.Rows) == 0 {
-		return err
-	}
-	return fault.Conflict("the source %s has an open incident, %s; finance must refund or dismiss it first", name, open.Rows[0].ID)
 }

@@ -60,7 +60,9 @@ func TestASecondDebitOpensOneIncidentAndIsRefundedOnce(t *testing.T) {
 	assert.Equal(t, extra, open[0].ExtraEntry)
 	assert.Equal(t, 1, app.Count(`messages WHERE entry = $1`, open[0].FirstEntry))
 	assert.Equal(t, []string{"incident.opened"}, alerts())
-	assert.True(t, fault.Is(incident.CheckResume(ctx, app.DB, hook.Name()), fault.KindConflict))
+	assert.True(t, fault.Is(source.CheckResume(ctx, app.DB, hook.Name()), fault.KindConflict))
+	assert.ErrorContains(t, source.Resume(ctx, app.DB, apptest.Actor, hook.Name(), "too soon"), open[0].ID.String())
+	assert.Zero(t, app.Count(`audit_log WHERE action = 'source.resume'`))
 
 	for i, messageID := range []string{"m1", "m2", "m2"} {
 		assert.Equal(t, event.SourcePaused, hook.Deliver(apptest.Message(fmt.Sprint("late", i), messageID, event.Delivered)).Reason)
@@ -78,7 +80,7 @@ func TestASecondDebitOpensOneIncidentAndIsRefundedOnce(t *testing.T) {
 	assert.EqualValues(t, 1, refunds.Load())
 	assert.Equal(t, 1, app.Count(`entries WHERE kind = 'refund' AND linked = $1`, extra))
 
-	require.NoError(t, incident.CheckResume(ctx, app.DB, hook.Name()))
+	require.NoError(t, source.CheckResume(ctx, app.DB, hook.Name()))
 	require.NoError(t, source.Resume(ctx, app.DB, apptest.Actor, hook.Name(), "refunded"))
 	app.AwaitCount(0, `holds`)
 	assert.Equal(t, "19.985", app.Balance(apptest.Acme), "m1 and m2, once each")

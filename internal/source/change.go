@@ -39,9 +39,24 @@ func Pause(ctx context.Context, db *sqlx.DB, actor audit.Actor, name ident.Sourc
 	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error { return SetPaused(ctx, tx, actor, name, true, reason) })
 }
 
-// Resume ends a pause. The worker then releases what was held.
+// Resume ends a pause, unless CheckResume objects. The worker then releases what was held.
 func Resume(ctx context.Context, db *sqlx.DB, actor audit.Actor, name ident.Source, reason string) error {
-	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error { return SetPaused(ctx, tx, actor, name, false, reason) })
+	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+		if err := SetPaused(ctx, tx, actor, name, false, reason); err != nil {
+			return err
+		}
+		// The source is locked by now, so an incident that this misses will pause it again.
+		return CheckResume(ctx, tx, name)
+	})
+}
+
+// CheckResume returns a fault.Conflict while the source has an open incident.
+func CheckResume(ctx context.Context, q postgres.Querier, name ident.Source) error {
+	open, err := postgres.Select[string](ctx, q, `SELECT id FROM incident_states WHERE source = $1 AND state = 'open' ORDER BY id DESC LIMIT 1`, name)
+	if err != nil || len(open) == 0 {
+		return err
+	}
+	return fault.Conflict("the source %s has an open incident, %s; finance must refund or dismiss it first", name, open[0])
 }
 
 // SetPaused pauses or resumes as part of a larger change. It returns a fault.Conflict,

@@ -210,12 +210,19 @@ func TestBadBodiesAreRefusedByName(t *testing.T) {
 					got := ask(plausible(schema, name, raw))
 					assert.Equal(t, name, gjson.Get(got.body, "field").String(), "%s: %d %.200s", got.asked, got.status, got.body)
 				}
-				// Only the size of the body bounds a secret.
-				if name != "secret" && name != "handshake_token" {
-					ask(plausible(schema, name, strconv.Quote(strings.Repeat("x", 20_000)))).refused()
-				}
+				ask(plausible(schema, name, strconv.Quote(strings.Repeat("x", 20_000)))).refused()
 			}
 		}
 	})
 	assert.Equal(t, entries, h.app.Count("entries"))
+}
+
+func TestASecretHasALimit(t *testing.T) {
+	t.Parallel()
+	c := start(t)
+	quoted := func(length int) string { return strconv.Quote(strings.Repeat("x", length)) }
+	c.call("POST", "/sources", `{"name": "wa", "provider": "whatsapp", "secret": `+quoted(1025)+`}`).blames("secret")
+	c.call("POST", "/sources", `{"name": "wa", "provider": "whatsapp", "handshake_token": `+quoted(256)+`}`).blames("handshake_token")
+	c.post("/sources", `{"name": "wa", "provider": "whatsapp", "secret": `+quoted(1024)+`, "handshake_token": `+quoted(255)+`}`).is(201)
+	c.call("POST", "/sources/wa/secrets", `{"secret": `+quoted(1025)+`}`).blames("secret")
 }

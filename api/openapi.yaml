@@ -1941,8 +1941,8 @@ components:
         name: {type: string}
         provider: {type: string, description: "standard, twilio, telnyx, vonage, whatsapp or stripe."}
         namespace: {type: string}
-        secret: {type: string, description: "Made for you if left out, unless the provider issues its own."}
-        handshake_token: {type: string}
+        secret: {type: string, maxLength: 1024, description: "Made for you if left out, unless the provider issues its own."}
+        handshake_token: {type: string, maxLength: 255}
     NewSource:
       type: object
       allOf: [{$ref: "#/components/schemas/Source"}]
@@ -1978,7 +1978,7 @@ components:
     SecretInput:
       type: object
       properties:
-        secret: {type: string}
+        secret: {type: string, maxLength: 1024}
         overlap_seconds: {type: integer, description: "How long the other secrets stay valid. Left out, they stay until revoked."}
     Search:
       type: object

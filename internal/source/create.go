@@ -77,11 +77,11 @@ func Create(ctx context.Context, db *sqlx.DB, box *secret.Box, actor audit.Actor
 		} else if err != nil {
 			return err
 		}
-		for purpose, text := range map[Purpose]secret.Text{Signing: signing, Handshake: token} {
-			if text == "" {
+		for field, first := range map[string]Secret{"secret": {Purpose: Signing, Text: signing}, "handshake_token": {Purpose: Handshake, Text: token}} {
+			if first.Text == "" {
 				continue
 			}
-			if _, err := insertSecret(ctx, tx, box, checked, Secret{Purpose: purpose, Text: text}); err != nil {
+			if _, err := insertSecret(ctx, tx, box, checked, field, first); err != nil {
 				return err
 			}
 		}

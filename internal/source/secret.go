@@ -20,7 +20,9 @@ import (
 const (
 	// Each active secret is tried on every forged request.
 	maxActiveSecrets = 10
-	maxOverlap       = 30 * 24 * time.Hour
+	// Several times the longest that a provider issues.
+	maxSecretBytes = 1024
+	maxOverlap     = 30 * 24 * time.Hour
 )
 
 // SecretID names a stored secret.
@@ -118,7 +120,7 @@ func AddSecret(ctx context.Context, db *sqlx.DB, box *secret.Box, actor audit.Ac
 		if err != nil {
 			return err
 		}
-		if added, err = insertSecret(ctx, tx, box, current, added); err != nil {
+		if added, err = insertSecret(ctx, tx, box, current, "secret", added); err != nil {
 			return err
 		}
 		return audit.Record(ctx, tx, actor, "secret.add", name.String(), added.ID.String()+detail)
@@ -168,7 +170,7 @@ func RevokeSecret(ctx context.Context, db *sqlx.DB, actor audit.Actor, name iden
 func AddSmokeKey(ctx context.Context, tx *postgres.Tx, box *secret.Box, name ident.Source, verifying secret.Text, sandbox ident.Account, expiresAt time.Time) error {
 	current, err := revise(ctx, tx, name)
 	if err == nil {
-		_, err = insertSecret(ctx, tx, box, current, Secret{Purpose: Smoke, Text: verifying, Sandbox: sandbox, ExpiresAt: &expiresAt})
+		_, err = insertSecret(ctx, tx, box, current, "secret", Secret{Purpose: Smoke, Text: verifying, Sandbox: sandbox, ExpiresAt: &expiresAt})
 	}
 	return err
 }
@@ -186,8 +188,8 @@ func changeSecrets(ctx context.Context, db *sqlx.DB, name ident.Source, change f
 	})
 }
 
-func insertSecret(ctx context.Context, tx *postgres.Tx, box *secret.Box, owner Source, draft Secret) (Secret, error) {
-	if err := draft.check(owner.Format()); err != nil {
+func insertSecret(ctx context.Context, tx *postgres.Tx, box *secret.Box, owner Source, field string, draft Secret) (Secret, error) {
+	if err := draft.check(field, owner.Format()); err != nil {
 		return Secret{}, err
 	}
 	id := ident.New[SecretID]()
@@ -198,14 +200,18 @@ func insertSecret(ctx context.Context, tx *postgres.Tx, box *secret.Box, owner S
 	return stored, err
 }
 
-func (s Secret) check(format provider.Provider) error {
-	if s.Purpose != Handshake {
-		return format.CheckSecret(s.Text)
+// check blames the field in which the secret was given.
+func (s Secret) check(field string, format provider.Provider) error {
+	if s.Purpose == Handshake {
+		if _, handshakes := format.(provider.Handshaker); !handshakes {
+			return fault.Invalid(field, "cannot be used: %s makes no handshake", format.Traits().Title)
+		}
+		return plain.CheckID(field, s.Text.Reveal())
 	}
-	if _, handshakes := format.(provider.Handshaker); !handshakes {
-		return fault.Invalid("verify_token", "is not used by %s", format.Traits().Title)
+	if len(s.Text) > maxSecretBytes {
+		return fault.Invalid(field, "is %d bytes long; the limit is %d", len(s.Text), maxSecretBytes)
 	}
-	return plain.CheckID("verify_token", s.Text.Reveal())
+	return format.CheckSecret(s.Text)
 }
 
 // trim drops the spaces that come with a pasted secret.

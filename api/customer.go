@@ -108,7 +108,7 @@ func exportOwnLedger(c *call, format sheet.Format, filter ledger.Filter) error {
 	if err := c.confine(&filter.Account); err != nil {
 		return err
 	}
-	return ledger.ExportColumns(c.ctx, c.DB, c.out, format, filter, ownColumns)
+	return ledger.ExportForCustomer(c.ctx, c.DB, c.out, format, filter, ownColumns)
 }
 
 // listOwnMessages takes message_id for our ID, as the ledger does, so that a provider's finds nothing.

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -21,6 +22,8 @@ const (
 	// MaxExports is how many exports may run at once. Each holds a connection for
 	// as long as its download lasts, and this leaves two thirds of the pool free.
 	MaxExports = 4
+	// MaxCustomerExports is how many of those may be customers', so that they cannot shut out staff.
+	MaxCustomerExports = 2
 	// A download that takes nothing for this long gives up its turn.
 	downloadPatience = time.Minute
 )
@@ -62,19 +65,25 @@ var exportedColumns = []sheet.Field[Row]{
 // Export streams one snapshot of the filter, newest first, with the columns that staff see.
 // It fails as sheet.Export does, and with a conflict while MaxExports are running.
 func Export(ctx context.Context, db *sqlx.DB, out io.Writer, format sheet.Format, filter Filter) error {
-	return ExportColumns(ctx, db, out, format, filter, exportedColumns)
-}
-
-// ExportColumns is Export with other columns, such as those that a customer may see.
-func ExportColumns(ctx context.Context, db *sqlx.DB, out io.Writer, format sheet.Format, filter Filter, columns []sheet.Field[Row]) error {
-	return exportSnapshot(ctx, db, out, format, columns, func(tx *postgres.Tx, add func(Row) error) error {
+	return exportSnapshot(ctx, db, out, format, exportedColumns, staff, func(tx *postgres.Tx, add func(Row) error) error {
 		return eachRow(ctx, tx, filter, newestFirst, add)
 	})
 }
 
+// ExportForCustomer is Export for the filter's account itself, with the columns that it may see.
+// An account runs one at a time, within MaxCustomerExports.
+func ExportForCustomer(ctx context.Context, db *sqlx.DB, out io.Writer, format sheet.Format, filter Filter, columns []sheet.Field[Row]) error {
+	return exportSnapshot(ctx, db, out, format, columns, filter.Account, func(tx *postgres.Tx, add func(Row) error) error {
+		return eachRow(ctx, tx, filter, newestFirst, add)
+	})
+}
+
+// staff stands for the customer of an export that no customer asked for.
+const staff ident.Account = ""
+
 // exportSnapshot finishes the file only after the commit, which proves that the connection lasted.
 func exportSnapshot(
-	ctx context.Context, db *sqlx.DB, out io.Writer, format sheet.Format, columns []sheet.Field[Row],
+	ctx context.Context, db *sqlx.DB, out io.Writer, format sheet.Format, columns []sheet.Field[Row], customer ident.Account,
 	produce func(tx *postgres.Tx, add func(Row) error) error,
 ) error {
 	if response, ok := out.(http.ResponseWriter); ok {
@@ -82,7 +91,7 @@ func exportSnapshot(
 	}
 	return sheet.Export(out, format, columns, func(add func(Row) error) error {
 		return postgres.InSnapshot(ctx, db, func(tx *postgres.Tx) error {
-			if err := takeExportTurn(ctx, tx); err != nil {
+			if err := takeExportTurn(ctx, tx, customer); err != nil {
 				return err
 			}
 			return produce(tx, add)
@@ -90,15 +99,27 @@ func exportSnapshot(
 	})
 }
 
-// takeExportTurn takes one of MaxExports locks, which the end of the transaction or its connection frees.
-func takeExportTurn(ctx context.Context, tx *postgres.Tx) error {
-	for turn := range MaxExports {
-		taken, err := postgres.Get[bool](ctx, tx, `SELECT pg_try_advisory_xact_lock(hashtext('ledger export'), $1)`, turn)
-		if taken || err != nil {
-			return err
+func takeExportTurn(ctx context.Context, tx *postgres.Tx, customer ident.Account) error {
+	if customer != staff {
+		if taken, err := takeOneOf(ctx, tx, "ledger export by "+customer.String(), 1); !taken {
+			return cmp.Or(err, fault.Conflict("another export of this account is running; try again when it has finished"))
+		}
+		if taken, err := takeOneOf(ctx, tx, "customers' ledger export", MaxCustomerExports); !taken {
+			return cmp.Or(err, fault.Conflict("too many exports are running; try again in a minute"))
 		}
 	}
-	return fault.Conflict("%d exports are running, which is the limit; try again when one has finished", MaxExports)
+	if taken, err := takeOneOf(ctx, tx, "ledger export", MaxExports); !taken {
+		return cmp.Or(err, fault.Conflict("%d exports are running, which is the limit; try again when one has finished", MaxExports))
+	}
+	return nil
+}
+
+// takeOneOf takes the first free lock of a named set. The end of the transaction or its connection frees it.
+func takeOneOf(ctx context.Context, tx *postgres.Tx, name string, locks int) (taken bool, err error) {
+	for lock := 0; lock < locks && !taken && err == nil; lock++ {
+		taken, err = postgres.Get[bool](ctx, tx, `SELECT pg_try_advisory_xact_lock(hashtext($1), $2)`, name, lock)
+	}
+	return taken, err
 }
 
 func eachRow(ctx context.Context, tx *postgres.Tx, filter Filter, order string, add func(Row) error) error {

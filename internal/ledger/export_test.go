@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/xuri/excelize/v2"
 	"golang.org/x/sync/errgroup"
@@ -16,6 +17,7 @@ import (
 	"github.com/hookledger/hookledger/internal/apptest"
 	"github.com/hookledger/hookledger/internal/event"
 	"github.com/hookledger/hookledger/internal/fault"
+	"github.com/hookledger/hookledger/internal/ident"
 	"github.com/hookledger/hookledger/internal/ledger"
 	"github.com/hookledger/hookledger/internal/money"
 	"github.com/hookledger/hookledger/internal/pgtest"
@@ -80,6 +82,32 @@ func TestExportsAreBounded(t *testing.T) {
 	require.Zero(t, refused.Len())
 	require.NoError(t, stalled.Wait())
 	require.NoError(t, export(io.Discard))
+}
+
+func TestCustomersLeaveExportsForStaffAndEachOther(t *testing.T) {
+	b := openBooks(t)
+	b.history("busy", 1000)
+	b.history("other", 1000)
+	wide := []sheet.Field[ledger.Row]{sheet.TextField("wide", func(ledger.Row) string { return strings.Repeat("x", 1000) })}
+	export := func(customer ident.Account, out io.Writer) error {
+		return ledger.ExportForCustomer(t.Context(), b.DB, out, sheet.CSV, ledger.Filter{Account: customer}, wide)
+	}
+	started, release := make(chan struct{}), make(chan struct{})
+	var stalled errgroup.Group
+	stall := func(customer ident.Account) {
+		stalled.Go(func() error {
+			return export(customer, &interrupted{meanwhile: func() { started <- struct{}{}; <-release }})
+		})
+		<-started
+	}
+	stall("busy")
+	assert.ErrorContains(t, export("busy", io.Discard), "another export of this account")
+	stall("other")
+	assert.ErrorContains(t, export(apptest.Acme, io.Discard), "too many exports")
+	assert.NoError(t, ledger.Export(t.Context(), b.DB, io.Discard, sheet.CSV, ledger.Filter{}))
+	close(release)
+	require.NoError(t, stalled.Wait())
+	require.NoError(t, export("busy", io.Discard))
 }
 
 func TestAThousandDebitsDoNotDrift(t *testing.T) {

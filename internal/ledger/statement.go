@@ -46,7 +46,7 @@ func GetStatement(ctx context.Context, db *sqlx.DB, id ident.Account, window que
 // ExportStatement is Export of a period's entries, oldest first, between
 // lines of the kinds opening_balance and closing_balance.
 func ExportStatement(ctx context.Context, db *sqlx.DB, out io.Writer, format sheet.Format, id ident.Account, window query.Window) error {
-	return exportSnapshot(ctx, db, out, format, exportedColumns, func(tx *postgres.Tx, add func(Row) error) error {
+	return exportSnapshot(ctx, db, out, format, exportedColumns, staff, func(tx *postgres.Tx, add func(Row) error) error {
 		statement, err := statementBalances(ctx, tx, id, window)
 		if err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"net/url"
 	"strings"
+	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -147,4 +148,13 @@ func walkMoveIn(admin client) {
 	from.Deliver(apptest.Message("e-1", "m-1", event.Sent))
 	c.get("/inbox?message_id=m-1").has("data.0.billing", "settled")
 	c.get("/accounts/acme").has("balance", "10.50")
+}
+
+func TestStaffExportsAreAudited(t *testing.T) {
+	t.Parallel()
+	admin := start(t)
+	admin.app.Account("acme")
+	admin.get("/ledger.csv?account=acme")
+	admin.as(auth.Customer, "acme").get("/ledger.csv")
+	admin.get("/audit?action=export").has("data.#.subject", []string{"/api/v1/ledger.csv"}, "data.0.detail", "account=acme")
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookledger/hookledger/internal/audit"
 	"github.com/hookledger/hookledger/internal/auth"
 	"github.com/hookledger/hookledger/internal/postgres"
 	"github.com/hookledger/hookledger/internal/query"
@@ -143,11 +144,16 @@ func remove(path string, permission auth.Permission, handle func(*call) error) r
 	})
 }
 
-// exports makes stem.csv and stem.xlsx, which write to call.out.
+// exports makes stem.csv and stem.xlsx, which write to call.out. Those of staff are audited.
 func exports[Filter any](stem string, permission auth.Permission, parse func(*query.Reader) Filter, write func(*call, sheet.Format, Filter) error) []route {
 	return each([]sheet.Format{sheet.CSV, sheet.XLSX}, func(format sheet.Format) route {
 		name := stem[strings.LastIndex(stem, "/")+1:] + format.Extension()
 		return newRoute(http.MethodGet, stem+format.Extension(), permission, parse, func(c *call, filter Filter) error {
+			if !c.caller.IsCustomer() {
+				if err := audit.RecordExport(c.ctx, c.DB, c.actor, c.gin.Request.URL); err != nil {
+					return err
+				}
+			}
 			c.attach(name, format.ContentType())
 			return write(c, format, filter)
 		})

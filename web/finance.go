@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookledger/hookledger/internal/audit"
 	"github.com/hookledger/hookledger/internal/auth"
 	"github.com/hookledger/hookledger/internal/ident"
 	"github.com/hookledger/hookledger/internal/ledger"
@@ -38,7 +39,15 @@ func wholeFilter[Filter any](r *request, parse func(*query.Reader) Filter) (Filt
 
 // downloadSheet sends an export under a name that says when it was taken.
 func (r *request) downloadSheet(name string, format sheet.Format, write func(io.Writer) error) error {
-	return r.download(name+time.Now().UTC().Format("-20060102T150405Z")+format.Extension(), format.ContentType(), write)
+	return r.export(name+time.Now().UTC().Format("-20060102T150405Z")+format.Extension(), format, write)
+}
+
+// export is a download that goes in the audit log.
+func (r *request) export(filename string, format sheet.Format, write func(io.Writer) error) error {
+	if err := audit.RecordExport(r.ctx, r.console.DB, r.actor, r.http.URL); err != nil {
+		return err
+	}
+	return r.download(filename, format.ContentType(), write)
 }
 
 func (r *request) moneyRequest() ledger.Request {

@@ -62,5 +62,5 @@ func (c *Console) downloadEvidence(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.download(run.ID.String()+".csv", sheet.MarkedCSV.ContentType(), func(w io.Writer) error { return run.ExportEvidence(w, sheet.MarkedCSV) })
+	return r.export(run.ID.String()+".csv", sheet.MarkedCSV, func(w io.Writer) error { return run.ExportEvidence(w, sheet.MarkedCSV) })
 }

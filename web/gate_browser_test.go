@@ -92,6 +92,7 @@ func TestBrowserASmokeTestReadiesASourceAndUnblocksItsReview(t *testing.T) {
 	b.See("Green.", "to exactly 19.98", "Twilio signs no time")
 	b.Audit("smoke-green")
 	require.Equal(t, 1+app.Count(`deliveries WHERE origin = 'smoke'`), strings.Count(b.Fetch("Download evidence"), "\n"))
+	require.Equal(t, 1, app.Count(`audit_log WHERE action = 'export.request'`))
 	b.Click("Readiness")
 	b.Click("a real event that has its entry")
 	b.Click("Force replay")

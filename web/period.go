@@ -93,7 +93,7 @@ func (c *Console) exportReport(what string, format sheet.Format, write func(peri
 		if err != nil {
 			return err
 		}
-		return r.download(periodFileName(what, report.Window(), format), format.ContentType(), func(out io.Writer) error {
+		return r.export(periodFileName(what, report.Window(), format), format, func(out io.Writer) error {
 			return write(report, out, format)
 		})
 	}
@@ -105,7 +105,7 @@ func (c *Console) exportLate(format sheet.Format) handler {
 		if err = cmp.Or(err, window.RequireBounds()); err != nil {
 			return err
 		}
-		return r.download(periodFileName("late", window, format), format.ContentType(), func(out io.Writer) error {
+		return r.export(periodFileName("late", window, format), format, func(out io.Writer) error {
 			return period.ExportLate(r.ctx, c.DB, out, format, window)
 		})
 	}

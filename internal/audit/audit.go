@@ -3,6 +3,7 @@ package audit
 
 import (
 	"context"
+	"net/url"
 
 	"github.com/hookledger/hookledger/internal/plain"
 	"github.com/hookledger/hookledger/internal/postgres"
@@ -26,4 +27,10 @@ func Record(ctx context.Context, q postgres.Querier, actor Actor, action Action,
 		`INSERT INTO audit_log (actor, action, subject, detail) VALUES ($1, $2, $3, $4)`,
 		actor, action, plain.Text(subject), plain.Text(detail))
 	return err
+}
+
+// RecordExport notes who asked for a file, and with which filter. Call it before
+// the first byte, so that nothing leaves unrecorded when a download breaks off.
+func RecordExport(ctx context.Context, q postgres.Querier, actor Actor, asked *url.URL) error {
+	return Record(ctx, q, actor, "export.request", asked.Path, asked.RawQuery)
 }

@@ -47,8 +47,7 @@ func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Pag
 	where.AndIf(filter.Actor != "", "lower(actor) = lower(?)", filter.Actor)
 	where.AndIf(filter.Action != "", "lower(?) IN (action, split_part(action, '.', 1))", filter.Action)
 	where.AndIf(filter.Subject != "", "subject = ?", filter.Subject)
-	where.AndIf(!filter.Window.From.IsZero(), "at >= ?", filter.Window.From)
-	where.AndIf(!filter.Window.To.IsZero(), "at < ?", filter.Window.To)
+	filter.Window.Narrow(&where, "at")
 	return query.Newest(ctx, q, `SELECT id, at, actor, action, subject, detail FROM audit_log`, &where, "id", page,
 		func(row Row) int64 { return row.ID })
 }

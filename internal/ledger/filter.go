@@ -65,8 +65,7 @@ func (f Filter) Where() *postgres.Where {
 	where.AndIf(f.Account != "", "e.account = ?", f.Account)
 	where.AndIf(f.Account == "", account.OutsideSandboxes("e.account"))
 	where.AndIf(f.Kind != "", "e.kind = ?", f.Kind)
-	where.AndIf(!f.Window.From.IsZero(), "e.posted_at >= ?", f.Window.From)
-	where.AndIf(!f.Window.To.IsZero(), "e.posted_at < ?", f.Window.To)
+	f.Window.Narrow(&where, "e.posted_at")
 	where.AndIf(f.Status != "", "e.message IN (SELECT id FROM messages WHERE status = ?)", f.Status)
 	if f.Event != "" {
 		events := f.named("events", "provider_event_id", where.Arg(f.Event))

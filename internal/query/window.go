@@ -6,6 +6,7 @@ import (
 
 	"github.com/hookledger/hookledger/internal/fault"
 	"github.com/hookledger/hookledger/internal/plain"
+	"github.com/hookledger/hookledger/internal/postgres"
 )
 
 // Window is a span of UTC time. From is inclusive and To exclusive; a zero end is open.
@@ -26,6 +27,25 @@ func (w Window) End() time.Time {
 		return time.Date(9999, time.December, 31, 0, 0, 0, 0, time.UTC)
 	}
 	return w.To
+}
+
+// RequireBounds refuses a window that is open at either end, or empty.
+func (w Window) RequireBounds() error {
+	switch {
+	case w.From.IsZero():
+		return fault.Invalid("from", "is required")
+	case w.To.IsZero():
+		return fault.Invalid("to", "is required")
+	case !w.To.After(w.From):
+		return fault.Invalid("to", "must be after from; the window ends just before it")
+	}
+	return nil
+}
+
+// Narrow keeps a query to the rows whose time column lies in the window.
+func (w Window) Narrow(where *postgres.Where, column string) {
+	where.AndIf(!w.From.IsZero(), column+" >= ?", w.From)
+	where.AndIf(!w.To.IsZero(), column+" < ?", w.To)
 }
 
 // Besides RFC 3339: what a browser's date fields send, and what our pages print.

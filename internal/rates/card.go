@@ -51,8 +51,8 @@ type Usage struct {
 // Card is some rates, by prefix.
 type Card map[string][]Rate
 
-// NewCard indexes rates.
-func NewCard(rates []Rate) Card {
+// newCard indexes rates.
+func newCard(rates []Rate) Card {
 	card := Card{}
 	for _, rate := range rates {
 		card[rate.Prefix] = append(card[rate.Prefix], rate)
@@ -73,7 +73,7 @@ func LoadCard(ctx context.Context, q postgres.Querier, accounts []ident.Account,
 		WHERE prefix = ANY ($2) AND account = ANY (
 			SELECT card FROM unnest($1::text[] || ''::text) card WHERE EXISTS (SELECT FROM rates WHERE account = card))`,
 		postgres.Array(accounts), postgres.Array(slices.Collect(maps.Keys(prefixes))))
-	return NewCard(rates), err
+	return newCard(rates), err
 }
 
 func prefixesOf(number address.Address) []string {

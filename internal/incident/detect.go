@@ -6,6 +6,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"github.com/hookledger/hookledger/internal/ledger"
+	"github.com/hookledger/hookledger/internal/query"
 )
 
 // Each query below gives extra entries as (kind, entry, first_entry, subject_id, source).
@@ -63,7 +64,17 @@ func DetectSettled(ctx context.Context, db *sqlx.DB) (int, error) {
 const batchRows = 2000
 
 func detect(ctx context.Context, db *sqlx.DB, extras string) (int, error) {
-	rows, err := db.QueryxContext(ctx, `
+	opening := newOpener(db)
+	var batch []extra
+	collect := func(found extra) error {
+		if batch = append(batch, found); len(batch) < batchRows {
+			return nil
+		}
+		full := batch
+		batch = nil
+		return opening.open(ctx, full)
+	}
+	err := query.Each(ctx, db, collect, `
 		SELECT extra.kind, e.id AS extra_entry, extra.first_entry, extra.subject_id,
 			coalesce((SELECT source FROM events WHERE id = e.event), extra.source) AS source
 		FROM (`+extras+`) extra (kind, entry, first_entry, subject_id, source)
@@ -72,27 +83,8 @@ func detect(ctx context.Context, db *sqlx.DB, extras string) (int, error) {
 			AND NOT EXISTS (SELECT FROM incidents WHERE extra_entry = e.id)
 			AND (SELECT count(*) FILTER (WHERE kind = 'refund') FROM entries WHERE linked = e.id) = 0
 		ORDER BY e.id`)
-	if err != nil {
-		return 0, err
+	if err == nil {
+		err = opening.open(ctx, batch)
 	}
-	defer rows.Close()
-	opening := newOpener(db)
-	var batch []extra
-	for rows.Next() {
-		var found extra
-		if err := rows.StructScan(&found); err != nil {
-			return opening.opened, err
-		}
-		if batch = append(batch, found); len(batch) == batchRows {
-			if err := opening.open(ctx, batch); err != nil {
-				return opening.opened, err
-			}
-			batch = batch[:0]
-		}
-	}
-	if err := rows.Err(); err != nil {
-		return opening.opened, err
-	}
-	err = opening.open(ctx, batch)
 	return opening.opened, err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/hookledger/hookledger/internal/ident"
 	"github.com/hookledger/hookledger/internal/money"
 	"github.com/hookledger/hookledger/internal/postgres"
+	"github.com/hookledger/hookledger/internal/query"
 	"github.com/hookledger/hookledger/internal/sheet"
 )
 
@@ -124,21 +125,7 @@ func takeOneOf(ctx context.Context, tx *postgres.Tx, name string, locks int) (ta
 
 func eachRow(ctx context.Context, tx *postgres.Tx, filter Filter, order string, add func(Row) error) error {
 	where := filter.Where()
-	rows, err := tx.QueryxContext(ctx, selectRows("entries")+where.SQL()+order, where.Args...) //nolint:sqlclosecheck // It misses the deferred Close.
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var row Row
-		if err := rows.StructScan(&row); err != nil {
-			return err
-		}
-		if err := add(row); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
+	return query.Each(ctx, tx, add, selectRows("entries")+where.SQL()+order, where.Args...)
 }
 
 // impatientWriter fails a write that the other side does not take.

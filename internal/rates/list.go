@@ -95,20 +95,6 @@ var exported = []sheet.Field[Rate]{
 func Export(ctx context.Context, q postgres.Querier, out io.Writer, format sheet.Format, filter Filter) error {
 	return sheet.Export(out, format, exported, func(add func(Rate) error) error {
 		where := filter.where()
-		rows, err := q.QueryxContext(ctx, `SELECT `+rateColumns+` FROM rates`+where.SQL()+`ORDER BY `+keyColumns, where.Args...)
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		for rows.Next() {
-			var rate Rate
-			if err := rows.StructScan(&rate); err != nil {
-				return err
-			}
-			if err := add(rate); err != nil {
-				return err
-			}
-		}
-		return rows.Err()
+		return query.Each(ctx, q, add, `SELECT `+rateColumns+` FROM rates`+where.SQL()+`ORDER BY `+keyColumns, where.Args...)
 	})
 }

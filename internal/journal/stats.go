@@ -137,7 +137,8 @@ func spanLength(whole time.Duration) time.Duration {
 		}
 	}
 	const week = 7 * 24 * time.Hour
-	return (whole/mostSpans/week + 1) * week
+	weeks := int64(whole/mostSpans/week) + 1
+	return time.Duration(weeks) * week
 }
 
 func earlier(a, b time.Time) time.Time {

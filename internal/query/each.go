@@ -8,7 +8,7 @@ import (
 
 // Each visits the rows of a query as they arrive, so that memory does not grow with their number.
 func Each[Row any](ctx context.Context, q postgres.Querier, visit func(Row) error, statement string, args ...any) error {
-	rows, err := q.QueryxContext(ctx, statement, args...) //nolint:sqlclosecheck // It misses the deferred Close.
+	rows, err := q.QueryxContext(ctx, statement, args...)
 	if err != nil {
 		return err
 	}

@@ -295,7 +295,8 @@ func AccountsPage(list query.List[account.Account]) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Listing(list, "No accounts match", "Widen the filter, or create an account. Events for an account that does not exist yet are held until it does.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Listing(list, ifFiltered(ctx, "No accounts match", "No accounts yet"),
+				ifFiltered(ctx, "Widen the filter, or create an account.", "Create one. Events for an account that does not exist yet are held until it does.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

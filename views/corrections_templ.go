@@ -49,7 +49,7 @@ func CorrectionsPage(filter ledger.Filter, list query.List[reconcile.Correction]
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Header("Correct prices", "Bring debits to today's rate cards, and to the segments that a reconciled log states. Each difference becomes an adjustment linked to its debit.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("Correct prices", "Bring debits to today’s rate cards, and to the segments that a reconciled log states. Each difference becomes an adjustment linked to its debit.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

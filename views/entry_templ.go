@@ -61,7 +61,7 @@ func EntryPage(entry ledger.Detail, key string) templ.Component {
 				}
 				ctx = templ.InitializeContext(ctx)
 				if entry.NoRefund != "" {
-					templ_7745c5c3_Err = Disabled("Refund", Sentence(entry.NoRefund)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Disabled("Refund", whyNoRefund(entry)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -1065,6 +1065,14 @@ func bulkRefundTone(bulk ledger.BulkRefund) Tone {
 	default:
 		return Warn
 	}
+}
+
+// whyNoRefund leaves out the refund's ID, which is too long to stand under a button and is listed on the page.
+func whyNoRefund(entry ledger.Detail) string {
+	if entry.RefundedBy != "" {
+		return "This debit was refunded already."
+	}
+	return Sentence(entry.NoRefund)
 }
 
 var _ = templruntime.GeneratedTemplate

@@ -1,8 +1,8 @@
 package views
 
 import (
+	"cmp"
 	"fmt"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -46,12 +46,30 @@ func ledgerURL(f ledger.Filter) string {
 
 // ledgerFilterWords spells a filter out, so that a preview says what it is of.
 func ledgerFilterWords(f ledger.Filter) string {
-	_, parameters, filtered := strings.Cut(ledgerURL(f), "?")
-	if !filtered {
-		return "None: every debit in the ledger"
+	var parts []string
+	add := func(label, value string) {
+		if value != "" {
+			parts = append(parts, label+value)
+		}
 	}
-	words, _ := url.QueryUnescape(strings.NewReplacer("&", ", ", "=", ": ").Replace(parameters))
-	return words
+	if f.View != "" {
+		add("", ledgerViews[f.View].name)
+	}
+	add("account ", f.Account.String())
+	add("event ", f.Event)
+	add("message ", f.MessageID)
+	add("kind ", strings.ToLower(entryKindNames[f.Kind]))
+	add("status ", string(f.Status))
+	if f.Refunded != nil {
+		add("", map[bool]string{true: "refunded", false: "not refunded"}[*f.Refunded])
+	}
+	if from := f.Window.From; !from.IsZero() {
+		add("from ", UTC(from))
+	}
+	if to := f.Window.To; !to.IsZero() {
+		add("before ", UTC(to))
+	}
+	return cmp.Or(capital(strings.Join(parts, " · ")), "None: every debit in the ledger")
 }
 
 func entrySentence(d ledger.Detail) string {
@@ -150,7 +168,7 @@ func spendTotal(corridors []ledger.Spend) ledger.Spend {
 }
 
 func corridorWords(c rates.Corridor) string {
-	words := Words(c.Direction) + " " + string(c.Channel)
+	words := Words(c.Direction) + " " + channelName(c.Channel)
 	if c.Prefix == "" {
 		return words + ", short codes and names"
 	}

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/event"
 	"github.com/hookledger/hookledger/internal/fault"
 	"github.com/hookledger/hookledger/internal/ident"
 )
@@ -44,6 +45,17 @@ func Words[T ~string](code T) string {
 	return capital(strings.Join(words, " "))
 }
 
+// channelName spells a channel as people do. Senders may name any channel, so an unknown one only gains a capital.
+func channelName(channel event.Channel) string {
+	switch channel {
+	case "sms", "mms", "rcs":
+		return strings.ToUpper(string(channel))
+	case "whatsapp":
+		return "WhatsApp"
+	}
+	return Words(channel)
+}
+
 func capital(text string) string {
 	if text == "" {
 		return ""
@@ -62,8 +74,11 @@ func Sentence(phrase string) string {
 	return strings.TrimSuffix(phrase, ".") + "."
 }
 
-// Explain words a fault as a sentence.
+// Explain words a fault as a sentence. Its field is the subject, unless the message has one of its own.
 func Explain(problem *fault.Error) string {
+	if first, _, _ := strings.Cut(problem.Message, " "); first == "there" || first == "the" {
+		return Sentence(problem.Message)
+	}
 	return Sentence(strings.TrimSpace(Words(problem.Field) + " " + problem.Message))
 }
 
@@ -77,6 +92,21 @@ func Stamp(at time.Time) string {
 
 // UTC writes a time for a sentence.
 func UTC(at time.Time) string { return at.UTC().Format(time.DateTime) + " UTC" }
+
+// roughly writes a length of time in one unit, rounded down.
+func roughly(length time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case length >= 2*day:
+		return Plural(length/day, "day", "days")
+	case length >= 2*time.Hour:
+		return Plural(length/time.Hour, "hour", "hours")
+	case length >= 2*time.Minute:
+		return Plural(length/time.Minute, "minute", "minutes")
+	default:
+		return Plural(max(length, 0)/time.Second, "second", "seconds")
+	}
+}
 
 // Path adds an ID to a path as one segment, whatever it holds, and then any fixed segments.
 func Path[ID ~string](base string, id ID, rest ...string) string {

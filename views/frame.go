@@ -96,6 +96,14 @@ func newID(ctx context.Context) string {
 	return fmt.Sprintf("n%x-%d", crc32.ChecksumIEEE([]byte(frame.URL.String())), frame.ids)
 }
 
+// ifFiltered chooses an empty list's words: without a filter there is nothing to widen.
+func ifFiltered(ctx context.Context, filtered, unfiltered string) string {
+	if WithFilter(ctx, "", "limit", "") == "" {
+		return unfiltered
+	}
+	return filtered
+}
+
 // BadFilter reports that the URL's filter was refused, so the page has no rows to show.
 func BadFilter(ctx context.Context) bool {
 	frame := frameOf(ctx)

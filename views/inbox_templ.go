@@ -266,7 +266,7 @@ func InboxPage(list query.List[inbox.Message]) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Listing(list, "No messages", "Widen the filter. A message whose event is held is filed only once that is released: search for its number to find it.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Listing(list, "No messages", ifFiltered(ctx, "Widen the filter. ", "")+"A message whose event is held is filed only once that is released: search for its number to find it.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -257,7 +257,7 @@ func IncidentPage(f IncidentFile) templ.Component {
 				}
 				ctx = templ.InitializeContext(ctx)
 				if f.FirstEntry == "" {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<tr><th scope=\"row\">Stands</th><td colspan=\"5\">In the earlier system's ledger</td></tr>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<tr><th scope=\"row\">Stands</th><td colspan=\"5\">In the earlier system’s ledger</td></tr>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -559,7 +559,7 @@ func incidentDetails(i incident.Incident) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Fact("Provider's ID").Render(templ.WithChildren(ctx, templ_7745c5c3_Var22), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Fact("Provider’s ID").Render(templ.WithChildren(ctx, templ_7745c5c3_Var22), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

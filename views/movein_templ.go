@@ -73,7 +73,7 @@ func MoveInPage() templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Header("Move in", "Bring an earlier system's books over. Each file is previewed, taken whole or not at all, and safe to import again.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("Move in", "Bring an earlier system’s books over. Each file is previewed, taken whole or not at all, and safe to import again.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -89,7 +89,7 @@ func MoveInPage() templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<ol><li>Have <a href=\"/sources\">your sources</a> created and paused, and point the providers at them. Their events are held, and none is lost.</li><li>Stop the earlier system, and export its settled IDs and balances as they stand then.</li><li>Import the settled IDs, then the accounts, then <a href=\"/rates/import\">the rates</a>.</li><li>Have the sources resumed. What the earlier system settled is filed without moving money, and the rest is debited.</li><li><a href=\"/reconcile\">Reconcile</a> the day of the move with each provider's log.</li></ol>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<ol><li>Have <a href=\"/sources\">your sources</a> created and paused, and point the providers at them. Their events are held, and none is lost.</li><li>Stop the earlier system, and export its settled IDs and balances as they stand then.</li><li>Import the settled IDs, then the accounts, then <a href=\"/rates/import\">the rates</a>.</li><li>Have the sources resumed. What the earlier system settled is filed without moving money, and the rest is debited.</li><li><a href=\"/reconcile\">Reconcile</a> the day of the move with each provider’s log.</li></ol>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -410,7 +410,7 @@ func MoveInPreviewPage(kind movein.Kind, filename string, summary movein.Summary
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
-							templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<p class=\"hint\">Compare them with the earlier system's own counts.</p>")
+							templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<p class=\"hint\">Compare them with the earlier system’s own counts.</p>")
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -441,7 +441,7 @@ func MoveInPreviewPage(kind movein.Kind, filename string, summary movein.Summary
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
-							templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<p class=\"hint\">Compare it with the sum that the file's origin gives.</p>")
+							templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<p class=\"hint\">Compare it with the sum that the file’s origin gives.</p>")
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -489,7 +489,7 @@ func MoveInPreviewPage(kind movein.Kind, filename string, summary movein.Summary
 						return templ_7745c5c3_Err
 					}
 					if summary.Repeated > 0 {
-						templ_7745c5c3_Err = FactText("Repeats", Plural(summary.Repeated, "row names", "rows name")+" an earlier row's "+file.one+", which counts once").Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = FactText("Repeats", Plural(summary.Repeated, "row names", "rows name")+" an earlier row’s "+file.one+", which counts once").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -55,7 +55,10 @@ var navigation = []navGroup{
 }
 
 // Pages that belong under a link whose path they do not share.
-var navParents = map[string]string{"/messages": "/inbox", "/threads": "/inbox", "/payers": "/numbers"}
+var navParents = map[string]string{
+	"/messages": "/inbox", "/threads": "/inbox", "/payers": "/numbers",
+	"/smoke": "/sources", "/corrections": "/reconcile", "/notifications": "/destinations",
+}
 
 func (g navGroup) visible(ctx context.Context) []navLink {
 	return slices.DeleteFunc(slices.Clone(g.links), func(link navLink) bool { return !Can(ctx, link.permission) })

@@ -10,6 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
+	"strings"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/account"
@@ -354,7 +355,8 @@ func ownedPage[Row any](kind ownedKind, list query.List[Row]) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Listing(list, "Nothing matches", "Widen the filter, or add one.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Listing(list, ifFiltered(ctx, "Nothing matches", "No "+strings.ToLower(kind.title)+" yet"),
+				ifFiltered(ctx, "Widen the filter, or add one.", "Press “"+kind.add+"” to give one to an account.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

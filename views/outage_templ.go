@@ -57,7 +57,7 @@ func OutageNotice(gaps []outage.Gap) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var3 string
-				templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(gap.EndedAt.Sub(gap.StartedAt).String())
+				templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(roughly(gap.EndedAt.Sub(gap.StartedAt)))
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/outage.templ`, Line: 20, Col: 83}
 				}
@@ -240,7 +240,7 @@ func outageList(gaps []outage.Gap) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var13 string
-					templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(gap.EndedAt.Sub(gap.StartedAt).String())
+					templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(roughly(gap.EndedAt.Sub(gap.StartedAt)))
 					if templ_7745c5c3_Err != nil {
 						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/outage.templ`, Line: 44, Col: 62}
 					}

@@ -105,7 +105,7 @@ func firstSteps(o overview.Overview) []firstStep {
 	}
 	return []firstStep{
 		{o.Steps.Source, "Add a source", "One webhook endpoint: a provider and its signing secret.", "Add a source", "/sources", auth.Administer},
-		{o.Steps.Account, "Open an account", "A prepaid customer, with one currency and one balance.", "Open an account", "/accounts", auth.ManageAccounts},
+		{o.Steps.Account, "Create an account", "A prepaid customer, with one currency and one balance.", "Create an account", "/accounts", auth.ManageAccounts},
 		{o.Steps.Number, "Give it a number", "A message that names no account goes to the owner of our number in it.", "Add a number", "/numbers", auth.ManageAccounts},
 		{o.Steps.Rate, "Set a rate", "What a segment costs the customer. Set one, or import your card.", "Set a rate", "/rates", auth.ManageAccounts},
 		{o.Steps.Event, "Receive a first event", "Paste the source’s URL at your provider, or post a test event with “hookledger send”.", "See the URL", endpoint, auth.Read},

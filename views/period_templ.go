@@ -60,7 +60,7 @@ func ClosePage(kept []period.Report, now time.Time) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Header("Month close", "Every account's opening, movements and closing for a UTC period, by posting time.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("Month close", "Every account’s opening, movements and closing for a UTC period, by posting time.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -76,7 +76,7 @@ func ClosePage(kept []period.Report, now time.Time) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "The first report of a period that has ended is kept, and never changes. <a href=\"/reconcile\">Reconcile the provider's log</a> before you make it, so that it has the costs.")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "The first report of a period that has ended is kept, and never changes. <a href=\"/reconcile\">Reconcile the provider’s log</a> before you make it, so that it has the costs.")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -1163,9 +1163,9 @@ func LatePostingsPage(window query.Window, late query.List[period.LatePosting]) 
 							return templ_7745c5c3_Err
 						}
 						var templ_7745c5c3_Var52 string
-						templ_7745c5c3_Var52, templ_7745c5c3_Err = templ.JoinStringErrs(Words(row.Kind))
+						templ_7745c5c3_Var52, templ_7745c5c3_Err = templ.JoinStringErrs(entryKindNames[row.Kind])
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/period.templ`, Line: 199, Col: 27}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/period.templ`, Line: 199, Col: 36}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var52))
 						if templ_7745c5c3_Err != nil {

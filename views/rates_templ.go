@@ -241,7 +241,7 @@ func RatesPage(list query.List[rates.Rate]) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Listing(list, "No rates match", "Set a rate or import a card. A message that no rate covers is held until one does.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Listing(list, ifFiltered(ctx, "No rates match", "No rates yet"), "Set a rate or import a card. A message that no rate covers is held until one does.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -305,9 +305,9 @@ func rateCells(rate rates.Rate) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var11 string
-		templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(rate.Channel)
+		templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(channelName(rate.Channel))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rates.templ`, Line: 72, Col: 19}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rates.templ`, Line: 72, Col: 32}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 		if templ_7745c5c3_Err != nil {

@@ -55,7 +55,7 @@ func readinessSentence(report readiness.Report) string {
 			open++
 		}
 	}
-	return fmt.Sprintf("Draft: %d of the six questions %s no yes yet.", open, map[bool]string{true: "has", false: "have"}[open == 1])
+	return fmt.Sprintf("Draft: %d of the 6 questions %s no yes yet.", open, map[bool]string{true: "has", false: "have"}[open == 1])
 }
 
 // ReadinessPage answers the six questions for a source.
@@ -116,7 +116,7 @@ func ReadinessPage(report readiness.Report, runs query.List[smoke.Run], publicUR
 				return templ_7745c5c3_Err
 			}
 			if report.Ready() {
-				templ_7745c5c3_Err = Answer(Good, "Ready: all six questions have a yes.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Answer(Good, "Ready: all 6 questions have a yes.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -320,7 +320,7 @@ func ReadinessPage(report readiness.Report, runs query.List[smoke.Run], publicUR
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Listing(runs, "No run yet", "The test funds a sandbox with USD 20 and posts signed requests to this source's URL. It touches no customer's books.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Listing(runs, "No run yet", "The test funds a sandbox with USD 20 and posts signed requests to this source’s URL. It touches no customer’s books.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -406,14 +406,14 @@ func readinessNextStep(report readiness.Report) templ.Component {
 		}
 		switch {
 		case report.OpenIncidents > 0:
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "Next, finance closes the source's <a href=\"")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "Next, finance closes the source’s <a href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var16 string
 			templ_7745c5c3_Var16, templ_7745c5c3_Err = templruntime.NewAttributeExpression(URL("/incidents", "state", "open", "source", report.Source.Name.String())).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/readiness.templ`, Line: 103, Col: 121}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/readiness.templ`, Line: 103, Col: 123}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var16)
 			if templ_7745c5c3_Err != nil {
@@ -705,7 +705,7 @@ func readinessContract(report readiness.Report, publicURL string) templ.Componen
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 37, ", for the signature's age. Keys never expire.")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 37, ", for the signature’s age. Keys never expire.")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -35,7 +35,7 @@ var logNotes = map[string]string{
 }
 
 var logColumnHints = map[string]string{
-	"message_id": "The ID that the provider's webhooks state.",
+	"message_id": "The ID that the provider’s webhooks state.",
 	"time":       "Read as UTC unless it states an offset.",
 	"status":     "Needed where no column has the direction.",
 	"cost":       "Its sign is ignored.",

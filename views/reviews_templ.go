@@ -46,7 +46,7 @@ func ReviewsPage(list query.List[review.Review], thresholds []review.Threshold) 
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Header("Volume reviews", "A review opens when an account's debits in a UTC month near its currency's threshold. Traffic never waits for one.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("Volume reviews", "A review opens when an account’s debits in a UTC month near its currency’s threshold. Traffic never waits for one.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -326,7 +326,7 @@ func reviewThresholdDialog() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Input("amount", "Amount", Required, Attr("inputmode", "decimal"), Hint("An account's debits in one month.")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Input("amount", "Amount", Required, Attr("inputmode", "decimal"), Hint("An account’s debits in one month.")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -336,7 +336,7 @@ func reviewThresholdDialog() templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Dialog("Set threshold", "/reviews/thresholds", "It holds at once, for this month's debits so far too.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Dialog("Set threshold", "/reviews/thresholds", "It holds at once, for this month’s debits so far too.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -429,7 +429,7 @@ func ReviewPage(c review.Case) templ.Component {
 						return templ_7745c5c3_Err
 					}
 				} else if c.State == review.Open {
-					templ_7745c5c3_Err = Action("Approve", Path("/reviews", c.ID, "approve"), "Records that this month's volume may go on. It cannot be undone.", Primary).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Action("Approve", Path("/reviews", c.ID, "approve"), "Records that this month’s volume may go on. It cannot be undone.", Primary).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -219,14 +219,14 @@ func SmokeRunPage(run smoke.Run, outdated string) templ.Component {
 				}
 				ctx = templ.InitializeContext(ctx)
 				for _, step := range run.Steps.V {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<tr><th scope=\"row\">")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<tr><th scope=\"row\" class=\"step\">")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var11 string
 					templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(step.Title)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/smoke.templ`, Line: 40, Col: 33}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/smoke.templ`, Line: 40, Col: 46}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 					if templ_7745c5c3_Err != nil {
@@ -518,7 +518,7 @@ func smokeEvidence(run smoke.Run) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Table("Evidence", "Step", "Delivery", "Outcome", "Event", "Ledger entry", Num("Entry's amount"), "Inbox row").Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Table("Evidence", "Step", "Delivery", "Outcome", "Event", "Ledger entry", Num("Entry’s amount"), "Inbox row").Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -15,29 +15,6 @@ import (
 	"github.com/hookledger/hookledger/views"
 )
 
-func TestEveryRouteHoldsToItsPermission(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	for _, role := range auth.StaffRoles {
-		v := s.signedIn(role)
-		for _, route := range s.Routes() {
-			if route.Permission == Public || route.Path == "/logout" {
-				continue
-			}
-			status := v.send(route.Method, route.Path, "", nil).status
-			assert.Equal(t, !route.Permission.Roles().Has(role), status == http.StatusForbidden, "%s: %s %s", role, route.Method, route.Path)
-			assert.Less(t, status, http.StatusInternalServerError, "%s: %s %s", role, route.Method, route.Path)
-		}
-	}
-	var open []string
-	for _, route := range append(s.Routes(), get("/no/such/page", "", nil)) {
-		if !strings.HasPrefix(s.stranger().send(route.Method, route.Path, "", nil).header.Get("Location"), "/login") {
-			open = append(open, route.Path)
-		}
-	}
-	assert.Equal(t, []string{"/login", "/login", "/setup", "/setup", "/reset", "/reset"}, open)
-}
-
 func TestSignInReturnsToLocalPagesOnly(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

@@ -86,7 +86,7 @@ func TestBrowserASmokeTestReadiesASourceAndUnblocksItsReview(t *testing.T) {
 	reviewPage := b.Path()
 
 	b.Click("Readiness")
-	b.See("Draft: 5 of the six questions", "keys alone protect this source")
+	b.See("Draft: 5 of the 6 questions", "keys alone protect this source")
 	b.Audit("readiness-draft")
 	b.Click("Run smoke test")
 	b.See("Green.", "to exactly 19.98", "Twilio signs no time")
@@ -99,7 +99,7 @@ func TestBrowserASmokeTestReadiesASourceAndUnblocksItsReview(t *testing.T) {
 	b.Fill("Reason", "Readiness")
 	b.Click("Force replay")
 	b.Visit("/sources/carrier/readiness")
-	b.See("Ready: all six questions have a yes.")
+	b.See("Ready: all 6 questions have a yes.")
 	b.Audit("readiness-ready")
 
 	b.Visit(reviewPage)

@@ -102,7 +102,7 @@ func TestBrowserFinanceReconcilesAnOutageAndCorrectsSegments(t *testing.T) {
 	assert.Equal(t, "-0.05", app.Balance(apptest.Acme))
 
 	b.Visit("/reconcile")
-	b.NotSee("9m0s")
+	b.NotSee("Outages to reconcile")
 	b.Upload("Message log", savedSheet(t, strings.Replace(log, "Sid", "Key", 1)))
 	b.Fill("from", time.Now().UTC().Add(-time.Hour).Format("2006-01-02T15:04"))
 	b.Fill("to", time.Now().UTC().Add(time.Hour).Format("2006-01-02T15:04"))

@@ -83,7 +83,7 @@ func TestBrowserOperatorRecoversRefusalsAndClearsHeldEvents(t *testing.T) {
 	b.Tick("Choose every event on this page", true)
 	b.Fill("Account", "acne")
 	b.Click("Assign")
-	b.See(`there is no account "acne"`)
+	b.See(`There is no account "acne"`)
 	b.Fill("Account", "acme")
 	b.Click("Assign")
 	b.See("Assigned 2 events to acme")

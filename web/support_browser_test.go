@@ -162,7 +162,7 @@ func TestAHeldEventLeadsToItsMend(t *testing.T) {
 	b.Click("Assign")
 	b.Fill("Account ID", "nobody")
 	b.Click("Assign")
-	b.See(`there is no account "nobody"`)
+	b.See(`There is no account "nobody"`)
 	require.Equal(t, "nobody", b.Value("Account ID"))
 	b.Fill("Account ID", "demo-clinic")
 	b.Click("Assign")
@@ -217,7 +217,7 @@ func TestARefusalIsRecoveredOnceTheSecretIsRight(t *testing.T) {
 
 	b.Search("e1")
 	forceReplay(b, "Too early")
-	b.See("Outcome: Rejected signature.", "Debits 0 0 Unchanged")
+	b.See("Outcome: Rejected signature.", "It moved no money, filed nothing and used up no ID.")
 	b.Search("e1")
 	b.See("This ID arrived, but was never applied.", "Unverified ID")
 	_, err = source.AddSecret(t.Context(), app.DB, app.Box, apptest.Actor, from.Name(), source.Rotation{Secret: key.Verifying})
@@ -238,6 +238,8 @@ func TestARefusalIsRecoveredOnceTheSecretIsRight(t *testing.T) {
 	from.Deliver(apptest.Payment("e2", "p1", "25"))
 	b.Search("p1")
 	b.See("Arrived once. Credited once.", "USD 25.00")
+	forceReplay(b, "The customer says it was credited twice")
+	b.See("Outcome: Duplicate.", "The ledger has 1 entry for this payment, posted before the replay.")
 	b.Audit("event-payment")
 }
 

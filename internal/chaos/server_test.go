@@ -168,7 +168,7 @@ func TestSlowClientsAndLargestBodiesStayWithinTheMemoryLimit(t *testing.T) {
 	}
 	senders.Wait()
 	require.NoError(t, s.drain(ctx, `SELECT count(*) FROM notifications WHERE state = 'waiting'`, stalledAfter))
-	stored, err := postgres.Get[int](ctx, s.db, `SELECT count(*) FROM messages WHERE octet_length(text) = $1`, len(text))
+	stored, err := postgres.Get[int](ctx, s.db, `SELECT count(*) FROM requests WHERE octet_length(body) > $1 AND NOT refused`, len(text))
 	require.NoError(t, err)
 	require.Equal(t, 20, stored)
 

@@ -26,6 +26,8 @@ type decision struct {
 
 // write stores the plan set-wise: a few statements, however large the group.
 func (p *plan) write(ctx context.Context, tx *postgres.Tx, locked ledger.Locked, mark journal.Mark) error {
+	p.journal.Mark = mark
+	staged := journal.Stage(p.journal)
 	if err := inbox.Save(ctx, tx, p.inbox, locked.Subscribers); err != nil {
 		return err
 	}
@@ -35,6 +37,5 @@ func (p *plan) write(ctx context.Context, tx *postgres.Tx, locked ledger.Locked,
 	if err := ledger.Post(ctx, tx, locked, p.entries...); err != nil {
 		return err
 	}
-	p.journal.Mark = mark
-	return journal.Write(ctx, tx, p.journal)
+	return staged.Write(ctx, tx)
 }

@@ -3,6 +3,7 @@ package journal
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/event"
@@ -60,8 +61,22 @@ type RefusalSpend struct {
 // ErrHoldChanged means that a hold was released, assigned or dismissed since it was read.
 var ErrHoldChanged = errors.New("a held event changed meanwhile")
 
-// Write stores a group. It comes last in the transaction, because processes queue on the counters' rows.
-func Write(ctx context.Context, tx *postgres.Tx, group Group) error {
+// Staged is a group on its way to the database.
+type Staged struct {
+	group Group
+	args  func() ([]any, error)
+}
+
+// Stage encodes a group in the background, while the transaction's other statements run.
+func Stage(group Group) Staged {
+	args := sync.OnceValues(group.args)
+	go args() //nolint:errcheck // Write gets the same result.
+	return Staged{group, args}
+}
+
+// Write stores the group. It comes last in the transaction, because processes queue on the counters' rows.
+func (s Staged) Write(ctx context.Context, tx *postgres.Tx) error {
+	group := s.group
 	if err := writeHolds(ctx, tx, group); err != nil {
 		return err
 	}
@@ -75,18 +90,20 @@ func Write(ctx context.Context, tx *postgres.Tx, group Group) error {
 			return err
 		}
 	}
-	args := []any{postgres.Array(group.Subjects), group.Mark.Committer, group.Mark.Number, postgres.Rows(sumCounts(group.Counts))}
-	args, err := insertRequests.Args(args, group.Requests)
-	if err == nil {
-		args, err = insertEvents.Args(args, group.Events)
-	}
-	if err == nil {
-		args, err = insertDeliveries.Args(args, group.Deliveries)
-	}
+	args, err := s.args()
 	if err == nil {
 		_, err = tx.ExecContext(ctx, writeGroup, args...)
 	}
 	return err
+}
+
+// args are the parameters of writeGroup.
+func (g Group) args() ([]any, error) {
+	args := []any{postgres.Array(g.Subjects), g.Mark.Committer, g.Mark.Number, postgres.Rows(sumCounts(g.Counts))}
+	args, requestsErr := insertRequests.Args(args, g.Requests)
+	args, eventsErr := insertEvents.Args(args, g.Events)
+	args, deliveriesErr := insertDeliveries.Args(args, g.Deliveries)
+	return args, errors.Join(requestsErr, eventsErr, deliveriesErr)
 }
 
 var (

@@ -21,9 +21,10 @@ import (
 	"github.com/hookledger/hookledger/migrations"
 )
 
+const actor audit.Actor = "bench"
+
 const (
-	actor    audit.Actor = "bench"
-	accounts             = 1000
+	accounts = 1000
 	// These guard nothing: the databases are made for one run and then removed.
 	signingKey             = "a benchmark's own signing key..."
 	storageKey secret.Text = "YSBiZW5jaG1hcmsncyBvd24gc3RvcmFnZSBrZXkuLi4="

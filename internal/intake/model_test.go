@@ -57,7 +57,7 @@ func (m *model) take(e stated) string {
 		}
 		return "duplicate event_id"
 	}
-	outcome := ""
+	var outcome string
 	if e.status == "" {
 		outcome = m.takePayment(e)
 	} else {

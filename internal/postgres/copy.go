@@ -4,7 +4,7 @@ import "context"
 
 // CopyIn streams the rows that produce adds into a table, and then analyzes it, as autovacuum never sees a temporary one.
 func CopyIn(ctx context.Context, tx *Tx, table string, produce func(add func(values ...any) error) error) error {
-	copying, err := tx.PrepareContext(ctx, `COPY `+table+` FROM STDIN`)
+	copying, err := tx.PrepareContext(ctx, `COPY `+table+` FROM STDIN`) //nolint:sqlclosecheck // Closed below; the closure hides that from the linter.
 	if err != nil {
 		return err
 	}

@@ -76,7 +76,7 @@ func TestBrowserComponents(t *testing.T) {
 			return r.show(nest(views.Page("Live"), nest(views.Live(done.Load() < 2), views.Progress("Job", done.Load(), 2))))
 		}),
 		post("/gallery", auth.Read, func(r *request) error {
-			_, header, err := r.file("file")
+			_, header, err := r.file()
 			if err != nil {
 				return err
 			}

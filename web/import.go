@@ -37,7 +37,7 @@ func (c *Console) previewMoveIn(r *request) error {
 	if err != nil {
 		return err
 	}
-	part, header, err := r.file("file")
+	part, header, err := r.file()
 	if err != nil {
 		return err
 	}

@@ -63,7 +63,7 @@ func (c *Console) deleteRate(r *request) error {
 }
 
 func (c *Console) previewRates(r *request) error {
-	part, header, err := r.file("file")
+	part, header, err := r.file()
 	if err != nil {
 		return err
 	}

@@ -54,7 +54,7 @@ func (c *Console) uploadLog(r *request) error {
 	if err != nil {
 		return err
 	}
-	part, header, err := r.file("file")
+	part, header, err := r.file()
 	if err != nil {
 		return err
 	}

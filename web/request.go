@@ -91,8 +91,9 @@ func (r *request) fields(name string) []string { return r.http.PostForm[name] }
 // secret is a posted field exactly as it was typed.
 func (r *request) secret(name string) secret.Text { return secret.Text(r.http.PostForm.Get(name)) }
 
-// file opens an uploaded file, which is closed and removed when the request ends.
-func (r *request) file(name string) (multipart.File, *multipart.FileHeader, error) {
+// file opens the form's one upload, which is closed and removed when the request ends.
+func (r *request) file() (multipart.File, *multipart.FileHeader, error) {
+	const name = "file"
 	file, header, err := r.http.FormFile(name)
 	if errors.Is(err, http.ErrMissingFile) || errors.Is(err, http.ErrNotMultipart) {
 		return nil, nil, fault.Invalid(name, "is required; choose a file")

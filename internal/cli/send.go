@@ -24,7 +24,7 @@ type sendCommand struct {
 	Source    string `required:"" help:"The source to post to, in its provider's format."`
 	Type      string `help:"Such as message.sent, message.received or payment.succeeded. Default: message.delivered, or a payment where the provider has no messages."`
 	EventID   string `name:"event-id" help:"Default: a new one."`
-	MessageID string `name:"message-id" aliases:"payment-id" help:"The message's or payment's ID. Default: made from the event ID."`
+	MessageID string `name:"message-id" aliases:"payment-id" help:"The message's or payment's ID. A provider with IDs of a fixed shape makes its own from it. Default: made from the event ID."`
 	Account   string `help:"Default: none, so that the owner of our number pays."`
 	From      string `default:"+12025550100" help:"The sender."`
 	To        string `default:"+12025550101" help:"The recipient."`

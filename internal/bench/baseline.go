@@ -35,7 +35,7 @@ type storeFunc func(context.Context, provider.Request) error
 func serveBaseline(ctx context.Context, name string) error {
 	// As the server sets it.
 	debug.SetGCPercent(400)
-	// Each has the pool that makes it fastest. Many transactions that queue on one row only slow each other.
+	// Transactions that queue on one row gain nothing from more connections.
 	pool := postgres.Pool{Name: name, Connections: map[string]int{plainBaseline: 8, insertBaseline: 64}[name], Patience: time.Minute}
 	db, err := pool.Open(os.Getenv("DATABASE_URL"))
 	if err != nil {

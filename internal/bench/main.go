@@ -27,8 +27,8 @@ func main() {
 	var chosen options
 	flag.BoolVar(&chosen.size, "size", false, "compare a small and a large database instead of measuring against the baselines")
 	flag.IntVar(&chosen.events, "events", 1_000_000, "with -size, the events in the large database; the small one has a tenth")
-	flag.IntVar(&chosen.rounds, "rounds", 3, "how often each kind of work takes its turn; the median turn is reported")
-	flag.DurationVar(&chosen.duration, "duration", 4*time.Second, "the length of a turn")
+	flag.IntVar(&chosen.rounds, "rounds", 5, "how often each kind of work takes its turn; the median turn is reported")
+	flag.DurationVar(&chosen.duration, "duration", 2*time.Second, "the length of a turn")
 	flag.StringVar(&chosen.only, "only", "", "run only the work whose name matches this regular expression")
 	flag.StringVar(&chosen.baseline, "baseline", "", "serve this baseline (the benchmark starts itself this way)")
 	flag.Parse()

@@ -1,0 +1,90 @@
+package migrations_test
+
+import (
+	"compress/gzip"
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookledger/hookledger/internal/apptest"
+	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/books"
+	"github.com/hookledger/hookledger/internal/event"
+	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/pgtest"
+	"github.com/hookledger/hookledger/internal/postgres"
+	"github.com/hookledger/hookledger/internal/secret"
+	"github.com/hookledger/hookledger/internal/source"
+	"github.com/hookledger/hookledger/migrations"
+)
+
+// What testdata/make-release-dump.sh uses.
+const (
+	dumpKey      secret.Text = "dGhlIGtleSBvZiB0aGUgcmVsZWFzZXMnIGR1bXBzLi4="
+	dumpPassword secret.Text = "the password of the dumps"
+)
+
+func restore(t *testing.T, path string) (databaseURL string) {
+	file, err := os.Open(path)
+	require.NoError(t, err)
+	defer file.Close()
+	unzipped, err := gzip.NewReader(file)
+	require.NoError(t, err)
+	dump, err := io.ReadAll(unzipped)
+	require.NoError(t, err)
+
+	databaseURL = pgtest.EmptyURL(t)
+	// The dump changes its session's settings, so that session is not used again.
+	loader := pgtest.Open(t, databaseURL)
+	_, err = loader.ExecContext(t.Context(), string(dump))
+	require.NoError(t, err)
+	require.NoError(t, loader.Close())
+	return databaseURL
+}
+
+func TestEveryReleasesDataOpensWhole(t *testing.T) {
+	t.Parallel()
+	dumps, err := filepath.Glob("testdata/release-*.sql.gz")
+	require.NoError(t, err)
+	require.NotEmpty(t, dumps)
+	for _, dump := range dumps {
+		t.Run(filepath.Base(dump), func(t *testing.T) {
+			t.Parallel()
+			databaseURL := restore(t, dump)
+			require.NoError(t, migrations.Apply(t.Context(), pgtest.Open(t, databaseURL)))
+			app := apptest.Start(t, apptest.On(databaseURL), func(config *apptest.Config) {
+				config.SecretKey, config.AllowPrivateDestinations = dumpKey.Reveal(), false
+			})
+
+			require.Equal(t, "49.8412", app.Balance("demo-bakery"))
+			require.Equal(t, "23.4828", app.Balance("demo-clinic"))
+			require.Equal(t, 2, app.Count("holds"))
+			require.Equal(t, 1, app.Count("messages WHERE text = 'שלום, ההזמנה שלי מוכנה?'"))
+			check, err := books.Verify(t.Context(), app.DB, apptest.Actor)
+			require.NoError(t, err)
+			require.True(t, check.Clean(), "%+v", check.Findings)
+
+			_, err = auth.SignIn(t.Context(), app.DB, auth.Attempt{Email: "admin@example.test", Password: dumpPassword})
+			require.NoError(t, err)
+			keys, err := source.Keys(t.Context(), app.DB, app.Box, "demo-twilio", time.Now())
+			require.NoError(t, err)
+			require.Len(t, keys, 1)
+
+			// This needs the stored request, secret, facts and keys all to read as they were written.
+			ticket, err := postgres.Get[ident.Event](t.Context(), app.DB, "SELECT id FROM events WHERE provider_event_id = 'demo-ticket'")
+			require.NoError(t, err)
+			replayed, err := app.Intake.ReplayEvent(t.Context(), apptest.Actor, ticket, "after an upgrade")
+			require.NoError(t, err)
+			require.Equal(t, event.Duplicate, replayed.Record.Outcome)
+			require.Equal(t, 1, replayed.Record.DebitsAfter)
+
+			app.Rate(event.Outbound, event.SMS, "61", "0.05")
+			app.AwaitCount(1, "events WHERE provider_event_id = 'demo-no-rate' AND state = 'applied'")
+			app.RequireBalanced()
+		})
+	}
+}

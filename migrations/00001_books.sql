@@ -222,6 +222,8 @@ CREATE UNIQUE INDEX entries_one_per_payment ON entries (payment) WHERE payment I
 CREATE UNIQUE INDEX entries_one_refund_per_entry ON entries (linked) WHERE kind = 'refund';
 CREATE UNIQUE INDEX entries_one_opening_per_account ON entries (account) WHERE kind = 'opening';
 CREATE UNIQUE INDEX entries_one_per_reference ON entries (account, reference) WHERE reference <> '';
+-- The unique index has debits only, which is no way from a message's status to all its entries.
+CREATE INDEX entries_by_message ON entries (message) WHERE message IS NOT NULL;
 CREATE INDEX entries_by_time ON entries (posted_at);
 CREATE INDEX entries_rare_kinds ON entries (kind, posted_at) WHERE kind <> 'debit';
 CREATE INDEX entries_with_assumed_segments ON entries (posted_at) WHERE segments_assumed;

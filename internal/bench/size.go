@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -10,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"slices"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -27,7 +27,6 @@ type desk struct {
 	key    string
 	// probes are messages from all over its history.
 	probes []probe
-	speeds []turn
 }
 
 type probe struct {
@@ -79,12 +78,23 @@ func measureSize(ctx context.Context, lab *lab, chosen options) error {
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "\nMedian\t%d events\t%d events\tRatio\n", chosen.events/10, chosen.events)
+	if err := compareIntake(ctx, table, "intake", chosen, small, large); err != nil {
+		return err
+	}
+	// What autovacuum and the checkpointer do in their own time, so that it does not fall into one side's turn.
+	for _, at := range []*desk{small, large} {
+		for _, upkeep := range []string{"VACUUM ANALYZE", "CHECKPOINT"} {
+			if _, err := at.db.ExecContext(ctx, upkeep); err != nil {
+				return err
+			}
+		}
+	}
 	for _, page := range pages {
 		var took [2][]time.Duration
 		for n := range min(len(small.probes), len(large.probes)) {
 			for size, at := range []*desk{small, large} {
 				started := time.Now()
-				if err := at.get(ctx, page.path(at.probes[n]), io.Discard); err != nil {
+				if err := at.call(ctx, http.MethodGet, page.path(at.probes[n]), "", io.Discard); err != nil {
 					return err
 				}
 				took[size] = append(took[size], time.Since(started))
@@ -93,22 +103,32 @@ func measureSize(ctx context.Context, lab *lab, chosen options) error {
 		few, many := slices.Sorted(slices.Values(took[0]))[len(took[0])/2], slices.Sorted(slices.Values(took[1]))[len(took[1])/2]
 		fmt.Fprintf(table, "%s\t%s\t%s\t%.2f×\n", page.name, milliseconds(few), milliseconds(many), many.Seconds()/few.Seconds())
 	}
+	// The first write to each page after a checkpoint logs the whole page, and a large index has many more of them.
+	if err := compareIntake(ctx, table, "intake just after a checkpoint", chosen, small, large); err != nil {
+		return err
+	}
+	_ = table.Flush()
+	fmt.Println()
+	if err := printStoredBytes(ctx, large.server); err != nil {
+		return err
+	}
+	return large.measureChores(ctx)
+}
+
+func compareIntake(ctx context.Context, table io.Writer, name string, chosen options, small, large *desk) error {
+	var speeds [2][]turn
 	for range chosen.rounds {
-		for _, at := range []*desk{small, large} {
+		for size, at := range []*desk{small, large} {
 			speed, err := at.drive(ctx, connections, at.newEvents(spreadOut), lasting(chosen.duration))
 			if err != nil {
 				return err
 			}
-			at.speeds = append(at.speeds, speed)
+			speeds[size] = append(speeds[size], speed)
 		}
 	}
-	few, many := medianTurn(small.speeds).perSecond, medianTurn(large.speeds).perSecond
-	fmt.Fprintf(table, "intake\t%.0f/s\t%.0f/s\t%.2f×\n\n", few, many, many/few)
-	_ = table.Flush()
-	if err := printStoredBytes(ctx, large.server); err != nil {
-		return err
-	}
-	return large.measureExports(ctx)
+	few, many := medianTurn(speeds[0]).perSecond, medianTurn(speeds[1]).perSecond
+	fmt.Fprintf(table, "%s\t%.0f/s\t%.0f/s\t%.2f×\n", name, few, many, many/few)
+	return nil
 }
 
 func openDesk(ctx context.Context, lab *lab, name string, events int) (*desk, error) {
@@ -122,12 +142,6 @@ func openDesk(ctx context.Context, lab *lab, name string, events int) (*desk, er
 		return nil, err
 	}
 	fmt.Printf("%.0f/s\n", speed.perSecond)
-	// What autovacuum and the checkpointer do in their own time, so that it does not fall into one side's turn.
-	for _, upkeep := range []string{"VACUUM ANALYZE", "CHECKPOINT"} {
-		if _, err := loaded.db.ExecContext(ctx, upkeep); err != nil {
-			return nil, err
-		}
-	}
 	at := &desk{server: loaded}
 	at.probes, err = postgres.Select[probe](ctx, loaded.db, `
 		SELECT provider_event_id, message_id, event, m.id, thread, account, outside_address, filed_at
@@ -159,8 +173,8 @@ func (d *desk) signIn(ctx context.Context) error {
 	return reply.Body.Close()
 }
 
-func (d *desk) get(ctx context.Context, path string, into io.Writer) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+d.address+path, nil)
+func (d *desk) call(ctx context.Context, method, path, body string, into io.Writer) error {
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+d.address+path, strings.NewReader(body))
 	if err != nil {
 		return err
 	}
@@ -170,40 +184,9 @@ func (d *desk) get(ctx context.Context, path string, into io.Writer) error {
 		return err
 	}
 	defer reply.Body.Close()
-	if reply.StatusCode != http.StatusOK || reply.Request.URL.Path == "/login" {
-		return fmt.Errorf("GET %s led to %s with status %d", path, reply.Request.URL.Path, reply.StatusCode)
+	if reply.StatusCode >= http.StatusMultipleChoices || reply.Request.URL.Path == "/login" {
+		return fmt.Errorf("%s %s led to %s with status %d", method, path, reply.Request.URL.Path, reply.StatusCode)
 	}
 	_, err = io.Copy(into, reply.Body)
 	return err
-}
-
-type lineCounter struct{ lines, bytes int }
-
-func (c *lineCounter) Write(chunk []byte) (int, error) {
-	c.lines, c.bytes = c.lines+bytes.Count(chunk, []byte("\n")), c.bytes+len(chunk)
-	return len(chunk), nil
-}
-
-// measureExports downloads the whole ledger while new events arrive.
-func (d *desk) measureExports(ctx context.Context) error {
-	for _, path := range []string{"/api/v1/ledger.csv", "/api/v1/ledger.xlsx"} {
-		var file lineCounter
-		ledgerRows, started := d.sent.Load(), time.Now()
-		downloaded := make(chan error, 1)
-		go func() { downloaded <- d.get(ctx, path, &file) }()
-		beside, err := d.drive(ctx, connections, d.newEvents(spreadOut), func() bool { return len(downloaded) == 0 })
-		if err != nil {
-			return err
-		}
-		if err := <-downloaded; err != nil {
-			return err
-		}
-		if path == "/api/v1/ledger.csv" && int64(file.lines) <= ledgerRows {
-			return fmt.Errorf("the export has %d lines for a ledger of %d rows", file.lines, ledgerRows)
-		}
-		fmt.Printf("%s: %d rows, %d MB in %.0f s; intake beside it %.0f/s, p99 %s.\n",
-			path, ledgerRows, file.bytes/1e6, time.Since(started).Seconds(), beside.perSecond, milliseconds(beside.p99))
-	}
-	fmt.Printf("Peak server memory, exports included: %s.\n", d.peakMemory())
-	return d.checkBooks(ctx)
 }

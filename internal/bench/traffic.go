@@ -65,10 +65,15 @@ func request(n int64, like shape, key string) []byte {
 	if like.rated {
 		amount = ""
 	}
+	status := "sent"
+	if n%1000 == 0 {
+		// So that the pages that look for rare rows have some to find.
+		status = "undelivered"
+	}
 	now, id := time.Now(), eventID(n)
-	body := fmt.Sprintf(`{"type":"message.sent","timestamp":%q,"data":{"message_id":%q,"account":%q,"from":"+13035550100","to":%q,`+
+	body := fmt.Sprintf(`{"type":"message.%s","timestamp":%q,"data":{"message_id":%q,"account":%q,"from":"+13035550100","to":%q,`+
 		`"text":"Your order %d is on its way and should be with you tomorrow."%s}}`,
-		now.UTC().Format(time.RFC3339), messageID(n), accountID(int(n%int64(like.accounts))), recipient(n), n, amount)
+		status, now.UTC().Format(time.RFC3339), messageID(n), accountID(int(n%int64(like.accounts))), recipient(n), n, amount)
 	signer := hmac.New(sha256.New, []byte(key))
 	fmt.Fprintf(signer, "%s.%d.%s", id, now.Unix(), body)
 	return fmt.Appendf(nil, "POST /webhooks/bench HTTP/1.1\r\nHost: bench\r\nContent-Type: application/json\r\nContent-Length: %d\r\n"+

@@ -192,18 +192,17 @@ func TestOneOfChoicesAndWholeNumbers(t *testing.T) {
 		}
 		defer reader.Close()
 		err = reader.Each(func(row *Row) error {
-			line = fmt.Sprintf("%s %s %d %v", row.ID("payment_id"), Choice(row, "status", []string{"sent", "not_sent"}), row.Whole("segments"), reader.Ignored())
+			line = fmt.Sprintf("%s %s %d %v", row.ID("payment_id"), row.Text("status"), row.Whole("segments"), reader.Ignored())
 			return nil
 		})
 		return line, err
 	}
 	line, err := read("Payment ID,Status,Segments,Remark\np1,Not Sent,2.0,\n")
 	require.NoError(t, err)
-	require.Equal(t, "p1 not_sent 2 [Remark]", line)
+	require.Equal(t, "p1 Not Sent 2 [Remark]", line)
 	for file, want := range map[string]string{
 		"status\nsent\n":                "lacks message_id or payment_id",
 		"message_id,status\n,sent\n":    "row 2: has no message_id or payment_id",
-		"message_id,status\nm,lost\n":   `"lost" is not one of sent, not_sent`,
 		"message_id,segments\nm,1.5\n":  "not a whole number",
 		"message_id,segments\nm,-1\n":   "not a whole number",
 		"message_id,segments\nm,9e12\n": "not a whole number",

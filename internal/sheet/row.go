@@ -8,7 +8,6 @@ import (
 	"github.com/hookledger/hookledger/internal/fault"
 	"github.com/hookledger/hookledger/internal/money"
 	"github.com/hookledger/hookledger/internal/plain"
-	"github.com/hookledger/hookledger/internal/query"
 )
 
 // Row reads cells by their declared names. An empty cell, or one of an absent
@@ -116,20 +115,6 @@ func (r *Row) Currency(column string) money.Currency {
 	currency, err := money.ParseCurrency(column, text)
 	r.Check(column, err)
 	return currency
-}
-
-// Choice reads one of the choices, whatever its letter case, spaces and punctuation.
-func Choice[T ~string](r *Row, column string, choices []T) T {
-	text := r.Text(column)
-	folded := fold(text)
-	for _, choice := range choices {
-		if fold(string(choice)) == folded {
-			return choice
-		}
-	}
-	choice, err := query.Choose(column, text, choices)
-	r.Check(column, err)
-	return choice
 }
 
 // style is a set of the ways to spell a number or a date.

@@ -69,12 +69,12 @@ func (f Filter) Where() *postgres.Where {
 	where.AndIf(f.Status != "", "e.message IN (SELECT id FROM messages WHERE status = ?)", f.Status)
 	if f.Event != "" {
 		events := f.named("events", "provider_event_id", where.Arg(f.Event))
-		where.And(`e.id = ANY (ARRAY(` + entriesOfMessages(`SELECT message FROM `+events) + `
+		where.And(`e.id = ANY (ARRAY(SELECT id FROM entries WHERE message IN (SELECT message FROM ` + events + `)
 			UNION ALL SELECT id FROM entries WHERE payment IN (SELECT payment FROM ` + events + `)))`)
 	}
 	if f.MessageID != "" {
 		messages := f.named("messages", "message_id", where.Arg(f.MessageID))
-		where.And(`e.id = ANY (ARRAY(` + entriesOfMessages(`SELECT id FROM `+messages) + `))`)
+		where.And(`e.id = ANY (ARRAY(SELECT id FROM entries WHERE message IN (SELECT id FROM ` + messages + `)))`)
 	}
 
 	where.AndIf(f.View != "" || f.Refunded != nil, "e.kind = 'debit'")
@@ -94,11 +94,4 @@ func (f Filter) named(table, providerColumn, id string) string {
 		return table + ` WHERE id = ` + id
 	}
 	return table + ` WHERE id = ` + id + ` OR ` + providerColumn + ` = ` + id
-}
-
-// entriesOfMessages goes by way of the debit, the only kind of entry that is indexed by its message.
-func entriesOfMessages(messages string) string {
-	return `
-		SELECT unnest(debit.id::text || ARRAY(SELECT id::text FROM entries WHERE linked = debit.id))
-		FROM entries debit WHERE kind = 'debit' AND message IN (` + messages + `)`
 }

@@ -39,6 +39,8 @@ func (p Pool) Open(url string) (*sqlx.DB, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectTimeout
 	}
+	// Insert's arrays are binary. It also saves unprepared statements a round trip.
+	config.BinaryParameters = true
 	config.ApplicationName = "hookledger " + p.Name
 	settings := map[string]string{
 		"timezone": "UTC",

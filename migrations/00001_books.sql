@@ -148,6 +148,8 @@ CREATE TABLE messages (
     other_amount     amount,
     occurred_at      timestamptz NOT NULL,
     filed_at         timestamptz NOT NULL,
+    -- The debit's posted_at, so that one index can give a status's debits in the ledger's order.
+    debited_at       timestamptz,
     CONSTRAINT messages_key UNIQUE (message_id, namespace),
     -- The same message under a second namespace has the same account and addresses, and so the same thread.
     CONSTRAINT messages_across_namespaces UNIQUE (message_id, thread, direction)
@@ -156,7 +158,9 @@ CREATE INDEX messages_by_account ON messages (account, id);
 CREATE INDEX messages_by_thread ON messages (thread, id);
 -- For finance's views of the few among the many. The usual statuses are found soon enough in any order.
 CREATE INDEX messages_by_unusual_status ON messages (status, id) WHERE status NOT IN ('sent', 'delivered');
-CREATE INDEX messages_with_other_amount ON messages (id) WHERE other_amount IS NOT NULL;
+CREATE INDEX messages_debited_by_unusual_status ON messages (status, debited_at)
+    WHERE status NOT IN ('sent', 'delivered') AND debited_at IS NOT NULL;
+CREATE INDEX messages_with_other_amount ON messages (debited_at) WHERE other_amount IS NOT NULL;
 
 CREATE TABLE payments (
     id         id PRIMARY KEY,

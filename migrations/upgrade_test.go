@@ -70,7 +70,8 @@ func TestEveryReleasesDataOpensWhole(t *testing.T) {
 
 			_, err = auth.SignIn(t.Context(), app.DB, auth.Attempt{Email: "admin@example.test", Password: dumpPassword})
 			require.NoError(t, err)
-			keys, err := source.Keys(t.Context(), app.DB, app.Box, "demo-twilio", time.Now())
+			// A dump that was just made still has its smoke run's key.
+			keys, err := source.Keys(t.Context(), app.DB, app.Box, "demo-twilio", time.Now().Add(time.Hour))
 			require.NoError(t, err)
 			require.Len(t, keys, 1)
 

@@ -75,6 +75,7 @@ func TestEachKindOfDamageIsFound(t *testing.T) {
 		},
 		"edited currency":   {unguarded(`UPDATE entries SET currency = 'EUR'` + firstDebit), rules{books.RuleEntry}, "It is in EUR"},
 		"deleted inbox row": {`DELETE FROM messages WHERE message_id = 'm1'`, rules{books.RuleDebit, books.RuleEvent}, "has no inbox row"},
+		"edited debit time": {`UPDATE messages SET debited_at = NULL WHERE message_id = 'm1'`, rules{books.RuleMessage}, "another time"},
 		"edited price":      {`UPDATE messages SET price = 1 WHERE message_id = 'm1'`, rules{books.RuleMessage}, "Its price is 1,"},
 		"unpriced message": {
 			`UPDATE messages SET billing = 'unpriced', entry = NULL WHERE message_id = 'm1'`, rules{books.RuleDebit, books.RuleEvent}, "never priced",

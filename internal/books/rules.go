@@ -51,6 +51,8 @@ var rules = []struct {
 			THEN format('Its price is %s, and its debit %s took %s.', trim_scale(m.price), e.id, trim_scale(-e.amount))
 		WHEN m.billing = 'debited' AND e.event IS DISTINCT FROM m.event
 			THEN format('It names %s as the event billed, and its debit %s names %s.', m.event, e.id, e.event)
+		WHEN m.debited_at IS DISTINCT FROM e.posted_at AND m.billing = 'debited'
+			THEN format('It gives another time for its debit %s than the ledger does.', e.id)
 		WHEN m.billing <> 'debited' AND m.entry IS NOT NULL THEN format('It is marked %s, and names the entry %s.', m.billing, m.entry)
 		WHEN m.billing = 'free' AND m.price IS DISTINCT FROM 0 THEN format('It is marked free, and its price is %s.', trim_scale(m.price))
 		WHEN t.id IS NULL THEN format('Its thread %s does not exist.', m.thread)

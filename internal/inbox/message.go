@@ -62,6 +62,8 @@ type Message struct {
 	// Event is the one that was billed; until one is, the one that filed the message.
 	Event ident.Event `db:"event" json:"event"`
 	Entry ident.Entry `db:"entry" json:"entry,omitempty"`
+	// DebitedAt is when that entry was posted.
+	DebitedAt *time.Time `db:"debited_at" json:"debited_at,omitempty"`
 	// Cost is what the provider charges us, where it says.
 	Cost         *money.Amount  `db:"cost" json:"cost,omitempty"`
 	CostCurrency money.Currency `db:"cost_currency" json:"cost_currency"`

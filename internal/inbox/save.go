@@ -64,7 +64,7 @@ func update(ctx context.Context, tx *postgres.Tx, changes Changes) error {
 				attachments = CASE WHEN stored.text_erased THEN stored.attachments ELSE changed.attachments END,
 				channel = changed.channel, segments = changed.segments, status = changed.status, statuses = changed.statuses, error_code = changed.error_code,
 				billing = changed.billing, terms = changed.terms, price = changed.price, event = changed.event, entry = changed.entry,
-				cost = changed.cost, cost_currency = changed.cost_currency, other_amount = changed.other_amount
+				debited_at = changed.debited_at, cost = changed.cost, cost_currency = changed.cost_currency, other_amount = changed.other_amount
 			FROM json_populate_recordset(NULL::messages, $1) changed WHERE stored.id = changed.id
 			RETURNING stored.id, stored.thread, stored.account, stored.own_address, stored.outside_address
 		)`+touchThreads, postgres.Rows(changes.Updated))

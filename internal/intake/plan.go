@@ -1,8 +1,12 @@
 package intake
 
 import (
+	"cmp"
 	"context"
+	"slices"
+	"time"
 
+	"github.com/hookledger/hookledger/internal/ident"
 	"github.com/hookledger/hookledger/internal/inbox"
 	"github.com/hookledger/hookledger/internal/journal"
 	"github.com/hookledger/hookledger/internal/ledger"
@@ -28,14 +32,26 @@ type decision struct {
 func (p *plan) write(ctx context.Context, tx *postgres.Tx, locked ledger.Locked, mark journal.Mark) error {
 	p.journal.Mark = mark
 	staged := journal.Stage(p.journal)
+	if err := ledger.Post(ctx, tx, locked, p.entries...); err != nil {
+		return err
+	}
+	p.dateDebits()
 	if err := inbox.Save(ctx, tx, p.inbox, locked.Subscribers); err != nil {
 		return err
 	}
 	if err := payment.Save(ctx, tx, p.paymentKeys); err != nil {
 		return err
 	}
-	if err := ledger.Post(ctx, tx, locked, p.entries...); err != nil {
-		return err
-	}
 	return staged.Write(ctx, tx)
+}
+
+// dateDebits gives each message its debit's time, which is known only once that is posted.
+func (p *plan) dateDebits() {
+	postedAt := make(map[ident.Entry]*time.Time, len(p.entries))
+	for _, entry := range p.entries {
+		postedAt[entry.ID] = &entry.PostedAt
+	}
+	for _, message := range slices.Concat(p.inbox.Filed, p.inbox.Updated) {
+		message.DebitedAt = cmp.Or(message.DebitedAt, postedAt[message.Entry])
+	}
 }

@@ -44,8 +44,6 @@ func selectRows(entries string) string {
 		LEFT JOIN payments p ON p.id = e.payment `
 }
 
-const newestFirst = ` ORDER BY e.posted_at DESC, e.id DESC `
-
 // Place is an entry's sort key.
 type Place struct {
 	PostedAt time.Time   `json:"t"`
@@ -63,13 +61,8 @@ func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Pag
 	if err != nil {
 		return query.List[Row]{}, err
 	}
-	where := filter.Where()
-	if page.Cursor != "" {
-		// The first half is what the indexes can use.
-		where.And("e.posted_at <= ? AND (e.posted_at < ? OR e.id < ?)", after.PostedAt, after.PostedAt, after.ID)
-	}
-	onPage := `(SELECT * FROM entries e` + where.SQL() + newestFirst + `LIMIT ` + where.Arg(page.Fetch()) + `)`
-	rows, err := postgres.Select[Row](ctx, q, selectRows(onPage)+newestFirst, where.Args...)
+	onPage, args := filter.pageSQL(after, page.Fetch())
+	rows, err := postgres.Select[Row](ctx, q, selectRows(onPage)+newestFirst, args...)
 	if err != nil {
 		return query.List[Row]{}, err
 	}

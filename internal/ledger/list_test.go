@@ -3,6 +3,7 @@ package ledger_test
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -74,6 +75,60 @@ func TestFilters(t *testing.T) {
 	}
 }
 
+func TestPagesOfUnusualMessagesAreTheLedgersOwnRowsInItsOrder(t *testing.T) {
+	b := openBooks(t)
+	statuses := []event.Status{event.Failed, event.Delivered, event.Undelivered, event.Read}
+	const messages = 16
+	// Filed in one order and debited in the other.
+	for n := range messages {
+		b.send(fmt.Sprint("m", n), event.Queued)
+	}
+	for n := messages - 1; n >= 0; n-- {
+		debit := b.debit(fmt.Sprint("m", n))
+		b.send(debit.MessageID, statuses[n%len(statuses)], func(s *provider.Sample) {
+			if n%3 == 0 {
+				s.Amount = new(money.Must("0.02"))
+			}
+		})
+		if n%5 < 2 {
+			_, err := ledger.PostRefund(t.Context(), b.DB, fresh(), debit.ID, "never arrived")
+			require.NoError(t, err)
+		}
+	}
+	all := b.list("")
+	middle := all[len(all)/2].PostedAt
+	failed := func(row ledger.Row) bool {
+		return row.Kind == ledger.Debit && (row.Status == event.Failed || row.Status == event.Undelivered)
+	}
+	for filter, matches := range map[ledger.Filter]func(ledger.Row) bool{
+		{Status: event.Failed}:                      func(row ledger.Row) bool { return row.Status == event.Failed },
+		{Status: event.Failed, Kind: ledger.Refund}: func(row ledger.Row) bool { return row.Status == event.Failed && row.Kind == ledger.Refund },
+		{Status: event.Read, Window: query.Window{To: middle}}: func(row ledger.Row) bool {
+			return row.Status == event.Read && row.PostedAt.Before(middle)
+		},
+		{View: ledger.DebitedButFailed, Account: apptest.Acme}:     failed,
+		{View: ledger.DebitedButFailed, Refunded: new(false)}:      func(row ledger.Row) bool { return failed(row) && row.RefundedBy == "" },
+		{View: ledger.DebitedButFailed, Status: event.Undelivered}: func(row ledger.Row) bool { return failed(row) && row.Status != event.Failed },
+		{View: ledger.AmountDiffers}:                               func(row ledger.Row) bool { return row.Kind == ledger.Debit && row.OtherAmount != nil },
+	} {
+		want := slices.DeleteFunc(slices.Clone(all), func(row ledger.Row) bool { return !matches(row) })
+		require.NotEmpty(t, want, "%+v", filter)
+		assert.Equal(t, want, b.everyPage(filter), "%+v", filter)
+	}
+}
+
+func (b books) everyPage(filter ledger.Filter) (rows []ledger.Row) {
+	b.t.Helper()
+	for page := query.First(3); ; {
+		list, err := ledger.List(b.t.Context(), b.DB, filter, page)
+		require.NoError(b.t, err)
+		rows = append(rows, list.Rows...)
+		if page.Cursor = list.Next; list.Next == "" {
+			return rows
+		}
+	}
+}
+
 func TestPagesAndTotalsCoverEntriesOfTheSameInstant(t *testing.T) {
 	b := openBooks(t)
 	// An account's next entry follows its last, so all of these post at the same times.
@@ -83,15 +138,7 @@ func TestPagesAndTotalsCoverEntriesOfTheSameInstant(t *testing.T) {
 		b.Exec(`UPDATE accounts SET last_posted_at = '2100-01-01', currency = $2 WHERE id = $1`, id, []string{"USD", "EUR"}[i%2])
 		b.post(&ledger.Entry{Account: id, Kind: ledger.TopUp, Amount: money.Must("2")}, &ledger.Entry{Account: id, Kind: ledger.Adjustment, Amount: money.Must("-0.5")})
 	}
-	var paged []ledger.Row
-	for page := query.First(3); ; {
-		list, err := ledger.List(t.Context(), b.DB, ledger.Filter{}, page)
-		require.NoError(t, err)
-		paged = append(paged, list.Rows...)
-		if page.Cursor = list.Next; list.Next == "" {
-			break
-		}
-	}
+	paged := b.everyPage(ledger.Filter{})
 	require.Len(t, paged, 10)
 	require.Equal(t, b.list(""), paged)
 

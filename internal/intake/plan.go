@@ -32,7 +32,8 @@ type decision struct {
 func (p *plan) write(ctx context.Context, tx *postgres.Tx, locked ledger.Locked, mark journal.Mark) error {
 	p.journal.Mark = mark
 	staged := journal.Stage(p.journal)
-	if err := ledger.Post(ctx, tx, locked, p.entries...); err != nil {
+	posting, err := ledger.Prepare(locked, p.entries...)
+	if err != nil {
 		return err
 	}
 	p.dateDebits()
@@ -42,10 +43,13 @@ func (p *plan) write(ctx context.Context, tx *postgres.Tx, locked ledger.Locked,
 	if err := payment.Save(ctx, tx, p.paymentKeys); err != nil {
 		return err
 	}
+	if err := posting.Write(ctx, tx); err != nil {
+		return err
+	}
 	return staged.Write(ctx, tx)
 }
 
-// dateDebits gives each message its debit's time, which is known only once that is posted.
+// dateDebits gives each message its debit's time, which the ledger sets.
 func (p *plan) dateDebits() {
 	postedAt := make(map[ident.Entry]*time.Time, len(p.entries))
 	for _, entry := range p.entries {

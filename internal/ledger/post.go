@@ -44,26 +44,46 @@ func Lock(ctx context.Context, tx *postgres.Tx, ids ...ident.Account) (Locked, e
 // Post appends entries in order, completing each, moves the balances and queues the notifications.
 // An empty balance refuses nothing: the message has already gone out.
 func Post(ctx context.Context, tx *postgres.Tx, locked Locked, entries ...*Entry) error {
-	if len(entries) == 0 {
-		return nil
+	posting, err := Prepare(locked, entries...)
+	if err != nil {
+		return err
 	}
-	var news outbox.Batch
+	return posting.Write(ctx, tx)
+}
+
+// Posting is entries that are complete but not yet written.
+type Posting struct {
+	entries []*Entry
+	news    outbox.Batch
+}
+
+// Prepare is the first half of Post, for a caller that needs the entries' times before it writes.
+func Prepare(locked Locked, entries ...*Entry) (*Posting, error) {
+	posting := &Posting{entries: entries}
 	for _, entry := range entries {
 		owner := locked[entry.Account]
 		if owner == nil {
-			return fmt.Errorf("post to account %q without its lock", entry.Account)
+			return nil, fmt.Errorf("post to account %q without its lock", entry.Account)
 		}
 		owner.take(entry)
-		owner.announce(&news, entry)
+		owner.announce(&posting.news, entry)
 	}
-	args, err := insertEntries.Args(nil, entries)
+	return posting, nil
+}
+
+// Write is the second half of Post.
+func (p *Posting) Write(ctx context.Context, tx *postgres.Tx) error {
+	if len(p.entries) == 0 {
+		return nil
+	}
+	args, err := insertEntries.Args(nil, p.entries)
 	if err != nil {
 		return err
 	}
 	if _, err := tx.ExecContext(ctx, postEntries, args...); err != nil {
 		return err
 	}
-	return news.Queue(ctx, tx)
+	return p.news.Queue(ctx, tx)
 }
 
 var (

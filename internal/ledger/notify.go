@@ -57,7 +57,7 @@ func (l Locked) Subscribers(id ident.Account) []outbox.Subscriber {
 	return nil
 }
 
-// announce tells of the entry that the account has just taken.
+// announce tells of an entry that the account has taken, and of the balance that it left.
 func (a *LockedAccount) announce(batch *outbox.Batch, entry *Entry) {
 	if len(a.Subscribers.V) == 0 {
 		return
@@ -66,15 +66,16 @@ func (a *LockedAccount) announce(batch *outbox.Batch, entry *Entry) {
 		Type: outbox.LedgerPosted, Event: entry.Event, At: entry.PostedAt, Customer: entry.ForCustomer,
 		Staff: func() staffEntry { return staffEntry{entry.ForCustomer(), entry.Reason, entry.Actor} },
 	})
-	wasLow := a.Balance.Sub(entry.Amount).Cmp(a.LowBalance) < 0
-	if wasLow == a.Low() {
+	before, after := a.Account, a.Account
+	before.Balance, after.Balance = entry.BalanceAfter.Sub(entry.Amount), entry.BalanceAfter
+	if before.Low() == after.Low() {
 		return
 	}
 	kind := outbox.LowBalance
-	if wasLow {
+	if before.Low() {
 		kind = outbox.BalanceRecovered
 	}
-	form := func() crossing { return crossing{a.ID, a.Currency, a.Balance, a.LowBalance, entry.ID, entry.Event} }
+	form := func() crossing { return crossing{a.ID, a.Currency, after.Balance, a.LowBalance, entry.ID, entry.Event} }
 	outbox.Add(batch, a.Subscribers.V, outbox.Notice[crossing, crossing]{
 		Type: kind, Event: entry.Event, At: entry.PostedAt, Customer: form, Staff: form,
 	})

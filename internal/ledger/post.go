@@ -53,22 +53,20 @@ func Post(ctx context.Context, tx *postgres.Tx, locked Locked, entries ...*Entry
 
 // Posting is entries that are complete but not yet written.
 type Posting struct {
+	locked  Locked
 	entries []*Entry
-	news    outbox.Batch
 }
 
 // Prepare is the first half of Post, for a caller that needs the entries' times before it writes.
 func Prepare(locked Locked, entries ...*Entry) (*Posting, error) {
-	posting := &Posting{entries: entries}
 	for _, entry := range entries {
 		owner := locked[entry.Account]
 		if owner == nil {
 			return nil, fmt.Errorf("post to account %q without its lock", entry.Account)
 		}
 		owner.take(entry)
-		owner.announce(&posting.news, entry)
 	}
-	return posting, nil
+	return &Posting{locked, entries}, nil
 }
 
 // Write is the second half of Post.
@@ -83,7 +81,11 @@ func (p *Posting) Write(ctx context.Context, tx *postgres.Tx) error {
 	if _, err := tx.ExecContext(ctx, postEntries, args...); err != nil {
 		return err
 	}
-	return p.news.Queue(ctx, tx)
+	var news outbox.Batch
+	for _, entry := range p.entries {
+		p.locked[entry.Account].announce(&news, entry)
+	}
+	return news.Queue(ctx, tx)
 }
 
 var (

@@ -37,44 +37,80 @@ linters:
     staticcheck:
       # ST1005 would refuse messages that begin with a name, such as PostgreSQL or Twilio.
       checks: [all, -ST1000, -ST1003, -ST1005, -ST1016, -ST1020, -ST1021, -ST1022, -QF1001, -QF1008]
-    # Imports run one way: cli -> api, web -> the rest of internal, and web -> views.
-    # apptest, bench and chaos drive the whole program, so they stand beside main.
+    # Each folder under internal imports only itself and those below it, in this order:
+    # cli, ops, desk, monthend, assure, intake, books, platform, value.
+    # api and web stand between cli and ops. Tests and testkit may import anything.
     depguard:
       rules:
-        domain:
-          files:
-            - "${base-path}/internal/**"
-            - "${base-path}/migrations/**"
-            - "!${base-path}/internal/cli/**"
-            - "!${base-path}/internal/apptest/**"
-            - "!${base-path}/internal/bench/**"
-            - "!${base-path}/internal/chaos/**"
-            - "!$test"
+        product:
+          files: ["$all", "!$test", "!${base-path}/internal/testkit/**"]
+          deny:
+            - pkg: github.com/hookledger/hookledger/internal/testkit
+              desc: testkit is for tests and tools
+        value:
+          files: ["${base-path}/internal/value/**", "!$test"]
+          list-mode: lax
+          allow: [&value github.com/hookledger/hookledger/internal/value]
+          deny: &above
+            - pkg: github.com/hookledger/hookledger
+              desc: it stands above this folder; see docs/architecture.md
+        platform:
+          files: ["${base-path}/internal/platform/**", "${base-path}/migrations/**", "!$test"]
+          list-mode: lax
+          allow: [*value, &platform github.com/hookledger/hookledger/internal/platform]
+          deny: *above
+        books:
+          files: ["${base-path}/internal/books/**", "!$test"]
+          list-mode: lax
+          allow: [*value, *platform, &books github.com/hookledger/hookledger/internal/books]
+          deny: *above
+        intake:
+          files: ["${base-path}/internal/intake/**", "!$test"]
+          list-mode: lax
+          allow: [*value, *platform, *books, &intake github.com/hookledger/hookledger/internal/intake]
+          deny: *above
+        assure:
+          files: ["${base-path}/internal/assure/**", "!$test"]
+          list-mode: lax
+          allow: [*value, *platform, *books, *intake, &assure github.com/hookledger/hookledger/internal/assure]
+          deny: *above
+        monthend:
+          files: ["${base-path}/internal/monthend/**", "!$test"]
+          list-mode: lax
+          allow: [*value, *platform, *books, *intake, *assure, &monthend github.com/hookledger/hookledger/internal/monthend]
+          deny: *above
+        desk:
+          files: ["${base-path}/internal/desk/**", "!$test"]
+          list-mode: lax
+          allow: [*value, *platform, *books, *intake, *assure, *monthend, &desk github.com/hookledger/hookledger/internal/desk]
+          deny: *above
+        ops:
+          files: ["${base-path}/internal/ops/**", "!$test"]
+          list-mode: lax
+          allow: [*value, *platform, *books, *intake, *assure, *monthend, *desk, github.com/hookledger/hookledger/internal/ops]
+          deny: *above
+        api:
+          files: ["${base-path}/api/**", "!$test"]
           deny:
             - &cli
               pkg: github.com/hookledger/hookledger/internal/cli
               desc: cli wires everything, so only main imports it
-            - &api
-              pkg: github.com/hookledger/hookledger/api
-              desc: only cli imports api; move what is shared into internal
             - &web
               pkg: github.com/hookledger/hookledger/web
               desc: only cli imports web; move what is shared into internal
-            - &views
-              pkg: github.com/hookledger/hookledger/views
+            - pkg: github.com/hookledger/hookledger/views
               desc: views belong to the console
-        api:
-          files: ["${base-path}/api/**", "!$test"]
-          deny:
-            - *cli
-            - *web
-            - *views
             - &driver
               pkg: github.com/lib/pq
               desc: SQL belongs to the packages under internal
         web:
           files: ["${base-path}/web/**", "!$test"]
-          deny: [*cli, *api, *driver]
+          deny:
+            - *cli
+            - *driver
+            - &api
+              pkg: github.com/hookledger/hookledger/api
+              desc: only cli imports api; move what is shared into internal
         views:
           files: ["${base-path}/views/**", "!$test"]
           deny:
@@ -84,14 +120,14 @@ linters:
             - *driver
             - pkg: github.com/jmoiron/sqlx
               desc: views only read the records that they are given
-            - pkg: github.com/hookledger/hookledger/internal/postgres
+            - pkg: github.com/hookledger/hookledger/internal/platform/postgres
               desc: views only read the records that they are given
             - pkg: github.com/gin-gonic/gin
               desc: requests belong to web
-        intake:
-          files: ["${base-path}/internal/intake/**", "!$test"]
+        committer:
+          files: ["${base-path}/internal/intake/*.go", "!$test"]
           deny:
-            - pkg: github.com/hookledger/hookledger/internal/provider/
+            - pkg: github.com/hookledger/hookledger/internal/intake/provider/
               desc: intake knows providers only by their interface
   exclusions:
     # Generated templ code is checked for its imports alone.
@@ -101,7 +137,7 @@ linters:
       - path: _templ\.go$
         linters: [copyloopvar, errcheck, errorlint, govet, ineffassign, nolintlint, staticcheck, unconvert, unparam, unused, usestdlibvars, wastedassign]
       # Its statements are kept for the life of the pool.
-      - path: internal/postgres/prepared\.go$
+      - path: internal/platform/postgres/prepared\.go$
         linters: [sqlclosecheck]
       - path: _test\.go$
         linters: [unparam]

@@ -32,10 +32,10 @@ lint: $(GOLANGCI_LINT) ## Run golangci-lint, tests included
 	$(GOLANGCI_LINT) run $(ARGS)
 
 bench: ## Measure intake over HTTP beside two baselines (ARGS=-h lists the options)
-	go run ./internal/bench $(ARGS)
+	go run ./internal/testkit/bench $(ARGS)
 
 chaos: ## Break things under load, then check the books (ARGS=-h lists the options)
-	go run ./internal/chaos $(ARGS)
+	go run ./internal/testkit/chaos $(ARGS)
 
 fuzz: ## Run every fuzz target for FUZZTIME each
 	@set -e; for file in $$(grep -rl --include='*_test.go' '^func Fuzz' .); do \

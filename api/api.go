@@ -14,7 +14,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"github.com/hookledger/hookledger/internal/intake"
-	"github.com/hookledger/hookledger/internal/secret"
+	"github.com/hookledger/hookledger/internal/value/secret"
 )
 
 // API holds what the handlers need.

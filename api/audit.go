@@ -3,8 +3,8 @@ package api
 import (
 	"strconv"
 
-	"github.com/hookledger/hookledger/internal/audit"
-	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/auth"
 )
 
 func auditRoutes() []route {

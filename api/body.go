@@ -12,8 +12,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/hookledger/hookledger/internal/fault"
-	"github.com/hookledger/hookledger/internal/plain"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/text"
 )
 
 // Room for a page of IDs many times over.
@@ -47,9 +47,9 @@ func readBody[Body any](from io.Reader) (Body, error) {
 		field, known := fields[name]
 		switch {
 		case len(fields) == 0:
-			return body, fault.Invalid(plain.Clip(name, 40), "is not a field here; this request takes no body")
+			return body, fault.Invalid(text.Clip(name, 40), "is not a field here; this request takes no body")
 		case !known:
-			return body, fault.Invalid(plain.Clip(name, 40), "is not a field here; use %s", strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+			return body, fault.Invalid(text.Clip(name, 40), "is not a field here; use %s", strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
 		case holdsNUL(members[name]):
 			return body, fault.Invalid(name, "holds a NUL character")
 		case json.Unmarshal(members[name], field.Addr().Interface()) != nil:

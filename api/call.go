@@ -9,12 +9,12 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/hookledger/hookledger/internal/audit"
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/fault"
-	"github.com/hookledger/hookledger/internal/ident"
-	"github.com/hookledger/hookledger/internal/plain"
-	"github.com/hookledger/hookledger/internal/secret"
+	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/secret"
+	"github.com/hookledger/hookledger/internal/value/text"
 )
 
 // call is one request from a known key.
@@ -68,7 +68,7 @@ func (a *API) authenticate(r *http.Request) (auth.Caller, error) {
 // checkParams keeps from the database an ID that no record could have.
 func checkParams(params gin.Params) error {
 	for _, param := range params {
-		if plain.CheckID(param.Key, param.Value) != nil {
+		if text.CheckID(param.Key, param.Value) != nil {
 			return fault.NotFound("nothing has the %s %.80q", param.Key, param.Value)
 		}
 	}

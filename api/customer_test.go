@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookledger/hookledger/internal/apptest"
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/event"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/testkit/apptest"
+	"github.com/hookledger/hookledger/internal/value/event"
 )
 
 // Whatever a customer must not see is spelled with this word.

@@ -1,10 +1,10 @@
 package api
 
 import (
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/money"
-	"github.com/hookledger/hookledger/internal/movein"
-	"github.com/hookledger/hookledger/internal/upload"
+	"github.com/hookledger/hookledger/internal/monthend/movein"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/upload"
+	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 func importRoutes() []route {

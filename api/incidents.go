@@ -1,18 +1,18 @@
 package api
 
 import (
-	"github.com/hookledger/hookledger/internal/audit"
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/books"
-	"github.com/hookledger/hookledger/internal/fault"
-	"github.com/hookledger/hookledger/internal/ident"
-	"github.com/hookledger/hookledger/internal/incident"
-	"github.com/hookledger/hookledger/internal/money"
+	"github.com/hookledger/hookledger/internal/assure/incident"
+	"github.com/hookledger/hookledger/internal/assure/verify"
+	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 func incidentRoutes() []route {
 	return []route{
-		post("/verify", auth.ManageAccounts, verify),
+		post("/verify", auth.ManageAccounts, verifyBooks),
 		get("/verify", auth.Read, getLatestCheck),
 		list("/incidents", auth.Read, incident.ParseFilter, incident.List, presentIncident),
 		get("/incidents/:id", auth.Read, getIncident),
@@ -22,8 +22,8 @@ func incidentRoutes() []route {
 }
 
 type checkReply struct {
-	ID    books.CheckID `json:"id"`
-	Clean bool          `json:"clean"`
+	ID    verify.CheckID `json:"id"`
+	Clean bool           `json:"clean"`
 	// How many entries were checked.
 	Entries  int64          `json:"entries"`
 	Messages int64          `json:"messages"`
@@ -35,26 +35,26 @@ type checkReply struct {
 }
 
 type findingReply struct {
-	Rule    books.Rule `json:"rule"`
-	Subject string     `json:"subject"`
-	Account optional   `json:"account"`
-	Detail  string     `json:"detail"`
+	Rule    verify.Rule `json:"rule"`
+	Subject string      `json:"subject"`
+	Account optional    `json:"account"`
+	Detail  string      `json:"detail"`
 }
 
-func presentCheck(check books.Check) checkReply {
-	findings := each(check.Findings.V, func(f books.Finding) findingReply {
+func presentCheck(check verify.Check) checkReply {
+	findings := each(check.Findings.V, func(f verify.Finding) findingReply {
 		return findingReply{f.Rule, f.Subject, optional(f.Account), f.Detail}
 	})
 	return checkReply{check.ID, check.Clean(), check.Entries, check.Messages, findings, check.Unlisted(), check.Actor, instant(check.FinishedAt)}
 }
 
-func verify(c *call, _ none) (checkReply, error) {
-	check, err := books.Verify(c.ctx, c.DB, c.actor)
+func verifyBooks(c *call, _ none) (checkReply, error) {
+	check, err := verify.Run(c.ctx, c.DB, c.actor)
 	return presentCheck(check), err
 }
 
 func getLatestCheck(c *call) (*checkReply, error) {
-	check, err := books.Latest(c.ctx, c.DB)
+	check, err := verify.Latest(c.ctx, c.DB)
 	if err == nil && check == nil {
 		err = fault.NotFound("the books have not been checked yet; POST here to check them")
 	}

@@ -11,7 +11,7 @@ info:
     - An unknown parameter or body field is refused. Replies may gain fields.
 servers: [{url: /}]
 security: [{key: []}]
-tags: [{name: Webhooks}, {name: Accounts}, {name: Ledger}, {name: Rates}, {name: Sources}, {name: Events}, {name: Inbox}, {name: Replays}, {name: Gate}, {name: Imports}, {name: Reconciliation}, {name: Close}, {name: Destinations}, {name: Audit}, {name: Server}]
+tags: [{name: Webhooks}, {name: Accounts}, {name: Ledger}, {name: Rates}, {name: Sources}, {name: Events}, {name: Inbox}, {name: Replays}, {name: Assurance}, {name: Imports}, {name: Reconciliation}, {name: Close}, {name: Destinations}, {name: Audit}, {name: Server}]
 
 paths:
   /webhooks/{source}:
@@ -760,7 +760,7 @@ paths:
     get:
       operationId: listSmokeRuns
       summary: List a source's smoke runs
-      tags: [Gate]
+      tags: [Assurance]
       x-roles: [support, finance, operator, admin]
       parameters:
         - $ref: "#/components/parameters/name"
@@ -771,7 +771,7 @@ paths:
       operationId: runSmoke
       summary: Run the duplicate smoke test
       description: A red run is a 200 too.
-      tags: [Gate]
+      tags: [Assurance]
       x-roles: [operator, admin]
       parameters: [{$ref: "#/components/parameters/name"}]
       responses: {"200": {$ref: "#/components/responses/SmokeRun"}, default: {$ref: "#/components/responses/Problem"}}
@@ -779,7 +779,7 @@ paths:
     get:
       operationId: getSmokeRun
       summary: Read a smoke run
-      tags: [Gate]
+      tags: [Assurance]
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       responses: {"200": {$ref: "#/components/responses/SmokeRun"}, default: {$ref: "#/components/responses/Problem"}}
@@ -787,7 +787,7 @@ paths:
     get:
       operationId: exportEvidenceCSV
       summary: Export a smoke run's evidence
-      tags: [Gate]
+      tags: [Assurance]
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       responses: {"200": {$ref: "#/components/responses/CSV"}, default: {$ref: "#/components/responses/Problem"}}
@@ -795,7 +795,7 @@ paths:
     get:
       operationId: exportEvidenceWorkbook
       summary: Export a smoke run's evidence
-      tags: [Gate]
+      tags: [Assurance]
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       responses: {"200": {$ref: "#/components/responses/Workbook"}, default: {$ref: "#/components/responses/Problem"}}
@@ -803,7 +803,7 @@ paths:
     get:
       operationId: getReadiness
       summary: Answer the six readiness questions
-      tags: [Gate]
+      tags: [Assurance]
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/name"}]
       responses: {"200": {$ref: "#/components/responses/Readiness"}, default: {$ref: "#/components/responses/Problem"}}
@@ -811,20 +811,20 @@ paths:
     get:
       operationId: getLatestCheck
       summary: Read the latest check of the books
-      tags: [Gate]
+      tags: [Assurance]
       x-roles: [support, finance, operator, admin]
       responses: {"200": {$ref: "#/components/responses/Check"}, default: {$ref: "#/components/responses/Problem"}}
     post:
       operationId: verify
       summary: Check the books now
-      tags: [Gate]
+      tags: [Assurance]
       x-roles: [finance, admin]
       responses: {"200": {$ref: "#/components/responses/Check"}, default: {$ref: "#/components/responses/Problem"}}
   /api/v1/incidents:
     get:
       operationId: listIncidents
       summary: List incidents
-      tags: [Gate]
+      tags: [Assurance]
       x-roles: [support, finance, operator, admin]
       parameters:
         - {name: state, in: query, schema: {type: string, enum: [open, closed]}}
@@ -837,7 +837,7 @@ paths:
     get:
       operationId: getIncident
       summary: Read an incident
-      tags: [Gate]
+      tags: [Assurance]
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       responses: {"200": {$ref: "#/components/responses/Incident"}, default: {$ref: "#/components/responses/Problem"}}
@@ -846,7 +846,7 @@ paths:
       operationId: refundIncident
       summary: Undo the extra entry
       description: "Happens once: a repeat is a 409."
-      tags: [Gate]
+      tags: [Assurance]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       requestBody: {$ref: "#/components/requestBodies/Reason"}
@@ -855,7 +855,7 @@ paths:
     post:
       operationId: dismissIncident
       summary: Close an incident and move no money
-      tags: [Gate]
+      tags: [Assurance]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       requestBody: {$ref: "#/components/requestBodies/Reason"}
@@ -864,7 +864,7 @@ paths:
     get:
       operationId: listReviews
       summary: List volume reviews
-      tags: [Gate]
+      tags: [Assurance]
       x-roles: [finance, admin]
       parameters:
         - {name: state, in: query, schema: {type: string, enum: [open, approved]}}
@@ -876,7 +876,7 @@ paths:
     get:
       operationId: getReview
       summary: Read a review and what blocks it
-      tags: [Gate]
+      tags: [Assurance]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       responses: {"200": {$ref: "#/components/responses/ReviewCase"}, default: {$ref: "#/components/responses/Problem"}}
@@ -885,7 +885,7 @@ paths:
       operationId: approveReview
       summary: Approve a review
       description: "A 409 that names every blocker, while there is one."
-      tags: [Gate]
+      tags: [Assurance]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       requestBody: {$ref: "#/components/requestBodies/Reason"}
@@ -894,13 +894,13 @@ paths:
     get:
       operationId: listThresholds
       summary: List review thresholds
-      tags: [Gate]
+      tags: [Assurance]
       x-roles: [finance, admin]
       responses: {"200": {$ref: "#/components/responses/ThresholdList"}, default: {$ref: "#/components/responses/Problem"}}
     post:
       operationId: setThreshold
       summary: Set a currency's review threshold
-      tags: [Gate]
+      tags: [Assurance]
       x-roles: [finance, admin]
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/ThresholdInput"}}}}
       responses: {"200": {$ref: "#/components/responses/Threshold"}, default: {$ref: "#/components/responses/Problem"}}

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookledger/hookledger/api"
-	"github.com/hookledger/hookledger/internal/apptest"
+	"github.com/hookledger/hookledger/internal/testkit/apptest"
 )
 
 var loadDescription = sync.OnceValues(func() (*openapi3.T, error) { return openapi3.NewLoader().LoadFromFile("openapi.yaml") })

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hookledger/hookledger/internal/query"
+	"github.com/hookledger/hookledger/internal/platform/query"
 )
 
 // place is where a row stands in a list that is loaded whole.

@@ -1,14 +1,14 @@
 package api
 
 import (
-	"github.com/hookledger/hookledger/internal/audit"
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/bulk"
-	"github.com/hookledger/hookledger/internal/event"
-	"github.com/hookledger/hookledger/internal/ident"
-	"github.com/hookledger/hookledger/internal/journal"
-	"github.com/hookledger/hookledger/internal/money"
-	"github.com/hookledger/hookledger/internal/query"
+	"github.com/hookledger/hookledger/internal/desk/bulkreplay"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 func replayRoutes() []route {
@@ -58,8 +58,8 @@ func replayDelivery(c *call, body reasonBody) (replayReply, error) {
 }
 
 type bulkReplayReply struct {
-	ID    bulk.ID    `json:"id"`
-	State bulk.State `json:"state"`
+	ID    bulkreplay.ID    `json:"id"`
+	State bulkreplay.State `json:"state"`
 	// Null until the selection is fixed.
 	Selected *int `json:"selected"`
 	// How many have been previewed or, once it has started, replayed.
@@ -95,7 +95,7 @@ type movedReply struct {
 	Amounts money.Totals `json:"amounts"`
 }
 
-func presentTally(t bulk.Tally) tallyReply {
+func presentTally(t bulkreplay.Tally) tallyReply {
 	return tallyReply{
 		AlreadyApplied: t.AlreadyApplied, WithoutMoney: t.WithoutMoney, Held: t.Held, Conflicts: t.Conflicts,
 		Dropped: t.Dropped, Refused: t.Refused, Expired: t.Expired, NoRequest: t.NoRequest,
@@ -104,7 +104,7 @@ func presentTally(t bulk.Tally) tallyReply {
 	}
 }
 
-func presentBulkReplay(r bulk.Replay) bulkReplayReply {
+func presentBulkReplay(r bulkreplay.Replay) bulkReplayReply {
 	summary := r.Forecast()
 	if r.StartedAt != nil {
 		summary = r.Summary()
@@ -117,26 +117,26 @@ func presentBulkReplay(r bulk.Replay) bulkReplayReply {
 	}
 }
 
-func listBulkReplays(c *call, _ none, page query.Page) (query.List[bulk.Replay], error) {
-	return bulk.List(c.ctx, c.DB, page)
+func listBulkReplays(c *call, _ none, page query.Page) (query.List[bulkreplay.Replay], error) {
+	return bulkreplay.List(c.ctx, c.DB, page)
 }
 
 func previewBulkReplay(c *call, filter journal.DeliveryFilter, _ none) (bulkReplayReply, error) {
-	previewed, err := bulk.Preview(c.ctx, c.DB, c.actor, filter)
+	previewed, err := bulkreplay.Preview(c.ctx, c.DB, c.actor, filter)
 	return presentBulkReplay(previewed), err
 }
 
 func getBulkReplay(c *call) (bulkReplayReply, error) {
-	found, err := bulk.Get(c.ctx, c.DB, idOf[bulk.ID](c))
+	found, err := bulkreplay.Get(c.ctx, c.DB, idOf[bulkreplay.ID](c))
 	return presentBulkReplay(found), err
 }
 
 func startBulkReplay(c *call, body reasonBody) (bulkReplayReply, error) {
-	started, err := bulk.Start(c.ctx, c.DB, c.actor, idOf[bulk.ID](c), body.Reason)
+	started, err := bulkreplay.Start(c.ctx, c.DB, c.actor, idOf[bulkreplay.ID](c), body.Reason)
 	return presentBulkReplay(started), err
 }
 
 func cancelBulkReplay(c *call, _ none) (bulkReplayReply, error) {
-	cancelled, err := bulk.Cancel(c.ctx, c.DB, c.actor, idOf[bulk.ID](c))
+	cancelled, err := bulkreplay.Cancel(c.ctx, c.DB, c.actor, idOf[bulkreplay.ID](c))
 	return presentBulkReplay(cancelled), err
 }

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"time"
 
-	"github.com/hookledger/hookledger/internal/money"
+	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 type listReply[Row any] struct {

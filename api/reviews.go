@@ -1,11 +1,11 @@
 package api
 
 import (
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/ident"
-	"github.com/hookledger/hookledger/internal/money"
-	"github.com/hookledger/hookledger/internal/query"
-	"github.com/hookledger/hookledger/internal/review"
+	"github.com/hookledger/hookledger/internal/assure/review"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 func reviewRoutes() []route {

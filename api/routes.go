@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hookledger/hookledger/internal/audit"
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/postgres"
-	"github.com/hookledger/hookledger/internal/query"
-	"github.com/hookledger/hookledger/internal/sheet"
-	"github.com/hookledger/hookledger/internal/upload"
+	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/platform/sheet"
+	"github.com/hookledger/hookledger/internal/platform/upload"
 )
 
 const prefix = "/api/v1"

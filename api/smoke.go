@@ -1,15 +1,15 @@
 package api
 
 import (
-	"github.com/hookledger/hookledger/internal/audit"
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/event"
-	"github.com/hookledger/hookledger/internal/ident"
-	"github.com/hookledger/hookledger/internal/money"
-	"github.com/hookledger/hookledger/internal/query"
-	"github.com/hookledger/hookledger/internal/readiness"
-	"github.com/hookledger/hookledger/internal/sheet"
-	"github.com/hookledger/hookledger/internal/smoke"
+	"github.com/hookledger/hookledger/internal/assure/readiness"
+	"github.com/hookledger/hookledger/internal/assure/smoke"
+	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/platform/sheet"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 func smokeRoutes() []route {

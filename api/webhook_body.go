@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/hookledger/hookledger/internal/fault"
 	"github.com/hookledger/hookledger/internal/intake"
+	"github.com/hookledger/hookledger/internal/value/fault"
 )
 
 // 4 MiB in this time is about 2 Mbit/s, which every provider exceeds.

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/hookledger/hookledger/internal/pgtest"
+	"github.com/hookledger/hookledger/internal/testkit/pgtest"
 	"github.com/hookledger/hookledger/migrations"
 )
 

@@ -10,15 +10,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookledger/hookledger/internal/apptest"
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/books"
-	"github.com/hookledger/hookledger/internal/event"
-	"github.com/hookledger/hookledger/internal/ident"
-	"github.com/hookledger/hookledger/internal/pgtest"
-	"github.com/hookledger/hookledger/internal/postgres"
-	"github.com/hookledger/hookledger/internal/secret"
-	"github.com/hookledger/hookledger/internal/source"
+	"github.com/hookledger/hookledger/internal/assure/verify"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/testkit/apptest"
+	"github.com/hookledger/hookledger/internal/testkit/pgtest"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/secret"
 	"github.com/hookledger/hookledger/migrations"
 )
 
@@ -64,7 +64,7 @@ func TestEveryReleasesDataOpensWhole(t *testing.T) {
 			require.Equal(t, "23.4828", app.Balance("demo-clinic"))
 			require.Equal(t, 2, app.Count("holds"))
 			require.Equal(t, 1, app.Count("messages WHERE text = 'שלום, ההזמנה שלי מוכנה?'"))
-			check, err := books.Verify(t.Context(), app.DB, apptest.Actor)
+			check, err := verify.Run(t.Context(), app.DB, apptest.Actor)
 			require.NoError(t, err)
 			require.True(t, check.Clean(), "%+v", check.Findings)
 

@@ -10,8 +10,8 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"github.com/hookledger/hookledger/internal/audit"
-	"github.com/hookledger/hookledger/internal/query"
+	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/query"
 )
 
 // AuditPage searches the audit log.

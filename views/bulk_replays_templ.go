@@ -15,17 +15,17 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookledger/hookledger/internal/bulk"
-	"github.com/hookledger/hookledger/internal/event"
-	"github.com/hookledger/hookledger/internal/fault"
-	"github.com/hookledger/hookledger/internal/journal"
-	"github.com/hookledger/hookledger/internal/query"
+	"github.com/hookledger/hookledger/internal/desk/bulkreplay"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/fault"
 )
 
-var bulkTones = map[bulk.State]Tone{bulk.Ready: Info, bulk.Running: Info, bulk.Finished: Good}
+var bulkTones = map[bulkreplay.State]Tone{bulkreplay.Ready: Info, bulkreplay.Running: Info, bulkreplay.Finished: Good}
 
 // BulkReplaysPage lists bulk replays and their previews.
-func BulkReplaysPage(list query.List[bulk.Replay]) templ.Component {
+func BulkReplaysPage(list query.List[bulkreplay.Replay]) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -192,7 +192,7 @@ func BulkReplaysPage(list query.List[bulk.Replay]) templ.Component {
 }
 
 // BulkReplayPage is a bulk replay's preview, then its progress, then its report.
-func BulkReplayPage(replay bulk.Replay) templ.Component {
+func BulkReplayPage(replay bulkreplay.Replay) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -299,7 +299,7 @@ func BulkReplayPage(replay bulk.Replay) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-					case replay.State == bulk.Cancelled:
+					case replay.State == bulkreplay.Cancelled:
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<p>Cancelled with ")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
@@ -352,7 +352,7 @@ func BulkReplayPage(replay bulk.Replay) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-				} else if replay.State == bulk.Previewing && replay.Selected != nil {
+				} else if replay.State == bulkreplay.Previewing && replay.Selected != nil {
 					templ_7745c5c3_Err = Progress("Previewed", replay.Done, replay.Total()).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -388,7 +388,7 @@ func BulkReplayPage(replay bulk.Replay) templ.Component {
 	})
 }
 
-func bulkActions(replay bulk.Replay) templ.Component {
+func bulkActions(replay bulkreplay.Replay) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -408,7 +408,7 @@ func bulkActions(replay bulk.Replay) templ.Component {
 		cancel := Path("/replays", replay.ID, "cancel")
 		obstacle := fault.As(replay.CheckStart())
 		switch replay.State {
-		case bulk.Previewing, bulk.Ready:
+		case bulkreplay.Previewing, bulkreplay.Ready:
 			if obstacle == nil {
 				templ_7745c5c3_Err = Action("Start replay", Path("/replays", replay.ID, "start"), replay.Forecast()+".", Primary).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
@@ -428,7 +428,7 @@ func bulkActions(replay bulk.Replay) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case bulk.Running:
+		case bulkreplay.Running:
 			templ_7745c5c3_Err = PostButton("Cancel replay", cancel, Danger).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -444,7 +444,7 @@ func bulkActions(replay bulk.Replay) templ.Component {
 	})
 }
 
-func bulkLines(replay bulk.Replay) templ.Component {
+func bulkLines(replay bulkreplay.Replay) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -525,7 +525,7 @@ func bulkLines(replay bulk.Replay) templ.Component {
 	})
 }
 
-func bulkMoved(moved bulk.Moved) templ.Component {
+func bulkMoved(moved bulkreplay.Moved) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -570,7 +570,7 @@ func bulkMoved(moved bulk.Moved) templ.Component {
 	})
 }
 
-func bulkFacts(replay bulk.Replay) templ.Component {
+func bulkFacts(replay bulkreplay.Replay) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -787,15 +787,15 @@ func bulkFacts(replay bulk.Replay) templ.Component {
 	})
 }
 
-func bulkSentence(replay bulk.Replay) string {
+func bulkSentence(replay bulkreplay.Replay) string {
 	switch {
-	case replay.StartedAt != nil && replay.Done == 0 && replay.State == bulk.Running:
+	case replay.StartedAt != nil && replay.Done == 0 && replay.State == bulkreplay.Running:
 		return "Starting."
 	case replay.StartedAt != nil:
 		return replay.Summary() + "."
-	case replay.State == bulk.Previewing:
+	case replay.State == bulkreplay.Previewing:
 		return "Working out what a replay would do."
-	case replay.State == bulk.Ready:
+	case replay.State == bulkreplay.Ready:
 		return replay.Forecast() + "."
 	default:
 		return "Not started."

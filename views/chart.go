@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookledger/hookledger/internal/money"
+	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 // Charts are drawn in a box of this size and stretched to fit; their labels are HTML, so they never stretch.

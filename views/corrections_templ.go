@@ -10,9 +10,9 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"github.com/hookledger/hookledger/internal/ledger"
-	"github.com/hookledger/hookledger/internal/query"
-	"github.com/hookledger/hookledger/internal/reconcile"
+	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/monthend/reconcile"
+	"github.com/hookledger/hookledger/internal/platform/query"
 )
 
 // CorrectionsPage starts a correction from a ledger filter, and lists earlier ones.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hookledger/hookledger/internal/destination"
-	"github.com/hookledger/hookledger/internal/outbox"
+	"github.com/hookledger/hookledger/internal/books/outbox"
+	"github.com/hookledger/hookledger/internal/ops/destination"
 )
 
 var destinationTones = map[destination.Health]Tone{destination.Healthy: Good, destination.Failing: Warn, destination.Down: Bad}

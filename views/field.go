@@ -8,8 +8,8 @@ import (
 
 	"github.com/a-h/templ"
 
-	"github.com/hookledger/hookledger/internal/fault"
-	"github.com/hookledger/hookledger/internal/query"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/value/fault"
 )
 
 // formState is what the fields inside one form show. Without values they show their defaults.

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookledger/hookledger/internal/account"
-	"github.com/hookledger/hookledger/internal/ledger"
-	"github.com/hookledger/hookledger/internal/money"
-	"github.com/hookledger/hookledger/internal/query"
-	"github.com/hookledger/hookledger/internal/rates"
+	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 var entryKindNames = map[ledger.Kind]string{

@@ -9,7 +9,7 @@ package views
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "github.com/hookledger/hookledger/internal/auth"
+import "github.com/hookledger/hookledger/internal/platform/auth"
 
 // Style sets a button apart from the plain ones.
 type Style string

@@ -9,8 +9,8 @@ import (
 	"maps"
 	"net/url"
 
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/fault"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/value/fault"
 )
 
 // Frame is what every component may know of the request. It travels in the

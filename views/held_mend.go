@@ -3,8 +3,8 @@ package views
 import (
 	"cmp"
 
-	"github.com/hookledger/hookledger/internal/event"
-	"github.com/hookledger/hookledger/internal/journal"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/value/event"
 )
 
 // MendLink names the page that mends a hold's cause.

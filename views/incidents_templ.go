@@ -13,27 +13,27 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/books"
-	"github.com/hookledger/hookledger/internal/incident"
-	"github.com/hookledger/hookledger/internal/query"
+	"github.com/hookledger/hookledger/internal/assure/incident"
+	"github.com/hookledger/hookledger/internal/assure/verify"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/query"
 )
 
 // IncidentDesk is what finance sees of the books' health.
 type IncidentDesk struct {
 	// Checks is newest first.
-	Checks   []books.Check
+	Checks   []verify.Check
 	Open     int
 	Backlogs []incident.Backlog
 	List     query.List[incident.Incident]
 }
 
 // damage is the last check's findings without its incidents, which the page shows as they are now.
-func (d IncidentDesk) damage() []books.Finding {
+func (d IncidentDesk) damage() []verify.Finding {
 	if len(d.Checks) == 0 {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(d.Checks[0].Findings.V), func(finding books.Finding) bool { return finding.Rule == books.RuleIncident })
+	return slices.DeleteFunc(slices.Clone(d.Checks[0].Findings.V), func(finding verify.Finding) bool { return finding.Rule == verify.RuleIncident })
 }
 
 func (d IncidentDesk) answer() (Tone, string) {
@@ -403,7 +403,7 @@ func incidentState(row incident.Incident) templ.Component {
 	})
 }
 
-func bookFindings(findings []books.Finding, unlisted int64) templ.Component {
+func bookFindings(findings []verify.Finding, unlisted int64) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -462,7 +462,7 @@ func bookFindings(findings []books.Finding, unlisted int64) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					if finding.Rule == books.RuleGuard {
+					if finding.Rule == verify.RuleGuard {
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "<code>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
@@ -536,7 +536,7 @@ func bookFindings(findings []books.Finding, unlisted int64) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if findings[0].Rule == books.RuleGuard {
+			if findings[0].Rule == verify.RuleGuard {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "<p>To rebuild a constraint while traffic flows, run <code>hookledger verify --restore-constraints</code>.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -752,7 +752,7 @@ func incidentBacklogs(backlogs []incident.Backlog) templ.Component {
 	})
 }
 
-func bookChecks(checks []books.Check) templ.Component {
+func bookChecks(checks []verify.Check) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -9,7 +9,7 @@ package views
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "github.com/hookledger/hookledger/internal/auth"
+import "github.com/hookledger/hookledger/internal/platform/auth"
 
 // KeysPage lists API keys, and makes and disables them.
 func KeysPage(keys []auth.Key) templ.Component {

@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hookledger/hookledger/internal/money"
-	"github.com/hookledger/hookledger/internal/movein"
+	"github.com/hookledger/hookledger/internal/monthend/movein"
+	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 const spreadsheetTypes = ".csv,.tsv,.txt,.xlsx"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/platform/auth"
 )
 
 type navGroup struct {

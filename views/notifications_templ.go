@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/destination"
+	"github.com/hookledger/hookledger/internal/ops/destination"
+	"github.com/hookledger/hookledger/internal/platform/auth"
 )
 
 // NotificationsCard shows what an event told destinations, with every attempt.

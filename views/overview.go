@@ -1,10 +1,10 @@
 package views
 
 import (
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/event"
-	"github.com/hookledger/hookledger/internal/overview"
-	"github.com/hookledger/hookledger/internal/query"
+	"github.com/hookledger/hookledger/internal/desk/overview"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/value/event"
 )
 
 var periodLabels = map[overview.Period]string{

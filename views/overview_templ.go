@@ -10,8 +10,8 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"github.com/hookledger/hookledger/internal/event"
-	"github.com/hookledger/hookledger/internal/overview"
+	"github.com/hookledger/hookledger/internal/desk/overview"
+	"github.com/hookledger/hookledger/internal/value/event"
 )
 
 // OverviewPage counts each outcome, and says what needs attention.

@@ -13,9 +13,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hookledger/hookledger/internal/money"
-	"github.com/hookledger/hookledger/internal/period"
-	"github.com/hookledger/hookledger/internal/query"
+	"github.com/hookledger/hookledger/internal/monthend/period"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 func movementColumns(leading ...Column) []Column {

@@ -13,11 +13,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/ident"
-	"github.com/hookledger/hookledger/internal/query"
-	"github.com/hookledger/hookledger/internal/readiness"
-	"github.com/hookledger/hookledger/internal/smoke"
+	"github.com/hookledger/hookledger/internal/assure/readiness"
+	"github.com/hookledger/hookledger/internal/assure/smoke"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
 var smokeStateTones = map[readiness.SmokeState]Tone{readiness.Green: Good, readiness.Red: Bad, readiness.Stale: Warn}

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookledger/hookledger/internal/query"
-	"github.com/hookledger/hookledger/internal/reconcile"
-	"github.com/hookledger/hookledger/internal/source"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/monthend/reconcile"
+	"github.com/hookledger/hookledger/internal/platform/query"
 )
 
 var logClasses = map[reconcile.Class]struct {

@@ -12,11 +12,11 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strings"
 
-	"github.com/hookledger/hookledger/internal/outage"
-	"github.com/hookledger/hookledger/internal/query"
-	"github.com/hookledger/hookledger/internal/reconcile"
-	"github.com/hookledger/hookledger/internal/sheet"
-	"github.com/hookledger/hookledger/internal/source"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/monthend/outage"
+	"github.com/hookledger/hookledger/internal/monthend/reconcile"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/platform/sheet"
 )
 
 func ReconcilePage(sources []source.Source, gaps []outage.Gap, list query.List[reconcile.Reconciliation]) templ.Component {

@@ -12,8 +12,8 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strconv"
 
-	"github.com/hookledger/hookledger/internal/query"
-	"github.com/hookledger/hookledger/internal/review"
+	"github.com/hookledger/hookledger/internal/assure/review"
+	"github.com/hookledger/hookledger/internal/platform/query"
 )
 
 // ReviewsPage lists the volume reviews, and sets the thresholds that open them.

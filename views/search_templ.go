@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"regexp"
 
-	"github.com/hookledger/hookledger/internal/search"
+	"github.com/hookledger/hookledger/internal/desk/search"
 )
 
 // The other minted IDs, by prefix. Their own pages say whether one exists and who may see it.

@@ -9,7 +9,7 @@ package views
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "github.com/hookledger/hookledger/internal/auth"
+import "github.com/hookledger/hookledger/internal/platform/auth"
 
 // SignInPage leads on to next. Before the first user exists it says how to make one.
 func SignInPage(next string, hasUsers bool) templ.Component {

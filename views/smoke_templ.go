@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"time"
 
-	"github.com/hookledger/hookledger/internal/smoke"
+	"github.com/hookledger/hookledger/internal/assure/smoke"
 )
 
 var smokeStepTones = map[smoke.StepResult]Tone{smoke.Passed: Good, smoke.Failed: Bad}

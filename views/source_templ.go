@@ -14,10 +14,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/event"
-	"github.com/hookledger/hookledger/internal/journal"
-	"github.com/hookledger/hookledger/internal/source"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/value/event"
 )
 
 // SourceSetup is all that a source's page shows.

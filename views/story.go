@@ -9,12 +9,12 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/event"
-	"github.com/hookledger/hookledger/internal/journal"
-	"github.com/hookledger/hookledger/internal/ledger"
-	"github.com/hookledger/hookledger/internal/source"
-	"github.com/hookledger/hookledger/internal/story"
+	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/desk/story"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/value/event"
 )
 
 var signalCauses = map[event.Signal]string{

@@ -9,7 +9,7 @@ package views
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "github.com/hookledger/hookledger/internal/query"
+import "github.com/hookledger/hookledger/internal/platform/query"
 
 // Table's children are its rows. Where it is too wide it scrolls inside its
 // box, by keyboard too. A row of totals takes the class "total".

@@ -1,6 +1,6 @@
 package views
 
-import "github.com/hookledger/hookledger/internal/event"
+import "github.com/hookledger/hookledger/internal/value/event"
 
 // Tone is a colour with a meaning. It always accompanies a word.
 type Tone string

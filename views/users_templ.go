@@ -9,7 +9,7 @@ package views
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "github.com/hookledger/hookledger/internal/auth"
+import "github.com/hookledger/hookledger/internal/platform/auth"
 
 var roleHints = map[auth.Role]string{
 	auth.Support:  "Searches and reads events, messages and the ledger.",

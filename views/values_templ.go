@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"time"
 
-	"github.com/hookledger/hookledger/internal/money"
+	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 // Badge is a word in a tone.

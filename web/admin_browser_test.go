@@ -6,9 +6,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/browsertest"
-	"github.com/hookledger/hookledger/internal/secret"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/testkit/browsertest"
+	"github.com/hookledger/hookledger/internal/value/secret"
 )
 
 func TestBrowserAdminSetsUpAndManagesAccess(t *testing.T) {

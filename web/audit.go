@@ -1,8 +1,8 @@
 package web
 
 import (
-	"github.com/hookledger/hookledger/internal/audit"
-	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/views"
 )
 

@@ -12,10 +12,10 @@ import (
 	"github.com/a-h/templ"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/event"
-	"github.com/hookledger/hookledger/internal/ident"
-	"github.com/hookledger/hookledger/internal/money"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
 	"github.com/hookledger/hookledger/views"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookledger/hookledger/internal/plain"
-	"github.com/hookledger/hookledger/internal/secret"
+	"github.com/hookledger/hookledger/internal/value/secret"
+	"github.com/hookledger/hookledger/internal/value/text"
 	"github.com/hookledger/hookledger/views"
 )
 
@@ -43,7 +43,7 @@ func (r *request) clearCookie(name string) { r.setCookie(name, "", -time.Second)
 
 // A flash is sealed for its caller, since it may hold a secret and is shown as our own words.
 func (r *request) setFlash(flash views.Flash) {
-	text := plain.Clip(flash.Message, maxFlashBytes) + "\x00" + flash.Secret
+	text := text.Clip(flash.Message, maxFlashBytes) + "\x00" + flash.Secret
 	sealed := r.console.Box.Seal(secret.Text(text), flashCookie+r.caller.ID)
 	r.setCookie(flashCookie, secret.Text(base64.RawURLEncoding.EncodeToString(sealed)), flashLifetime)
 }

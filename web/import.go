@@ -5,10 +5,10 @@ import (
 	"io"
 	"slices"
 
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/movein"
-	"github.com/hookledger/hookledger/internal/sheet"
-	"github.com/hookledger/hookledger/internal/upload"
+	"github.com/hookledger/hookledger/internal/monthend/movein"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/sheet"
+	"github.com/hookledger/hookledger/internal/platform/upload"
 	"github.com/hookledger/hookledger/views"
 )
 

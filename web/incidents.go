@@ -1,13 +1,13 @@
 package web
 
 import (
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/books"
-	"github.com/hookledger/hookledger/internal/fault"
-	"github.com/hookledger/hookledger/internal/ident"
-	"github.com/hookledger/hookledger/internal/incident"
-	"github.com/hookledger/hookledger/internal/ledger"
-	"github.com/hookledger/hookledger/internal/source"
+	"github.com/hookledger/hookledger/internal/assure/incident"
+	"github.com/hookledger/hookledger/internal/assure/verify"
+	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/views"
 )
 
@@ -28,7 +28,7 @@ const checksShown = 10
 func (c *Console) incidentsPage(r *request) error {
 	var desk views.IncidentDesk
 	var err error
-	if desk.Checks, err = books.Recent(r.ctx, c.DB, checksShown); err != nil {
+	if desk.Checks, err = verify.Recent(r.ctx, c.DB, checksShown); err != nil {
 		return err
 	}
 	if desk.Open, err = incident.CountOpen(r.ctx, c.DB); err != nil {
@@ -42,7 +42,7 @@ func (c *Console) incidentsPage(r *request) error {
 }
 
 func (c *Console) checkBooks(r *request) error {
-	check, err := books.Verify(r.ctx, c.DB, r.actor)
+	check, err := verify.Run(r.ctx, c.DB, r.actor)
 	if err != nil {
 		return err
 	}

@@ -6,15 +6,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookledger/hookledger/internal/apptest"
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/browsertest"
-	"github.com/hookledger/hookledger/internal/event"
-	"github.com/hookledger/hookledger/internal/ident"
-	"github.com/hookledger/hookledger/internal/provider/standard"
-	"github.com/hookledger/hookledger/internal/secret"
-	"github.com/hookledger/hookledger/internal/sender"
-	"github.com/hookledger/hookledger/internal/source"
+	"github.com/hookledger/hookledger/internal/intake/provider/standard"
+	"github.com/hookledger/hookledger/internal/intake/sender"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/testkit/apptest"
+	"github.com/hookledger/hookledger/internal/testkit/browsertest"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/secret"
 )
 
 func TestBrowserOperatorRecoversRefusalsAndClearsHeldEvents(t *testing.T) {

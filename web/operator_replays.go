@@ -1,10 +1,10 @@
 package web
 
 import (
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/bulk"
-	"github.com/hookledger/hookledger/internal/journal"
-	"github.com/hookledger/hookledger/internal/query"
+	"github.com/hookledger/hookledger/internal/desk/bulkreplay"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/views"
 )
 
@@ -21,10 +21,10 @@ func (c *Console) bulkReplayRoutes() []Route {
 func (c *Console) bulkReplaysPage(r *request) error {
 	reader := r.query()
 	page := reader.Page()
-	var list query.List[bulk.Replay]
+	var list query.List[bulkreplay.Replay]
 	err := reader.Done()
 	if err == nil {
-		list, err = bulk.List(r.ctx, c.DB, page)
+		list, err = bulkreplay.List(r.ctx, c.DB, page)
 	}
 	return r.showFiltered(views.BulkReplaysPage(list), err)
 }
@@ -36,7 +36,7 @@ func (c *Console) previewBulkReplay(r *request) error {
 	if err := reader.Done(); err != nil {
 		return err
 	}
-	replay, err := bulk.Preview(r.ctx, c.DB, r.actor, filter)
+	replay, err := bulkreplay.Preview(r.ctx, c.DB, r.actor, filter)
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func (c *Console) previewBulkReplay(r *request) error {
 }
 
 func (c *Console) bulkReplayPage(r *request) error {
-	replay, err := bulk.Get(r.ctx, c.DB, bulk.ID(r.param("id")))
+	replay, err := bulkreplay.Get(r.ctx, c.DB, bulkreplay.ID(r.param("id")))
 	if err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (c *Console) bulkReplayPage(r *request) error {
 }
 
 func (c *Console) startBulkReplay(r *request) error {
-	replay, err := bulk.Start(r.ctx, c.DB, r.actor, bulk.ID(r.param("id")), r.field("reason"))
+	replay, err := bulkreplay.Start(r.ctx, c.DB, r.actor, bulkreplay.ID(r.param("id")), r.field("reason"))
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (c *Console) startBulkReplay(r *request) error {
 }
 
 func (c *Console) cancelBulkReplay(r *request) error {
-	replay, err := bulk.Cancel(r.ctx, c.DB, r.actor, bulk.ID(r.param("id")))
+	replay, err := bulkreplay.Cancel(r.ctx, c.DB, r.actor, bulkreplay.ID(r.param("id")))
 	if err != nil {
 		return err
 	}

@@ -5,10 +5,10 @@ import (
 	"io"
 	"time"
 
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/period"
-	"github.com/hookledger/hookledger/internal/query"
-	"github.com/hookledger/hookledger/internal/sheet"
+	"github.com/hookledger/hookledger/internal/monthend/period"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/views"
 )
 

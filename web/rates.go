@@ -3,10 +3,10 @@ package web
 import (
 	"io"
 
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/rates"
-	"github.com/hookledger/hookledger/internal/sheet"
-	"github.com/hookledger/hookledger/internal/upload"
+	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/sheet"
+	"github.com/hookledger/hookledger/internal/platform/upload"
 	"github.com/hookledger/hookledger/views"
 )
 

@@ -11,13 +11,13 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/hookledger/hookledger/internal/audit"
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/fault"
-	"github.com/hookledger/hookledger/internal/plain"
-	"github.com/hookledger/hookledger/internal/postgres"
-	"github.com/hookledger/hookledger/internal/query"
-	"github.com/hookledger/hookledger/internal/secret"
+	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/secret"
+	"github.com/hookledger/hookledger/internal/value/text"
 	"github.com/hookledger/hookledger/views"
 )
 
@@ -82,7 +82,7 @@ func (r *request) param(name string) string { return r.gin.Param(name) }
 
 // field is a posted field, trimmed and fit for SQL.
 func (r *request) field(name string) string {
-	return strings.TrimSpace(plain.Text(r.http.PostForm.Get(name)))
+	return strings.TrimSpace(text.Text(r.http.PostForm.Get(name)))
 }
 
 // fields is every value posted under a name, as by a group of checkboxes.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/a-h/templ"
 
-	"github.com/hookledger/hookledger/internal/fault"
-	"github.com/hookledger/hookledger/internal/secret"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/secret"
 	"github.com/hookledger/hookledger/views"
 )
 

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/hookledger/hookledger/internal/auth"
+	"github.com/hookledger/hookledger/internal/platform/auth"
 )
 
 // Routes lists every page and form, area by area.
@@ -14,7 +14,7 @@ func (c *Console) Routes() []Route {
 		c.supportRoutes(),
 		c.financeRoutes(),
 		c.operatorRoutes(),
-		c.gateRoutes(),
+		c.smokeRoutes(),
 		c.destinationRoutes(),
 		c.importRoutes(),
 		c.userRoutes(),

@@ -14,12 +14,12 @@ import (
 	"github.com/jmoiron/sqlx"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookledger/hookledger/internal/audit"
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/browsertest"
 	"github.com/hookledger/hookledger/internal/intake"
-	"github.com/hookledger/hookledger/internal/pgtest"
-	"github.com/hookledger/hookledger/internal/secret"
+	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/testkit/browsertest"
+	"github.com/hookledger/hookledger/internal/testkit/pgtest"
+	"github.com/hookledger/hookledger/internal/value/secret"
 )
 
 const testPassword = "correct horse"

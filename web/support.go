@@ -3,13 +3,13 @@ package web
 import (
 	"time"
 
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/ident"
-	"github.com/hookledger/hookledger/internal/inbox"
-	"github.com/hookledger/hookledger/internal/overview"
-	"github.com/hookledger/hookledger/internal/search"
-	"github.com/hookledger/hookledger/internal/source"
-	"github.com/hookledger/hookledger/internal/story"
+	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/desk/overview"
+	"github.com/hookledger/hookledger/internal/desk/search"
+	"github.com/hookledger/hookledger/internal/desk/story"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/views"
 )
 

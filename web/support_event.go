@@ -3,13 +3,13 @@ package web
 import (
 	"io"
 
-	"github.com/hookledger/hookledger/internal/destination"
-	"github.com/hookledger/hookledger/internal/ident"
+	"github.com/hookledger/hookledger/internal/desk/story"
 	"github.com/hookledger/hookledger/internal/intake"
-	"github.com/hookledger/hookledger/internal/journal"
-	"github.com/hookledger/hookledger/internal/query"
-	"github.com/hookledger/hookledger/internal/source"
-	"github.com/hookledger/hookledger/internal/story"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/ops/destination"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/views"
 )
 

@@ -1,8 +1,8 @@
 package web
 
 import (
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/secret"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/value/secret"
 	"github.com/hookledger/hookledger/views"
 )
 

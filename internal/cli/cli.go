@@ -29,7 +29,7 @@ type commands struct {
 		Reset  resetUserCommand  `cmd:"" help:"Print a one-time link with which a user chooses a new password."`
 	} `cmd:"" help:"Manage the console's users."`
 	Send sendCommand `cmd:"" help:"Sign a test event and post it to a running server. It moves real money in the account it names."`
-	gateCommands
+	assureCommands
 }
 
 // errFindings ends a check that has printed what it found: the exit code is 1, with nothing more to say.

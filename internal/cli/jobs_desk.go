@@ -4,11 +4,11 @@ import (
 	"context"
 	"time"
 
-	"github.com/hookledger/hookledger/internal/bulk"
-	"github.com/hookledger/hookledger/internal/jobs"
+	"github.com/hookledger/hookledger/internal/desk/bulkreplay"
+	"github.com/hookledger/hookledger/internal/platform/jobs"
 )
 
 func (s *Server) addDeskJobs(runner *jobs.Runner) {
-	bulk.AddWorker(runner, s.Intake)
-	runner.Every(time.Hour, "prune_previews", func(ctx context.Context) error { return bulk.Prune(ctx, runner.DB) })
+	bulkreplay.AddWorker(runner, s.Intake)
+	runner.Every(time.Hour, "prune_previews", func(ctx context.Context) error { return bulkreplay.Prune(ctx, runner.DB) })
 }

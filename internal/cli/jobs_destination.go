@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/hookledger/hookledger/internal/destination"
-	"github.com/hookledger/hookledger/internal/jobs"
+	"github.com/hookledger/hookledger/internal/ops/destination"
+	"github.com/hookledger/hookledger/internal/platform/jobs"
 )
 
 func (s *Server) addDestinationJobs(runner *jobs.Runner) {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"github.com/hookledger/hookledger/internal/jobs"
-	"github.com/hookledger/hookledger/internal/outage"
-	"github.com/hookledger/hookledger/internal/reconcile"
+	"github.com/hookledger/hookledger/internal/monthend/outage"
+	"github.com/hookledger/hookledger/internal/monthend/reconcile"
+	"github.com/hookledger/hookledger/internal/platform/jobs"
 )
 
 func (s *Server) addImportJobs(runner *jobs.Runner) {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/hookledger/hookledger/internal/jobs"
-	"github.com/hookledger/hookledger/internal/monitor"
-	"github.com/hookledger/hookledger/internal/retention"
+	"github.com/hookledger/hookledger/internal/ops/monitor"
+	"github.com/hookledger/hookledger/internal/ops/retention"
+	"github.com/hookledger/hookledger/internal/platform/jobs"
 )
 
 // UpkeepOptions say how long data is kept. Left unset, as only a test can leave them, nothing is removed.

@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/hookledger/hookledger/internal/auth"
-	"github.com/hookledger/hookledger/internal/demo"
+	"github.com/hookledger/hookledger/internal/cli/demo"
+	"github.com/hookledger/hookledger/internal/platform/auth"
 )
 
 // ServeOptions are the settings that only a server has.

@@ -19,7 +19,7 @@ import (
 
 	"github.com/hookledger/hookledger/api"
 	"github.com/hookledger/hookledger/internal/intake"
-	"github.com/hookledger/hookledger/internal/jobs"
+	"github.com/hookledger/hookledger/internal/platform/jobs"
 	"github.com/hookledger/hookledger/web"
 )
 
@@ -59,7 +59,7 @@ func NewServer(database Database, settings Settings, options ServeOptions, log *
 	}
 	s.Metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	s.Metrics.MustRegister(s.Intake.Collectors()...)
-	s.addGateJobs(s.jobs)
+	s.addAssureJobs(s.jobs)
 	s.addDestinationJobs(s.jobs)
 	s.addDeskJobs(s.jobs)
 	s.addImportJobs(s.jobs)

@@ -3,11 +3,11 @@ package intake
 import (
 	"time"
 
-	"github.com/hookledger/hookledger/internal/event"
-	"github.com/hookledger/hookledger/internal/ident"
-	"github.com/hookledger/hookledger/internal/journal"
-	"github.com/hookledger/hookledger/internal/money"
-	"github.com/hookledger/hookledger/internal/plain"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
+	"github.com/hookledger/hookledger/internal/value/text"
 )
 
 // arrival is one delivery on its way to a transaction. Deciding never changes it, so it can be tried again.
@@ -53,7 +53,7 @@ func (a *arrival) states(providerEventID string, facts *event.Facts) *arrival {
 	// PostgreSQL would round, and could round the year 9999 into one that JSON cannot hold.
 	facts.OccurredAt = facts.OccurredAt.Truncate(time.Microsecond)
 	if facts.Message != nil && len(facts.Message.Text) > maxTextBytes {
-		facts.Message.Text = plain.Clip(facts.Message.Text, maxTextBytes)
+		facts.Message.Text = text.Clip(facts.Message.Text, maxTextBytes)
 	}
 	a.facts, a.delivery.ProviderEventID, a.delivery.SubjectID = facts, providerEventID, facts.SubjectID()
 	a.newEvent, a.newEntry = ident.At[ident.Event](at), ident.At[ident.Entry](at)

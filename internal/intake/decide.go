@@ -6,13 +6,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookledger/hookledger/internal/account"
-	"github.com/hookledger/hookledger/internal/event"
-	"github.com/hookledger/hookledger/internal/ident"
-	"github.com/hookledger/hookledger/internal/journal"
-	"github.com/hookledger/hookledger/internal/ledger"
-	"github.com/hookledger/hookledger/internal/money"
-	"github.com/hookledger/hookledger/internal/plain"
+	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
+	"github.com/hookledger/hookledger/internal/value/text"
 )
 
 // decider applies the rules to one group. It does no I/O and reads no clock.
@@ -191,7 +191,7 @@ func (d *decider) renew(try attempt, previous *journal.Hold, v verdict) *journal
 	if v.reason == event.SourcePaused {
 		wait = sweeps[len(sweeps)-1]
 	}
-	renewed.Reason, renewed.Detail, renewed.WaitsFor = v.reason, plain.Clip(v.detail, maxDetailBytes), cmp.Or(v.waitsFor, try.record.SubjectID)
+	renewed.Reason, renewed.Detail, renewed.WaitsFor = v.reason, text.Clip(v.detail, maxDetailBytes), cmp.Or(v.waitsFor, try.record.SubjectID)
 	renewed.Tries, renewed.TriedRevision, renewed.RetryAt = renewed.Tries+1, d.Mends[v.reason], at.Add(wait)
 	return &renewed
 }

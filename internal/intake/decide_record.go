@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hookledger/hookledger/internal/event"
-	"github.com/hookledger/hookledger/internal/journal"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/value/event"
 )
 
 const (

@@ -6,12 +6,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookledger/hookledger/internal/event"
-	"github.com/hookledger/hookledger/internal/ident"
-	"github.com/hookledger/hookledger/internal/journal"
-	"github.com/hookledger/hookledger/internal/plain"
-	"github.com/hookledger/hookledger/internal/provider"
-	"github.com/hookledger/hookledger/internal/source"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/intake/provider"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/text"
 )
 
 const (
@@ -140,8 +140,8 @@ func (s *keyedSource) refuse(request *journal.Request, namespace event.Namespace
 
 // endAtGate settles an arrival that gets no key. The IDs it states are kept for search alone.
 func (a *arrival) endAtGate(item event.Item, outcome event.Outcome, reason event.Reason, detail string) {
-	a.delivery.Outcome, a.delivery.Reason, a.delivery.Detail = outcome, reason, plain.Clip(detail, maxDetailBytes)
-	a.delivery.ProviderEventID = plain.Clip(item.ID, plain.MaxIDBytes)
+	a.delivery.Outcome, a.delivery.Reason, a.delivery.Detail = outcome, reason, text.Clip(detail, maxDetailBytes)
+	a.delivery.ProviderEventID = text.Clip(item.ID, text.MaxIDBytes)
 	if item.Facts != nil {
 		a.delivery.SubjectID = item.Facts.SubjectID()
 	}

@@ -14,12 +14,12 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookledger/hookledger/internal/apptest"
-	"github.com/hookledger/hookledger/internal/event"
 	"github.com/hookledger/hookledger/internal/intake"
-	"github.com/hookledger/hookledger/internal/provider"
-	"github.com/hookledger/hookledger/internal/sender"
-	"github.com/hookledger/hookledger/internal/source"
+	"github.com/hookledger/hookledger/internal/intake/provider"
+	"github.com/hookledger/hookledger/internal/intake/sender"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/testkit/apptest"
+	"github.com/hookledger/hookledger/internal/value/event"
 )
 
 func sentBody(fields string) string {

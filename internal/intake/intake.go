@@ -17,15 +17,15 @@ import (
 	"github.com/jmoiron/sqlx"
 	"golang.org/x/sync/singleflight"
 
-	"github.com/hookledger/hookledger/internal/event"
-	"github.com/hookledger/hookledger/internal/fault"
-	"github.com/hookledger/hookledger/internal/ident"
-	"github.com/hookledger/hookledger/internal/journal"
-	"github.com/hookledger/hookledger/internal/plain"
-	"github.com/hookledger/hookledger/internal/postgres"
-	"github.com/hookledger/hookledger/internal/provider"
-	"github.com/hookledger/hookledger/internal/secret"
-	"github.com/hookledger/hookledger/internal/source"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/intake/provider"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/secret"
+	"github.com/hookledger/hookledger/internal/value/text"
 )
 
 // MaxBodyBytes is the limit on a webhook's body.
@@ -140,7 +140,7 @@ func (in *Intake) Receive(inbound Inbound) (Receipt, error) {
 		}
 		request := &journal.Request{
 			ID: ident.At[ident.Request](receivedAt), Source: keyed.Name, ReceivedAt: receivedAt,
-			PublicURL: in.config.PublicURL, Target: plain.Text(inbound.Target), Body: inbound.Body, WindowSeconds: keyed.WindowSeconds,
+			PublicURL: in.config.PublicURL, Target: text.Text(inbound.Target), Body: inbound.Body, WindowSeconds: keyed.WindowSeconds,
 		}
 		request.Headers.V = keptHeaders(inbound.Header, keyed.Format())
 		arrivals := keyed.admit(request, in.config.PublicURL, event.OriginProvider, receivedAt)

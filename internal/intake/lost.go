@@ -3,8 +3,8 @@ package intake
 import (
 	"context"
 
-	"github.com/hookledger/hookledger/internal/event"
-	"github.com/hookledger/hookledger/internal/source"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/value/event"
 )
 
 // PostLost applies events that a provider's log shows and no webhook told of. They use

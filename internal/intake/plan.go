@@ -6,12 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hookledger/hookledger/internal/ident"
-	"github.com/hookledger/hookledger/internal/inbox"
-	"github.com/hookledger/hookledger/internal/journal"
-	"github.com/hookledger/hookledger/internal/ledger"
-	"github.com/hookledger/hookledger/internal/payment"
-	"github.com/hookledger/hookledger/internal/postgres"
+	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/books/payment"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
 // plan is what a group comes to: a decision for each arrival, in order, and the rows to write.

@@ -3,9 +3,9 @@ package intake
 import (
 	"context"
 
-	"github.com/hookledger/hookledger/internal/account"
-	"github.com/hookledger/hookledger/internal/ident"
-	"github.com/hookledger/hookledger/internal/postgres"
+	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
 // preview decides as a commit would, from a snapshot and with no locks. One preview

@@ -12,16 +12,16 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookledger/hookledger/internal/apptest"
-	"github.com/hookledger/hookledger/internal/event"
-	"github.com/hookledger/hookledger/internal/fault"
-	"github.com/hookledger/hookledger/internal/ident"
-	"github.com/hookledger/hookledger/internal/postgres"
-	"github.com/hookledger/hookledger/internal/provider"
-	"github.com/hookledger/hookledger/internal/provider/catalog"
-	"github.com/hookledger/hookledger/internal/provider/whatsapp"
-	"github.com/hookledger/hookledger/internal/sender"
-	"github.com/hookledger/hookledger/internal/source"
+	"github.com/hookledger/hookledger/internal/intake/provider"
+	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
+	"github.com/hookledger/hookledger/internal/intake/provider/whatsapp"
+	"github.com/hookledger/hookledger/internal/intake/sender"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/testkit/apptest"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
 // startWith has a source of the given provider, and a card that prices as apptest.Message states.

@@ -9,11 +9,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookledger/hookledger/internal/apptest"
-	"github.com/hookledger/hookledger/internal/event"
-	"github.com/hookledger/hookledger/internal/ident"
-	"github.com/hookledger/hookledger/internal/provider/standard"
-	"github.com/hookledger/hookledger/internal/sender"
+	"github.com/hookledger/hookledger/internal/intake/provider/standard"
+	"github.com/hookledger/hookledger/internal/intake/sender"
+	"github.com/hookledger/hookledger/internal/testkit/apptest"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
 func TestFiftyCopiesAtOnceOverTwoProcesses(t *testing.T) {

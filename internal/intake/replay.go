@@ -4,13 +4,13 @@ import (
 	"context"
 	"slices"
 
-	"github.com/hookledger/hookledger/internal/audit"
-	"github.com/hookledger/hookledger/internal/event"
-	"github.com/hookledger/hookledger/internal/fault"
-	"github.com/hookledger/hookledger/internal/ident"
-	"github.com/hookledger/hookledger/internal/journal"
-	"github.com/hookledger/hookledger/internal/plain"
-	"github.com/hookledger/hookledger/internal/postgres"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/text"
 )
 
 // Replayed is what came of replaying one delivery.
@@ -46,7 +46,7 @@ func (in *Intake) ReplayDelivery(ctx context.Context, actor audit.Actor, id iden
 }
 
 func (in *Intake) replayOne(ctx context.Context, actor audit.Actor, action audit.Action, subject string, delivery journal.Delivery, reason string) (Replayed, error) {
-	reason, err := plain.Note("reason", reason)
+	reason, err := text.Note("reason", reason)
 	if err != nil {
 		return Replayed{}, err
 	}

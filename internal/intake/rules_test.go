@@ -7,13 +7,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookledger/hookledger/internal/apptest"
-	"github.com/hookledger/hookledger/internal/event"
-	"github.com/hookledger/hookledger/internal/ident"
-	"github.com/hookledger/hookledger/internal/money"
-	"github.com/hookledger/hookledger/internal/provider"
-	"github.com/hookledger/hookledger/internal/provider/standard"
-	"github.com/hookledger/hookledger/internal/rates"
+	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/intake/provider"
+	"github.com/hookledger/hookledger/internal/intake/provider/standard"
+	"github.com/hookledger/hookledger/internal/testkit/apptest"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 func stating(amount string, sample provider.Sample) provider.Sample {

@@ -1,0 +1,84 @@
+package incident
+
+import (
+	"context"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/text"
+)
+
+// Refund undoes the extra entry, once, by a linked entry of its own: a refund for
+// a debit, the opposite posting for a payment. The source stays paused.
+func Refund(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ID, reason string) (Incident, error) {
+	return resolve(ctx, db, actor, "incident.refund", id, reason, func(tx *postgres.Tx, open Incident, reason string) error {
+		if open.Account == "" {
+			return fault.Conflict("the entry %s is no longer in the ledger, so there is nothing to undo; dismiss the incident", open.ExtraEntry)
+		}
+		if open.Kind.IsDebit() {
+			_, err := ledger.RefundInTx(ctx, tx, actor, open.ExtraEntry, reason)
+			return err
+		}
+		return reverse(ctx, tx, actor, open, reason)
+	})
+}
+
+// reverse leaves the payment key alone: the posting that stands can still be taken back by its provider.
+func reverse(ctx context.Context, tx *postgres.Tx, actor audit.Actor, open Incident, reason string) error {
+	undo := &ledger.Entry{
+		Account: open.Account, Kind: ledger.Reversal, Amount: open.Amount.Neg(), Event: open.Event,
+		Linked: open.ExtraEntry, Reference: open.ID.String(), Reason: reason, Actor: actor,
+	}
+	if undo.Amount.Sign() > 0 {
+		// The extra entry was itself a reversal.
+		undo.Kind = ledger.Adjustment
+	}
+	locked, err := ledger.Lock(ctx, tx, open.Account)
+	if err != nil {
+		return err
+	}
+	return ledger.Post(ctx, tx, locked, undo)
+}
+
+// Dismiss closes an incident and moves no money. Its entry is not reported again.
+func Dismiss(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ID, reason string) (Incident, error) {
+	return resolve(ctx, db, actor, "incident.dismiss", id, reason, func(tx *postgres.Tx, _ Incident, reason string) error {
+		_, err := tx.ExecContext(ctx,
+			`UPDATE incidents SET dismissed_at = now(), dismissed_by = $2, dismissal = $3 WHERE id = $1`, id, actor, reason)
+		return err
+	})
+}
+
+func resolve(ctx context.Context, db *sqlx.DB, actor audit.Actor, action audit.Action, id ID, reason string,
+	end func(tx *postgres.Tx, open Incident, reason string) error,
+) (Incident, error) {
+	reason, err := text.Note("reason", reason)
+	if err != nil {
+		return Incident{}, err
+	}
+	err = postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+		if _, err := postgres.Find[ID](ctx, tx, "incident", `SELECT id FROM incidents WHERE id = $1 FOR UPDATE`, id); err != nil {
+			return err
+		}
+		// Read after the lock, to see what its last holder did.
+		found, err := Get(ctx, tx, id)
+		if err != nil {
+			return err
+		}
+		if found.State == Closed {
+			return fault.Conflict("the incident %s is closed already: %s %s it", id, found.ClosedBy, found.Resolution)
+		}
+		if err := end(tx, found, reason); err != nil {
+			return err
+		}
+		return audit.Record(ctx, tx, actor, action, id.String(), reason)
+	})
+	if err != nil {
+		return Incident{}, err
+	}
+	return Get(ctx, db, id)
+}

@@ -1,0 +1,175 @@
+package readiness
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hookledger/hookledger/internal/assure/smoke"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// Report answers the six questions for one source.
+type Report struct {
+	Summary
+	Source  source.Source
+	Answers []Answer
+	// Replayable is a real event with an entry, for a forced replay. It is empty until there is one.
+	Replayable ident.Event
+}
+
+// Answer is one question's. It is yes when something speaks for it and nothing against.
+type Answer struct {
+	Question string  `json:"question"`
+	Yes      bool    `json:"yes"`
+	Proofs   []Proof `json:"evidence"`
+}
+
+// Proof is one piece of evidence, for or against. At most one of Run, Delivery and Incidents says where to see it.
+type Proof struct {
+	Holds     bool           `json:"holds"`
+	Text      string         `json:"text"`
+	Run       smoke.ID       `json:"run,omitempty"`
+	Delivery  ident.Delivery `json:"delivery,omitempty"`
+	Incidents bool           `json:"incidents,omitempty"`
+}
+
+// traffic is the newest real delivery of each sort.
+type traffic struct {
+	Accepted     ident.Delivery `db:"accepted"`
+	SameEvent    ident.Delivery `db:"same_event"`
+	SameSubject  ident.Delivery `db:"same_subject"`
+	BadSignature ident.Delivery `db:"bad_signature"`
+	OutOfWindow  ident.Delivery `db:"out_of_window"`
+	Replayable   ident.Event    `db:"replayable"`
+}
+
+// Of answers the questions from the newest smoke run, the source's real traffic, its incidents and the catalog.
+func Of(ctx context.Context, q postgres.Querier, publicURL string, name ident.Source) (Report, error) {
+	found, err := source.Get(ctx, q, name)
+	if err != nil {
+		return Report{}, err
+	}
+	summaries, err := Summaries(ctx, q, publicURL, name)
+	if err != nil {
+		return Report{}, err
+	}
+	e := evidence{Summary: summaries[name], signsTime: found.WindowSeconds > 0}
+	if e.Run != "" && e.Outdated == "" {
+		if e.run, err = smoke.Get(ctx, q, e.Run); err != nil {
+			return Report{}, err
+		}
+	}
+	newest := func(outcome event.Outcome, condition string) string {
+		return `(SELECT max(id) FROM (` + recent("$1", "'"+string(outcome)+"'") + `) d WHERE ` + condition + `)`
+	}
+	e.real, err = postgres.Get[traffic](ctx, q, `SELECT `+
+		newest(event.Accepted, "true")+` AS accepted, `+
+		newest(event.Duplicate, "signal = 'event_id'")+` AS same_event, `+
+		newest(event.Duplicate, "signal = 'message_id'")+` AS same_subject, `+
+		newest(event.RejectedSignature, "true")+` AS bad_signature, `+
+		newest(event.RejectedWindow, "true")+` AS out_of_window,
+		(SELECT ev.id FROM (`+recent("$1", "'accepted'")+`) d JOIN events ev ON ev.id = d.event
+		WHERE coalesce((SELECT entry FROM messages WHERE id = ev.message), (SELECT entry FROM payments WHERE id = ev.payment)) IS NOT NULL
+		ORDER BY ev.message IS NULL, d.id DESC LIMIT 1) AS replayable`, name)
+	return Report{Summary: e.Summary, Source: found, Answers: e.answers(), Replayable: e.real.Replayable}, err
+}
+
+// evidence is all that the answers rest on. run is zero unless the newest run still speaks for the source.
+type evidence struct {
+	Summary
+	run       smoke.Run
+	real      traffic
+	signsTime bool
+}
+
+func (e evidence) answers() []Answer {
+	return []Answer{
+		e.answer("Is the key's shape agreed, and is the key stored before any side effect?",
+			e.guards(), e.steps(smoke.StepFirst), seen(e.real.Accepted, "A real event was accepted under the contract's keys.")),
+		e.answer("Is a repeated event ID acknowledged, with no second debit?",
+			e.steps(smoke.StepRetry, smoke.StepCopies), seen(e.real.SameEvent, "A real retry was acknowledged as a duplicate.")),
+		e.answer("Does one message ID never open a second ledger row?",
+			e.incidents(), e.steps(smoke.StepNewEventID, smoke.StepBooks),
+			seen(e.real.SameSubject, "A real event with a new ID led to the entry that was there.")),
+		e.answer("Does a replay open no second inbox row or thread?",
+			e.steps(smoke.StepInbound, smoke.StepReplay), seen(e.RealReplay, "A real event was replayed, and added no row.")),
+		e.answer("Are signature failures and window rejections counted apart from duplicates?",
+			e.steps(smoke.StepStale, smoke.StepTampered, smoke.StepCounters), e.refusals()),
+		e.answer("Is the smoke test green, and has a real, already debited event been replayed with no second row?",
+			e.smokeTest(), e.realReplay()),
+	}
+}
+
+func (e evidence) answer(question string, groups ...[]Proof) Answer {
+	proofs := slices.Concat(groups...)
+	if len(proofs) == 0 {
+		proofs = []Proof{{Text: "Nothing shows this yet: " + e.SmokeProblem() + ".", Run: e.Run}}
+	}
+	return Answer{Question: question, Yes: !slices.ContainsFunc(proofs, func(proof Proof) bool { return !proof.Holds }), Proofs: proofs}
+}
+
+// steps speaks for a question once the run has taken them all, and against it if one failed.
+func (e evidence) steps(names ...smoke.StepName) []Proof {
+	var proofs []Proof
+	for _, name := range names {
+		step := e.run.Step(name)
+		proof := Proof{Holds: step.Result != smoke.Failed, Text: step.Title + ". " + step.Detail, Run: e.Run}
+		switch step.Result {
+		case smoke.NotRun:
+			return nil
+		case smoke.Failed:
+			return []Proof{proof}
+		default:
+			proofs = append(proofs, proof)
+		}
+	}
+	return proofs
+}
+
+func seen(delivery ident.Delivery, text string) []Proof {
+	if delivery == "" {
+		return nil
+	}
+	return []Proof{{Holds: true, Text: text, Delivery: delivery}}
+}
+
+func (e evidence) guards() []Proof {
+	var proofs []Proof
+	for _, guard := range e.MissingGuards {
+		proofs = append(proofs, Proof{Text: guard.Describe()})
+	}
+	return proofs
+}
+
+func (e evidence) incidents() []Proof {
+	if e.OpenIncidents == 0 {
+		return nil
+	}
+	return []Proof{{Text: "Something was posted twice, and its incident is open.", Incidents: true}}
+}
+
+// refusals needs both kinds, where the provider has both.
+func (e evidence) refusals() []Proof {
+	if e.real.BadSignature == "" || (e.signsTime && e.real.OutOfWindow == "") {
+		return nil
+	}
+	return append(seen(e.real.BadSignature, "A real request was counted as rejected_signature."),
+		seen(e.real.OutOfWindow, "A real request was counted as rejected_window.")...)
+}
+
+func (e evidence) smokeTest() []Proof {
+	if e.Smoke == Green {
+		return []Proof{{Holds: true, Text: "The smoke test is green.", Run: e.Run}}
+	}
+	return []Proof{{Text: "Not yet: " + e.SmokeProblem() + ".", Run: e.Run}}
+}
+
+func (e evidence) realReplay() []Proof {
+	if e.RealReplay == "" {
+		return []Proof{{Text: "No real event has been replayed. The smoke test's own key cannot show that the source's real secret works."}}
+	}
+	return seen(e.RealReplay, "A real event passed the gate again under the real secret, and added no row.")
+}

@@ -1,0 +1,81 @@
+package readiness_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookledger/hookledger/internal/assure/incident"
+	"github.com/hookledger/hookledger/internal/assure/readiness"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/testkit/apptest"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// answers spells the six as Y and n, and checks that the summary agrees with them.
+func answers(t *testing.T, app *apptest.App, publicURL string, name ident.Source) string {
+	t.Helper()
+	report, err := readiness.Of(t.Context(), app.DB, publicURL, name)
+	require.NoError(t, err)
+	spelled := ""
+	for _, answer := range report.Answers {
+		spelled += map[bool]string{true: "Y", false: "n"}[answer.Yes]
+	}
+	require.Equal(t, spelled == "YYYYYY", report.Ready(), spelled)
+	return spelled
+}
+
+func replay(t *testing.T, app *apptest.App, id ident.Event) {
+	t.Helper()
+	_, err := app.Intake.ReplayEvent(t.Context(), apptest.Actor, id, "readiness")
+	require.NoError(t, err)
+}
+
+func TestASourceIsADraftUntilAllSixAreYes(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t)
+	app.Account(apptest.Acme)
+	hook := app.Source("hook", "standard")
+	now := func() string { return answers(t, app, app.URL, hook.Name()) }
+	assert.Equal(t, "nnnnnn", now())
+
+	debited := hook.Deliver(apptest.Message("e1", "m1", event.Sent)).Event
+	hook.Deliver(apptest.Message("e1", "m1", event.Sent))
+	assert.Equal(t, "YYnnnn", now(), "real traffic is evidence")
+
+	app.Smoke(hook.Name())
+	assert.Equal(t, "YYYYYn", now(), "the smoke run's own replay does not count")
+	replay(t, app, hook.Deliver(apptest.Message("e2", "m2", event.Queued)).Event)
+	replay(t, app, hook.Deliver(apptest.Payment("e3", "p1", "5")).Event)
+	assert.Equal(t, "YYYYYn", now(), "neither of those was debited")
+	replay(t, app, debited)
+	assert.Equal(t, "YYYYYY", now())
+
+	assert.Equal(t, "YYnYnn", answers(t, app, "https://moved.example", hook.Name()))
+	require.NoError(t, source.Pause(t.Context(), app.DB, apptest.Actor, hook.Name(), "a moment"))
+	require.NoError(t, source.Resume(t.Context(), app.DB, apptest.Actor, hook.Name(), "done"))
+	assert.Equal(t, "YYYYYY", now(), "a pause changes no setting")
+	_, err := source.AddSecret(t.Context(), app.DB, app.Box, apptest.Actor, hook.Name(), source.Rotation{})
+	require.NoError(t, err)
+	assert.Equal(t, "YYnYnn", now(), "a new secret makes the run stale")
+
+	app.Smoke(hook.Name())
+	app.PostAgain("m1")
+	_, err = incident.Detect(t.Context(), app.DB)
+	require.NoError(t, err)
+	assert.Equal(t, "nYnYYY", now(), "a missing constraint and an open incident")
+}
+
+func TestAPaymentSourceNeedsACreditedEventReplayed(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t)
+	app.Account(apptest.Acme)
+	stripe := app.Source("cards", "stripe")
+	app.Smoke(stripe.Name())
+	credited := stripe.Deliver(apptest.Payment("e1", "p1", "5")).Event
+	assert.Equal(t, "YYYYYn", answers(t, app, app.URL, stripe.Name()))
+	replay(t, app, credited)
+	assert.Equal(t, "YYYYYY", answers(t, app, app.URL, stripe.Name()))
+}

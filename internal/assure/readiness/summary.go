@@ -1,0 +1,109 @@
+// Package readiness says, from evidence in the database, whether a source has been
+// shown to be safe against duplicates. Until it has, the source is a draft.
+package readiness
+
+import (
+	"context"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/assure/smoke"
+	"github.com/hookledger/hookledger/internal/assure/verify"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// SmokeState is what a source's newest smoke run says of it now.
+type SmokeState string
+
+// The states.
+const (
+	Green   SmokeState = "green"
+	Red     SmokeState = "red"
+	Stale   SmokeState = "stale"
+	Missing SmokeState = "missing"
+)
+
+// Summary is what decides whether a source is a draft.
+type Summary struct {
+	Source ident.Source
+	Smoke  SmokeState
+	// Run is the newest. Outdated says why it no longer speaks for the source, if it does not.
+	Run           smoke.ID
+	Outdated      string
+	OpenIncidents int
+	// RealReplay is the delivery made by a forced replay of a real event that had its entry already, and got no second.
+	RealReplay    ident.Delivery
+	MissingGuards []verify.Guard
+}
+
+// Ready is true when all six questions have a yes.
+func (s Summary) Ready() bool {
+	return s.Smoke == Green && s.RealReplay != "" && s.OpenIncidents == 0 && len(s.MissingGuards) == 0
+}
+
+// Summaries sums up the named sources, or all of them, in two queries.
+func Summaries(ctx context.Context, q postgres.Querier, publicURL string, names ...ident.Source) (map[ident.Source]Summary, error) {
+	type row struct {
+		source.Source
+		Run           smoke.ID       `db:"run"`
+		Result        smoke.Result   `db:"result"`
+		RunURL        string         `db:"run_url"`
+		RunSettings   time.Time      `db:"run_settings"`
+		OpenIncidents int            `db:"open_incidents"`
+		RealReplay    ident.Delivery `db:"real_replay"`
+	}
+	// A credited payment stands in for a debit only where the source's recent traffic has no messages.
+	rows, err := postgres.Select[row](ctx, q, `
+		SELECT s.*, run.id AS run, coalesce(run.result, '') AS result, coalesce(run.public_url, '') AS run_url,
+			coalesce(run.settings_changed_at, s.created_at) AS run_settings,
+			(SELECT count(*) FROM incident_states WHERE source = s.name AND state = 'open') AS open_incidents,
+			(SELECT delivery FROM replays r
+			WHERE source = s.name AND NOT sandbox AND outcome = 'duplicate' AND CASE
+				WHEN inbox_rows_after > 0 THEN (debits_before, debits_after, inbox_rows_before, inbox_rows_after) = (1, 1, 1, 1)
+				ELSE (SELECT entry FROM payments WHERE id = (SELECT payment FROM events WHERE id = r.event)) IS NOT NULL
+					AND NOT EXISTS (SELECT FROM (`+recent("s.name", "'accepted'")+`) d WHERE (SELECT message FROM events WHERE id = d.event) IS NOT NULL)
+				END
+			ORDER BY delivery DESC LIMIT 1) AS real_replay
+		FROM sources s LEFT JOIN LATERAL (SELECT * FROM smoke_runs WHERE source = s.name ORDER BY id DESC LIMIT 1) run ON true
+		WHERE cardinality($1::text[]) = 0 OR s.name = ANY ($1)`, postgres.Array(names))
+	if err != nil {
+		return nil, err
+	}
+	missing, err := verify.MissingGuards(ctx, q)
+	summaries := make(map[ident.Source]Summary, len(rows))
+	for _, row := range rows {
+		summary := Summary{
+			Source: row.Name, Smoke: Missing, Run: row.Run, OpenIncidents: row.OpenIncidents, RealReplay: row.RealReplay, MissingGuards: missing,
+		}
+		if row.Run != "" {
+			summary.Smoke = SmokeState(row.Result)
+			summary.Outdated = smoke.Run{PublicURL: row.RunURL, SettingsChangedAt: row.RunSettings}.Outdated(row.Source, publicURL)
+		}
+		if summary.Smoke == Green && summary.Outdated != "" {
+			summary.Smoke = Stale
+		}
+		summaries[row.Name] = summary
+	}
+	return summaries, err
+}
+
+// recent selects the newest deliveries that a provider sent with one outcome. The bound keeps a search among them quick.
+func recent(source, outcome string) string {
+	return `SELECT id, event, signal FROM deliveries
+		WHERE source = ` + source + ` AND outcome = ` + outcome + ` AND origin = 'provider' ORDER BY id DESC LIMIT 200`
+}
+
+// SmokeProblem says in a phrase why the smoke test does not vouch for the source, or "" if it does.
+func (s Summary) SmokeProblem() string {
+	switch s.Smoke {
+	case Missing:
+		return "the smoke test has never been run"
+	case Red:
+		return "the last smoke test was red"
+	case Stale:
+		return "the smoke test is stale: " + s.Outdated
+	default:
+		return ""
+	}
+}

@@ -1,0 +1,119 @@
+package smoke
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
+)
+
+// clockSkew is how far the server's clock may be from the tester's.
+const clockSkew = 5 * time.Minute
+
+const errNoDelivery failure = "The request left no delivery in this database."
+
+// judge takes the run's new deliveries into the evidence, and fails unless they and the sandbox are as they should be.
+func (t *trial) judge(ctx context.Context, want []verdict) error {
+	fresh, err := t.collectEvidence(ctx)
+	if err != nil {
+		return err
+	}
+	if len(fresh) == 0 {
+		return errNoDelivery
+	}
+	got := make([]verdict, len(fresh))
+	var explanation string
+	for i, row := range fresh {
+		if got[i] = (verdict{row.Outcome, row.Signal}); !slices.Contains(want, got[i]) {
+			explanation = row.Detail
+		}
+	}
+	if spell(got) == spell(want) {
+		_, err := t.books(ctx)
+		return err
+	}
+	if got[0].outcome == event.RejectedSignature {
+		explanation += fmt.Sprintf(" The request was signed for %s; check that the server's public URL is the same, and that no proxy changes requests.", t.endpoint())
+	}
+	return failure(strings.TrimSpace(fmt.Sprintf("The outcome was %s, and should have been %s. %s", spell(got), spell(want), explanation)))
+}
+
+// holdings is what the tables hold for the sandbox.
+type holdings struct {
+	Balance money.Amount `db:"balance"`
+	Sum     money.Amount `db:"sum"`
+	// Entries leaves out the funding. Subjects is how many messages or payments they are for.
+	Entries   int `db:"entries"`
+	Subjects  int `db:"subjects"`
+	InboxRows int `db:"inbox_rows"`
+	Threads   int `db:"threads"`
+}
+
+// books also runs after every request, so that a second entry is blamed on the step that made it.
+func (t *trial) books(ctx context.Context) (string, error) {
+	got, err := postgres.Get[holdings](ctx, t.DB, `
+		SELECT (SELECT balance FROM accounts WHERE id = $1), coalesce(sum(amount), 0) AS sum,
+			count(event) AS entries, count(DISTINCT coalesce(message, payment)) AS subjects,
+			(SELECT count(*) FROM messages WHERE account = $1) AS inbox_rows,
+			(SELECT count(*) FROM threads WHERE account = $1) AS threads
+		FROM entries WHERE account = $1`, t.run.Sandbox)
+	if err != nil {
+		return "", err
+	}
+	count, balance := len(t.posted), funding
+	for _, amount := range t.posted {
+		balance = balance.Add(amount)
+	}
+	inboxRows, each := 0, "one credit"
+	if t.traits().Messages {
+		inboxRows, each = count, "one debit and one inbox row"
+	}
+	switch {
+	case got.Entries != count || got.Subjects != count:
+		return "", failf("Each %s should have one entry. Sent: %d. Entries: %d.", t.noun(), count, got.Entries)
+	case got.InboxRows != inboxRows || got.Threads != min(inboxRows, 1):
+		return "", failf("Inbox rows: %d, and should be %d. Threads: %d, and should be %d.", got.InboxRows, inboxRows, got.Threads, min(inboxRows, 1))
+	case !got.Balance.Equal(balance) || !got.Sum.Equal(balance):
+		return "", failf("The balance is %s and its entries add up to %s. Both should be %s.", got.Balance, got.Sum, balance)
+	}
+	return fmt.Sprintf("Each of the %d %ss has %s. The balance went from %s %s to exactly %s.", count, t.noun(), each, currency, funding, got.Balance), nil
+}
+
+// counters compares the smoke counters with the deliveries of every recent run. Both
+// are written in one transaction, so they agree exactly even while another run is under way.
+func (t *trial) counters(ctx context.Context) (string, error) {
+	type tally struct {
+		Outcome    event.Outcome `db:"outcome"`
+		Counted    int           `db:"counted"`
+		Deliveries int           `db:"deliveries"`
+	}
+	since := t.run.StartedAt.Add(-clockSkew).Truncate(time.Minute)
+	tallies, err := postgres.Select[tally](ctx, t.DB, `
+		SELECT named AS outcome,
+			(SELECT coalesce(sum(count), 0) FROM counters WHERE minute >= $2 AND source = $1 AND origin = 'smoke' AND outcome = named) AS counted,
+			(SELECT count(*) FROM deliveries WHERE id >= $3 AND source = $1 AND origin = 'smoke' AND outcome = named) AS deliveries
+		FROM unnest($4::text[]) named`, t.source.Name, since, ident.Floor[ident.Delivery](since), postgres.Array(event.Outcomes))
+	if err != nil {
+		return "", err
+	}
+	own := map[event.Outcome]int{}
+	for _, row := range t.run.Evidence.V {
+		own[row.Outcome]++
+	}
+	var counted []string
+	for _, tally := range tallies {
+		if tally.Counted != tally.Deliveries {
+			return "", failf("The counter for %s says %d, and the deliveries with that outcome number %d.", tally.Outcome, tally.Counted, tally.Deliveries)
+		}
+		if own[tally.Outcome] > 0 {
+			counted = append(counted, fmt.Sprint(own[tally.Outcome], " ", tally.Outcome))
+		}
+	}
+	return "Counted apart from the provider's traffic: " + strings.Join(counted, ", ") + ".", nil
+}

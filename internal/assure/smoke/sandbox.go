@@ -1,0 +1,79 @@
+package smoke
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/intake/sender"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
+)
+
+const currency money.Currency = "USD"
+
+// The prices are both stated in the events and set as the sandbox's rates, so either way of pricing gives the same balance.
+var (
+	funding       = money.Must("20")
+	outboundPrice = money.Must("0.0075")
+	inboundPrice  = money.Must("0.005")
+	paymentAmount = money.Must("5")
+)
+
+// openSandbox makes the funded account, its rates and its key.
+func (t *trial) openSandbox(ctx context.Context) error {
+	// The ID is also the token that marks the run's refused requests, so it must not be guessable.
+	id := ident.Account("smoke-" + strings.ToLower(rand.Text()))
+	key := t.source.Format().NewKey()
+	err := postgres.InTx(ctx, t.DB, func(tx *postgres.Tx) error {
+		sandbox := account.Account{ID: id, Name: "Smoke test of " + t.source.Name.String(), Currency: currency, Sandbox: true}
+		if _, err := account.Insert(ctx, tx, sandbox); err != nil {
+			return err
+		}
+		locked, err := ledger.Lock(ctx, tx, id)
+		if err != nil {
+			return err
+		}
+		topUp := &ledger.Entry{Account: id, Kind: ledger.TopUp, Amount: funding, Reason: "Smoke test " + t.run.ID.String(), Actor: t.run.Actor}
+		if err := ledger.Post(ctx, tx, locked, topUp); err != nil {
+			return err
+		}
+		return source.AddSmokeKey(ctx, tx, t.Box, t.source.Name, key.Verifying, id, time.Now().Add(keyLife))
+	})
+	if err != nil {
+		return err
+	}
+	t.run.Sandbox, t.sender = id, sender.Sender{Source: t.source, PublicURL: t.PublicURL, Key: key.Signing}
+	// Apart from the account: both wake held events, and together they could deadlock with an import that does too.
+	_, err = t.DB.ExecContext(ctx, `
+		INSERT INTO rates (account, prefix, direction, channel, category, currency, price)
+		SELECT $1, '', direction, channel, '', $2, price
+		FROM (VALUES ('outbound', $3::numeric), ('inbound', $4::numeric)) prices (direction, price), unnest('{sms,whatsapp}'::text[]) channel`,
+		id, currency, outboundPrice, inboundPrice)
+	return err
+}
+
+// closeSandbox removes what staff could stumble on: the rates, and any event that was held, as by a pause in mid-run.
+func (t *trial) closeSandbox(ctx context.Context) error {
+	if t.run.Sandbox == "" {
+		return nil
+	}
+	var held []ident.Event
+	for _, row := range t.run.Evidence.V {
+		if row.Outcome == event.Held {
+			held = append(held, row.Event)
+		}
+	}
+	_, err := t.DB.ExecContext(ctx, `
+		WITH unpriced AS (DELETE FROM rates WHERE account = $1),
+			ended AS (DELETE FROM holds WHERE event = ANY ($2) RETURNING event)
+		UPDATE events SET state = 'dismissed', dismissal = 'Its smoke test ended.' WHERE id IN (SELECT event FROM ended)`,
+		t.run.Sandbox, postgres.Array(held))
+	return err
+}

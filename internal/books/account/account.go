@@ -1,0 +1,120 @@
+// Package account holds the prepaid customers, and the numbers and payers that lead to them.
+// Balances are the ledger's to change.
+package account
+
+import (
+	"context"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
+	"github.com/hookledger/hookledger/internal/value/text"
+)
+
+// Account is a prepaid customer: one currency, one balance.
+type Account struct {
+	ID       ident.Account  `db:"id"`
+	Name     string         `db:"name"`
+	Currency money.Currency `db:"currency"`
+	Balance  money.Amount   `db:"balance"`
+	// LowBalance is the threshold under which the balance is low.
+	LowBalance money.Amount `db:"low_balance"`
+	// Sandbox marks a smoke run's account, which is in no customer's books.
+	Sandbox      bool       `db:"sandbox"`
+	LastPostedAt *time.Time `db:"last_posted_at"`
+	CreatedAt    time.Time  `db:"created_at"`
+}
+
+// Overdrawn reports a balance below zero.
+func (a Account) Overdrawn() bool { return a.Balance.Sign() < 0 }
+
+// Draft is a new account as a person typed it. The name defaults to the ID.
+type Draft struct {
+	ID, Name, Currency, LowBalance string
+}
+
+// An ID is one segment of a URL's path.
+var unroutable = regexp.MustCompile(`/|^\.{1,2}$`)
+
+// Check turns a draft into an account that can be stored.
+func (d Draft) Check() (Account, error) {
+	id := strings.TrimSpace(d.ID)
+	if err := text.CheckID("id", id); err != nil {
+		return Account{}, err
+	}
+	if unroutable.MatchString(id) {
+		return Account{}, fault.Invalid("id", "cannot hold a slash or be only dots, because it is part of a URL")
+	}
+	checked := Account{ID: ident.Account(id), Name: id}
+	var err error
+	if strings.TrimSpace(d.Name) != "" {
+		if checked.Name, err = text.Note("name", d.Name); err != nil {
+			return Account{}, err
+		}
+	}
+	if strings.TrimSpace(d.LowBalance) != "" {
+		if checked.LowBalance, err = money.Parse("low_balance", d.LowBalance); err != nil {
+			return Account{}, err
+		}
+	}
+	checked.Currency, err = money.ParseCurrency("currency", d.Currency)
+	return checked, err
+}
+
+// Create opens an account with a balance of zero.
+func Create(ctx context.Context, db *sqlx.DB, actor audit.Actor, draft Draft) (Account, error) {
+	created, err := draft.Check()
+	if err != nil {
+		return Account{}, err
+	}
+	err = postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+		if created, err = Insert(ctx, tx, created); err != nil {
+			return err
+		}
+		return audit.Record(ctx, tx, actor, "account.create", created.ID.String(), string(created.Currency))
+	})
+	return created, err
+}
+
+// Insert stores a checked account.
+func Insert(ctx context.Context, tx *postgres.Tx, account Account) (Account, error) {
+	stored, err := postgres.Get[Account](ctx, tx, `
+		INSERT INTO accounts (id, name, currency, low_balance, sandbox) VALUES ($1, $2, $3, $4, $5) RETURNING *`,
+		account.ID, account.Name, account.Currency, account.LowBalance, account.Sandbox)
+	if postgres.Violates(err, "accounts_pkey") {
+		return Account{}, fault.Conflict("the account %q exists already", account.ID)
+	}
+	return stored, err
+}
+
+// Get returns one account.
+func Get(ctx context.Context, q postgres.Querier, id ident.Account) (Account, error) {
+	return postgres.Find[Account](ctx, q, "account", `SELECT * FROM accounts WHERE id = $1`, id)
+}
+
+// Customer returns the account that a person named in a field, which must exist and be no sandbox.
+func Customer(ctx context.Context, q postgres.Querier, field string, id ident.Account) (Account, error) {
+	if id == "" {
+		return Account{}, fault.Invalid(field, "is required")
+	}
+	found, err := Get(ctx, q, id)
+	switch {
+	case fault.Is(err, fault.KindNotFound):
+		return Account{}, fault.Invalid(field, "%v", err)
+	case found.Sandbox:
+		return Account{}, fault.Invalid(field, "%q is a smoke test's sandbox", id)
+	}
+	return found, err
+}
+
+// Load returns those of the accounts that exist.
+func Load(ctx context.Context, q postgres.Querier, ids []ident.Account) ([]Account, error) {
+	return postgres.Select[Account](ctx, q, `SELECT * FROM accounts WHERE id = ANY ($1)`, postgres.Array(ids))
+}

@@ -1,0 +1,120 @@
+// Package inbox holds the messages, one row each however many events tell of them, and their threads.
+package inbox
+
+import (
+	"time"
+
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/address"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
+	"github.com/hookledger/hookledger/internal/value/segment"
+)
+
+// Billing says whether a message has been paid for, and how.
+type Billing string
+
+// The states of billing. A message is priced once: it never leaves the last three.
+const (
+	Unpriced Billing = "unpriced"
+	// AwaitingTerms is billable, but the provider has yet to say on what terms.
+	AwaitingTerms Billing = "awaiting_terms"
+	Debited       Billing = "debited"
+	Free          Billing = "free"
+	// Settled was paid for in an earlier system.
+	Settled Billing = "settled"
+)
+
+// Priced reports whether the message's money is decided.
+func (b Billing) Priced() bool { return b != Unpriced && b != AwaitingTerms }
+
+// Message is the inbox row.
+type Message struct {
+	ID        ident.Message   `db:"id" json:"id"`
+	Namespace event.Namespace `db:"namespace" json:"namespace"`
+	// MessageID is the provider's.
+	MessageID string        `db:"message_id" json:"message_id"`
+	Source    ident.Source  `db:"source" json:"source"`
+	Account   ident.Account `db:"account" json:"account"`
+	// AccountInferred is set while no event has named the account.
+	AccountInferred bool            `db:"account_inferred" json:"account_inferred"`
+	Thread          ident.Thread    `db:"thread" json:"thread"`
+	Direction       event.Direction `db:"direction" json:"direction"`
+	Channel         event.Channel   `db:"channel" json:"channel"`
+	Own             address.Address `db:"own_address" json:"own_address"`
+	Outside         address.Address `db:"outside_address" json:"outside_address"`
+
+	Text        string                            `db:"text" json:"text"`
+	TextErased  bool                              `db:"text_erased" json:"text_erased"`
+	Attachments postgres.JSON[[]event.Attachment] `db:"attachments" json:"attachments,omitzero"`
+	// Segments is the stated count, or 0.
+	Segments int `db:"segments" json:"segments"`
+
+	Status event.Status `db:"status" json:"status"`
+	// Statuses is every status heard so far, in order of arrival.
+	Statuses  postgres.JSON[[]event.Status] `db:"statuses" json:"statuses"`
+	ErrorCode string                        `db:"error_code" json:"error_code"`
+
+	Billing Billing                     `db:"billing" json:"billing"`
+	Terms   postgres.JSON[*event.Terms] `db:"terms" json:"terms,omitzero"`
+	Price   *money.Amount               `db:"price" json:"price,omitempty"`
+	// Event is the one that was billed; until one is, the one that filed the message.
+	Event ident.Event `db:"event" json:"event"`
+	Entry ident.Entry `db:"entry" json:"entry,omitempty"`
+	// DebitedAt is when that entry was posted.
+	DebitedAt *time.Time `db:"debited_at" json:"debited_at,omitempty"`
+	// Cost is what the provider charges us, where it says.
+	Cost         *money.Amount  `db:"cost" json:"cost,omitempty"`
+	CostCurrency money.Currency `db:"cost_currency" json:"cost_currency"`
+	// OtherAmount is an amount that an event stated and that differs from the price or cost. It moved nothing.
+	OtherAmount *money.Amount `db:"other_amount" json:"other_amount,omitempty"`
+
+	OccurredAt time.Time `db:"occurred_at" json:"occurred_at"`
+	FiledAt    time.Time `db:"filed_at" json:"filed_at"`
+}
+
+// From is the sender.
+func (m Message) From() address.Address {
+	if m.Direction == event.Inbound {
+		return m.Outside
+	}
+	return m.Own
+}
+
+// To is the recipient.
+func (m Message) To() address.Address {
+	if m.Direction == event.Inbound {
+		return m.Own
+	}
+	return m.Outside
+}
+
+// Category is the provider's pricing category, if it has stated one.
+func (m Message) Category() string {
+	if m.Terms.V == nil {
+		return ""
+	}
+	return m.Terms.V.Category
+}
+
+// BilledSegments is the stated count, else counted from the text, else 1 and assumed.
+// Only SMS is split into segments: a long WhatsApp text is still one message.
+func (m Message) BilledSegments() (count int, assumed bool) {
+	switch {
+	case m.Segments > 0:
+		return m.Segments, false
+	case m.Channel != event.SMS:
+		return 1, false
+	case m.Text != "":
+		return segment.Count(m.Text), false
+	default:
+		return 1, true
+	}
+}
+
+// ThreadOf names the thread of an account between one of its addresses and an outside one.
+// The ID is derived, so a burst over several processes cannot open two.
+func ThreadOf(account ident.Account, own, outside address.Address) ident.Thread {
+	return ident.Derive[ident.Thread](account.String(), string(own), string(outside))
+}

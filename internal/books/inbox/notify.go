@@ -1,0 +1,89 @@
+package inbox
+
+import (
+	"context"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/books/outbox"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/address"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// CustomerMessage is all that a customer may see of a message. It is an
+// allow-list: nothing here may name a provider or come from its vocabulary.
+type CustomerMessage struct {
+	ID          ident.Message        `json:"id"`
+	Account     ident.Account        `json:"account"`
+	Event       ident.Event          `json:"event"`
+	Thread      ident.Thread         `json:"thread"`
+	Direction   event.Direction      `json:"direction"`
+	Channel     event.Channel        `json:"channel"`
+	From        address.Address      `json:"from"`
+	To          address.Address      `json:"to"`
+	Status      event.Status         `json:"status"`
+	Text        string               `json:"text"`
+	TextErased  bool                 `json:"text_erased"`
+	Attachments []CustomerAttachment `json:"attachments"`
+	Entry       ident.Entry          `json:"entry"`
+	OccurredAt  time.Time            `json:"occurred_at"`
+}
+
+// CustomerAttachment leaves out the URL and the media ID, which are the provider's.
+type CustomerAttachment struct {
+	ContentType string `json:"content_type"`
+}
+
+// ForCustomer is the message, white-labelled.
+func (m Message) ForCustomer() CustomerMessage {
+	attachments := make([]CustomerAttachment, len(m.Attachments.V))
+	for i, attachment := range m.Attachments.V {
+		attachments[i].ContentType = attachment.ContentType
+	}
+	return CustomerMessage{
+		ID: m.ID, Account: m.Account, Event: m.Event, Thread: m.Thread, Direction: m.Direction, Channel: m.Channel,
+		From: m.From(), To: m.To(), Status: m.Status, Text: m.Text, TextErased: m.TextErased, Attachments: attachments,
+		Entry: m.Entry, OccurredAt: m.OccurredAt.UTC(),
+	}
+}
+
+type staffMessage struct {
+	CustomerMessage
+	Attachments []event.Attachment `json:"attachments"`
+	ErrorCode   string             `json:"error_code"`
+}
+
+// forCustomer names the event that brought the news, which need not be the one that was billed.
+func (n *News) forCustomer() CustomerMessage {
+	form := n.Message.ForCustomer()
+	form.Event = n.Event
+	return form
+}
+
+func (n *News) forStaff() staffMessage {
+	return staffMessage{n.forCustomer(), append([]event.Attachment{}, n.Message.Attachments.V...), n.Message.ErrorCode}
+}
+
+// Audience gives the destinations that hear of an account.
+type Audience func(ident.Account) []outbox.Subscriber
+
+func announce(ctx context.Context, tx *postgres.Tx, all []News, audience Audience) error {
+	var batch outbox.Batch
+	for i := range all {
+		news := &all[i]
+		subscribers := audience(news.Message.Account)
+		if len(subscribers) == 0 {
+			continue
+		}
+		kind := outbox.MessageStatus
+		if news.Message.Direction == event.Inbound {
+			kind = outbox.MessageReceived
+		}
+		outbox.Add(&batch, subscribers, outbox.Notice[CustomerMessage, staffMessage]{
+			Type: kind, Event: news.Event, At: time.Now(), Customer: news.forCustomer, Staff: news.forStaff,
+			HasText: news.Message.Text != "" || len(news.Message.Attachments.V) > 0,
+		})
+	}
+	return batch.Queue(ctx, tx)
+}

@@ -1,0 +1,84 @@
+package inbox
+
+import (
+	"context"
+
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// Changes is what one transaction does to the inbox. Its caller holds the locks of their accounts.
+type Changes struct {
+	Filed, Updated []*Message
+	// LeftThreads are those that an updated message moved out of, with its account or address.
+	LeftThreads []ident.Thread
+	// News is what destinations should hear, in order.
+	News []News
+}
+
+// News is an inbound message filed or an outbound status risen.
+type News struct {
+	// Event brought the news, and Message is as it stood just after.
+	Event   ident.Event
+	Message Message
+}
+
+// A thread is written through its last message, in one order so that two processes cannot deadlock.
+const touchThreads = `
+	INSERT INTO threads
+	SELECT DISTINCT ON (thread) thread, account, own_address, outside_address, id FROM saved ORDER BY thread, id DESC
+	ON CONFLICT (id) DO UPDATE SET last_message = excluded.last_message WHERE threads.last_message < excluded.last_message`
+
+// Save writes the changes, and queues their news.
+func Save(ctx context.Context, tx *postgres.Tx, changes Changes, audience Audience) error {
+	if err := announce(ctx, tx, changes.News, audience); err != nil {
+		return err
+	}
+	if len(changes.Updated) > 0 {
+		if err := update(ctx, tx, changes); err != nil {
+			return err
+		}
+	}
+	if len(changes.Filed) == 0 {
+		return nil
+	}
+	args, err := insertMessages.Args(nil, changes.Filed)
+	if err == nil {
+		_, err = tx.ExecContext(ctx, fileMessages, args...)
+	}
+	return err
+}
+
+var (
+	insertMessages = postgres.NewInsert[Message]("messages")
+	fileMessages   = `WITH saved AS (` + insertMessages.SQL(0) + ` RETURNING id, thread, account, own_address, outside_address)` + touchThreads
+)
+
+func update(ctx context.Context, tx *postgres.Tx, changes Changes) error {
+	// Retention erases text without the account's lock, so its word outranks ours.
+	_, err := tx.ExecContext(ctx, `
+		WITH saved AS (
+			UPDATE messages stored SET
+				account = changed.account, account_inferred = changed.account_inferred, thread = changed.thread, own_address = changed.own_address,
+				text = CASE WHEN stored.text_erased THEN stored.text ELSE changed.text END,
+				attachments = CASE WHEN stored.text_erased THEN stored.attachments ELSE changed.attachments END,
+				channel = changed.channel, segments = changed.segments, status = changed.status, statuses = changed.statuses, error_code = changed.error_code,
+				billing = changed.billing, terms = changed.terms, price = changed.price, event = changed.event, entry = changed.entry,
+				debited_at = changed.debited_at, cost = changed.cost, cost_currency = changed.cost_currency, other_amount = changed.other_amount
+			FROM json_populate_recordset(NULL::messages, $1) changed WHERE stored.id = changed.id
+			RETURNING stored.id, stored.thread, stored.account, stored.own_address, stored.outside_address
+		)`+touchThreads, postgres.Rows(changes.Updated))
+	if err != nil || len(changes.LeftThreads) == 0 {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `
+		WITH remaining AS (
+			SELECT left_thread, (SELECT max(id) FROM messages WHERE thread = left_thread) AS last_message
+			FROM unnest($1::text[]) left_thread
+		), emptied AS (
+			DELETE FROM threads USING remaining WHERE id = left_thread AND remaining.last_message IS NULL
+		)
+		UPDATE threads SET last_message = remaining.last_message
+		FROM remaining WHERE id = left_thread AND remaining.last_message IS NOT NULL`, postgres.Array(changes.LeftThreads))
+	return err
+}

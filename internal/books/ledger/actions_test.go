@@ -1,0 +1,202 @@
+package ledger_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/testkit/apptest"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/fault"
+)
+
+func refusal[T any](_ T, err error) error { return err }
+
+func TestSimultaneousCopiesOfATopUpCreditOnce(t *testing.T) {
+	b := openBooks(t)
+	request := fresh()
+	receipts := make([]ledger.Receipt, 20)
+	var group errgroup.Group
+	for i := range receipts {
+		group.Go(func() (err error) {
+			receipts[i], err = ledger.PostTopUp(t.Context(), b.DB, request, apptest.Acme, "10", "")
+			return err
+		})
+	}
+	require.NoError(t, group.Wait())
+	var firsts int
+	for _, receipt := range receipts {
+		require.Equal(t, receipts[0].ID, receipt.ID)
+		if !receipt.Repeated {
+			firsts++
+		}
+	}
+	require.Equal(t, 1, firsts)
+	require.Equal(t, "10.00", b.Balance(apptest.Acme))
+	require.Equal(t, 1, b.Count("audit_log WHERE action = 'ledger.topup'"))
+	b.RequireBalanced()
+}
+
+func TestAKeyGivesItsFirstAnswerAndNoOther(t *testing.T) {
+	b := openBooks(t)
+	b.Account("other")
+	ctx, request, debit := t.Context(), fresh(), b.debit("m1")
+
+	require.Error(t, refusal(ledger.PostTopUp(ctx, b.DB, request, "nobody", "10", "wire")))
+	require.NoError(t, refusal(ledger.PostTopUp(ctx, b.DB, request, apptest.Acme, "10", "wire")), "a refusal leaves the key free")
+	for _, err := range []error{
+		refusal(ledger.PostTopUp(ctx, b.DB, request, apptest.Acme, "11", "wire")),
+		refusal(ledger.PostTopUp(ctx, b.DB, request, apptest.Acme, "10", "cheque")),
+		refusal(ledger.PostTopUp(ctx, b.DB, request, "other", "10", "wire")),
+		refusal(ledger.PostAdjustment(ctx, b.DB, request, apptest.Acme, "10", "wire")),
+		refusal(ledger.PostRefund(ctx, b.DB, request, debit.ID, "wire")),
+	} {
+		require.ErrorIs(t, err, ledger.ErrKeyReused)
+	}
+	request.Caller = "usr_2"
+	require.NoError(t, refusal(ledger.PostAdjustment(ctx, b.DB, request, apptest.Acme, "-3", "fee")), "keys belong to their caller")
+
+	request = fresh()
+	answer := func() string {
+		receipt, err := ledger.PostRefund(ctx, b.DB, request, debit.ID, "goodwill")
+		require.NoError(t, err)
+		encoded, err := json.Marshal(receipt.Row)
+		require.NoError(t, err)
+		return string(encoded)
+	}
+	first := answer()
+	b.send("m1", event.Delivered)
+	require.JSONEq(t, first, answer(), "the status has risen, but the answer is the first")
+	require.Equal(t, "7.00", b.Balance(apptest.Acme))
+	b.RequireBalanced()
+}
+
+func TestBadMoneyActionsMoveNothing(t *testing.T) {
+	b := openBooks(t)
+	ctx, inSandbox := t.Context(), b.sandbox()
+	topUp, err := ledger.PostTopUp(ctx, b.DB, fresh(), apptest.Acme, "1", "")
+	require.NoError(t, err)
+	for _, test := range []struct {
+		err  error
+		kind fault.Kind
+		says string
+	}{
+		{refusal(ledger.PostTopUp(ctx, b.DB, fresh(), apptest.Acme, "0", "")), fault.KindInvalid, "amount: must be more than zero"},
+		{refusal(ledger.PostTopUp(ctx, b.DB, fresh(), apptest.Acme, "-5", "")), fault.KindInvalid, "amount: must be more than zero"},
+		{refusal(ledger.PostTopUp(ctx, b.DB, fresh(), apptest.Acme, "1,000", "")), fault.KindInvalid, "not a number"},
+		{refusal(ledger.PostTopUp(ctx, b.DB, fresh(), apptest.Acme, "0.000000001", "")), fault.KindInvalid, "decimal places"},
+		{refusal(ledger.PostTopUp(ctx, b.DB, fresh(), apptest.Acme, "1", strings.Repeat("x", 1001))), fault.KindInvalid, "reason"},
+		{refusal(ledger.PostTopUp(ctx, b.DB, ledger.Request{}, apptest.Acme, "1", "")), fault.KindInvalid, "Idempotency-Key: is required"},
+		{refusal(ledger.PostTopUp(ctx, b.DB, fresh(), "no\x00body", "1", "")), fault.KindNotFound, "no account"},
+		{refusal(ledger.PostTopUp(ctx, b.DB, fresh(), inSandbox.Account, "1", "")), fault.KindConflict, "sandbox"},
+		{refusal(ledger.PostAdjustment(ctx, b.DB, fresh(), apptest.Acme, "0.00", "why")), fault.KindInvalid, "cannot be zero"},
+		{refusal(ledger.PostAdjustment(ctx, b.DB, fresh(), apptest.Acme, "1", " ")), fault.KindInvalid, "reason: is required"},
+		{refusal(ledger.PostRefund(ctx, b.DB, fresh(), topUp.ID, "why")), fault.KindInvalid, "only a debit"},
+		{refusal(ledger.PostRefund(ctx, b.DB, fresh(), inSandbox.ID, "why")), fault.KindConflict, "sandbox"},
+		{refusal(ledger.PostRefund(ctx, b.DB, fresh(), "ent_none", "why")), fault.KindNotFound, "no entry"},
+	} {
+		assert.ErrorContains(t, test.err, test.says)
+		assert.True(t, fault.Is(test.err, test.kind), "%v", test.err)
+	}
+	require.Equal(t, 2, b.Count("entries"))
+}
+
+func TestADebitIsRefundedOnceAndNetOfCorrections(t *testing.T) {
+	b := openBooks(t)
+	debit, corrected := b.debit("m1"), b.debit("m2")
+	b.correct(debit, "0.0025")
+	b.correct(corrected, "0.0075")
+
+	var conflicts atomic.Int32
+	var group errgroup.Group
+	for range 10 {
+		group.Go(func() error {
+			_, err := ledger.PostRefund(t.Context(), b.DB, fresh(), debit.ID, "goodwill")
+			if fault.Is(err, fault.KindConflict) {
+				conflicts.Add(1)
+				return nil
+			}
+			return err
+		})
+	}
+	require.NoError(t, group.Wait())
+	require.EqualValues(t, 9, conflicts.Load())
+	refund := b.list("kind=refund")[0]
+	require.Equal(t, fmt.Sprint("0.005 ", debit.ID, debit.Event, debit.Message), fmt.Sprint(refund.Amount, " ", refund.Linked, refund.Event, refund.Message))
+	require.ErrorContains(t, refusal(ledger.PostRefund(t.Context(), b.DB, fresh(), corrected.ID, "goodwill")), "corrections have returned all")
+	require.Equal(t, "0.00", b.Balance(apptest.Acme))
+	b.RequireBalanced()
+}
+
+func TestBulkRefundRefundsWhatWasPreviewed(t *testing.T) {
+	b := openBooks(t)
+	ctx := t.Context()
+	fail := func(message string) ledger.Row {
+		debit := b.debit(message)
+		b.send(message, event.Failed)
+		return debit
+	}
+	b.debit("fails-later")
+	before, meanwhile, corrected, _ := fail("before"), fail("meanwhile"), fail("corrected"), fail("plain")
+	b.correct(corrected, "0.0025")
+	require.NoError(t, refusal(ledger.PostRefund(ctx, b.DB, fresh(), before.ID, "by hand")))
+
+	preview, err := ledger.PreviewBulkRefund(ctx, b.DB, b.filter("view=debited_but_failed"))
+	require.NoError(t, err)
+	require.Equal(t, "4 3 [{USD 1 3 0.02 0 0.00}]", fmt.Sprint(preview.Matched, preview.Debits, preview.Totals))
+
+	b.send("fails-later", event.Failed)
+	fail("arrives-later")
+	require.NoError(t, refusal(ledger.PostRefund(ctx, b.DB, fresh(), meanwhile.ID, "by hand")))
+	for range 2 {
+		done, err := ledger.RunBulkRefund(ctx, b.DB, apptest.Actor, preview.ID, "outage")
+		require.NoError(t, err)
+		require.True(t, done.Finished())
+		require.Equal(t, "[{USD 1 3 0.02 2 0.0125}]", fmt.Sprint(done.Totals))
+	}
+	left := b.list("refunded=false")
+	require.Len(t, left, 2)
+	require.Equal(t, "arrives-later fails-later", left[0].MessageID+" "+left[1].MessageID)
+	require.Equal(t, 1, b.Count("audit_log WHERE action = 'ledger.bulk_refund' AND detail = '3 debits, USD 0.02: outage'"))
+	b.RequireBalanced()
+
+	b.Exec(`UPDATE bulk_refunds SET previewed_at = now() - interval '25 hours'`)
+	require.True(t, fault.Is(refusal(ledger.RunBulkRefund(ctx, b.DB, apptest.Actor, preview.ID, "late")), fault.KindNotFound))
+	require.NoError(t, refusal(ledger.PreviewBulkRefund(ctx, b.DB, b.filter("account=nobody"))))
+	require.Zero(t, b.Count("bulk_refund_debits"))
+}
+
+func TestBulkRefundGoesOnAfterAFailureAndTakesTurns(t *testing.T) {
+	b := openBooks(t)
+	b.history("a", 400)
+	b.history("b", 401)
+	b.sandbox()
+	preview, err := ledger.PreviewBulkRefund(t.Context(), b.DB, ledger.Filter{})
+	require.NoError(t, err)
+	run := func() error {
+		return refusal(ledger.RunBulkRefund(t.Context(), b.DB, apptest.Actor, preview.ID, "outage"))
+	}
+
+	b.Exec(`ALTER TABLE entries ADD CONSTRAINT broken CHECK (kind <> 'refund' OR account <> 'b')`)
+	require.Error(t, run())
+	cut, err := ledger.GetBulkRefund(t.Context(), b.DB, preview.ID)
+	require.NoError(t, err)
+	require.True(t, cut.Confirmed() && !cut.Finished())
+	require.Equal(t, cut.Done, b.Count("entries WHERE kind = 'refund'"))
+
+	b.Exec(`ALTER TABLE entries DROP CONSTRAINT broken`)
+	var group errgroup.Group
+	for range 3 {
+		group.Go(run)
+	}
+	require.NoError(t, group.Wait())
+	require.Equal(t, 801, b.Count("entries WHERE kind = 'refund'"))
+	require.Equal(t, "0.00 0.00", b.Balance("a")+" "+b.Balance("b"))
+}

@@ -1,0 +1,97 @@
+package ledger
+
+import (
+	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// View is a ready filter for debits that finance may want to look at again.
+type View string
+
+// The views.
+const (
+	// DebitedButFailed is debits whose message stands at failed or undelivered.
+	DebitedButFailed View = "debited_but_failed"
+	// AmountDiffers is debits whose message had another amount stated by a later event.
+	AmountDiffers View = "amount_differs"
+	// SegmentsAssumed is debits priced as one segment for want of a count or a text.
+	SegmentsAssumed View = "segments_assumed"
+)
+
+// Views lists every view.
+var Views = []View{DebitedButFailed, AmountDiffers, SegmentsAssumed}
+
+// Filter narrows the ledger. An empty field matches all. A sandbox's entries match only where Account names it.
+type Filter struct {
+	Account ident.Account `json:"account,omitempty"`
+	// Event is our ID or the provider's. Any event of a payment leads to its entry, and
+	// any event of a message to its debit, with that debit's refund and corrections.
+	Event string `json:"event,omitempty"`
+	// MessageID is the provider's ID or ours.
+	MessageID string       `json:"message_id,omitempty"`
+	Kind      Kind         `json:"kind,omitempty"`
+	Status    event.Status `json:"status,omitempty"`
+	View      View         `json:"view,omitempty"`
+	// Refunded keeps only the debits that have a refund, or only those that have none.
+	Refunded *bool        `json:"refunded,omitempty"`
+	Window   query.Window `json:"window"`
+	// OurIDsOnly keeps Event and MessageID from matching a provider's ID, which a customer must not be able to probe for.
+	OurIDsOnly bool `json:"our_ids_only,omitempty"`
+}
+
+// ParseFilter reads account, event, message_id, kind, status, view, refunded, from and to.
+func ParseFilter(r *query.Reader) Filter {
+	filter := Filter{
+		Account:   ident.Account(r.Text("account")),
+		Event:     r.Text("event"),
+		MessageID: r.Text("message_id"),
+		Kind:      query.OneOf(r, "kind", Kinds),
+		Status:    query.OneOf(r, "status", event.Statuses),
+		View:      query.OneOf(r, "view", Views),
+		Window:    r.Window(),
+	}
+	if refunded := query.OneOf(r, "refunded", []string{"true", "false"}); refunded != "" {
+		filter.Refunded = new(refunded == "true")
+	}
+	return filter
+}
+
+// Where is the filter as conditions on "entries e". They need no other table in the query.
+func (f Filter) Where() *postgres.Where {
+	var where postgres.Where
+	where.AndIf(f.Account != "", "e.account = ?", f.Account)
+	where.AndIf(f.Account == "", account.OutsideSandboxes("e.account"))
+	where.AndIf(f.Kind != "", "e.kind = ?", f.Kind)
+	f.Window.Narrow(&where, "e.posted_at")
+	where.AndIf(f.Status != "", "e.message IN (SELECT id FROM messages WHERE status = ?)", f.Status)
+	if f.Event != "" {
+		events := f.named("events", "provider_event_id", where.Arg(f.Event))
+		where.And(`e.id = ANY (ARRAY(SELECT id FROM entries WHERE message IN (SELECT message FROM ` + events + `)
+			UNION ALL SELECT id FROM entries WHERE payment IN (SELECT payment FROM ` + events + `)))`)
+	}
+	if f.MessageID != "" {
+		messages := f.named("messages", "message_id", where.Arg(f.MessageID))
+		where.And(`e.id = ANY (ARRAY(SELECT id FROM entries WHERE message IN (SELECT id FROM ` + messages + `)))`)
+	}
+
+	where.AndIf(f.View != "" || f.Refunded != nil, "e.kind = 'debit'")
+	where.AndIf(f.View == DebitedButFailed, "e.message IN (SELECT id FROM messages WHERE status IN (?, ?))", event.Failed, event.Undelivered)
+	where.AndIf(f.View == AmountDiffers, "e.message IN (SELECT id FROM messages WHERE other_amount IS NOT NULL)")
+	where.AndIf(f.View == SegmentsAssumed, "e.segments_assumed")
+	if f.Refunded != nil {
+		where.AndIf(*f.Refunded, "e.id IN (SELECT linked FROM entries WHERE kind = 'refund')")
+		where.AndIf(!*f.Refunded, refundOfEntry+" IS NULL")
+	}
+	return &where
+}
+
+// named is the rows of a table that have an ID, as ours or in the provider's column.
+func (f Filter) named(table, providerColumn, id string) string {
+	if f.OurIDsOnly {
+		return table + ` WHERE id = ` + id
+	}
+	return table + ` WHERE id = ` + id + ` OR ` + providerColumn + ` = ` + id
+}

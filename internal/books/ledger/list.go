@@ -1,0 +1,147 @@
+package ledger
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
+)
+
+// Row is an entry with what staff read beside it.
+type Row struct {
+	Entry
+	// These three IDs are the provider's.
+	ProviderEventID string `db:"provider_event_id" json:"provider_event_id"`
+	MessageID       string `db:"message_id" json:"message_id"`
+	PaymentID       string `db:"payment_id" json:"payment_id"`
+	// Status is where the message stands now.
+	Status event.Status `db:"status" json:"status"`
+	// OtherAmount is an amount that a later event stated, and that moved nothing.
+	OtherAmount *money.Amount `db:"other_amount" json:"other_amount,omitempty"`
+	// RefundedBy is a debit's refund, if it has one.
+	RefundedBy ident.Entry `db:"refunded_by" json:"refunded_by,omitempty"`
+}
+
+// refundOfEntry finds the refund of "entries e". The kind stays out of WHERE: while its statistics
+// say that refunds are rare, the planner would read through all of them for every entry.
+const refundOfEntry = `(SELECT max(id) FILTER (WHERE kind = 'refund') FROM entries WHERE linked = e.id)`
+
+// selectRows reads Rows from entries, which is that table or a part of it.
+func selectRows(entries string) string {
+	return `
+		SELECT e.*, coalesce(v.provider_event_id, '') AS provider_event_id,
+			coalesce(m.message_id, '') AS message_id, coalesce(p.payment_id, '') AS payment_id,
+			coalesce(m.status, '') AS status, m.other_amount, ` + refundOfEntry + ` AS refunded_by
+		FROM ` + entries + ` e
+		LEFT JOIN events v ON v.id = e.event
+		LEFT JOIN messages m ON m.id = e.message
+		LEFT JOIN payments p ON p.id = e.payment `
+}
+
+// Place is an entry's sort key.
+type Place struct {
+	PostedAt time.Time   `json:"t"`
+	ID       ident.Entry `json:"id"`
+}
+
+// Valid reports whether a cursor held the place of an entry.
+func (p Place) Valid() bool {
+	return p.PostedAt.Year() > 1 && strings.HasPrefix(p.ID.String(), p.ID.Prefix())
+}
+
+// List returns a page of the ledger, newest first.
+func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Page) (query.List[Row], error) {
+	after, err := query.After[Place](page)
+	if err != nil {
+		return query.List[Row]{}, err
+	}
+	onPage, args := filter.pageSQL(after, page.Fetch())
+	rows, err := postgres.Select[Row](ctx, q, selectRows(onPage)+newestFirst, args...)
+	if err != nil {
+		return query.List[Row]{}, err
+	}
+	return query.NewList(rows, page, func(row Row) Place { return Place{row.PostedAt, row.ID} })
+}
+
+// Get returns one entry, a sandbox's too.
+func Get(ctx context.Context, q postgres.Querier, id ident.Entry) (Row, error) {
+	return postgres.Find[Row](ctx, q, "entry", selectRows("entries")+`WHERE e.id = $1`, id)
+}
+
+// Load returns those of the entries that exist, oldest first.
+func Load(ctx context.Context, q postgres.Querier, ids []ident.Entry) ([]Row, error) {
+	return postgres.Select[Row](ctx, q, selectRows("entries")+`WHERE e.id = ANY ($1) ORDER BY e.posted_at, e.id`, postgres.Array(ids))
+}
+
+// Detail is an entry and what has become of it.
+type Detail struct {
+	Row
+	// Later is the entries that refund, reverse or correct it, oldest first.
+	Later []Row
+	// Refundable is what a refund would return now. Where that is nothing, NoRefund says why.
+	Refundable money.Amount
+	NoRefund   string
+}
+
+// Describe returns an entry's Detail.
+func Describe(ctx context.Context, q postgres.Querier, id ident.Entry) (Detail, error) {
+	row, err := Get(ctx, q, id)
+	if err != nil {
+		return Detail{}, err
+	}
+	detail := Detail{Row: row}
+	if detail.Later, err = postgres.Select[Row](ctx, q, selectRows("entries")+`WHERE e.linked = $1 ORDER BY e.posted_at`, id); err != nil {
+		return Detail{}, err
+	}
+	claims, err := loadClaims(ctx, q, []ident.Entry{id})
+	if err != nil {
+		return Detail{}, err
+	}
+	if refusal := fault.As(claims[0].check()); refusal != nil {
+		detail.NoRefund = refusal.Message
+	} else {
+		detail.Refundable = claims[0].Owed
+	}
+	return detail, nil
+}
+
+// Sum is some entries of one currency.
+type Sum struct {
+	Entries int          `db:"entries"`
+	Amount  money.Amount `db:"amount"`
+}
+
+// Total is all of a filter's entries in one currency, and the same by kind.
+type Total struct {
+	Currency money.Currency
+	Sum
+	Kinds map[Kind]Sum
+}
+
+// Totals sums the whole filter, by currency. It reads every entry that matches, so a page loads it late.
+func Totals(ctx context.Context, q postgres.Querier, filter Filter) ([]Total, error) {
+	where := filter.Where()
+	sums, err := postgres.Select[struct {
+		Currency money.Currency
+		Kind     Kind
+		Sum
+	}](ctx, q, `
+		SELECT currency, kind, count(*) AS entries, sum(amount) AS amount FROM entries e`+where.SQL()+`
+		GROUP BY currency, kind ORDER BY currency`, where.Args...)
+	var totals []Total
+	for _, sum := range sums {
+		if len(totals) == 0 || totals[len(totals)-1].Currency != sum.Currency {
+			totals = append(totals, Total{Currency: sum.Currency, Kinds: map[Kind]Sum{}})
+		}
+		total := &totals[len(totals)-1]
+		total.Kinds[sum.Kind] = sum.Sum
+		total.Sum = Sum{total.Entries + sum.Entries, total.Amount.Add(sum.Amount)}
+	}
+	return totals, err
+}

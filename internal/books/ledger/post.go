@@ -1,0 +1,107 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/books/outbox"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// Locked is the accounts whose locks a transaction holds, as they now stand.
+type Locked map[ident.Account]*LockedAccount
+
+// LockedAccount is an account that entries can be posted to.
+type LockedAccount struct {
+	account.Account
+	// PostsAt is the time of its next entry: taken under the lock, and after its last entry's.
+	PostsAt time.Time `db:"posts_at"`
+	// Subscribers are the destinations that hear of it.
+	Subscribers postgres.JSON[[]outbox.Subscriber] `db:"subscribers"`
+}
+
+// Lock locks those of the accounts that exist. Take all that a transaction needs in
+// one call, whose one order rules out deadlock, and commit soon: intake waits meanwhile.
+func Lock(ctx context.Context, tx *postgres.Tx, ids ...ident.Account) (Locked, error) {
+	locked := Locked{}
+	if len(ids) == 0 {
+		return locked, nil
+	}
+	rows, err := postgres.Select[*LockedAccount](ctx, tx, `
+		SELECT *, greatest(clock_timestamp(), last_posted_at + interval '1 microsecond') AS posts_at,
+			`+outbox.SubscribersSQL+` AS subscribers
+		FROM (SELECT * FROM accounts WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE) accounts`,
+		postgres.Array(ids))
+	for _, row := range rows {
+		locked[row.ID] = row
+	}
+	return locked, err
+}
+
+// Post appends entries in order, completing each, moves the balances and queues the notifications.
+// An empty balance refuses nothing: the message has already gone out.
+func Post(ctx context.Context, tx *postgres.Tx, locked Locked, entries ...*Entry) error {
+	posting, err := Prepare(locked, entries...)
+	if err != nil {
+		return err
+	}
+	return posting.Write(ctx, tx)
+}
+
+// Posting is entries that are complete but not yet written.
+type Posting struct {
+	locked  Locked
+	entries []*Entry
+}
+
+// Prepare is the first half of Post, for a caller that needs the entries' times before it writes.
+func Prepare(locked Locked, entries ...*Entry) (*Posting, error) {
+	for _, entry := range entries {
+		owner := locked[entry.Account]
+		if owner == nil {
+			return nil, fmt.Errorf("post to account %q without its lock", entry.Account)
+		}
+		owner.take(entry)
+	}
+	return &Posting{locked, entries}, nil
+}
+
+// Write is the second half of Post.
+func (p *Posting) Write(ctx context.Context, tx *postgres.Tx) error {
+	if len(p.entries) == 0 {
+		return nil
+	}
+	args, err := insertEntries.Args(nil, p.entries)
+	if err != nil {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, postEntries, args...); err != nil {
+		return err
+	}
+	var news outbox.Batch
+	for _, entry := range p.entries {
+		p.locked[entry.Account].announce(&news, entry)
+	}
+	return news.Queue(ctx, tx)
+}
+
+var (
+	insertEntries = postgres.NewInsert[Entry]("entries")
+	postEntries   = `
+		WITH posted AS (` + insertEntries.SQL(0) + ` RETURNING account, balance_after, posted_at)
+		UPDATE accounts SET balance = last.balance_after, last_posted_at = last.posted_at
+		FROM (SELECT DISTINCT ON (account) * FROM posted ORDER BY account, posted_at DESC) last
+		WHERE accounts.id = last.account`
+)
+
+func (a *LockedAccount) take(entry *Entry) {
+	if entry.ID == "" {
+		entry.ID = ident.New[ident.Entry]()
+	}
+	a.Balance = a.Balance.Add(entry.Amount)
+	entry.Currency, entry.BalanceAfter, entry.PostedAt = a.Currency, a.Balance, a.PostsAt.UTC()
+	a.PostsAt = a.PostsAt.Add(time.Microsecond)
+}

@@ -1,0 +1,112 @@
+package ledger
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/platform/sheet"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
+)
+
+// Statement is an account's period. Opening and Closing are running balances and Total
+// is summed from the entries, so that Opening + Total = Closing is a real check.
+type Statement struct {
+	Account          ident.Account
+	Window           query.Window
+	Opening, Closing money.Amount
+	Total            Total
+}
+
+// Balanced reports whether the opening balance and the entries come to the closing balance.
+func (s Statement) Balanced() bool { return s.Opening.Add(s.Total.Amount).Equal(s.Closing) }
+
+// GetStatement reads a statement from one snapshot.
+func GetStatement(ctx context.Context, db *sqlx.DB, id ident.Account, window query.Window) (Statement, error) {
+	var statement Statement
+	err := postgres.InSnapshot(ctx, db, func(tx *postgres.Tx) (err error) {
+		if statement, err = statementBalances(ctx, tx, id, window); err != nil {
+			return err
+		}
+		totals, err := Totals(ctx, tx, Filter{Account: id, Window: window})
+		if len(totals) > 0 {
+			statement.Total = totals[0]
+		}
+		return err
+	})
+	return statement, err
+}
+
+// ExportStatement is Export of a period's entries, oldest first, between
+// lines of the kinds opening_balance and closing_balance.
+func ExportStatement(ctx context.Context, db *sqlx.DB, out io.Writer, format sheet.Format, id ident.Account, window query.Window) error {
+	return exportSnapshot(ctx, db, out, format, exportedColumns, staff, func(tx *postgres.Tx, add func(Row) error) error {
+		statement, err := statementBalances(ctx, tx, id, window)
+		if err != nil {
+			return err
+		}
+		line := func(kind Kind, at time.Time, balance money.Amount) Row {
+			return Row{Entry: Entry{Account: id, Kind: kind, Currency: statement.Total.Currency, BalanceAfter: balance, PostedAt: at}}
+		}
+		if err := add(line("opening_balance", window.From, statement.Opening)); err != nil {
+			return err
+		}
+		if err := eachRow(ctx, tx, Filter{Account: id, Window: window}, `ORDER BY e.posted_at`, add); err != nil {
+			return err
+		}
+		return add(line("closing_balance", window.To, statement.Closing))
+	})
+}
+
+func statementBalances(ctx context.Context, q postgres.Querier, id ident.Account, window query.Window) (Statement, error) {
+	owner, err := account.Get(ctx, q, id)
+	if err != nil {
+		return Statement{}, err
+	}
+	balances, err := balancesAt(ctx, q, id, []time.Time{window.From, window.End()})
+	if err != nil {
+		return Statement{}, err
+	}
+	return Statement{Account: id, Window: window, Opening: balances[0].Amount, Closing: balances[1].Amount, Total: Total{Currency: owner.Currency}}, nil
+}
+
+// BalanceAt is a balance after every entry posted before a time.
+type BalanceAt struct {
+	At     time.Time    `db:"at"`
+	Amount money.Amount `db:"amount"`
+}
+
+// balancesAt costs one index probe for each time, however many entries lie between.
+// Put as a range of accounts, the probe cannot be planned as a walk through everyone's entries by time.
+func balancesAt(ctx context.Context, q postgres.Querier, id ident.Account, times []time.Time) ([]BalanceAt, error) {
+	return postgres.Select[BalanceAt](ctx, q, `
+		SELECT at::timestamptz, coalesce((
+			SELECT balance_after FROM entries WHERE (account, posted_at) < ($1, at::timestamptz) AND account >= $1
+			ORDER BY account DESC, posted_at DESC LIMIT 1), 0) AS amount
+		FROM json_array_elements_text($2) WITH ORDINALITY times (at, position) ORDER BY position`, id, postgres.Rows(times))
+}
+
+// BalanceHistory samples an account's balance evenly over the part of a window
+// between its first entry and now. It is empty where there is no such part.
+func BalanceHistory(ctx context.Context, q postgres.Querier, id ident.Account, window query.Window) ([]BalanceAt, error) {
+	// About one to every few pixels of a chart.
+	const steps = 180
+	spans, err := postgres.Select[query.Window](ctx, q, `
+		SELECT greatest(posted_at, $2) AS "from", least(clock_timestamp(), $3) AS "to"
+		FROM entries WHERE account = $1 ORDER BY posted_at LIMIT 1`, id, window.From, window.End())
+	if err != nil || len(spans) == 0 || !spans[0].From.Before(spans[0].To) {
+		return nil, err
+	}
+	span := spans[0]
+	times := make([]time.Time, steps, steps+1)
+	for i := range times {
+		times[i] = span.From.Add(span.To.Sub(span.From) / steps * time.Duration(i))
+	}
+	return balancesAt(ctx, q, id, append(times, span.To))
+}

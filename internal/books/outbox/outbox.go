@@ -1,0 +1,138 @@
+// Package outbox queues notifications in the transaction that causes them, so
+// that a destination never hears of something that the books lack. Package
+// destination sends them.
+package outbox
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// The IDs of a destination, and of one notification to it.
+type (
+	DestinationID  = ident.ID[destination]
+	NotificationID = ident.ID[notification]
+)
+
+type (
+	destination  struct{}
+	notification struct{}
+)
+
+func (destination) Prefix() string  { return "dst_" }
+func (notification) Prefix() string { return "ntf_" }
+
+// Type says what a notification tells of.
+type Type string
+
+// The types of notification.
+const (
+	MessageReceived  Type = "message.received"
+	MessageStatus    Type = "message.status"
+	LedgerPosted     Type = "ledger.posted"
+	LowBalance       Type = "account.low_balance"
+	BalanceRecovered Type = "account.recovered"
+
+	IncidentOpened Type = "incident.opened"
+	ReviewOpened   Type = "review.opened"
+	SmokeRed       Type = "smoke.red"
+	RefusalBurst   Type = "source.refusals"
+	HeldAgeing     Type = "source.held_ageing"
+	SourceSilent   Type = "source.silent"
+
+	// Test is sent on request, and needs no subscription.
+	Test Type = "destination.test"
+)
+
+// Any destination may subscribe to CustomerTypes, but only staff's to AlertTypes.
+var (
+	CustomerTypes = []Type{MessageReceived, MessageStatus, LedgerPosted, LowBalance, BalanceRecovered}
+	AlertTypes    = []Type{IncidentOpened, ReviewOpened, SmokeRed, RefusalBurst, HeldAgeing, SourceSilent}
+)
+
+// Subscriber is an enabled destination.
+type Subscriber struct {
+	ID DestinationID `json:"id"`
+	// Staff is set on a destination that belongs to no account.
+	Staff bool   `json:"staff"`
+	Types []Type `json:"types"`
+}
+
+// SubscribersSQL is the []Subscriber, in JSON, of the row called accounts. It rides
+// on the statement that locks the account, so learning of them costs no round trip.
+const SubscribersSQL = `(
+	SELECT json_agg(json_build_object('id', d.id, 'staff', d.account IS NULL, 'types', d.types)) FROM destinations d
+	WHERE coalesce(d.account, '') = ANY (ARRAY['', accounts.id::text]) AND NOT d.disabled AND NOT accounts.sandbox)`
+
+// Notice is something that happened, in the two forms that it is told in.
+type Notice[Customer, Staff any] struct {
+	Type  Type
+	Event ident.Event
+	At    time.Time
+	// HasText marks data with a message's text, which retention may have to erase.
+	HasText bool
+	// Each form is built only if someone is to get it.
+	Customer func() Customer
+	Staff    func() Staff
+}
+
+// Batch collects a transaction's notifications. Its zero value is empty.
+type Batch struct {
+	rows []row
+	err  error
+}
+
+type row struct {
+	ID          NotificationID  `json:"id"`
+	Destination DestinationID   `json:"destination"`
+	Type        Type            `json:"type"`
+	Event       ident.Event     `json:"event,omitempty"`
+	OccurredAt  time.Time       `json:"occurred_at"`
+	Data        json.RawMessage `json:"data"`
+	HasText     bool            `json:"has_text"`
+}
+
+// Add makes a notification for each of the subscribers that asked for the notice's type.
+func Add[Customer, Staff any](batch *Batch, subscribers []Subscriber, notice Notice[Customer, Staff]) {
+	var forCustomer, forStaff json.RawMessage
+	for _, subscriber := range subscribers {
+		if batch.err != nil || !slices.Contains(subscriber.Types, notice.Type) {
+			continue
+		}
+		var data json.RawMessage
+		if subscriber.Staff {
+			data, batch.err = encodeOnce(&forStaff, notice.Staff)
+		} else {
+			data, batch.err = encodeOnce(&forCustomer, notice.Customer)
+		}
+		batch.rows = append(batch.rows, row{
+			ID: ident.New[NotificationID](), Destination: subscriber.ID, Type: notice.Type,
+			Event: notice.Event, OccurredAt: notice.At, Data: data, HasText: notice.HasText,
+		})
+	}
+}
+
+func encodeOnce[Form any](kept *json.RawMessage, build func() Form) (data json.RawMessage, err error) {
+	if *kept == nil {
+		*kept, err = json.Marshal(build())
+	}
+	return *kept, err
+}
+
+// Queue writes the batch in one statement, or in none if it is empty.
+func (b *Batch) Queue(ctx context.Context, tx *postgres.Tx) error {
+	if b.err != nil || len(b.rows) == 0 {
+		return b.err
+	}
+	_, err := tx.ExecContext(ctx, `
+		INSERT INTO notifications (id, destination, type, event, occurred_at, data, has_text)
+		SELECT * FROM json_to_recordset($1)
+			AS queued (id text, destination text, type text, event text, occurred_at timestamptz, data json, has_text boolean)`,
+		postgres.Rows(b.rows))
+	return err
+}

@@ -1,0 +1,84 @@
+// Package demo posts signed sample traffic through the real endpoint, to show every outcome.
+// All that it makes is named demo-…, and its rates are on those accounts' own cards.
+package demo
+
+import (
+	"context"
+	"strings"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/intake/provider"
+	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
+	"github.com/hookledger/hookledger/internal/intake/sender"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/secret"
+)
+
+// TicketEventID is the event of a "charged twice" ticket: it arrives three times.
+const TicketEventID = "demo-ticket"
+
+const (
+	actor audit.Actor = "demo"
+
+	bakery ident.Account = "demo-bakery"
+	clinic ident.Account = "demo-clinic"
+
+	// Every number here is in a range that is set aside for fiction.
+	bakeryNumber = "+13035550110"
+	clinicNumber = "+13035550120"
+)
+
+// Run does nothing on a database that has had the demo. Requests are signed
+// for publicURL and posted to localURL, as a proxy would.
+func Run(ctx context.Context, db *sqlx.DB, box *secret.Box, publicURL, localURL string) error {
+	script := script{senders: map[provider.Name]sender.Sender{}, post: func(request provider.Request) (sender.Reply, error) {
+		request.URL = localURL + strings.TrimPrefix(request.URL, publicURL)
+		return sender.Post(ctx, request)
+	}}
+	for _, format := range catalog.All() {
+		name, key := format.Traits().Name, format.NewKey()
+		// Namespaces of their own keep the demo's keys apart from a real source's.
+		draft := source.Draft{Name: "demo-" + string(name), Provider: string(name), Namespace: "demo-" + string(name), Secret: key.Verifying}
+		created, err := source.Create(ctx, db, box, actor, draft)
+		if fault.Is(err, fault.KindConflict) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		script.senders[name] = sender.Sender{Source: created.Source, PublicURL: publicURL, Key: key.Signing}
+	}
+	if err := openAccount(ctx, db, bakery, "Demo bakery", bakeryNumber); err != nil {
+		return err
+	}
+	if err := openAccount(ctx, db, clinic, "Demo clinic", clinicNumber); err != nil {
+		return err
+	}
+	return script.play()
+}
+
+func openAccount(ctx context.Context, db *sqlx.DB, id ident.Account, name, number string) error {
+	if _, err := account.Create(ctx, db, actor, account.Draft{ID: id.String(), Name: name, Currency: "USD", LowBalance: "5"}); err != nil {
+		return err
+	}
+	if _, err := account.AddNumber(ctx, db, actor, number, id); err != nil {
+		return err
+	}
+	for _, rate := range []rates.Form{
+		{Direction: "outbound", Channel: "sms", Prefix: "1", Price: "0.0079"},
+		{Direction: "outbound", Channel: "sms", Prefix: "44", Price: "0.0463"},
+		{Direction: "outbound", Channel: "whatsapp", Prefix: "1", Price: "0.025"},
+		{Direction: "inbound", Channel: "sms", Price: "0.004"},
+	} {
+		rate.Account, rate.Currency = id.String(), "USD"
+		if _, err := rates.Set(ctx, db, actor, rate); err != nil {
+			return err
+		}
+	}
+	return nil
+}

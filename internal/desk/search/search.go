@@ -1,0 +1,200 @@
+// Package search finds whatever a person pastes from a ticket: one of our IDs,
+// a provider's, a phone number however it is typed, or an account.
+package search
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/value/address"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// Limit is the most rows of each kind that a search returns.
+const Limit = 20
+
+// Results is all that is known by a text.
+type Results struct {
+	// Text is what was looked for: as typed, or tidied if that found nothing.
+	Text string
+	// Exact is set where the text can mean one thing only.
+	Exact Hit
+
+	Accounts []account.Account
+	// Numbers are our own, with their accounts.
+	Numbers []OwnedNumber
+	Threads query.List[inbox.Thread]
+	Events  query.List[journal.EventRow]
+	// Unkeyed state the text as their ID, but were refused, dropped or in conflict.
+	Unkeyed []journal.Delivery
+	// Settled is set where an earlier system settled a message or payment with this ID.
+	Settled bool
+}
+
+// Hit names one record. At most one field is set.
+type Hit struct {
+	Event    ident.Event    `db:"event"`
+	Delivery ident.Delivery `db:"delivery"`
+	Message  ident.Message  `db:"message"`
+	Thread   ident.Thread   `db:"thread"`
+	Entry    ident.Entry    `db:"entry"`
+	Account  ident.Account  `db:"account"`
+	Source   ident.Source   `db:"source"`
+}
+
+// OwnedNumber is one of our addresses.
+type OwnedNumber struct {
+	Address address.Address `db:"address"`
+	Account ident.Account   `db:"account"`
+}
+
+// Empty reports that nothing was found.
+func (r Results) Empty() bool {
+	return r.Exact == Hit{} && !r.Settled && len(r.Accounts)+len(r.Numbers)+len(r.Threads.Rows)+len(r.Events.Rows)+len(r.Unkeyed) == 0
+}
+
+// Find searches for text, which must be fit for SQL as query.Reader returns it.
+func Find(ctx context.Context, db *sqlx.DB, text string) (Results, error) {
+	results, err := find(ctx, db, text)
+	if tidied := tidy(text); err == nil && results.Empty() && tidied != text {
+		return find(ctx, db, tidied)
+	}
+	return results, err
+}
+
+var minted = regexp.MustCompile(`(?i)^[a-z]{3}_[0-9a-z]{26}$`)
+
+// tidy removes what comes along when an ID is copied from a mail or a chat: quotes, a full stop, marks that do not show.
+func tidy(text string) string {
+	text = strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return r
+	}, text)
+	text = strings.Trim(text, " \"'`“”‘’<>[].,;:#")
+	if minted.MatchString(text) {
+		return strings.ToLower(text)
+	}
+	return text
+}
+
+func find(ctx context.Context, q postgres.Querier, text string) (r Results, err error) {
+	if r.Text = text; text == "" {
+		return r, nil
+	}
+	if minted.MatchString(text) {
+		if r.Exact, err = ownID(ctx, q, text); err != nil || r.Exact != (Hit{}) {
+			return r, err
+		}
+	}
+	if r.Events, err = journal.ListEvents(ctx, q, journal.EventFilter{Search: text}, query.First(Limit)); err != nil {
+		return r, err
+	}
+	if r.Threads, err = inbox.ListThreads(ctx, q, inbox.ThreadFilter{Number: text}, query.First(Limit)); err != nil {
+		return r, err
+	}
+	r.Unkeyed, err = postgres.Select[journal.Delivery](ctx, q, `
+		WITH found AS MATERIALIZED (
+			SELECT * FROM deliveries WHERE (provider_event_id = $1 OR subject_id = $1) AND outcome NOT IN ('accepted', 'duplicate', 'held')
+		)
+		SELECT * FROM found WHERE origin <> 'smoke' ORDER BY id DESC LIMIT $2`, text, Limit)
+	if err != nil {
+		return r, err
+	}
+	r.Accounts, err = postgres.Select[account.Account](ctx, q, `
+		SELECT * FROM accounts WHERE NOT sandbox AND (id::text COLLATE "default" ILIKE $2 OR name ILIKE $2)
+		ORDER BY id <> $1, lower(name) <> lower($1), id LIMIT $3`, text, postgres.Containing(text), Limit)
+	if err != nil {
+		return r, err
+	}
+	r.Numbers, err = postgres.Select[OwnedNumber](ctx, q,
+		`SELECT address, account FROM numbers WHERE address = ANY ($1) ORDER BY address`, postgres.Array(address.Candidates(text)))
+	if err != nil {
+		return r, err
+	}
+	if r.Settled, err = postgres.Get[bool](ctx, q, `SELECT EXISTS (SELECT FROM settled WHERE subject_id = $1)`, text); err != nil {
+		return r, err
+	}
+	if r.Empty() {
+		r.Exact, err = postgres.Get[Hit](ctx, q, `SELECT (SELECT name FROM sources WHERE name = $1) AS source`, text)
+		return r, err
+	}
+	r.Exact = r.only()
+	return r, nil
+}
+
+// ownID looks in every table, as a provider's IDs may start as ours do. A payment
+// is shown by the event that posted it, and a request by its first delivery.
+func ownID(ctx context.Context, q postgres.Querier, id string) (Hit, error) {
+	return postgres.Get[Hit](ctx, q, `
+		SELECT coalesce((SELECT id FROM events WHERE id = $1), (SELECT event FROM payments WHERE id = $1)) AS event,
+			coalesce((SELECT id FROM deliveries WHERE id = $1), (
+				SELECT deliveries.id FROM requests JOIN deliveries ON deliveries.request = requests.id
+					-- Both were minted in the same millisecond, which the ten characters after the prefix spell.
+					AND deliveries.id BETWEEN 'dlv_' || substr($1, 5, 10) AND 'dlv_' || substr($1, 5, 10) || '~'
+				WHERE requests.id = $1 ORDER BY deliveries.id LIMIT 1)) AS delivery,
+			(SELECT id FROM messages WHERE id = $1) AS message,
+			(SELECT id FROM threads WHERE id = $1) AS thread,
+			(SELECT id FROM entries WHERE id = $1) AS entry`, id)
+}
+
+// only is the one record that the results amount to, if they do. An event's or
+// message's page lists the refused deliveries that claim its ID, so those do not stand in its way.
+func (r Results) only() Hit {
+	accounts := slices.DeleteFunc(slices.Clone(r.Accounts), func(found account.Account) bool {
+		return !strings.EqualFold(found.ID.String(), r.Text) && !strings.EqualFold(found.Name, r.Text)
+	})
+	events, threads := r.Events.Rows, r.Threads.Rows
+	switch {
+	case len(accounts) == 1 && len(events)+len(r.Unkeyed) == 0:
+		return Hit{Account: accounts[0].ID}
+	case len(accounts)+len(r.Numbers) > 0:
+		return Hit{}
+	case len(threads) == 1 && !slices.ContainsFunc(events, func(row journal.EventRow) bool { return row.Message == "" }):
+		return Hit{Thread: threads[0].ID}
+	case len(threads) > 0:
+		return Hit{}
+	case len(events) > 0:
+		return r.onlySubject()
+	case len(r.Unkeyed) == 1 && !r.Settled:
+		return Hit{Delivery: r.Unkeyed[0].ID}
+	default:
+		return Hit{}
+	}
+}
+
+// onlySubject is the event with that ID, else the message or payment that all the events are about.
+func (r Results) onlySubject() Hit {
+	events := r.Events.Rows
+	lead := events[len(events)-1]
+	for _, row := range events {
+		if row.Namespace != lead.Namespace || row.SubjectID != lead.SubjectID {
+			if row.Message == "" || row.Message != lead.Message {
+				return Hit{}
+			}
+		}
+	}
+	if named := slices.DeleteFunc(slices.Clone(events), func(row journal.EventRow) bool { return row.ProviderEventID != r.Text }); len(named) == 1 {
+		return Hit{Event: named[0].ID}
+	}
+	for _, row := range events {
+		if row.Message != "" {
+			return Hit{Message: row.Message}
+		}
+	}
+	if len(events) == 1 {
+		return Hit{Event: lead.ID}
+	}
+	return Hit{}
+}

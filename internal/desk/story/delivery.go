@@ -1,0 +1,101 @@
+package story
+
+import (
+	"context"
+	"strings"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// Enough for any one event, and little enough to show without slowing the page.
+const (
+	excerptBytes      = 64 << 10
+	shortExcerptBytes = 8 << 10
+)
+
+// Excerpt is a stored request with only the start of a long body.
+type Excerpt struct {
+	journal.Request
+	// BodyBytes is the length of the whole body.
+	BodyBytes int `db:"body_bytes"`
+}
+
+// URL is the one that the signature was checked against on arrival.
+func (e Excerpt) URL() string { return strings.TrimRight(e.PublicURL, "/") + e.Target }
+
+// Excerpts returns the start of each of the deliveries' requests that is still stored.
+func Excerpts(ctx context.Context, q postgres.Querier, deliveries []journal.Delivery) (map[ident.Request]Excerpt, error) {
+	return excerpts(ctx, q, shortExcerptBytes, deliveries...)
+}
+
+func excerpts(ctx context.Context, q postgres.Querier, limit int, deliveries ...journal.Delivery) (map[ident.Request]Excerpt, error) {
+	ids := make([]ident.Request, len(deliveries))
+	for i, delivery := range deliveries {
+		ids[i] = delivery.Request
+	}
+	rows, err := postgres.Select[Excerpt](ctx, q, `
+		SELECT id, source, received_at, public_url, target, headers, refused, substring(body FOR $2::integer) AS body, length(body) AS body_bytes
+		FROM requests WHERE id = ANY ($1)`, postgres.Array(ids), limit)
+	found := make(map[ident.Request]Excerpt, len(rows))
+	for _, row := range rows {
+		found[row.ID] = row
+	}
+	return found, err
+}
+
+// Delivery is the story of one delivery.
+type Delivery struct {
+	Delivery journal.Delivery
+	// Request is nil where the delivery had none, or it has expired.
+	Request *Excerpt
+	// Replay is set where a forced replay made the delivery.
+	Replay *journal.Replay
+	// Keyed is the event that has the ID which a refused or dropped delivery states, if one has.
+	Keyed *journal.Event
+	// Standing is the request of the version that stands, in a conflict and while it is stored.
+	Standing *Excerpt
+}
+
+// OfDelivery tells a delivery's story.
+func OfDelivery(ctx context.Context, db *sqlx.DB, id ident.Delivery) (told Delivery, err error) {
+	err = postgres.InSnapshot(ctx, db, func(tx *postgres.Tx) error {
+		delivery, err := journal.GetDelivery(ctx, tx, id)
+		if err != nil {
+			return err
+		}
+		told.Delivery = delivery
+		var standing journal.Delivery
+		switch {
+		case delivery.Outcome == event.Conflict:
+			if standing, err = journal.ReplayableDelivery(ctx, tx, delivery.Event); fault.As(err) != nil {
+				err = nil
+			}
+		case delivery.Event == "":
+			told.Keyed, err = first[journal.Event](ctx, tx, `
+				SELECT * FROM events WHERE provider_event_id = $1 AND namespace = (SELECT namespace FROM sources WHERE name = $2)`,
+				delivery.ProviderEventID, delivery.Source)
+		}
+		if err != nil {
+			return err
+		}
+		stored, err := excerpts(ctx, tx, excerptBytes, delivery, standing)
+		if err != nil {
+			return err
+		}
+		if request, ok := stored[delivery.Request]; ok {
+			told.Request = &request
+		}
+		if request, ok := stored[standing.Request]; ok {
+			told.Standing = &request
+		}
+		told.Replay, err = first[journal.Replay](ctx, tx, `SELECT * FROM replays WHERE delivery = $1`, id)
+		return err
+	})
+	return told, err
+}

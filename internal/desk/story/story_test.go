@@ -1,0 +1,126 @@
+package story_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookledger/hookledger/internal/assure/incident"
+	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/desk/story"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/intake/sender"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/testkit/apptest"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
+)
+
+func tell(t *testing.T, app *apptest.App, id ident.Event) story.Event {
+	t.Helper()
+	told, err := story.OfEvent(t.Context(), app.DB, id, query.First(3))
+	require.NoError(t, err)
+	return told
+}
+
+func TestAnEventsAnswerCountsEachCauseApart(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t)
+	app.Account(apptest.Acme)
+	from, sample := app.Source("main", "standard"), apptest.Message("e1", "m1", event.Sent)
+	app.Post(sender.Tamper(from.Signed(sample)))
+	id := from.Deliver(sample).Event
+	require.Equal(t, "Arrived once. Debited once. Filed once.", tell(t, app, id).Answer())
+
+	from.Deliver(sample)
+	from.Deliver(sample)
+	sample.Text = "Other"
+	from.Deliver(sample)
+	_, err := app.Intake.ReplayEvent(t.Context(), apptest.Actor, id, "checking")
+	require.NoError(t, err)
+	told := tell(t, app, id)
+	require.Equal(t, "Arrived 3 times. Debited once. Filed once. Replayed once by staff.", told.Answer())
+	require.Equal(t, story.Arrivals{Sent: 3, Duplicates: 2, Replays: 1, Conflicts: 1}, told.Arrivals)
+	require.Equal(t, "checking", told.LastReplay().Reason)
+	require.Len(t, told.Claims, 1)
+	rest, err := story.OfEvent(t.Context(), app.DB, id, query.Page{Limit: 3, Cursor: told.Deliveries.Next})
+	require.NoError(t, err)
+	require.Len(t, rest.Deliveries.Rows, 2)
+
+	later := tell(t, app, from.Deliver(apptest.Message("e2", "m1", event.Delivered)).Event)
+	require.Equal(t, told.Entry.ID, later.Entry.ID)
+	message, err := story.OfMessage(t.Context(), app.DB, later.Message.ID, query.First(20))
+	require.NoError(t, err)
+	require.Equal(t, "Arrived 4 times, as 2 events. Debited once. Filed once. Replayed once by staff.", message.Answer())
+
+	// The earlier system turns out to have charged it too, so the customer must not be told "once".
+	app.Exec(`INSERT INTO settled (subject_id, namespace, kind) VALUES ('m1', 'main', 'message')`)
+	_, err = incident.DetectSettled(t.Context(), app.DB)
+	require.NoError(t, err)
+	require.NotEmpty(t, tell(t, app, id).Incident)
+	require.NotContains(t, tell(t, app, id).Ticket(), "charged once")
+
+	// The answer is counted, not assumed: without the constraint, a second debit shows.
+	app.Exec(`DROP INDEX entries_one_debit_per_message`)
+	app.Exec(`INSERT INTO entries SELECT copied.* FROM entries, json_populate_record(entries, json_build_object('id', 'ent_extra', 'posted_at', now())) copied`)
+	require.Contains(t, tell(t, app, id).Answer(), "Debited twice.")
+
+	require.Nil(t, told.Unreplayable)
+	app.Exec(`DELETE FROM requests`)
+	require.Equal(t, fault.KindGone, tell(t, app, id).Unreplayable.Kind)
+}
+
+func TestAnswersWithoutADebit(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t)
+	app.Account(apptest.Acme)
+	from := app.Source("main", "standard")
+	require.Equal(t, "Arrived once. Not debited. Filed once.", tell(t, app, from.Deliver(apptest.Message("e1", "m1", event.Queued)).Event).Answer())
+	require.Equal(t, "Arrived once. Credited once.", tell(t, app, from.Deliver(apptest.Payment("e2", "p1", "5")).Event).Answer())
+
+	unrated := apptest.Message("e3", "m1", event.Sent)
+	unrated.Amount = nil
+	id := from.Deliver(unrated).Event
+	held := tell(t, app, id)
+	require.Equal(t, "Arrived once. Held. It has moved no money yet.", held.Answer())
+	require.Equal(t, event.NoRate, held.Hold.Reason)
+	require.Equal(t, apptest.Acme, held.Payer.ID)
+	require.Nil(t, held.Message)
+	message, err := story.OfMessage(t.Context(), app.DB, held.Filed.ID, query.First(20))
+	require.NoError(t, err)
+	require.Len(t, message.Events, 2)
+
+	require.NoError(t, journal.Dismiss(t.Context(), app.DB, apptest.Actor, id, "a staff note"))
+	require.Equal(t, "Arrived once. Dismissed. It moved no money.", tell(t, app, id).Answer())
+	require.NotContains(t, tell(t, app, id).Ticket(), "staff note")
+}
+
+func TestATicketIsWhiteLabelled(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t)
+	app.Account(apptest.Acme, apptest.Own)
+	app.Rate(event.Outbound, event.SMS, "1", "0.02")
+	sample := apptest.Message("e1", "m1", event.Undelivered)
+	sample.Amount = new(money.Must("0.0041"))
+	id := app.Source("carrier-one", "telnyx").Deliver(sample).Event
+	app.Exec(`UPDATE messages SET error_code = 'code-40008'`)
+	refund, err := ledger.PostRefund(t.Context(), app.DB, ledger.Request{Actor: "desk@example.test", Caller: "desk", Key: "k"}, tell(t, app, id).Entry.ID, "a staff note")
+	require.NoError(t, err)
+
+	told := tell(t, app, id)
+	require.Equal(t, "Arrived once. Debited once. Refunded. Filed once.", told.Answer())
+	message, err := story.OfMessage(t.Context(), app.DB, told.Message.ID, query.First(1))
+	require.NoError(t, err)
+	for _, ticket := range []string{told.Ticket(), message.Ticket()} {
+		for _, shown := range []string{told.Message.ID.String(), "Charge: USD -0.02 at", told.Entry.ID.String(), refund.ID.String(), "charged once, refunded"} {
+			require.Contains(t, ticket, shown)
+		}
+		for _, hidden := range []string{
+			"telnyx", "carrier-one", told.Event.ProviderEventID, told.Message.MessageID, "code-40008", told.Message.Cost.String(), "staff note", "desk@",
+		} {
+			require.NotContains(t, ticket, hidden)
+		}
+	}
+}

@@ -1,0 +1,112 @@
+// Package journal holds what arrived and what became of it: requests, deliveries,
+// events, holds, replays and the counters.
+package journal
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// Request is a webhook's exact bytes, with what a replay needs to check them again.
+type Request struct {
+	ID         ident.Request `db:"id" json:"id"`
+	Source     ident.Source  `db:"source" json:"source"`
+	ReceivedAt time.Time     `db:"received_at" json:"received_at"`
+	// PublicURL was in force at arrival, and Target is the path and query that followed it.
+	PublicURL string                     `db:"public_url" json:"public_url"`
+	Target    string                     `db:"target" json:"target"`
+	Headers   postgres.JSON[http.Header] `db:"headers" json:"headers"`
+	Body      []byte                     `db:"body" json:"body"`
+	// Refused is set while none of it has passed the gate.
+	Refused bool `db:"refused" json:"refused"`
+	// WindowSeconds was in force at arrival, and judges a replay too.
+	WindowSeconds int `db:"window_seconds" json:"window_seconds"`
+}
+
+// Delivery is one arrival of one event.
+type Delivery struct {
+	ID      ident.Delivery `db:"id" json:"id"`
+	Source  ident.Source   `db:"source" json:"source"`
+	Origin  event.Origin   `db:"origin" json:"origin"`
+	Outcome event.Outcome  `db:"outcome" json:"outcome"`
+	Signal  event.Signal   `db:"signal" json:"signal"`
+	Reason  event.Reason   `db:"reason" json:"reason"`
+	Detail  string         `db:"detail" json:"detail"`
+	// Event is empty where no key was made. In a conflict it is the event whose version stands.
+	Event ident.Event `db:"event" json:"event,omitempty"`
+	// ProviderEventID and SubjectID are as the delivery states them; see Unverified.
+	ProviderEventID string `db:"provider_event_id" json:"provider_event_id"`
+	SubjectID       string `db:"subject_id" json:"subject_id"`
+	// Request is empty for the worker's releases and reconciliation. Retention may have removed it.
+	Request ident.Request `db:"request" json:"request,omitempty"`
+	// Item is the event's place in the request. It is nil where the request was refused whole.
+	Item        *int                             `db:"item" json:"item,omitempty"`
+	Differences postgres.JSON[event.Differences] `db:"differences" json:"differences,omitzero"`
+	ReviewedBy  string                           `db:"reviewed_by" json:"reviewed_by"`
+	ReviewedAt  *time.Time                       `db:"reviewed_at" json:"reviewed_at,omitempty"`
+	ReceivedAt  time.Time                        `db:"received_at" json:"received_at"`
+}
+
+// Unverified reports that the delivery's IDs are only claims, kept for search.
+func (d Delivery) Unverified() bool { return d.Outcome == event.RejectedSignature }
+
+// Event is one keyed fact from a provider.
+type Event struct {
+	ID              ident.Event     `db:"id" json:"id"`
+	Namespace       event.Namespace `db:"namespace" json:"namespace"`
+	ProviderEventID string          `db:"provider_event_id" json:"provider_event_id"`
+	Source          ident.Source    `db:"source" json:"source"`
+	Type            event.Type      `db:"type" json:"type"`
+	// SubjectID is the provider's message or payment ID.
+	SubjectID string                      `db:"subject_id" json:"subject_id"`
+	Facts     postgres.JSON[*event.Facts] `db:"facts" json:"facts"`
+	State     event.State                 `db:"state" json:"state"`
+	// Dismissal says why a dismissed event was.
+	Dismissal string `db:"dismissal" json:"dismissal"`
+	// Message or Payment is set once the event is applied, and leads to the one entry.
+	Message    ident.Message `db:"message" json:"message,omitempty"`
+	Payment    ident.Payment `db:"payment" json:"payment,omitempty"`
+	ReceivedAt time.Time     `db:"received_at" json:"received_at"`
+}
+
+// Key is the event key.
+func (e Event) Key() event.Key { return event.Key{Namespace: e.Namespace, ID: e.ProviderEventID} }
+
+// GetEvent returns one event.
+func GetEvent(ctx context.Context, q postgres.Querier, id ident.Event) (Event, error) {
+	return postgres.Find[Event](ctx, q, "event", `SELECT * FROM events WHERE id = $1`, id)
+}
+
+// GetDelivery returns one delivery.
+func GetDelivery(ctx context.Context, q postgres.Querier, id ident.Delivery) (Delivery, error) {
+	return postgres.Find[Delivery](ctx, q, "delivery", `SELECT * FROM deliveries WHERE id = $1`, id)
+}
+
+// RequestOf returns a delivery's stored request, or a fault that says why there is none.
+func RequestOf(ctx context.Context, q postgres.Querier, delivery Delivery) (Request, error) {
+	if delivery.Request == "" {
+		return Request{}, fault.Conflict("delivery %s came from the %s, not from a request", delivery.ID, delivery.Origin)
+	}
+	request, err := postgres.Find[Request](ctx, q, "request", `SELECT * FROM requests WHERE id = $1`, delivery.Request)
+	if fault.Is(err, fault.KindNotFound) {
+		return Request{}, fault.Gone("the raw request of delivery %s has expired; its keys and money are kept", delivery.ID)
+	}
+	return request, err
+}
+
+// Size is about how many bytes the request takes to store.
+func (r Request) Size() int64 {
+	size := len(r.Target) + len(r.Body)
+	for name, values := range r.Headers.V {
+		for _, value := range values {
+			size += len(name) + len(value)
+		}
+	}
+	return int64(size)
+}

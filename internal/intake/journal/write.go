@@ -1,0 +1,156 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// Group is what one of intake's transactions adds to the journal.
+type Group struct {
+	Mark       Mark
+	Requests   []*Request
+	Deliveries []*Delivery
+	Events     []*Event
+	// Counts has one row for each delivery, those that were not kept too.
+	Counts   []Count
+	Refusals []RefusalSpend
+	Holds    []*Hold
+	// Retried are the stored holds that the group tried again, and Revised their events as they now stand.
+	Retried []Hold
+	Revised []*Event
+	// Subjects are the messages and payments that came into being, for which a hold may be waiting.
+	Subjects []string
+}
+
+// Mark numbers a group within its process.
+type Mark struct {
+	Committer CommitterID
+	Number    int64
+}
+
+// CommitterID names a process's committer.
+type CommitterID = ident.ID[committerKind]
+
+type committerKind struct{}
+
+func (committerKind) Prefix() string { return "cmt_" }
+
+// Count is one delivery, as the counters see it.
+type Count struct {
+	Minute  time.Time
+	Source  ident.Source
+	Origin  event.Origin
+	Outcome event.Outcome
+}
+
+// RefusalSpend is what refused requests have used of a source's storage for an hour.
+type RefusalSpend struct {
+	Hour      time.Time    `db:"hour" json:"hour"`
+	Source    ident.Source `db:"source" json:"source"`
+	KeptBytes int64        `db:"kept_bytes" json:"kept_bytes"`
+	// Unkept refusals were counted but not stored.
+	Unkept int64 `db:"unkept" json:"unkept"`
+}
+
+// ErrHoldChanged means that a hold was released, assigned or dismissed since it was read.
+var ErrHoldChanged = errors.New("a held event changed meanwhile")
+
+// Staged is a group on its way to the database.
+type Staged struct {
+	group Group
+	args  func() ([]any, error)
+}
+
+// Stage encodes a group in the background, while the transaction's other statements run.
+func Stage(group Group) Staged {
+	args := sync.OnceValues(group.args)
+	go args() //nolint:errcheck // Write gets the same result.
+	return Staged{group, args}
+}
+
+// Write stores the group. It comes last in the transaction, because processes queue on the counters' rows.
+func (s Staged) Write(ctx context.Context, tx *postgres.Tx) error {
+	group := s.group
+	if err := writeHolds(ctx, tx, group); err != nil {
+		return err
+	}
+	if len(group.Refusals) > 0 {
+		_, err := tx.ExecContext(ctx, `
+			INSERT INTO refusal_budgets SELECT * FROM json_populate_recordset(NULL::refusal_budgets, $1) ORDER BY hour, source
+			ON CONFLICT (hour, source) DO UPDATE SET
+				kept_bytes = refusal_budgets.kept_bytes + excluded.kept_bytes, unkept = refusal_budgets.unkept + excluded.unkept`,
+			postgres.Rows(group.Refusals))
+		if err != nil {
+			return err
+		}
+	}
+	args, err := s.args()
+	if err == nil {
+		_, err = tx.ExecContext(ctx, writeGroup, args...)
+	}
+	return err
+}
+
+// args are the parameters of writeGroup.
+func (g Group) args() ([]any, error) {
+	args := []any{postgres.Array(g.Subjects), g.Mark.Committer, g.Mark.Number, postgres.Rows(sumCounts(g.Counts))}
+	args, requestsErr := insertRequests.Args(args, g.Requests)
+	args, eventsErr := insertEvents.Args(args, g.Events)
+	args, deliveriesErr := insertDeliveries.Args(args, g.Deliveries)
+	return args, errors.Join(requestsErr, eventsErr, deliveriesErr)
+}
+
+var (
+	insertRequests   = postgres.NewInsert[Request]("requests")
+	insertEvents     = postgres.NewInsert[Event]("events")
+	insertDeliveries = postgres.NewInsert[Delivery]("deliveries")
+)
+
+// A request whose group was split is written with each part, hence DO NOTHING.
+var writeGroup = `
+	WITH new_requests AS (` + insertRequests.SQL(4) + ` ON CONFLICT DO NOTHING),
+	new_events AS (` + insertEvents.SQL(4+insertRequests.Width()) + `),
+	new_deliveries AS (` + insertDeliveries.SQL(4+insertRequests.Width()+insertEvents.Width()) + `),
+	woken AS (UPDATE holds SET retry_at = now() WHERE waits_for = ANY ($1)),
+	marked AS (
+		INSERT INTO committers VALUES ($2, $3)
+		ON CONFLICT (id) DO UPDATE SET last_group = excluded.last_group, committed_at = now()
+	)
+	INSERT INTO counters SELECT * FROM json_populate_recordset(NULL::counters, $4) ORDER BY minute, source, origin, outcome
+	ON CONFLICT (minute, source, origin, outcome) DO UPDATE SET count = counters.count + excluded.count`
+
+type counter struct {
+	Minute  time.Time     `json:"minute"`
+	Source  ident.Source  `json:"source"`
+	Origin  event.Origin  `json:"origin"`
+	Outcome event.Outcome `json:"outcome"`
+	Count   int           `json:"count"`
+}
+
+func sumCounts(counts []Count) []counter {
+	sums := map[Count]int{}
+	for _, count := range counts {
+		sums[count]++
+	}
+	counters := make([]counter, 0, len(sums))
+	for key, sum := range sums {
+		counters = append(counters, counter{key.Minute, key.Source, key.Origin, key.Outcome, sum})
+	}
+	return counters
+}
+
+// Landed reports whether a group whose commit went unconfirmed took effect. It asks
+// with a write: that waits for the group's own transaction to end, and its commit
+// is confirmed only once the standby has everything before it.
+func Landed(ctx context.Context, q postgres.Querier, mark Mark) (bool, error) {
+	last, err := postgres.Get[int64](ctx, q, `
+		INSERT INTO committers VALUES ($1, 0) ON CONFLICT (id) DO UPDATE SET committed_at = now() RETURNING last_group`,
+		mark.Committer)
+	return last == mark.Number, err
+}

@@ -1,0 +1,135 @@
+// Package provider is the interface between intake and the senders of
+// webhooks. A provider only verifies, parses, words the reply and builds
+// samples; it touches no database.
+package provider
+
+import (
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/value/address"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
+	"github.com/hookledger/hookledger/internal/value/secret"
+)
+
+// Name is a provider's name in the API, such as "twilio".
+type Name string
+
+// Provider is one sender's format.
+type Provider interface {
+	Traits() Traits
+	// CheckSecret refuses, with a fault.Invalid on "secret", one that could never verify.
+	CheckSecret(candidate secret.Text) error
+	// NewKey makes a key of this provider's kind.
+	NewKey() Key
+	// Verify checks the signature alone; the window is the caller's to judge.
+	// The time is zero where the provider signs none.
+	Verify(request Request, key secret.Text) (signedAt time.Time, refusal *Refusal)
+	// Parse returns at least one item. It is safe on any bytes, signed or not.
+	Parse(request Request, settings Settings) []event.Item
+	// Status is the HTTP status that this provider needs to hear for an outcome.
+	Status(outcome event.Outcome, reason event.Reason) int
+	// Sign builds the request that this provider would send to endpoint.
+	// It returns ErrCannotSend for a sample that the provider has no form for.
+	Sign(sample Sample, endpoint string, key secret.Text) (Request, error)
+}
+
+// Handshaker is a provider that proves an endpoint with a GET before it posts.
+type Handshaker interface {
+	// Handshake returns the body to answer with, if the query carries the source's token.
+	Handshake(query url.Values, token secret.Text) (answer string, ok bool)
+}
+
+// Traits is what set-up, the gate and the console need to know of a provider.
+type Traits struct {
+	Name  Name
+	Title string
+	// GlobalIDs makes the provider's name the default namespace, so that a failover URL shares its keys.
+	GlobalIDs bool
+	// Window is the default replay window. It is zero where the provider signs no time.
+	Window  time.Duration
+	Pricing event.Pricing
+	// OwnSecret is set where the provider issues the secret, so that we cannot make one.
+	OwnSecret bool
+	// PublicKey is set where we hold only a public key, and so cannot sign.
+	PublicKey bool
+	// Messages and Payments say what the provider reports.
+	Messages, Payments bool
+	// DerivedEventID is set where the event key is the message ID and status.
+	DerivedEventID bool
+	// Headers are stored with each request, because a replay needs them.
+	Headers []string
+	// URLSuffix is added to the URL that a person pastes into the provider's console.
+	URLSuffix string
+	// SecretHelp and URLHelp say where the provider keeps its secret, and where the URL goes.
+	SecretHelp, URLHelp string
+	Contract            Contract
+}
+
+// Contract describes, for people, what a source accepts and how it is keyed.
+type Contract struct {
+	Types              []string
+	EventKey, MoneyKey string
+}
+
+// Settings are the parts of a source that change how its payloads are read.
+type Settings struct {
+	Livemode bool
+}
+
+// Request is a webhook as the provider sent it.
+type Request struct {
+	// URL is the public URL with the request's own path and query, never one built from Host.
+	URL    string
+	Header http.Header
+	Body   []byte
+}
+
+// Key signs and verifies. The halves are the same text for a shared secret.
+type Key struct {
+	Signing, Verifying secret.Text
+}
+
+// Refusal says why a signature failed. It is for staff, and never goes to the sender.
+type Refusal struct {
+	// Reason is event.Unsigned, event.BadHeader or event.NoSecretMatches.
+	Reason event.Reason
+	Detail string
+}
+
+// Sample describes a test event in our words.
+type Sample struct {
+	// EventID and SubjectID are seeds. A provider whose IDs have a fixed shape derives
+	// its own from them, the same each time; Parse tells what it chose.
+	EventID, SubjectID string
+	// Type is one of ours. Any other gives an event that the provider's contract drops.
+	Type     event.Type
+	Account  ident.Account
+	From, To address.Address
+	Text     string
+	Segments int
+	Amount   *money.Amount
+	Currency money.Currency
+	Settings Settings
+	// OccurredAt is stated in the payload, and SignedAt in the signature.
+	OccurredAt, SignedAt time.Time
+	// Attempt counts from 0. Each gives other bytes for the same facts, as a retry does.
+	Attempt int
+}
+
+// UsualStatus is the HTTP status of an outcome unless a provider needs another.
+func UsualStatus(outcome event.Outcome) int {
+	switch outcome {
+	case event.RejectedSignature:
+		return http.StatusUnauthorized
+	case event.RejectedWindow:
+		return http.StatusForbidden
+	case event.RejectedMalformed:
+		return http.StatusBadRequest
+	default:
+		return http.StatusOK
+	}
+}

@@ -1,0 +1,99 @@
+// Package whatsapp reads the "messages" webhooks of Meta's WhatsApp Cloud API.
+package whatsapp
+
+import (
+	"github.com/hookledger/hookledger/internal/intake/provider"
+	"github.com/hookledger/hookledger/internal/intake/provider/payload"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/fault"
+)
+
+// Name is this provider's name in the API.
+const Name provider.Name = "whatsapp"
+
+// MaxUpdates bounds the events of one request, at five times what Meta sends.
+const MaxUpdates = 5000
+
+// Provider is the Cloud API's format.
+type Provider struct{}
+
+// Traits describes the format.
+func (Provider) Traits() provider.Traits {
+	return provider.Traits{
+		Name:           Name,
+		Title:          "WhatsApp Cloud API",
+		GlobalIDs:      true,
+		Pricing:        event.PricingRates,
+		OwnSecret:      true,
+		Messages:       true,
+		DerivedEventID: true,
+		Headers:        []string{signatureHeader},
+		SecretHelp:     "Paste the app secret, from App settings > Basic in Meta's App Dashboard.",
+		URLHelp:        "Set this URL as the callback URL under WhatsApp > Configuration, with this source's verify token, and subscribe to the messages field.",
+		Contract: provider.Contract{
+			Types:    []string{"sent", "failed", "delivered", "read", "played", inbound},
+			EventKey: "wamid and status",
+			MoneyKey: "wamid",
+		},
+	}
+}
+
+// Status is the usual one for every outcome.
+func (Provider) Status(outcome event.Outcome, _ event.Reason) int {
+	return provider.UsualStatus(outcome)
+}
+
+// Parse reads each status and inbound message. A part of the envelope that
+// cannot be read is an item of its own, and spoils nothing beside it.
+func (Provider) Parse(request provider.Request, _ provider.Settings) []event.Item {
+	body := payload.JSON(request.Body)
+	body.Require("object")
+	if object := body.Label("object"); object != "whatsapp_business_account" {
+		return []event.Item{body.Drop("", "The request is about a %q, not a WhatsApp Business account.", object)}
+	}
+	var found batch
+	for entry := range body.ObjectsApart("entry") {
+		for change := range entry.ObjectsApart("changes") {
+			found.readChange(change)
+			found.addFault(change)
+		}
+		found.addFault(entry)
+	}
+	found.addFault(body)
+	switch {
+	case found.full():
+		return []event.Item{{Malformed: fault.Invalid("entry", "holds more than %d updates", MaxUpdates)}}
+	case len(found) == 0:
+		return []event.Item{{Dropped: "The request holds no message and no message status."}}
+	}
+	return found
+}
+
+type batch []event.Item
+
+func (b *batch) full() bool { return len(*b) > MaxUpdates }
+
+func (b *batch) addFault(part payload.Fields) {
+	if part.Err() != nil && !b.full() {
+		*b = append(*b, part.Item("", nil))
+	}
+}
+
+func (b *batch) readChange(change payload.Fields) {
+	if b.full() || change.Label("field") != "messages" {
+		return
+	}
+	value := change.Object("value")
+	// A bad business number is a fault of each update under it, so that their IDs can still be found.
+	metadata := value.Apart().Object("metadata")
+	own := metadata.Number("display_phone_number")
+	for _, list := range updateLists {
+		for update := range value.ObjectsApart(list.name) {
+			if b.full() {
+				return
+			}
+			update.Fail(metadata.Err())
+			*b = append(*b, list.read(update, own))
+		}
+	}
+}

@@ -1,0 +1,218 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/hookledger/hookledger/internal/intake/provider"
+	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/secret"
+	"github.com/hookledger/hookledger/internal/value/text"
+)
+
+const (
+	// Each active secret is tried on every forged request.
+	maxActiveSecrets = 10
+	// Several times the longest that a provider issues.
+	maxSecretBytes = 1024
+	maxOverlap     = 30 * 24 * time.Hour
+)
+
+// SecretID names a stored secret.
+type SecretID = ident.ID[secretKind]
+
+type secretKind struct{}
+
+func (secretKind) Prefix() string { return "sec_" }
+
+// Purpose says what a secret proves.
+type Purpose string
+
+// The purposes.
+const (
+	Signing   Purpose = "signing"
+	Handshake Purpose = "handshake"
+	Smoke     Purpose = "smoke"
+)
+
+// Secret is one of a source's secrets. Only Keys fills in its Text.
+type Secret struct {
+	ID        SecretID      `db:"id"`
+	Source    ident.Source  `db:"source"`
+	Purpose   Purpose       `db:"purpose"`
+	Sealed    []byte        `db:"sealed"`
+	Sandbox   ident.Account `db:"sandbox"`
+	CreatedAt time.Time     `db:"created_at"`
+	ExpiresAt *time.Time    `db:"expires_at"`
+	RevokedAt *time.Time    `db:"revoked_at"`
+	Text      secret.Text   `db:"-"`
+}
+
+// Active reports whether the secret is neither revoked nor expired.
+func (s Secret) Active(now time.Time) bool {
+	return s.RevokedAt == nil && (s.ExpiresAt == nil || s.ExpiresAt.After(now))
+}
+
+// ValidAt reports whether the secret existed and was active at an earlier time, and has not been revoked since.
+func (s Secret) ValidAt(then time.Time) bool { return s.Active(then) && !s.CreatedAt.After(then) }
+
+// Secrets lists a source's own secrets, newest first, without their text.
+func Secrets(ctx context.Context, q postgres.Querier, name ident.Source) ([]Secret, error) {
+	return postgres.Select[Secret](ctx, q,
+		`SELECT * FROM source_secrets WHERE source = $1 AND purpose <> 'smoke' ORDER BY id DESC`, name)
+}
+
+// Keys opens the secrets that have been active at some time since the one given, newest first.
+func Keys(ctx context.Context, q postgres.Querier, box *secret.Box, name ident.Source, since time.Time) ([]Secret, error) {
+	keys, err := postgres.Select[Secret](ctx, q, `
+		SELECT * FROM source_secrets
+		WHERE source = $1 AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $2) ORDER BY id DESC`, name, since)
+	for i := 0; i < len(keys) && err == nil; i++ {
+		keys[i].Text, err = box.Open(keys[i].Sealed, keys[i].ID.String())
+	}
+	return keys, err
+}
+
+// CheckBox fails if the stored secrets were sealed under another key.
+func CheckBox(ctx context.Context, q postgres.Querier, box *secret.Box) error {
+	sample, err := postgres.Select[Secret](ctx, q, `SELECT * FROM source_secrets WHERE revoked_at IS NULL LIMIT 1`)
+	if err == nil && len(sample) > 0 {
+		_, err = box.Open(sample[0].Sealed, sample[0].ID.String())
+	}
+	return err
+}
+
+// Rotation adds a secret beside the others.
+type Rotation struct {
+	// Purpose is Signing unless it says Handshake.
+	Purpose Purpose
+	// Secret may be left out where the sender takes ours.
+	Secret secret.Text
+	// Overlap, if set, is how long the other secrets stay valid.
+	Overlap *time.Duration
+}
+
+// AddSecret stores a secret. The result's Text is set only if we made it.
+func AddSecret(ctx context.Context, db *sqlx.DB, box *secret.Box, actor audit.Actor, name ident.Source, rotation Rotation) (Secret, error) {
+	if rotation.Overlap != nil && (*rotation.Overlap < 0 || *rotation.Overlap > maxOverlap) {
+		return Secret{}, fault.Invalid("overlap", "must be from 0 to 30 days")
+	}
+	added := Secret{Purpose: Signing, Text: trim(rotation.Secret)}
+	if rotation.Purpose == Handshake {
+		added.Purpose = Handshake
+	}
+	given := added.Text != ""
+	err := changeSecrets(ctx, db, name, func(tx *postgres.Tx, current Source) (err error) {
+		if !given {
+			if current.Format().Traits().OwnSecret {
+				return fault.Invalid("secret", "is required")
+			}
+			added.Text = current.Format().NewKey().Verifying
+		}
+		detail, err := makeRoom(ctx, tx, name, added.Purpose, rotation.Overlap)
+		if err != nil {
+			return err
+		}
+		if added, err = insertSecret(ctx, tx, box, current, "secret", added); err != nil {
+			return err
+		}
+		return audit.Record(ctx, tx, actor, "secret.add", name.String(), added.ID.String()+detail)
+	})
+	if given {
+		added.Text = ""
+	}
+	return added, err
+}
+
+// makeRoom starts the overlap of the active secrets, and returns what the audit log should say of it.
+func makeRoom(ctx context.Context, tx *postgres.Tx, name ident.Source, purpose Purpose, overlap *time.Duration) (string, error) {
+	const active = `source = $1 AND purpose = $2 AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())`
+	count, err := postgres.Get[int](ctx, tx, `SELECT count(*) FROM source_secrets WHERE `+active, name, purpose)
+	if err == nil && count >= maxActiveSecrets {
+		err = fault.Conflict("the source %s has %d active secrets, which is the limit; revoke one first", name, count)
+	}
+	if err != nil || overlap == nil {
+		return "", err
+	}
+	_, err = tx.ExecContext(ctx,
+		`UPDATE source_secrets SET expires_at = least(expires_at, now() + make_interval(secs => $3)) WHERE `+active,
+		name, purpose, overlap.Seconds())
+	return fmt.Sprintf("; the others expire in %s", overlap), err
+}
+
+// RevokeSecret ends a secret at once, for replays too.
+func RevokeSecret(ctx context.Context, db *sqlx.DB, actor audit.Actor, name ident.Source, id SecretID) error {
+	return changeSecrets(ctx, db, name, func(tx *postgres.Tx, _ Source) error {
+		found, err := postgres.Find[Secret](ctx, tx, "secret", `SELECT * FROM source_secrets WHERE id = $1`, id)
+		switch {
+		case err != nil:
+			return err
+		case found.Source != name:
+			return fault.NotFound("the source %s has no secret %s", name, id)
+		case found.RevokedAt != nil:
+			return fault.Conflict("the secret %s is revoked already", id)
+		}
+		if _, err := tx.ExecContext(ctx, `UPDATE source_secrets SET revoked_at = now(), sealed = '' WHERE id = $1`, id); err != nil {
+			return err
+		}
+		return audit.Record(ctx, tx, actor, "secret.revoke", name.String(), id.String())
+	})
+}
+
+// AddSmokeKey lets a smoke run sign for a short time. Whatever the key signs is forced into the sandbox.
+func AddSmokeKey(ctx context.Context, tx *postgres.Tx, box *secret.Box, name ident.Source, verifying secret.Text, sandbox ident.Account, expiresAt time.Time) error {
+	current, err := revise(ctx, tx, name)
+	if err == nil {
+		_, err = insertSecret(ctx, tx, box, current, "secret", Secret{Purpose: Smoke, Text: verifying, Sandbox: sandbox, ExpiresAt: &expiresAt})
+	}
+	return err
+}
+
+func changeSecrets(ctx context.Context, db *sqlx.DB, name ident.Source, change func(*postgres.Tx, Source) error) error {
+	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+		current, err := revise(ctx, tx, name)
+		if err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, `UPDATE sources SET settings_changed_at = now() WHERE name = $1`, name); err != nil {
+			return err
+		}
+		return change(tx, current)
+	})
+}
+
+func insertSecret(ctx context.Context, tx *postgres.Tx, box *secret.Box, owner Source, field string, draft Secret) (Secret, error) {
+	if err := draft.check(field, owner.Format()); err != nil {
+		return Secret{}, err
+	}
+	id := ident.New[SecretID]()
+	stored, err := postgres.Get[Secret](ctx, tx, `
+		INSERT INTO source_secrets (id, source, purpose, sealed, sandbox, expires_at) VALUES ($1, $2, $3, $4, $5, $6) RETURNING *`,
+		id, owner.Name, draft.Purpose, box.Seal(draft.Text, id.String()), draft.Sandbox, draft.ExpiresAt)
+	stored.Text = draft.Text
+	return stored, err
+}
+
+// check blames the field in which the secret was given.
+func (s Secret) check(field string, format provider.Provider) error {
+	if s.Purpose == Handshake {
+		if _, handshakes := format.(provider.Handshaker); !handshakes {
+			return fault.Invalid(field, "cannot be used: %s makes no handshake", format.Traits().Title)
+		}
+		return text.CheckID(field, s.Text.Reveal())
+	}
+	if len(s.Text) > maxSecretBytes {
+		return fault.Invalid(field, "is %d bytes long; the limit is %d", len(s.Text), maxSecretBytes)
+	}
+	return format.CheckSecret(s.Text)
+}
+
+// trim drops the spaces that come with a pasted secret.
+func trim(pasted secret.Text) secret.Text { return secret.Text(strings.TrimSpace(pasted.Reveal())) }

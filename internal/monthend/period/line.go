@@ -1,0 +1,164 @@
+package period
+
+import (
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/platform/sheet"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
+)
+
+// Line is one account over a period. It is stored as JSON.
+type Line struct {
+	Account  ident.Account  `db:"account" json:"account"`
+	Name     string         `db:"name" json:"name"`
+	Currency money.Currency `db:"currency" json:"currency"`
+	Figures
+}
+
+// Figures are signed as in the ledger, so Opening and the six after it add up to Closing.
+type Figures struct {
+	Opening money.Amount `db:"opening" json:"opening"`
+	// Imported is a balance that was moved in from an earlier system.
+	Imported    money.Amount `db:"imported" json:"imported"`
+	TopUps      money.Amount `db:"topups" json:"topups"`
+	Reversals   money.Amount `db:"reversals" json:"reversals"`
+	Usage       money.Amount `db:"usage" json:"usage"`
+	Refunds     money.Amount `db:"refunds" json:"refunds"`
+	Adjustments money.Amount `db:"adjustments" json:"adjustments"`
+	Closing     money.Amount `db:"closing" json:"closing"`
+
+	Debits int `db:"debits" json:"debits"`
+	// CostedDebits are those whose cost is known in the account's currency, and Cost is theirs.
+	CostedDebits int          `db:"costed_debits" json:"costed_debits"`
+	Cost         money.Amount `db:"cost" json:"cost"`
+	// CostedRevenue is the period's debits, refunds and corrections of messages whose cost is known.
+	CostedRevenue money.Amount `db:"costed_revenue" json:"costed_revenue"`
+
+	// Late entries are for messages from before the period. They are among the figures above.
+	LateEntries int          `db:"late_entries" json:"late_entries"`
+	Late        money.Amount `db:"late" json:"late"`
+}
+
+// Costed reports whether any cost is known, without which there is no margin.
+func (f Figures) Costed() bool { return f.CostedDebits > 0 || f.CostedRevenue.Sign() != 0 }
+
+// Margin covers only the messages whose cost is known.
+func (f Figures) Margin() money.Amount { return f.CostedRevenue.Sub(f.Cost) }
+
+func (f Figures) plus(other Figures) Figures {
+	return Figures{
+		Opening: f.Opening.Add(other.Opening), Imported: f.Imported.Add(other.Imported),
+		TopUps: f.TopUps.Add(other.TopUps), Reversals: f.Reversals.Add(other.Reversals),
+		Usage: f.Usage.Add(other.Usage), Refunds: f.Refunds.Add(other.Refunds),
+		Adjustments: f.Adjustments.Add(other.Adjustments), Closing: f.Closing.Add(other.Closing),
+		Debits: f.Debits + other.Debits, CostedDebits: f.CostedDebits + other.CostedDebits,
+		Cost: f.Cost.Add(other.Cost), CostedRevenue: f.CostedRevenue.Add(other.CostedRevenue),
+		LateEntries: f.LateEntries + other.LateEntries, Late: f.Late.Add(other.Late),
+	}
+}
+
+// Total sums the accounts of one currency.
+type Total struct {
+	Currency money.Currency
+	Accounts int
+	Figures
+	// Liability is the closing balances above zero, which we owe. Overdrawn is those below, which are owed to us.
+	Liability, Overdrawn money.Amount
+	OverdrawnAccounts    int
+}
+
+func (t Total) with(line Line) Total {
+	t.Currency, t.Accounts, t.Figures = line.Currency, t.Accounts+1, t.plus(line.Figures)
+	if line.Closing.Sign() < 0 {
+		t.Overdrawn, t.OverdrawnAccounts = t.Overdrawn.Add(line.Closing), t.OverdrawnAccounts+1
+	} else {
+		t.Liability = t.Liability.Add(line.Closing)
+	}
+	return t
+}
+
+// Totals sums the report, by currency.
+func (r Report) Totals() []Total {
+	byCurrency := map[money.Currency]Total{}
+	for _, line := range r.Lines.V {
+		byCurrency[line.Currency] = byCurrency[line.Currency].with(line)
+	}
+	var totals []Total
+	for _, currency := range slices.Sorted(maps.Keys(byCurrency)) {
+		totals = append(totals, byCurrency[currency])
+	}
+	return totals
+}
+
+// exported is an account's line, or a currency's total, in a file.
+type exported struct {
+	Total
+	account ident.Account
+	name    string
+}
+
+func (e exported) ifCosted(amount money.Amount) *money.Amount {
+	if !e.Costed() {
+		return nil
+	}
+	return &amount
+}
+
+var figureFields = []sheet.Field[exported]{
+	sheet.TextField("currency", func(e exported) money.Currency { return e.Currency }),
+	sheet.AmountField("opening", func(e exported) money.Amount { return e.Opening }),
+	sheet.AmountField("imported", func(e exported) money.Amount { return e.Imported }),
+	sheet.AmountField("topups", func(e exported) money.Amount { return e.TopUps }),
+	sheet.AmountField("reversals", func(e exported) money.Amount { return e.Reversals }),
+	sheet.AmountField("usage", func(e exported) money.Amount { return e.Usage }),
+	sheet.AmountField("refunds", func(e exported) money.Amount { return e.Refunds }),
+	sheet.AmountField("adjustments", func(e exported) money.Amount { return e.Adjustments }),
+	sheet.AmountField("closing", func(e exported) money.Amount { return e.Closing }),
+	sheet.AmountField("liability", func(e exported) money.Amount { return e.Liability }),
+	sheet.AmountField("overdrawn", func(e exported) money.Amount { return e.Overdrawn }),
+	sheet.WholeField("debits", func(e exported) int { return e.Debits }),
+	sheet.WholeField("costed_debits", func(e exported) int { return e.CostedDebits }),
+	sheet.OptionalAmountField("costed_revenue", func(e exported) *money.Amount { return e.ifCosted(e.CostedRevenue) }),
+	sheet.OptionalAmountField("cost", func(e exported) *money.Amount { return e.ifCosted(e.Cost) }),
+	sheet.OptionalAmountField("margin", func(e exported) *money.Amount { return e.ifCosted(e.Margin()) }),
+	sheet.WholeField("late_entries", func(e exported) int { return e.LateEntries }),
+	sheet.AmountField("late", func(e exported) money.Amount { return e.Late }),
+}
+
+// ExportAccounts writes a row for each account, and no row of totals, so that every column sums.
+func (r Report) ExportAccounts(out io.Writer, format sheet.Format) error {
+	rows := make([]exported, len(r.Lines.V))
+	for i, line := range r.Lines.V {
+		rows[i] = exported{Total{}.with(line), line.Account, line.Name}
+	}
+	return r.export(out, format, rows,
+		sheet.TextField("account", func(e exported) ident.Account { return e.account }),
+		sheet.TextField("name", func(e exported) string { return e.name }))
+}
+
+// ExportTotals writes a row for each currency.
+func (r Report) ExportTotals(out io.Writer, format sheet.Format) error {
+	var rows []exported
+	for _, total := range r.Totals() {
+		rows = append(rows, exported{Total: total})
+	}
+	return r.export(out, format, rows, sheet.WholeField("accounts", func(e exported) int { return e.Accounts }))
+}
+
+func (r Report) export(out io.Writer, format sheet.Format, rows []exported, leading ...sheet.Field[exported]) error {
+	fields := append(slices.Concat(leading, figureFields),
+		sheet.TimeField("from", func(exported) time.Time { return r.From }),
+		sheet.TimeField("to", func(exported) time.Time { return r.To }))
+	return sheet.Export(out, format, fields, func(add func(exported) error) error {
+		for _, row := range rows {
+			if err := add(row); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,163 @@
+// Package period reports on all accounts for a span of posting time, as at the end of a month.
+package period
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/text"
+)
+
+// Report is every customer's account over one period.
+type Report struct {
+	From time.Time `db:"starts"`
+	To   time.Time `db:"ends"`
+	// MadeBy is empty while the period has not ended, and the report is not kept.
+	MadeBy audit.Actor `db:"made_by"`
+	MadeAt time.Time   `db:"made_at"`
+	// Lines is in the order of the accounts' IDs.
+	Lines postgres.JSON[[]Line] `db:"lines"`
+}
+
+// Final reports whether the figures will never change.
+func (r Report) Final() bool { return r.MadeBy != "" }
+
+// Window is the period.
+func (r Report) Window() query.Window { return query.Window{From: r.From.UTC(), To: r.To.UTC()} }
+
+// ParseWindow reads "month", such as 2026-01, or else "from" and "to". With none of them the window is zero.
+func ParseWindow(r *query.Reader) query.Window {
+	month, window := r.Text("month"), r.Window()
+	open := window.From.IsZero() && window.To.IsZero()
+	switch first, err := time.Parse("2006-01", month); {
+	case month == "" && open:
+	case month == "":
+		r.Fail(window.RequireBounds())
+	case !open:
+		r.Fail(fault.Invalid("month", "cannot be given together with from and to"))
+	case err != nil || first.Year() <= 1:
+		r.Fail(fault.Invalid("month", "%q is not a month such as 2026-01", text.Clip(month, 40)))
+	default:
+		return query.Window{From: first, To: first.AddDate(0, 1, 0)}
+	}
+	return window
+}
+
+// Make returns a period's report. The first one made after the period's end is kept, and is the answer from then on.
+func Make(ctx context.Context, db *sqlx.DB, actor audit.Actor, window query.Window) (Report, error) {
+	if err := window.RequireBounds(); err != nil {
+		return Report{}, err
+	}
+	if report, err := kept(ctx, db, window); !errors.Is(err, sql.ErrNoRows) {
+		return report, err
+	}
+	// Posting times are the database's, so its clock says whether the period is over.
+	now, err := postgres.Get[time.Time](ctx, db, `SELECT clock_timestamp()`)
+	if err != nil {
+		return Report{}, err
+	}
+	if now.Before(window.To) {
+		return Current(ctx, db, window)
+	}
+	// A transaction may have taken its posting time before the end, and not have committed yet.
+	if err := ledger.AwaitPostings(ctx, db); err != nil {
+		return Report{}, err
+	}
+	report, err := Current(ctx, db, window)
+	if err != nil {
+		return Report{}, err
+	}
+	if err := keep(ctx, db, actor, report); err != nil {
+		return Report{}, err
+	}
+	return kept(ctx, db, window)
+}
+
+func kept(ctx context.Context, q postgres.Querier, window query.Window) (Report, error) {
+	return postgres.Get[Report](ctx, q, `SELECT * FROM period_reports WHERE starts = $1 AND ends = $2`, window.From, window.To)
+}
+
+func keep(ctx context.Context, db *sqlx.DB, actor audit.Actor, report Report) error {
+	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+		added, err := postgres.Affected(ctx, tx, `
+			INSERT INTO period_reports (starts, ends, made_by, lines) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+			report.From, report.To, actor, postgres.Rows(report.Lines.V))
+		if err != nil || added == 0 {
+			return err
+		}
+		return audit.Record(ctx, tx, actor, "period.close", report.From.Format(time.RFC3339)+"/"+report.To.Format(time.RFC3339), "")
+	})
+}
+
+// Current works a report out from what is known now, and keeps nothing. For a
+// past period it differs from the kept one only by the costs learned since.
+//
+// Opening and closing are read from the running balance, and not added up, so that each line checks itself.
+func Current(ctx context.Context, q postgres.Querier, window query.Window) (Report, error) {
+	report := Report{From: window.From, To: window.To, MadeAt: time.Now()}
+	var err error
+	report.Lines.V, err = postgres.Select[Line](ctx, q, `
+		WITH posted AS (
+			SELECT e.account, e.kind, e.amount, m.occurred_at < $1 AS late,
+				CASE WHEN m.cost IS NOT NULL THEN CASE WHEN m.cost_currency = e.currency THEN m.cost END
+					WHEN logged.cost_currency = e.currency THEN logged.cost END AS cost
+			FROM entries e LEFT JOIN messages m ON m.id = e.message
+			LEFT JOIN logged_messages logged ON logged.message_id = m.message_id AND logged.namespace = m.namespace
+			WHERE e.posted_at >= $1 AND e.posted_at < $2
+		), moved AS (
+			SELECT account,
+				sum(amount) FILTER (WHERE kind = 'opening') AS imported,
+				sum(amount) FILTER (WHERE kind = 'topup') AS topups,
+				sum(amount) FILTER (WHERE kind = 'reversal') AS reversals,
+				sum(amount) FILTER (WHERE kind = 'debit') AS usage,
+				sum(amount) FILTER (WHERE kind = 'refund') AS refunds,
+				sum(amount) FILTER (WHERE kind = 'adjustment') AS adjustments,
+				count(*) FILTER (WHERE kind = 'debit') AS debits,
+				count(cost) FILTER (WHERE kind = 'debit') AS costed_debits,
+				-sum(amount) FILTER (WHERE cost IS NOT NULL) AS costed_revenue,
+				sum(cost) FILTER (WHERE kind = 'debit') AS cost,
+				count(*) FILTER (WHERE late) AS late_entries,
+				sum(amount) FILTER (WHERE late) AS late
+			FROM posted GROUP BY account
+		)
+		SELECT a.id AS account, a.name, a.currency, coalesce(opening.balance_after, 0) AS opening, coalesce(closing.balance_after, 0) AS closing,
+			coalesce(imported, 0) AS imported, coalesce(topups, 0) AS topups, coalesce(reversals, 0) AS reversals,
+			coalesce(usage, 0) AS usage, coalesce(refunds, 0) AS refunds, coalesce(adjustments, 0) AS adjustments,
+			coalesce(debits, 0) AS debits, coalesce(costed_debits, 0) AS costed_debits,
+			coalesce(costed_revenue, 0) AS costed_revenue, coalesce(cost, 0) AS cost,
+			coalesce(late_entries, 0) AS late_entries, coalesce(late, 0) AS late
+		FROM accounts a LEFT JOIN moved ON moved.account = a.id
+		LEFT JOIN LATERAL (SELECT balance_after FROM entries WHERE account = a.id AND posted_at < $1 ORDER BY posted_at DESC LIMIT 1) opening ON true
+		LEFT JOIN LATERAL (SELECT balance_after FROM entries WHERE account = a.id AND posted_at < $2 ORDER BY posted_at DESC LIMIT 1) closing ON true
+		WHERE NOT a.sandbox AND (a.created_at < $2 OR closing.balance_after IS NOT NULL) ORDER BY a.id`, window.From, window.To)
+	return report, err
+}
+
+// Page returns a page of the report's lines.
+func (r Report) Page(page query.Page) (query.List[Line], error) {
+	after, err := query.After[ident.Account](page)
+	if err != nil {
+		return query.List[Line]{}, err
+	}
+	lines := r.Lines.V
+	for len(lines) > 0 && lines[0].Account <= after {
+		lines = lines[1:]
+	}
+	return query.NewList(lines, page, func(line Line) ident.Account { return line.Account })
+}
+
+// Latest lists the most recent kept reports, without their lines.
+func Latest(ctx context.Context, q postgres.Querier) ([]Report, error) {
+	return postgres.Select[Report](ctx, q,
+		`SELECT starts, ends, made_by, made_at FROM period_reports ORDER BY ends DESC, starts LIMIT $1`, query.DefaultLimit)
+}

@@ -1,0 +1,130 @@
+// Package destination holds the endpoints that hear from Hookledger, and sends
+// them what package outbox has queued.
+package destination
+
+import (
+	"context"
+	"database/sql/driver"
+	"strconv"
+	"time"
+
+	"github.com/lib/pq"
+
+	"github.com/hookledger/hookledger/internal/books/outbox"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// Format is the shape of a destination's request bodies.
+type Format string
+
+// The formats.
+const (
+	Standard Format = "standard"
+	// Slack is the format of its incoming webhooks, and carries alerts only.
+	Slack Format = "slack"
+)
+
+// Formats lists every format.
+var Formats = []Format{Standard, Slack}
+
+// Types is what a destination subscribes to.
+type Types []outbox.Type
+
+// Value writes a text[].
+func (t Types) Value() (driver.Value, error) { return postgres.Array(t).Value() }
+
+// Scan reads a text[].
+func (t *Types) Scan(value any) error {
+	var words pq.StringArray
+	err := words.Scan(value)
+	*t = make(Types, len(words))
+	for i, word := range words {
+		(*t)[i] = outbox.Type(word)
+	}
+	return err
+}
+
+// Destination is an endpoint, without its secrets.
+type Destination struct {
+	ID   outbox.DestinationID `db:"id" json:"id"`
+	Name string               `db:"name" json:"name"`
+	// Account is empty on staff's, which hears of every account and sees the providers' IDs.
+	Account ident.Account `db:"account" json:"account"`
+	Format  Format        `db:"format" json:"format"`
+	Types   Types         `db:"types" json:"types"`
+	// URL is safe to show: it lacks any password, and a Slack URL's path.
+	URL      string `db:"url" json:"url"`
+	Disabled bool   `db:"disabled" json:"disabled"`
+	// Failures counts the attempts since the last that succeeded.
+	Failures     int        `db:"failures" json:"failures"`
+	FailingSince *time.Time `db:"failing_since" json:"failing_since"`
+	LastProblem  string     `db:"last_problem" json:"last_problem"`
+	LastSentAt   *time.Time `db:"last_sent_at" json:"last_sent_at"`
+	// PreviousUntil is when the secret before the last rotation stops signing.
+	PreviousUntil *time.Time `db:"previous_until" json:"previous_secret_until"`
+	CreatedAt     time.Time  `db:"created_at" json:"created_at"`
+}
+
+const columns = ` id, name, account, format, types, url, disabled, failures, failing_since, last_problem, last_sent_at,
+	CASE WHEN previous_until > now() THEN previous_until END AS previous_until, created_at `
+
+// Health is a destination's state in a word.
+type Health string
+
+// The states of health.
+const (
+	Untried Health = "untried"
+	Healthy Health = "healthy"
+	Failing Health = "failing"
+	// Down has failed so often in a row that it is only probed.
+	Down     Health = "down"
+	Disabled Health = "disabled"
+)
+
+// Health judges the destination by its latest attempts.
+func (d Destination) Health() Health {
+	switch {
+	case d.Disabled:
+		return Disabled
+	case d.Failures >= downAfter:
+		return Down
+	case d.Failures > 0:
+		return Failing
+	case d.LastSentAt == nil:
+		return Untried
+	default:
+		return Healthy
+	}
+}
+
+// Get returns one destination.
+func Get(ctx context.Context, q postgres.Querier, id outbox.DestinationID) (Destination, error) {
+	return postgres.Find[Destination](ctx, q, "destination", `SELECT`+columns+`FROM destinations WHERE id = $1`, id)
+}
+
+// CountLimit is where a Row stops counting, so that a page stays quick behind any backlog.
+const CountLimit = 10_000
+
+// Row is a destination and how many of its notifications are unsent, each up to CountLimit.
+type Row struct {
+	Destination
+	Waiting int `db:"waiting" json:"waiting"`
+	Failed  int `db:"failed" json:"failed"`
+}
+
+var selectRows = `SELECT` + columns + `,
+	(SELECT count(*) FROM (SELECT FROM notifications WHERE destination = d.id AND state = 'waiting' ORDER BY due_at LIMIT ` + strconv.Itoa(CountLimit) + `) n) AS waiting,
+	(SELECT count(*) FROM (SELECT FROM notifications WHERE destination = d.id AND state = 'failed' ORDER BY id LIMIT ` + strconv.Itoa(CountLimit) + `) n) AS failed
+	FROM destinations d `
+
+// Describe returns one destination with its counts.
+func Describe(ctx context.Context, q postgres.Querier, id outbox.DestinationID) (Row, error) {
+	return postgres.Find[Row](ctx, q, "destination", selectRows+`WHERE id = $1`, id)
+}
+
+// List returns destinations, newest first.
+func List(ctx context.Context, q postgres.Querier, page query.Page) (query.List[Row], error) {
+	return query.Newest(ctx, q, selectRows, &postgres.Where{}, "id", page, func(row Row) outbox.DestinationID { return row.ID })
+}

@@ -1,0 +1,145 @@
+package auth
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/secret"
+	"github.com/hookledger/hookledger/internal/value/text"
+)
+
+// KeyID names an API key. It is not the key itself.
+type KeyID = ident.ID[keyKind]
+
+type keyKind struct{}
+
+func (keyKind) Prefix() string { return "key_" }
+
+const (
+	// keyPrefix lets a secret scanner recognise a leaked key.
+	keyPrefix  = "hlk_"
+	hintLength = 4
+)
+
+// Key describes an API key.
+type Key struct {
+	ID   KeyID  `db:"id"`
+	Name string `db:"name"`
+	// Hint is the key's last characters.
+	Hint     string        `db:"hint"`
+	Roles    Roles         `db:"roles"`
+	Account  ident.Account `db:"account"`
+	Disabled bool          `db:"disabled"`
+	// UsedAt is right to within a minute.
+	UsedAt    *time.Time `db:"used_at"`
+	CreatedAt time.Time  `db:"created_at"`
+}
+
+const keyColumns = ` id, name, hint, roles, account, disabled, used_at, created_at `
+
+// NewKey is what a key is made from. Names may repeat, so that a key can overlap with its successor.
+type NewKey struct {
+	Name  string
+	Roles Roles
+	// Account goes with the customer role, and only with it.
+	Account ident.Account
+}
+
+func (k NewKey) checked() (NewKey, error) {
+	k.Name = strings.TrimSpace(k.Name)
+	if err := text.CheckID("name", k.Name); err != nil {
+		return k, err
+	}
+	var err error
+	k.Roles, err = k.Roles.within(KeyRoles)
+	switch customer := k.Roles.Has(Customer); {
+	case err != nil:
+		return k, err
+	case customer && len(k.Roles) > 1:
+		return k, fault.Invalid("role", "cannot join customer with a staff role")
+	case customer:
+		return k, text.CheckID("account", string(k.Account))
+	case k.Account != "":
+		return k, fault.Invalid("account", "goes with the customer role only; a staff key sees every account")
+	}
+	return k, nil
+}
+
+// CreateKey returns the key's record and the key itself, which cannot be read again.
+func CreateKey(ctx context.Context, db *sqlx.DB, actor audit.Actor, input NewKey) (Key, secret.Text, error) {
+	input, err := input.checked()
+	if err != nil {
+		return Key{}, "", err
+	}
+	var key Key
+	token := newToken(keyPrefix)
+	err = postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+		key, err = postgres.Get[Key](ctx, tx, `
+			INSERT INTO api_keys (id, name, token_hash, hint, roles, account) VALUES ($1, $2, $3, $4, $5, $6)
+			RETURNING`+keyColumns,
+			ident.New[KeyID](), input.Name, digest(token), token.Reveal()[len(token)-hintLength:], input.Roles, input.Account)
+		if postgres.Violates(err, "api_keys_account") {
+			return fault.Invalid("account", "%.80q does not exist", string(input.Account))
+		}
+		if err != nil {
+			return err
+		}
+		detail := strings.TrimSpace(key.Name + ": " + key.Roles.String() + " " + string(key.Account))
+		return audit.Record(ctx, tx, actor, "key.create", string(key.ID), detail)
+	})
+	if err != nil {
+		return Key{}, "", err
+	}
+	return key, token, nil
+}
+
+// Keys lists every key, newest first and the disabled last.
+func Keys(ctx context.Context, q postgres.Querier) ([]Key, error) {
+	return postgres.Select[Key](ctx, q, `SELECT`+keyColumns+`FROM api_keys ORDER BY disabled, id DESC`)
+}
+
+// DisableKey refuses the key from its next request on, for good: it may have leaked.
+func DisableKey(ctx context.Context, db *sqlx.DB, actor audit.Actor, id KeyID, reason string) error {
+	reason, err := text.Note("reason", reason)
+	if err != nil {
+		return err
+	}
+	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+		key, err := postgres.Find[Key](ctx, tx, "API key", `SELECT`+keyColumns+`FROM api_keys WHERE id = $1 FOR UPDATE`, id)
+		if err != nil {
+			return err
+		}
+		if key.Disabled {
+			return fault.Conflict("the key %q is already disabled", key.Name)
+		}
+		if _, err := tx.ExecContext(ctx, `UPDATE api_keys SET disabled = true WHERE id = $1`, id); err != nil {
+			return err
+		}
+		return audit.Record(ctx, tx, actor, "key.disable", string(id), key.Name+": "+reason)
+	})
+}
+
+// ByKey returns the key's caller, or ErrUnauthenticated. It notes the use at
+// most once a minute, so that a busy key's requests do not queue on its row.
+func ByKey(ctx context.Context, q postgres.Querier, token secret.Text) (Caller, error) {
+	caller, err := postgres.Get[Caller](ctx, q, `
+		WITH used AS (
+			UPDATE api_keys SET used_at = now()
+			WHERE token_hash = $1 AND NOT disabled AND (used_at IS NULL OR used_at < now() - interval '1 minute')
+		)
+		SELECT id, 'key:' || name AS actor, roles, account FROM api_keys WHERE token_hash = $1 AND NOT disabled`,
+		digest(token))
+	if errors.Is(err, sql.ErrNoRows) {
+		return Caller{}, ErrUnauthenticated
+	}
+	return caller, err
+}

@@ -1,0 +1,159 @@
+package auth
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/secret"
+)
+
+// SessionLifetime covers a long working day.
+const SessionLifetime = 16 * time.Hour
+
+// ErrUnauthenticated is the one answer to a wrong, unknown, expired or disabled
+// password, session or key, so that it tells nothing about who exists.
+var ErrUnauthenticated = errors.New("the credentials are not valid")
+
+// Attempt is one try at signing in.
+type Attempt struct {
+	Email    string
+	Password secret.Text
+	// Client is the network address that the attempt came from.
+	Client string
+}
+
+type credentials struct {
+	ID    UserID `db:"id"`
+	Email string `db:"email"`
+	Hash  string `db:"password_hash"`
+}
+
+// SignIn returns a new session's token, ErrUnauthenticated or ErrThrottled.
+func SignIn(ctx context.Context, db *sqlx.DB, attempt Attempt) (secret.Text, error) {
+	user, err := checkPassword(ctx, db, attempt)
+	if err != nil {
+		return "", err
+	}
+	var token secret.Text
+	err = postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+		token, err = openSession(ctx, tx, user)
+		if err != nil {
+			return err
+		}
+		return audit.Record(ctx, tx, audit.Actor(user.Email), "user.sign_in", user.Email, "from "+attempt.Client)
+	})
+	return token, err
+}
+
+func checkPassword(ctx context.Context, db *sqlx.DB, attempt Attempt) (credentials, error) {
+	attempt.Email = foldEmail(attempt.Email)
+	last, err := spendAttempt(ctx, db, attempt)
+	if err != nil {
+		return credentials{}, err
+	}
+	user, err := postgres.Get[credentials](ctx, db,
+		`SELECT id, email, password_hash FROM users WHERE email = $1 AND NOT disabled`, attempt.Email)
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return credentials{}, err
+	}
+	matches, err := passwordMatches(ctx, user.Hash, attempt.Password)
+	if err != nil {
+		return credentials{}, err
+	}
+	if matches {
+		return user, forgiveAttempts(ctx, db, attempt)
+	}
+	// Strangers must not be able to fill a log that only grows, so single failures stay out of it.
+	if last && user.ID != "" {
+		if err := audit.Record(ctx, db, audit.System, "user.throttle", user.Email, "too many wrong passwords, the last from "+attempt.Client); err != nil {
+			return credentials{}, err
+		}
+	}
+	return credentials{}, ErrUnauthenticated
+}
+
+// openSession refuses a user who was disabled, or whose password changed, since it was checked.
+func openSession(ctx context.Context, tx *postgres.Tx, user credentials) (secret.Text, error) {
+	token := newToken("")
+	opened, err := postgres.Affected(ctx, tx, `
+		WITH signed_in AS (
+			UPDATE users SET signed_in_at = now() WHERE id = $1 AND password_hash = $2 AND NOT disabled RETURNING id
+		), expired AS (
+			DELETE FROM sessions WHERE user_id IN (SELECT id FROM signed_in) AND expires_at <= now()
+		)
+		INSERT INTO sessions (token_hash, user_id, expires_at)
+		SELECT $3, id, now() + make_interval(secs => $4) FROM signed_in`,
+		user.ID, user.Hash, digest(token), SessionLifetime.Seconds())
+	if err == nil && opened == 0 {
+		return "", ErrUnauthenticated
+	}
+	return token, err
+}
+
+// BySession returns the signed-in user, or ErrUnauthenticated. Nothing is
+// cached, so a change of roles or a disabling holds at once in every process.
+func BySession(ctx context.Context, q postgres.Querier, token secret.Text) (Caller, error) {
+	caller, err := postgres.Get[Caller](ctx, q, `
+		SELECT u.id, u.email AS actor, u.roles
+		FROM sessions s JOIN users u ON u.id = s.user_id
+		WHERE s.token_hash = $1 AND s.expires_at > now() AND NOT u.disabled`, digest(token))
+	if errors.Is(err, sql.ErrNoRows) {
+		return Caller{}, ErrUnauthenticated
+	}
+	return caller, err
+}
+
+// SignOut ends one session.
+func SignOut(ctx context.Context, db *sqlx.DB, caller Caller, token secret.Text) error {
+	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM sessions WHERE token_hash = $1`, digest(token)); err != nil {
+			return err
+		}
+		return audit.Record(ctx, tx, caller.Actor, "user.sign_out", string(caller.Actor), "")
+	})
+}
+
+// ChangePassword checks the current password as a sign-in would, ends all the
+// user's sessions and links, and returns a new session's token.
+func ChangePassword(ctx context.Context, db *sqlx.DB, current Attempt, password secret.Text) (secret.Text, error) {
+	user, err := checkPassword(ctx, db, current)
+	if errors.Is(err, ErrUnauthenticated) {
+		return "", fault.Invalid("current_password", "is not right")
+	}
+	if err != nil {
+		return "", err
+	}
+	hash, err := hashPassword(ctx, password)
+	if err != nil {
+		return "", err
+	}
+	var token secret.Text
+	err = postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+		token, err = replacePassword(ctx, tx, user, hash, "user.change_password")
+		return err
+	})
+	return token, err
+}
+
+func replacePassword(ctx context.Context, tx *postgres.Tx, user credentials, hash string, action audit.Action) (secret.Text, error) {
+	// If the old hash has changed meanwhile this changes nothing, and openSession refuses.
+	if _, err := tx.ExecContext(ctx,
+		`UPDATE users SET password_hash = $3 WHERE id = $1 AND password_hash = $2`, user.ID, user.Hash, hash); err != nil {
+		return "", err
+	}
+	if err := revokeTokens(ctx, tx, user.ID); err != nil {
+		return "", err
+	}
+	if err := audit.Record(ctx, tx, audit.Actor(user.Email), action, user.Email, ""); err != nil {
+		return "", err
+	}
+	user.Hash = hash
+	return openSession(ctx, tx, user)
+}

@@ -1,0 +1,176 @@
+// Package jobs runs background work on River, so that it survives a restart and is shared between processes.
+package jobs
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
+
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+)
+
+// Pool is the connections of River and its workers.
+var Pool = postgres.Pool{Name: "jobs", Connections: 12, Patience: 5 * time.Minute}
+
+// An inserting client needs no pool, as it always writes in its caller's transaction.
+var inserter = sync.OnceValues(func() (*river.Client[*sql.Tx], error) {
+	return river.NewClient(riverdatabasesql.New(nil), &river.Config{})
+})
+
+// Insert queues jobs in the transaction that causes them. Their arguments hold IDs only.
+func Insert(ctx context.Context, tx *postgres.Tx, jobs ...river.InsertManyParams) error {
+	client, err := inserter()
+	if err != nil || len(jobs) == 0 {
+		return err
+	}
+	_, err = client.InsertManyFastTx(ctx, tx.Tx.Tx, jobs)
+	return err
+}
+
+// TakeTurn repeats a long job's step while there is more to do. When the turn is
+// over the job queues again, so that others can pass it and it never meets its time-out.
+func TakeTurn(turn time.Duration, step func() (more bool, err error)) error {
+	for started := time.Now(); time.Since(started) < turn; {
+		if more, err := step(); err != nil || !more {
+			return err
+		}
+	}
+	return river.JobSnooze(0)
+}
+
+// Runner collects workers, and then runs them.
+type Runner struct {
+	// DB is for the workers' own queries too.
+	DB     *sqlx.DB
+	Config *river.Config
+	chores map[string]func(context.Context) error
+	polls  []func(context.Context)
+}
+
+const (
+	choreQueue = "chores"
+	// Cancelled jobs end at once unless the database has gone silent, and then waiting gains nothing.
+	stopWithin = 2 * time.Second
+)
+
+// NewRunner starts with no workers. Add them with river.AddWorker(runner.Config.Workers, …) and Every.
+func NewRunner(db *sqlx.DB, log *slog.Logger) *Runner {
+	runner := &Runner{DB: db, chores: map[string]func(context.Context) error{}, Config: &river.Config{
+		Logger: quiet(log), ErrorHandler: failureLog{log},
+		Workers: river.NewWorkers(),
+		Queues:  map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 2}, choreQueue: {MaxWorkers: 4}},
+		// lib/pq gives River no notifications, so this is how soon a new job starts.
+		FetchPollInterval: 250 * time.Millisecond,
+		JobTimeout:        30 * time.Second,
+		// River's own default leaves a killed process's jobs for an hour.
+		RescueStuckJobsAfter: 30 * time.Second,
+		// A finished job's row is of no use: each kind of work keeps its own record.
+		CompletedJobRetentionPeriod: 10 * time.Minute,
+	}}
+	river.AddWorker(runner.Config.Workers, &choreWorker{chores: runner.chores})
+	return runner
+}
+
+// Every runs a chore at start-up and at each interval, in one process of those that share the database.
+func (r *Runner) Every(interval time.Duration, name string, chore func(context.Context) error) {
+	// A chore that outlasts its interval skips a turn, rather than take every worker.
+	var running sync.Mutex
+	r.chores[name] = func(ctx context.Context) error {
+		if !running.TryLock() {
+			return nil
+		}
+		defer running.Unlock()
+		return chore(ctx)
+	}
+	r.Config.PeriodicJobs = append(r.Config.PeriodicJobs, river.NewPeriodicJob(river.PeriodicInterval(interval),
+		func() (river.JobArgs, *river.InsertOpts) {
+			// A failed chore waits for its next turn.
+			return choreArgs{Name: name}, &river.InsertOpts{Queue: choreQueue, MaxAttempts: 1}
+		}, &river.PeriodicJobOpts{RunOnStart: true}))
+}
+
+// Poll runs a quick step at each interval, in every process. Unlike a chore it
+// needs no leader, whose election takes a quarter of a minute after a crash.
+func (r *Runner) Poll(interval time.Duration, name string, step func(context.Context) error) {
+	r.polls = append(r.polls, func(ctx context.Context) {
+		for pause(ctx, interval) {
+			if err := step(ctx); err != nil && ctx.Err() == nil {
+				r.Config.Logger.WarnContext(ctx, "background work failed: "+name, "error", err)
+			}
+		}
+	})
+}
+
+// Run works until ctx ends, and then cancels what is running. Another process, or the next start, takes it up.
+// It waits out a database that is away, at the start or later.
+func (r *Runner) Run(ctx context.Context) error {
+	client, err := river.NewClient(riverdatabasesql.New(r.DB.DB), r.Config)
+	if err != nil {
+		return err
+	}
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		r.work(ctx, client)
+	}()
+	<-ctx.Done()
+	select {
+	case <-stopped:
+	case <-time.After(stopWithin):
+	}
+	return nil
+}
+
+func (r *Runner) work(ctx context.Context, client *river.Client[*sql.Tx]) {
+	for err := client.Start(ctx); err != nil; err = client.Start(ctx) {
+		if !pause(ctx, time.Second) {
+			return
+		}
+		r.Config.Logger.WarnContext(ctx, "background jobs could not start; trying again", "error", err)
+	}
+	stopped := client.Stopped()
+	var polls sync.WaitGroup
+	for _, poll := range r.polls {
+		polls.Go(func() { poll(ctx) })
+	}
+	polls.Wait()
+	<-stopped
+}
+
+// pause reports whether ctx outlived the wait.
+func pause(ctx context.Context, wait time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(wait):
+		return true
+	}
+}
+
+type choreArgs struct {
+	Name string `json:"name"`
+}
+
+func (choreArgs) Kind() string { return "chore" }
+
+type choreWorker struct {
+	river.WorkerDefaults[choreArgs]
+	chores map[string]func(context.Context) error
+}
+
+func (*choreWorker) Timeout(*river.Job[choreArgs]) time.Duration { return 30 * time.Minute }
+
+func (w *choreWorker) Work(ctx context.Context, job *river.Job[choreArgs]) error {
+	chore, ok := w.chores[job.Args.Name]
+	if !ok {
+		return fmt.Errorf("this version has no chore %q", job.Args.Name)
+	}
+	return chore(ctx)
+}

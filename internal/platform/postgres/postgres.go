@@ -1,0 +1,82 @@
+// Package postgres opens connection pools and runs transactions on them.
+package postgres
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/hookledger/hookledger/internal/value/fault"
+)
+
+// Querier is a pool or a transaction.
+type Querier = sqlx.ExtContext
+
+// InTx runs work in one transaction. What work calls never commits.
+func InTx(ctx context.Context, db *sqlx.DB, work func(tx *Tx) error) error {
+	return run(ctx, db, nil, nil, work)
+}
+
+// InSnapshot runs reads that all see the same instant.
+func InSnapshot(ctx context.Context, db *sqlx.DB, work func(tx *Tx) error) error {
+	return run(ctx, db, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, nil, work)
+}
+
+// ErrUnclearCommit wraps the error of a COMMIT that may or may not have taken effect.
+var ErrUnclearCommit = errors.New("the commit was not confirmed")
+
+func run(ctx context.Context, db *sqlx.DB, options *sql.TxOptions, prepared *Prepared, work func(tx *Tx) error) error {
+	conn, err := db.Connx(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	// A cancelled COMMIT can succeed without its standby, so only statements get the caller's context.
+	tx, err := conn.BeginTxx(context.WithoutCancel(ctx), options)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // After a commit it does nothing, and before one the first error matters.
+	if err := work(&Tx{Tx: tx, prepared: prepared}); err != nil {
+		return err
+	}
+	if err := tx.Commit(); err != nil {
+		return errors.Join(ErrUnclearCommit, err)
+	}
+	return nil
+}
+
+// Select returns every row of a query.
+func Select[Row any](ctx context.Context, q Querier, query string, args ...any) ([]Row, error) {
+	var rows []Row
+	err := sqlx.SelectContext(ctx, q, &rows, query, args...)
+	return rows, err
+}
+
+// Get returns the one row of a query, or sql.ErrNoRows.
+func Get[Row any](ctx context.Context, q Querier, query string, args ...any) (Row, error) {
+	var row Row
+	err := sqlx.GetContext(ctx, q, &row, query, args...)
+	return row, err
+}
+
+// Find returns the row whose ID is the query's only parameter, or a fault that names what is missing.
+func Find[Row any, ID ~string](ctx context.Context, q Querier, noun, query string, id ID) (Row, error) {
+	row, err := Get[Row](ctx, q, query, string(id))
+	if errors.Is(err, sql.ErrNoRows) || isUnstorable(err) {
+		return row, fault.NotFound("there is no %s %.80q", noun, string(id))
+	}
+	return row, err
+}
+
+// Affected runs a statement and returns how many rows it changed.
+func Affected(ctx context.Context, q Querier, query string, args ...any) (int, error) {
+	result, err := q.ExecContext(ctx, query, args...)
+	if err != nil {
+		return 0, err
+	}
+	count, err := result.RowsAffected()
+	return int(count), err
+}

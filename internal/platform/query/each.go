@@ -1,0 +1,26 @@
+package query
+
+import (
+	"context"
+
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+)
+
+// Each visits the rows of a query as they arrive, so that memory does not grow with their number.
+func Each[Row any](ctx context.Context, q postgres.Querier, visit func(Row) error, statement string, args ...any) error {
+	rows, err := q.QueryxContext(ctx, statement, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var row Row
+		if err := rows.StructScan(&row); err != nil {
+			return err
+		}
+		if err := visit(row); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}

@@ -1,0 +1,160 @@
+// Package sheet reads the CSV and xlsx files that people import, and writes the
+// ones they export. Both directions stream, so memory does not grow with a file.
+package sheet
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/hookledger/hookledger/internal/value/fault"
+)
+
+const (
+	// MaxBytes is the largest file that is read.
+	MaxBytes = 100 << 20
+	// A real row is a few hundred bytes. One this long is a quote that never closes, or no table.
+	maxRowBytes = 1 << 20
+	// A worksheet has no more columns than this.
+	maxCells = 16384
+	// fileField is the field of every fault about a file's content.
+	fileField = "file"
+)
+
+// ErrTooLarge refuses a file past MaxBytes.
+var ErrTooLarge = fault.TooLarge("the file is larger than the limit of %d MiB; split it and import each part", MaxBytes>>20)
+
+// File is what is read: an *upload.File, or a *bytes.Reader or *strings.Reader.
+type File interface {
+	io.ReaderAt
+	Size() int64
+}
+
+type cellKind uint8
+
+const (
+	// typed is text as a person or program spelled it, perhaps marked with ' or ="…".
+	typed cellKind = iota
+	// literal is a workbook cell that is formatted as text, and so needs no mark.
+	literal
+	// number is a workbook's number, spelled as a plain decimal.
+	number
+	// dated is a workbook's date, spelled as in RFC 3339.
+	dated
+	// failed is a workbook's error, such as #N/A, or a formula with no result.
+	failed
+)
+
+type cell struct {
+	text string
+	kind cellKind
+}
+
+// value is the text without the spaces around it, or the marks that keep it text in a spreadsheet.
+func (c cell) value() string {
+	text := trim(c.text)
+	if c.kind != typed {
+		return text
+	}
+	if len(text) >= len(`=""`) && strings.HasPrefix(text, `="`) && strings.HasSuffix(text, `"`) {
+		return trim(strings.ReplaceAll(text[2:len(text)-1], `""`, `"`))
+	}
+	return trim(strings.TrimPrefix(text, "'"))
+}
+
+// trim also drops the invisible marks that come with text pasted from a web page.
+func trim(text string) string {
+	return strings.TrimFunc(text, func(r rune) bool {
+		return unicode.IsSpace(r) || strings.ContainsRune("\u200b\u200e\u200f\u202a\u202c\u202d\ufeff", r)
+	})
+}
+
+// record is a row that is not empty, with the number that a spreadsheet shows beside it.
+type record struct {
+	number int
+	cells  []cell
+}
+
+func (r record) at(index int) cell {
+	if index < 0 || index >= len(r.cells) {
+		return cell{}
+	}
+	return r.cells[index]
+}
+
+// totals reports a row that starts with the word for a sum.
+func (r record) totals() bool {
+	first := slices.IndexFunc(r.cells, func(c cell) bool { return c.value() != "" })
+	return slices.Contains([]string{"total", "totals", "grandtotal", "sum"}, fold(r.at(first).value()))
+}
+
+func filled(cells []cell) bool {
+	return slices.ContainsFunc(cells, func(c cell) bool { return c.kind == failed || c.value() != "" })
+}
+
+// grid is a worksheet, or a text file as one separator would split it.
+type grid struct {
+	sheet    string
+	date1904 bool
+	// separator is zero for a worksheet.
+	separator byte
+	// scan goes through the records from the top, until visit returns an error.
+	// A record's cells are only valid during its visit.
+	scan func(visit func(record) error) error
+}
+
+// source is a file, opened as far as its grids.
+type source struct {
+	grids []grid
+	// strings is nil unless the file is a workbook.
+	strings *sharedStrings
+}
+
+func (s source) close() {
+	if s.strings != nil {
+		s.strings.close()
+	}
+}
+
+func openSource(ctx context.Context, file File) (source, error) {
+	if file.Size() > MaxBytes {
+		return source{}, ErrTooLarge
+	}
+	file = cancellable{File: file, stopped: ctx.Err}
+	head, err := io.ReadAll(io.NewSectionReader(file, 0, min(file.Size(), 4)))
+	switch {
+	case err != nil:
+		return source{}, err
+	case bytes.Equal(head, []byte("PK\x03\x04")):
+		return openWorkbook(file)
+	case bytes.Equal(head, []byte("\xd0\xcf\x11\xe0")):
+		return source{}, invalid("this is an old .xls workbook, or one with a password; save it as .xlsx or CSV, with no password")
+	}
+	return openText(file)
+}
+
+// cancellable ends every pass over a file once its caller has gone.
+type cancellable struct {
+	File
+	stopped func() error
+}
+
+func (c cancellable) ReadAt(buffer []byte, offset int64) (int, error) {
+	if err := c.stopped(); err != nil {
+		return 0, err
+	}
+	return c.File.ReadAt(buffer, offset)
+}
+
+func invalid(format string, args ...any) error { return fault.Invalid(fileField, format, args...) }
+
+func rowName(sheet string, number int) string {
+	if sheet == "" {
+		return fmt.Sprintf("row %d", number)
+	}
+	return fmt.Sprintf("sheet %.40q, row %d", sheet, number)
+}

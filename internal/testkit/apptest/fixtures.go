@@ -1,0 +1,156 @@
+package apptest
+
+import (
+	"strings"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/intake/provider"
+	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
+	"github.com/hookledger/hookledger/internal/intake/sender"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/value/address"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
+)
+
+// The cast of most tests.
+const (
+	Actor    audit.Actor     = "test"
+	Acme     ident.Account   = "acme"
+	Own      address.Address = "+12025550100"
+	Outside  address.Address = "+12025550101"
+	Password                 = "correct horse battery"
+)
+
+// Account opens an account in USD that owns the given numbers.
+func (a *App) Account(id ident.Account, numbers ...address.Address) {
+	a.t.Helper()
+	_, err := account.Create(a.t.Context(), a.DB, Actor, account.Draft{ID: id.String(), Currency: "USD"})
+	require.NoError(a.t, err)
+	for _, number := range numbers {
+		_, err := account.AddNumber(a.t.Context(), a.DB, Actor, string(number), id)
+		require.NoError(a.t, err)
+	}
+}
+
+// Balance is an account's, as the API spells it.
+func (a *App) Balance(id ident.Account) string {
+	a.t.Helper()
+	found, err := account.Get(a.t.Context(), a.DB, id)
+	require.NoError(a.t, err)
+	return found.Balance.String()
+}
+
+// Rate sets a price in USD on the default card.
+func (a *App) Rate(direction event.Direction, channel event.Channel, prefix, price string) {
+	a.t.Helper()
+	_, err := rates.Set(a.t.Context(), a.DB, Actor,
+		rates.Form{Direction: string(direction), Channel: string(channel), Prefix: prefix, Price: price, Currency: "USD"})
+	require.NoError(a.t, err)
+}
+
+// User adds a user whose password is Password, and returns the email.
+func (a *App) User(roles ...auth.Role) string {
+	a.t.Helper()
+	email := strings.NewReplacer(" ", "", ",", "-").Replace(auth.Roles(roles).String()) + "@example.test"
+	_, err := auth.CreateUser(a.t.Context(), a.DB, Actor, email, Password, roles)
+	require.NoError(a.t, err)
+	return email
+}
+
+// Key makes an API key. A customer's needs its account.
+func (a *App) Key(role auth.Role, owner ...ident.Account) string {
+	a.t.Helper()
+	draft := auth.NewKey{Name: string(role), Roles: auth.Roles{role}}
+	if len(owner) > 0 {
+		draft.Account = owner[0]
+	}
+	_, key, err := auth.CreateKey(a.t.Context(), a.DB, Actor, draft)
+	require.NoError(a.t, err)
+	return key.Reveal()
+}
+
+// Source is a source, and its provider's side of the wire.
+type Source struct {
+	sender.Sender
+	// Verifying is the half of the key that the source holds.
+	Verifying string
+	app       *App
+}
+
+// Source adds a source with a fresh key.
+func (a *App) Source(name string, format provider.Name, changes ...func(*source.Draft)) *Source {
+	a.t.Helper()
+	found, ok := catalog.Find(format)
+	require.True(a.t, ok, "no provider %s", format)
+	key := found.NewKey()
+	draft := source.Draft{Name: name, Provider: string(format), Secret: key.Verifying}
+	for _, change := range changes {
+		change(&draft)
+	}
+	created, err := source.Create(a.t.Context(), a.DB, a.Box, Actor, draft)
+	require.NoError(a.t, err)
+	return &Source{Sender: sender.Sender{Source: created.Source, PublicURL: a.PublicURL, Key: key.Signing}, Verifying: key.Verifying.Reveal(), app: a}
+}
+
+// Name is the source's.
+func (s *Source) Name() ident.Source { return s.Source.Name }
+
+// Via is the same source, reached through another server.
+func (s *Source) Via(url string) *Source {
+	other := *s
+	other.PublicURL = url
+	return &other
+}
+
+// Signed builds a sample's request.
+func (s *Source) Signed(sample provider.Sample) provider.Request {
+	s.app.t.Helper()
+	request, err := s.Sign(sample)
+	require.NoError(s.app.t, err)
+	return request
+}
+
+// Deliver posts a sample. From another goroutine, use Send.
+func (s *Source) Deliver(sample provider.Sample) sender.Reply {
+	s.app.t.Helper()
+	return s.app.Post(s.Signed(sample))
+}
+
+// Post posts a request. One signed for the server's public URL goes to where it listens, as through a proxy.
+func (a *App) Post(request provider.Request) sender.Reply {
+	a.t.Helper()
+	if target, ok := strings.CutPrefix(request.URL, a.PublicURL); ok {
+		request.URL = a.URL + target
+	}
+	reply, err := sender.Post(a.t.Context(), request)
+	require.NoError(a.t, err)
+	return reply
+}
+
+// Message is an event of Acme's between Own and Outside, which states an amount of USD 0.0075.
+func Message(eventID, messageID string, status event.Status) provider.Sample {
+	sample := provider.Sample{
+		EventID: eventID, SubjectID: messageID, Type: event.Type("message." + status), Account: Acme, From: Own, To: Outside,
+		Text: "Hello", Amount: new(money.Must("0.0075")), Currency: "USD", OccurredAt: time.Now(),
+	}
+	if status == event.Received {
+		sample.From, sample.To = Outside, Own
+	}
+	return sample
+}
+
+// Payment is a top-up of Acme's, in USD.
+func Payment(eventID, paymentID, amount string) provider.Sample {
+	return provider.Sample{
+		EventID: eventID, SubjectID: paymentID, Type: "payment.succeeded", Account: Acme,
+		Amount: new(money.Must(amount)), Currency: "USD", OccurredAt: time.Now(),
+	}
+}

@@ -1,0 +1,165 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/books/outbox"
+	"github.com/hookledger/hookledger/internal/intake/provider/standard"
+	"github.com/hookledger/hookledger/internal/intake/sender"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/ops/destination"
+	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/testkit/pgtest"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/secret"
+)
+
+const actor audit.Actor = "chaos"
+
+// site is an installation on loopback: two servers, each with its own network to a primary that has a synchronous standby.
+type site struct {
+	primary, standby *pgtest.Server
+	relays           []*pgtest.Relay
+	servers          []*process
+	// db reaches the primary through a relay of its own, the last, which only follows it.
+	db          *sqlx.DB
+	destination *listener
+	sender      sender.Sender
+}
+
+// open needs a close even if it fails.
+func (s *site) open(ctx context.Context, program string) (err error) {
+	if s.primary, err = pgtest.StartServer(ctx, "max_wal_size=256MB"); err != nil {
+		return err
+	}
+	if s.standby, err = s.primary.Standby(ctx); err != nil {
+		return err
+	}
+	for range 3 {
+		relay, err := pgtest.NewRelay(s.primary.URL())
+		if err != nil {
+			return err
+		}
+		s.relays = append(s.relays, relay)
+	}
+	if s.db, err = postgres.General.Open(s.relays[2].URL()); err != nil {
+		return err
+	}
+	s.destination = listen()
+	key := secret.Random()
+	if err := s.furnish(ctx, key); err != nil {
+		return err
+	}
+	for i, relay := range s.relays[:2] {
+		s.servers = append(s.servers, &process{program: program, env: []string{
+			"DATABASE_URL=" + relay.URL(), "HOOKLEDGER_SECRET_KEY=" + key.Reveal(), "HOOKLEDGER_ALLOW_PRIVATE_DESTINATIONS=true",
+		}})
+		if err := s.servers[i].start(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *site) furnish(ctx context.Context, key secret.Text) error {
+	box, err := secret.NewBox(key)
+	if err != nil {
+		return err
+	}
+	for _, id := range accounts {
+		if err := s.openAccount(ctx, id); err != nil {
+			return err
+		}
+	}
+	signing := standard.Provider{}.NewKey()
+	created, err := source.Create(ctx, s.db, box, actor, source.Draft{Name: "relay", Provider: string(standard.Name), Secret: signing.Verifying})
+	if err != nil {
+		return err
+	}
+	s.sender = sender.Sender{Source: created.Source, Key: signing.Signing}
+	_, _, err = destination.Create(ctx, s.db, box, actor, destination.Draft{
+		URL: s.destination.URL, AllowPrivate: true,
+		Types: []string{string(outbox.MessageReceived), string(outbox.MessageStatus), string(outbox.LedgerPosted)},
+	})
+	return err
+}
+
+// openAccount tries until the database is there to take it.
+func (s *site) openAccount(ctx context.Context, id ident.Account) error {
+	for {
+		_, err := account.Create(ctx, s.db, actor, account.Draft{ID: id.String(), Currency: "USD"})
+		if err == nil || fault.Is(err, fault.KindConflict) {
+			return nil
+		}
+		if !postgres.Unavailable(err) || pause(ctx, maxBackOff) != nil {
+			return err
+		}
+	}
+}
+
+func (s *site) leadTo(database *pgtest.Server) error {
+	for _, relay := range s.relays {
+		if err := relay.Redirect(database.URL()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unasked reports a server that ended by itself.
+func (s *site) unasked() error {
+	for i, server := range s.servers {
+		if !server.running() {
+			return fmt.Errorf("server %d exited by itself", i+1)
+		}
+	}
+	return nil
+}
+
+func (s *site) lastWords() string {
+	var words strings.Builder
+	for i, server := range s.servers {
+		fmt.Fprintf(&words, "The end of server %d's output:\n%s", i+1, server.lastWords())
+	}
+	return words.String()
+}
+
+func (s *site) close() (err error) {
+	for _, server := range s.servers {
+		server.kill()
+	}
+	for _, relay := range s.relays {
+		relay.Close()
+	}
+	if s.destination != nil {
+		err = s.db.Close()
+		s.destination.Close()
+	}
+	for _, database := range []*pgtest.Server{s.primary, s.standby} {
+		if database != nil {
+			err = errors.Join(err, database.Close())
+		}
+	}
+	return err
+}
+
+// drain waits until a count reaches zero, or has not fallen for the given time.
+func (s *site) drain(ctx context.Context, count string, patience time.Duration) error {
+	least, fellAt := -1, time.Now()
+	return await(ctx, 250*time.Millisecond, func() bool {
+		left, err := postgres.Get[int](ctx, s.db, count)
+		if err == nil && (least < 0 || left < least) {
+			least, fellAt = left, time.Now()
+		}
+		return least == 0 || time.Since(fellAt) > patience
+	})
+}

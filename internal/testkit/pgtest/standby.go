@@ -1,0 +1,83 @@
+package pgtest
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+)
+
+// Standby starts a synchronous standby, with the same settings. From now on neither
+// server confirms a commit without one: after Promote, commits wait for the next Standby.
+func (s *Server) Standby(ctx context.Context) (*Server, error) {
+	box, err := newSandbox()
+	if err != nil {
+		return nil, err
+	}
+	box.Settings = s.box.Settings
+	standby := &Server{box: box, password: s.password}
+	if err := standby.follow(ctx, s); err != nil {
+		return nil, errors.Join(err, standby.Close())
+	}
+	return standby, nil
+}
+
+func (s *Server) follow(ctx context.Context, primary *Server) (err error) {
+	if s.box.Port, err = freePort(); err != nil {
+		return err
+	}
+	if err := primary.exec(ctx,
+		// Any name would match pg_basebackup's own connection too.
+		`ALTER SYSTEM SET synchronous_standby_names = 'walreceiver'`,
+		`ALTER SYSTEM SET wal_retrieve_retry_interval = '100ms'`,
+		`ALTER SYSTEM SET wal_keep_size = '256MB'`,
+		`SELECT pg_reload_conf()`,
+	); err != nil {
+		return err
+	}
+	if err := s.box.Follow(ctx, primary.URL()); err != nil {
+		return err
+	}
+	if err := s.Start(ctx); err != nil {
+		return err
+	}
+	return primary.await(ctx, `SELECT EXISTS (SELECT FROM pg_stat_replication WHERE sync_state = 'sync')`)
+}
+
+// Promote makes a standby the primary.
+func (s *Server) Promote(ctx context.Context) error {
+	if err := s.exec(ctx, `SELECT pg_promote(wait => false)`); err != nil {
+		return err
+	}
+	return s.await(ctx, `SELECT NOT pg_is_in_recovery()`)
+}
+
+// exec runs statements, each in its own transaction, on a fresh connection.
+func (s *Server) exec(ctx context.Context, statements ...string) error {
+	db, err := postgres.General.Open(s.URL())
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	for _, statement := range statements {
+		if _, err := db.ExecContext(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Server) await(ctx context.Context, condition string) error {
+	db, err := postgres.General.Open(s.URL())
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	for {
+		if met, err := postgres.Get[bool](ctx, db, condition); err != nil || met {
+			return err
+		}
+		time.Sleep(25 * time.Millisecond)
+	}
+}

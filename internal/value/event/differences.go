@@ -1,0 +1,64 @@
+package event
+
+import (
+	"strconv"
+
+	"github.com/hookledger/hookledger/internal/value/text"
+)
+
+// Difference is one field on which a later delivery disagrees with the version that stands.
+type Difference struct {
+	Field string `json:"field"`
+	First string `json:"first"`
+	Later string `json:"later"`
+}
+
+// Differences collects the fields that differ.
+type Differences []Difference
+
+// A conflict is kept for good, so it shows only the start of a very long value.
+const maxShownBytes = 2000
+
+// Compare notes the field if its two values differ.
+func (d *Differences) Compare(field, first, later string) {
+	if first != later {
+		*d = append(*d, Difference{field, text.Clip(first, maxShownBytes), text.Clip(later, maxShownBytes)})
+	}
+}
+
+// DifferencesFrom compares the listed facts of two deliveries of one event.
+// It never compares bytes, in which retries differ.
+func (f *Facts) DifferencesFrom(first *Facts) Differences {
+	var found Differences
+	found.Compare("type", string(first.Type()), string(f.Type()))
+	found.Compare("account", first.Account.String(), f.Account.String())
+	found.Compare("amount", first.statedAmount(), f.statedAmount())
+	found.Compare("currency", string(first.Currency), string(f.Currency))
+	if first.Payment != nil && f.Payment != nil {
+		found.Compare("payment_id", first.Payment.ID, f.Payment.ID)
+	}
+	if was, now := first.Message, f.Message; was != nil && now != nil {
+		found.Compare("message_id", was.ID, now.ID)
+		found.Compare("from", string(was.From), string(now.From))
+		found.Compare("to", string(was.To), string(now.To))
+		found.Compare("segments", was.statedSegments(), now.statedSegments())
+		if !was.TextErased {
+			found.Compare("text", was.Text, now.Text)
+		}
+	}
+	return found
+}
+
+func (f *Facts) statedAmount() string {
+	if f.Amount == nil {
+		return ""
+	}
+	return f.Amount.String()
+}
+
+func (m *Message) statedSegments() string {
+	if m.Segments == 0 {
+		return ""
+	}
+	return strconv.Itoa(m.Segments)
+}

@@ -1,0 +1,136 @@
+// Package event is the vocabulary that providers and intake share: what an
+// event states, and what became of it.
+package event
+
+import (
+	"time"
+
+	"github.com/hookledger/hookledger/internal/value/address"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
+)
+
+// Item is one thing that a provider read from a request. Exactly one of Facts,
+// Dropped and Malformed is set.
+type Item struct {
+	// ID is the provider's event ID. It is set whenever it can be read, so that
+	// a dropped or refused item can still be found.
+	ID    string
+	Facts *Facts
+	// Dropped says, in a sentence, why the item is outside the source's contract.
+	Dropped string
+	// Malformed is a fault.Invalid that names the field as the provider spells it.
+	Malformed error
+}
+
+// Facts is what an event states. It is stored as JSON, so its tags are a stored
+// format. Exactly one of Message and Payment is set.
+type Facts struct {
+	// ProviderType is the provider's own word for the event, such as "message.finalized".
+	ProviderType string `json:"provider_type,omitempty"`
+	// OccurredAt picks the rate. Intake puts the arrival time where a provider states none.
+	OccurredAt time.Time     `json:"occurred_at,omitzero"`
+	Account    ident.Account `json:"account,omitempty"`
+	// Amount is never negative. It is nil where the event states none.
+	Amount   *money.Amount  `json:"amount,omitempty"`
+	Currency money.Currency `json:"currency,omitempty"`
+	Message  *Message       `json:"message,omitempty"`
+	Payment  *Payment       `json:"payment,omitempty"`
+}
+
+// Message is what an event states about a message.
+type Message struct {
+	// ID is the provider's, with the recipient added where a group bills per recipient.
+	ID      string  `json:"id"`
+	Status  Status  `json:"status"`
+	Channel Channel `json:"channel"`
+	// Our own address may be empty: a carrier can report a status before it has picked a sender.
+	From        address.Address `json:"from,omitempty"`
+	To          address.Address `json:"to,omitempty"`
+	Text        string          `json:"text,omitempty"`
+	Attachments []Attachment    `json:"attachments,omitempty"`
+	// Segments is the stated count, or zero.
+	Segments  int    `json:"segments,omitempty"`
+	ErrorCode string `json:"error_code,omitempty"`
+	Charge    Charge `json:"charge,omitempty"`
+	Terms     *Terms `json:"terms,omitempty"`
+	// TextErased is set by retention, after which text is no longer compared.
+	TextErased bool `json:"text_erased,omitempty"`
+}
+
+// Attachment is shown as a link and never fetched. URL is empty where the
+// provider gives only a media ID.
+type Attachment struct {
+	URL         string `json:"url,omitempty"`
+	ContentType string `json:"content_type,omitempty"`
+	MediaID     string `json:"media_id,omitempty"`
+}
+
+// Charge says whether an event makes its message billable.
+type Charge string
+
+// The charges.
+const (
+	ChargeNone Charge = ""
+	ChargeDue  Charge = "due"
+	// ChargeOnTerms is due as soon as any event of the message has stated its Terms.
+	ChargeOnTerms Charge = "on_terms"
+	// ChargeIfRated is for what the provider carries free: due only if the rate card prices it.
+	ChargeIfRated Charge = "if_rated"
+)
+
+// Terms is a provider's own ruling on a message, remembered from whichever event states it.
+type Terms struct {
+	Free     bool   `json:"free,omitempty"`
+	Category string `json:"category,omitempty"`
+}
+
+// Payment is what an event states about money paid in or taken back.
+type Payment struct {
+	// ID is the payment key: the payment's, refund's or dispute's own ID.
+	ID   string      `json:"id"`
+	Kind PaymentKind `json:"kind"`
+	// TopUp is the payment that a reversal or reinstatement concerns.
+	TopUp string `json:"topup,omitempty"`
+	// Reversal is the reversal that a reinstatement undoes.
+	Reversal string `json:"reversal,omitempty"`
+	// Payer is the provider's customer ID, which may be mapped to an account.
+	Payer string `json:"payer,omitempty"`
+}
+
+// PaymentKind says which way a payment event moves money.
+type PaymentKind string
+
+// The kinds of payment event.
+const (
+	PaymentSucceeded  PaymentKind = "succeeded"
+	PaymentReversed   PaymentKind = "reversed"
+	PaymentReinstated PaymentKind = "reinstated"
+)
+
+// Type is our word for an event, whichever provider sent it: "message.sent", "payment.succeeded".
+type Type string
+
+// Type derives our word for the event.
+func (f *Facts) Type() Type {
+	if f.Payment != nil {
+		return Type("payment." + string(f.Payment.Kind))
+	}
+	return Type("message." + string(f.Message.Status))
+}
+
+// SubjectID is the provider's ID of the message or payment.
+func (f *Facts) SubjectID() string {
+	if f.Payment != nil {
+		return f.Payment.ID
+	}
+	return f.Message.ID
+}
+
+// Addresses returns our address in the message, and the outside one.
+func (m *Message) Addresses() (own, outside address.Address) {
+	if m.Status.Direction() == Inbound {
+		return m.To, m.From
+	}
+	return m.From, m.To
+}

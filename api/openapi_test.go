@@ -140,14 +140,15 @@ func TestDescriptionHasEveryRouteAndNoOther(t *testing.T) {
 	require.ElementsMatch(t, mounted, described)
 }
 
+var walks = map[string]func(client){
+	"accounts": walkAccounts, "money": walkMoney, "bulk refund": walkBulkRefund, "rates": walkRates, "sources": walkSources,
+	"events": walkEvents, "held": walkHeld, "bulk replay": walkBulkReplay, "incidents": walkIncidents,
+	"close": walkClose, "reconciliation": walkReconciliation, "reviews": walkReviews, "move in": walkMoveIn, "destinations": walkDestinations, "server": walkServer,
+}
+
 // TestEveryOperation walks each area as its users would, and then checks that no operation was left without a success.
 func TestEveryOperation(t *testing.T) {
 	t.Parallel()
-	walks := map[string]func(client){
-		"accounts": walkAccounts, "money": walkMoney, "bulk refund": walkBulkRefund, "rates": walkRates, "sources": walkSources,
-		"events": walkEvents, "held": walkHeld, "bulk replay": walkBulkReplay, "incidents": walkIncidents,
-		"close": walkClose, "reconciliation": walkReconciliation, "reviews": walkReviews, "move in": walkMoveIn, "destinations": walkDestinations, "server": walkServer,
-	}
 	var succeeded sync.Map
 	var started int
 	for name, walk := range walks {

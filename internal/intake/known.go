@@ -49,9 +49,9 @@ type sourceState struct {
 }
 
 type settledKey struct {
-	SubjectID string          `json:"subject_id"`
-	Namespace event.Namespace `json:"namespace"`
-	Kind      string          `json:"kind"`
+	SubjectID string          `db:"subject_id" json:"subject_id"`
+	Namespace event.Namespace `db:"namespace" json:"namespace"`
+	Kind      string          `db:"kind" json:"kind"`
 }
 
 type adoption struct {

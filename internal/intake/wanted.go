@@ -93,6 +93,19 @@ type storedKeys struct {
 	Appeared []ident.Account `json:"appeared"`
 }
 
+var (
+	readRefusals = rowsAsJSON[journal.RefusalSpend]("refusal_budgets", `hour >= ?`)
+	readEvents   = rowsAsJSON[journal.Event]("events", `provider_event_id = ANY (?)`)
+	readHolds    = rowsAsJSON[journal.Hold]("holds", `event = ANY (ARRAY(SELECT id FROM events WHERE provider_event_id = ANY (?)))`)
+	readSettled  = rowsAsJSON[settledKey]("settled", `subject_id = ANY (?)`)
+	readMessages = rowsAsJSON[inbox.Message]("messages", `message_id = ANY (?)`)
+	readPayments = rowsAsJSON[payment.Payment]("payments", `payment_id = ANY (?)`)
+)
+
+func rowsAsJSON[Row any](table, condition string) string {
+	return `SELECT json_agg(found) FROM (` + postgres.SelectFrom[Row](table) + `WHERE ` + condition + `) found`
+}
+
 // read takes one round trip, and so one snapshot. It asks only for the parts
 // that the group needs, because each costs PostgreSQL time even when it finds nothing.
 func (w wanted) read(ctx context.Context, q postgres.Querier, missing []ident.Account) (storedKeys, error) {
@@ -106,16 +119,15 @@ func (w wanted) read(ctx context.Context, q postgres.Querier, missing []ident.Ac
 	keyed := len(w.eventIDs) > 0
 	ask(true, "sources", `SELECT json_object_agg(name, json_build_object('revision', revision, 'paused', paused, 'pricing', pricing))
 		FROM sources WHERE name = ANY (?)`, postgres.Array(w.sources))
-	ask(!w.firstRefusal.IsZero(), "refusals", `SELECT json_agg(refusal_budgets) FROM refusal_budgets WHERE hour >= ?`, w.firstRefusal.Truncate(time.Hour))
+	ask(!w.firstRefusal.IsZero(), "refusals", readRefusals, w.firstRefusal.Truncate(time.Hour))
 	ask(keyed, "mends", `SELECT json_object_agg(reason, revision) FROM mends WHERE reason > ?`, "")
-	ask(keyed, "events", `SELECT json_agg(events) FROM events WHERE provider_event_id = ANY (?)`, postgres.Array(w.eventIDs))
-	ask(keyed, "settled", `SELECT json_agg(settled) FROM settled WHERE subject_id = ANY (?)`, postgres.Array(slices.Concat(w.messageIDs, w.paymentIDs)))
+	ask(keyed, "events", readEvents, postgres.Array(w.eventIDs))
+	ask(keyed, "settled", readSettled, postgres.Array(slices.Concat(w.messageIDs, w.paymentIDs)))
 	ask(len(missing) > 0, "appeared", `SELECT json_agg(id) FROM accounts WHERE id = ANY (?)`, postgres.Array(missing))
-	ask(len(w.retriedIDs) > 0, "holds", `SELECT json_agg(holds) FROM holds
-		WHERE event = ANY (ARRAY(SELECT id FROM events WHERE provider_event_id = ANY (?)))`, postgres.Array(w.retriedIDs))
-	ask(len(w.messageIDs) > 0, "messages", `SELECT json_agg(messages) FROM messages WHERE message_id = ANY (?)`, postgres.Array(w.messageIDs))
+	ask(len(w.retriedIDs) > 0, "holds", readHolds, postgres.Array(w.retriedIDs))
+	ask(len(w.messageIDs) > 0, "messages", readMessages, postgres.Array(w.messageIDs))
 	ask(len(w.own) > 0, "owners", `SELECT json_object_agg(address, account) FROM numbers WHERE address = ANY (?)`, postgres.Array(w.own))
-	ask(len(w.paymentIDs) > 0, "payments", `SELECT json_agg(payments) FROM payments WHERE payment_id = ANY (?)`, postgres.Array(w.paymentIDs))
+	ask(len(w.paymentIDs) > 0, "payments", readPayments, postgres.Array(w.paymentIDs))
 	ask(len(w.payers) > 0, "payers", `SELECT json_object_agg(payer, account) FROM payers WHERE payer = ANY (?)`, postgres.Array(w.payers))
 
 	rows, err := postgres.Select[postgres.JSON[storedKeys]](ctx, q, "SELECT json_build_object("+strings.Join(parts, ", ")+")", parameters.Args...)

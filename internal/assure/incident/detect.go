@@ -81,7 +81,7 @@ func detect(ctx context.Context, db *sqlx.DB, extras string) (int, error) {
 		JOIN entries e ON e.id = extra.entry
 		WHERE NOT EXISTS (SELECT FROM accounts WHERE id = e.account AND sandbox)
 			AND NOT EXISTS (SELECT FROM incidents WHERE extra_entry = e.id)
-			AND (SELECT count(*) FILTER (WHERE kind = 'refund') FROM entries WHERE linked = e.id) = 0
+			AND (SELECT refunded_by FROM standing(e.id)) IS NULL
 		ORDER BY e.id`)
 	if err == nil {
 		err = opening.open(ctx, batch)

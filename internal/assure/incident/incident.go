@@ -94,9 +94,11 @@ type Incident struct {
 	Reason       string      `db:"reason"`
 }
 
+var selectIncidents = postgres.SelectFrom[Incident]("incident_states")
+
 // Get returns one incident.
 func Get(ctx context.Context, q postgres.Querier, id ID) (Incident, error) {
-	return postgres.Find[Incident](ctx, q, "incident", `SELECT * FROM incident_states WHERE id = $1`, id)
+	return postgres.Find[Incident](ctx, q, "incident", selectIncidents+`WHERE id = $1`, id)
 }
 
 // Filter narrows a list of incidents.
@@ -117,7 +119,7 @@ func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Pag
 	where.AndIf(filter.State != "", "state = ?", filter.State)
 	where.AndIf(filter.Source != "", "source = ?", filter.Source)
 	where.AndIf(filter.Account != "", "account = ?", filter.Account)
-	return query.Newest(ctx, q, `SELECT * FROM incident_states`, &where, "id", page, func(row Incident) ID { return row.ID })
+	return query.Newest(ctx, q, selectIncidents, &where, "id", page, func(row Incident) ID { return row.ID })
 }
 
 // CountOpen counts the open incidents of every source.

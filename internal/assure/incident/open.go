@@ -49,7 +49,7 @@ func (o *opener) open(ctx context.Context, batch []extra) error {
 				SELECT id, kind, source, subject_id, extra_entry, first_entry FROM json_populate_recordset(NULL::incidents, $1)
 				ON CONFLICT (extra_entry) DO NOTHING
 				RETURNING id, kind, source, subject_id, extra_entry, first_entry
-			) SELECT * FROM opened ORDER BY source, id`, postgres.Rows(batch))
+			) SELECT id, kind, source, subject_id, extra_entry, first_entry FROM opened ORDER BY source, id`, postgres.Rows(batch))
 		for i := 0; i < len(stored) && err == nil; i++ {
 			if i == 0 || stored[i].Source != stored[i-1].Source {
 				err = o.stop(ctx, tx, stored[i])

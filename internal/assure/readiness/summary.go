@@ -55,7 +55,7 @@ func Summaries(ctx context.Context, q postgres.Querier, publicURL string, names 
 	}
 	// A credited payment stands in for a debit only where the source's recent traffic has no messages.
 	rows, err := postgres.Select[row](ctx, q, `
-		SELECT s.*, run.id AS run, coalesce(run.result, '') AS result, coalesce(run.public_url, '') AS run_url,
+		SELECT `+postgres.ColumnsOf[source.Source]("s")+`, run.id AS run, coalesce(run.result, '') AS result, coalesce(run.public_url, '') AS run_url,
 			coalesce(run.settings_changed_at, s.created_at) AS run_settings,
 			(SELECT count(*) FROM incident_states WHERE source = s.name AND state = 'open') AS open_incidents,
 			(SELECT delivery FROM replays r
@@ -65,7 +65,8 @@ func Summaries(ctx context.Context, q postgres.Querier, publicURL string, names 
 					AND NOT EXISTS (SELECT FROM (`+recent("s.name", "'accepted'")+`) d WHERE (SELECT message FROM events WHERE id = d.event) IS NOT NULL)
 				END
 			ORDER BY delivery DESC LIMIT 1) AS real_replay
-		FROM sources s LEFT JOIN LATERAL (SELECT * FROM smoke_runs WHERE source = s.name ORDER BY id DESC LIMIT 1) run ON true
+		FROM sources s LEFT JOIN LATERAL (
+			SELECT id, result, public_url, settings_changed_at FROM smoke_runs WHERE source = s.name ORDER BY id DESC LIMIT 1) run ON true
 		WHERE cardinality($1::text[]) = 0 OR s.name = ANY ($1)`, postgres.Array(names))
 	if err != nil {
 		return nil, err

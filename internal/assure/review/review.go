@@ -57,7 +57,8 @@ type Review struct {
 func (r Review) MonthName() string { return r.Month.UTC().Format("January 2006") }
 
 const selectReviews = `
-	SELECT *, CASE WHEN approved_at IS NULL THEN 'open' ELSE 'approved' END AS state,
+	SELECT id, account, month, currency, threshold, percent, opened_at, approved_at, approved_by, reason,
+		CASE WHEN approved_at IS NULL THEN 'open' ELSE 'approved' END AS state,
 		(SELECT coalesce(sum(debited), 0) FROM monthly_usage WHERE account = r.account AND month = r.month) AS debited
 	FROM reviews r`
 

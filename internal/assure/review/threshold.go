@@ -72,7 +72,7 @@ func SetThreshold(ctx context.Context, db *sqlx.DB, actor audit.Actor, form Thre
 		}
 		current, err := postgres.Select[accountMonth](ctx, tx, `
 			WITH stored AS (
-				INSERT INTO review_thresholds VALUES ($1, $2, $3)
+				INSERT INTO review_thresholds (currency, amount, percent) VALUES ($1, $2, $3)
 				ON CONFLICT (currency) DO UPDATE SET amount = excluded.amount, percent = excluded.percent
 			) SELECT account, month FROM monthly_usage WHERE month = date_trunc('month', now(), 'UTC')`, set.Currency, set.Amount, set.Percent)
 		if err != nil {

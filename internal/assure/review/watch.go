@@ -50,17 +50,17 @@ func catchUp(ctx context.Context, tx *postgres.Tx) error {
 			FROM accounts a LEFT JOIN usage_marks mark ON mark.account = a.id
 			WHERE NOT a.sandbox AND a.last_posted_at > coalesce(mark.counted_through, '-infinity')
 		), marked AS (
-			INSERT INTO usage_marks SELECT id, last_posted_at FROM moved
+			INSERT INTO usage_marks (account, counted_through) SELECT id, last_posted_at FROM moved
 			ON CONFLICT (account) DO UPDATE SET counted_through = excluded.counted_through
 		)
-		INSERT INTO monthly_usage AS known
-		SELECT moved.id, fresh.* FROM moved, LATERAL (
+		INSERT INTO monthly_usage AS known (account, month, source, debits, debited)
+		SELECT moved.id, month, source, debits, debited FROM moved, LATERAL (
 			SELECT date_trunc('month', posted_at, 'UTC'), coalesce((SELECT source FROM events WHERE id = e.event), ''),
 				count(*) FILTER (WHERE kind = 'debit'), coalesce(-sum(amount) FILTER (WHERE kind = 'debit'), 0)
 			FROM entries e
 			WHERE account = moved.id AND posted_at > moved.since AND posted_at <= moved.last_posted_at
 				AND (kind = 'debit' OR payment IS NOT NULL)
-			GROUP BY 1, 2) fresh
+			GROUP BY 1, 2) fresh (month, source, debits, debited)
 		ON CONFLICT (account, month, source) DO UPDATE SET debits = known.debits + excluded.debits, debited = known.debited + excluded.debited
 		RETURNING account, month`)
 	if err != nil {

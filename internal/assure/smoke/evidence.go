@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hookledger/hookledger/internal/intake"
+	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -41,7 +42,7 @@ func (t *trial) collectEvidence(ctx context.Context) ([]Evidence, error) {
 			d.event, e.id AS entry, e.amount, ev.message
 		FROM unnest($2::text[]) named,
 			-- OFFSET keeps this on the index by outcome, however busy the source is.
-			LATERAL (SELECT * FROM deliveries WHERE source = $3 AND outcome = named AND origin = 'smoke' AND id >= $4 OFFSET 0) d
+			LATERAL (`+postgres.SelectFrom[journal.Delivery]("deliveries")+`WHERE source = $3 AND outcome = named AND origin = 'smoke' AND id >= $4 OFFSET 0) d
 			LEFT JOIN events ev ON ev.id = d.event
 			LEFT JOIN entries e ON e.id = coalesce((SELECT entry FROM messages WHERE id = ev.message), (SELECT entry FROM payments WHERE id = ev.payment))
 		WHERE d.id <> ALL ($5) AND (SELECT headers -> $6::text ->> 0 FROM requests WHERE id = d.request) = $7

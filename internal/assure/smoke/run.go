@@ -109,16 +109,18 @@ func (r Run) Outdated(current source.Source, publicURL string) string {
 	return ""
 }
 
+var selectRuns = postgres.SelectFrom[Run]("smoke_runs")
+
 // Get returns one run.
 func Get(ctx context.Context, q postgres.Querier, id ID) (Run, error) {
-	return postgres.Find[Run](ctx, q, "smoke run", `SELECT * FROM smoke_runs WHERE id = $1`, id)
+	return postgres.Find[Run](ctx, q, "smoke run", selectRuns+`WHERE id = $1`, id)
 }
 
 // List returns a source's runs, newest first.
 func List(ctx context.Context, q postgres.Querier, name ident.Source, page query.Page) (query.List[Run], error) {
 	var where postgres.Where
 	where.And("source = ?", name)
-	return query.Newest(ctx, q, `SELECT * FROM smoke_runs`, &where, "id", page, func(row Run) ID { return row.ID })
+	return query.Newest(ctx, q, selectRuns, &where, "id", page, func(row Run) ID { return row.ID })
 }
 
 // AnyGreen reports whether any source has ever passed.

@@ -109,7 +109,7 @@ func (t *trial) keep(ctx context.Context) (kept Run, err error) {
 	t.run.FinishedAt = time.Now()
 	err = postgres.InTx(ctx, t.DB, func(tx *postgres.Tx) error {
 		kept, err = postgres.Get[Run](ctx, tx,
-			`INSERT INTO smoke_runs SELECT * FROM json_populate_record(NULL::smoke_runs, $1) RETURNING *`, postgres.JSON[Run]{V: t.run})
+			postgres.InsertRows[Run]("smoke_runs", "$1")+`RETURNING `+postgres.Columns[Run](), postgres.Rows([]Run{t.run}))
 		if err == nil && kept.Result == Red {
 			err = outbox.Raise(ctx, tx, outbox.Alert{
 				Type: outbox.SmokeRed, Subject: kept.ID.String(), Source: kept.Source, Path: "/smoke/" + kept.ID.String(),

@@ -98,5 +98,6 @@ var rules = []struct {
 
 // breaches selects the rows for which one of the cases gives a sentence.
 func breaches(subjectAndAccount, cases, from string) string {
-	return `SELECT * FROM (SELECT ` + subjectAndAccount + `, CASE ` + cases + ` END AS detail FROM ` + from + `) judged WHERE detail IS NOT NULL`
+	return `SELECT subject, account, detail FROM (SELECT ` + subjectAndAccount + `, CASE ` + cases + ` END FROM ` + from + `)
+		judged (subject, account, detail) WHERE detail IS NOT NULL`
 }

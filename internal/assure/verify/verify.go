@@ -73,7 +73,8 @@ func Run(ctx context.Context, db *sqlx.DB, actor audit.Actor) (Check, error) {
 	}
 	return postgres.Get[Check](ctx, db, `
 		WITH pruned AS (DELETE FROM book_checks WHERE id <= (SELECT id FROM book_checks ORDER BY id DESC OFFSET $9 LIMIT 1))
-		INSERT INTO book_checks VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING *`,
+		INSERT INTO book_checks (id, actor, entries, messages, findings, total, started_at, finished_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING `+postgres.Columns[Check](),
 		check.ID, actor, check.Entries, check.Messages, postgres.Rows(check.Findings.V), check.Total, check.StartedAt, time.Now(), keptChecks-1)
 }
 
@@ -97,7 +98,7 @@ func Latest(ctx context.Context, q postgres.Querier) (*Check, error) {
 
 // Recent returns the newest checks.
 func Recent(ctx context.Context, q postgres.Querier, limit int) ([]Check, error) {
-	return postgres.Select[Check](ctx, q, `SELECT * FROM book_checks ORDER BY id DESC LIMIT $1`, limit)
+	return postgres.Select[Check](ctx, q, postgres.SelectFrom[Check]("book_checks")+`ORDER BY id DESC LIMIT $1`, limit)
 }
 
 func (c *Check) examine(ctx context.Context, tx *postgres.Tx) error {
@@ -133,7 +134,7 @@ func (c *Check) apply(ctx context.Context, tx *postgres.Tx, rule Rule, breaches 
 		Total int64 `db:"total"`
 	}
 	rows, err := postgres.Select[counted](ctx, tx, `
-		SELECT $1::text AS rule, *, count(*) OVER () AS total FROM (`+breaches+`) breach (subject, account, detail)
+		SELECT $1::text AS rule, subject, account, detail, count(*) OVER () AS total FROM (`+breaches+`) breach (subject, account, detail)
 		ORDER BY subject LIMIT $2`, rule, findingsPerRule)
 	for _, row := range rows {
 		c.add(0, row.Finding)

@@ -32,6 +32,8 @@ type Account struct {
 	CreatedAt    time.Time  `db:"created_at"`
 }
 
+var selectAccounts = postgres.SelectFrom[Account]("accounts")
+
 // Overdrawn reports a balance below zero.
 func (a Account) Overdrawn() bool { return a.Balance.Sign() < 0 }
 
@@ -86,7 +88,7 @@ func Create(ctx context.Context, db *sqlx.DB, actor audit.Actor, draft Draft) (A
 // Insert stores a checked account.
 func Insert(ctx context.Context, tx *postgres.Tx, account Account) (Account, error) {
 	stored, err := postgres.Get[Account](ctx, tx, `
-		INSERT INTO accounts (id, name, currency, low_balance, sandbox) VALUES ($1, $2, $3, $4, $5) RETURNING *`,
+		INSERT INTO accounts (id, name, currency, low_balance, sandbox) VALUES ($1, $2, $3, $4, $5) RETURNING `+postgres.Columns[Account](),
 		account.ID, account.Name, account.Currency, account.LowBalance, account.Sandbox)
 	if postgres.Violates(err, "accounts_pkey") {
 		return Account{}, fault.Conflict("the account %q exists already", account.ID)
@@ -96,7 +98,7 @@ func Insert(ctx context.Context, tx *postgres.Tx, account Account) (Account, err
 
 // Get returns one account.
 func Get(ctx context.Context, q postgres.Querier, id ident.Account) (Account, error) {
-	return postgres.Find[Account](ctx, q, "account", `SELECT * FROM accounts WHERE id = $1`, id)
+	return postgres.Find[Account](ctx, q, "account", selectAccounts+`WHERE id = $1`, id)
 }
 
 // Customer returns the account that a person named in a field, which must exist and be no sandbox.
@@ -116,5 +118,5 @@ func Customer(ctx context.Context, q postgres.Querier, field string, id ident.Ac
 
 // Load returns those of the accounts that exist.
 func Load(ctx context.Context, q postgres.Querier, ids []ident.Account) ([]Account, error) {
-	return postgres.Select[Account](ctx, q, `SELECT * FROM accounts WHERE id = ANY ($1)`, postgres.Array(ids))
+	return postgres.Select[Account](ctx, q, selectAccounts+`WHERE id = ANY ($1)`, postgres.Array(ids))
 }

@@ -24,7 +24,7 @@ type Changes struct {
 func Edit(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Account, changes Changes) (Account, error) {
 	var edited Account
 	err := postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
-		was, err := postgres.Find[Account](ctx, tx, "account", `SELECT * FROM accounts WHERE id = $1 FOR NO KEY UPDATE`, id)
+		was, err := postgres.Find[Account](ctx, tx, "account", selectAccounts+`WHERE id = $1 FOR NO KEY UPDATE`, id)
 		if err != nil {
 			return err
 		}
@@ -43,7 +43,7 @@ func Edit(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Account,
 			return err
 		}
 		edited, err = postgres.Get[Account](ctx, tx,
-			`UPDATE accounts SET name = $2, low_balance = $3 WHERE id = $1 RETURNING *`, id, checked.Name, checked.LowBalance)
+			`UPDATE accounts SET name = $2, low_balance = $3 WHERE id = $1 RETURNING `+postgres.Columns[Account](), id, checked.Name, checked.LowBalance)
 		if err != nil {
 			return err
 		}

@@ -95,7 +95,7 @@ func listNewest[Row any](
 		return query.List[Row]{}, err
 	}
 	where.AndIf(page.Cursor != "", "(created_at, "+key+") < (?, ?)", after.CreatedAt, after.Key)
-	statement := `SELECT * FROM ` + table + where.SQL() + `ORDER BY created_at DESC, ` + key + ` DESC LIMIT ` + where.Arg(page.Fetch())
+	statement := postgres.SelectFrom[Row](table) + where.SQL() + `ORDER BY created_at DESC, ` + key + ` DESC LIMIT ` + where.Arg(page.Fetch())
 	rows, err := postgres.Select[Row](ctx, q, statement, where.Args...)
 	if err != nil {
 		return query.List[Row]{}, err

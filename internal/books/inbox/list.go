@@ -42,9 +42,11 @@ func ParseFilter(r *query.Reader) Filter {
 	}
 }
 
+var selectMessages = postgres.SelectFrom[Message]("messages")
+
 // Get returns one message.
 func Get(ctx context.Context, q postgres.Querier, id ident.Message) (Message, error) {
-	return postgres.Find[Message](ctx, q, "message", `SELECT * FROM messages WHERE id = $1`, id)
+	return postgres.Find[Message](ctx, q, "message", selectMessages+`WHERE id = $1`, id)
 }
 
 // List returns a page of messages, last filed first. A smoke run's are there only for a filter that names their sandbox or thread.
@@ -69,7 +71,7 @@ func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Pag
 	if filter.Window != (query.Window{}) {
 		where.And(query.Minted[ident.Message](&where, filter.Window, "id", "filed_at"))
 	}
-	statement := `SELECT * FROM messages` + where.SQL() + `ORDER BY id DESC LIMIT ` + where.Arg(page.Fetch())
+	statement := selectMessages + where.SQL() + `ORDER BY id DESC LIMIT ` + where.Arg(page.Fetch())
 	rows, err := query.Within(ctx, query.Patience, "narrow it to an account, a number or a shorter period", func(ctx context.Context) ([]Message, error) {
 		return postgres.Select[Message](ctx, q, statement, where.Args...)
 	})

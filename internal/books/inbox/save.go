@@ -25,7 +25,7 @@ type News struct {
 
 // A thread is written through its last message, in one order so that two processes cannot deadlock.
 const touchThreads = `
-	INSERT INTO threads
+	INSERT INTO threads (id, account, own_address, outside_address, last_message)
 	SELECT DISTINCT ON (thread) thread, account, own_address, outside_address, id FROM saved ORDER BY thread, id DESC
 	ON CONFLICT (id) DO UPDATE SET last_message = excluded.last_message WHERE threads.last_message < excluded.last_message`
 

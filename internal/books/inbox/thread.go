@@ -34,9 +34,11 @@ func ParseThreadFilter(r *query.Reader) ThreadFilter {
 	return ThreadFilter{Account: ident.Account(r.Text("account")), Number: r.Text("number")}
 }
 
+var selectThreads = postgres.SelectFrom[Thread]("threads")
+
 // GetThread returns one thread.
 func GetThread(ctx context.Context, q postgres.Querier, id ident.Thread) (Thread, error) {
-	thread, err := postgres.Find[Thread](ctx, q, "thread", `SELECT * FROM threads WHERE id = $1`, id)
+	thread, err := postgres.Find[Thread](ctx, q, "thread", selectThreads+`WHERE id = $1`, id)
 	if err == nil {
 		thread.Last, err = Get(ctx, q, thread.LastID)
 	}
@@ -53,18 +55,17 @@ func ListThreads(ctx context.Context, q postgres.Querier, filter ThreadFilter, p
 	where.AndIf(after != "", "last_message < ?", after)
 	where.AndIf(filter.Account != "", "account = ?", filter.Account)
 	limit := ` ORDER BY last_message DESC LIMIT ` + where.Arg(page.Fetch())
-	var statement string
+	statement := `SELECT ` + postgres.ColumnsOf[Thread]("newest")
 	if filter.Number != "" {
 		// One of our own numbers can have very many threads, so they are read in their index's order.
 		where.And(account.OutsideSandboxes("account"))
 		candidates := where.Arg(postgres.Array(address.Candidates(filter.Number)))
-		statement = `
-			SELECT newest.* FROM unnest(` + candidates + `::text[]) candidate,
-				LATERAL (SELECT * FROM threads` + where.SQL() + `AND own_address = candidate` + limit + `) newest
-			UNION SELECT * FROM threads` + where.SQL() + `AND outside_address = ANY (` + candidates + `)` + limit
+		statement += ` FROM unnest(` + candidates + `::text[]) candidate,
+				LATERAL (` + selectThreads + where.SQL() + `AND own_address = candidate` + limit + `) newest
+			UNION ` + selectThreads + where.SQL() + `AND outside_address = ANY (` + candidates + `)` + limit
 	} else {
 		// Threads are indexed in order within each account only, so the page is merged from each one's newest.
-		statement = `SELECT newest.* FROM accounts, LATERAL (SELECT * FROM threads` + where.SQL() + `AND account = accounts.id` + limit + `) newest
+		statement += ` FROM accounts, LATERAL (` + selectThreads + where.SQL() + `AND account = accounts.id` + limit + `) newest
 			WHERE NOT accounts.sandbox` + limit
 	}
 	threads, err := query.Within(ctx, query.Patience, "narrow it to an account", func(ctx context.Context) ([]Thread, error) {
@@ -84,7 +85,7 @@ func loadLast(ctx context.Context, q postgres.Querier, threads []Thread) error {
 	for i, thread := range threads {
 		ids[i], places[thread.LastID] = thread.LastID, i
 	}
-	messages, err := postgres.Select[Message](ctx, q, `SELECT * FROM messages WHERE id = ANY ($1)`, postgres.Array(ids))
+	messages, err := postgres.Select[Message](ctx, q, selectMessages+`WHERE id = ANY ($1)`, postgres.Array(ids))
 	for _, message := range messages {
 		threads[places[message.ID]].Last = message
 	}

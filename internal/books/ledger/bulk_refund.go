@@ -81,8 +81,8 @@ func PreviewBulkRefund(ctx context.Context, db *sqlx.DB, filter Filter) (BulkRef
 		// In account order, each commit locks few accounts.
 		statement := `
 			WITH matched AS MATERIALIZED (
-				SELECT e.id, e.account, e.currency, e.posted_at,` + claimColumns + `
-				FROM (SELECT * FROM entries e` + where.SQL() + `LIMIT ` + limit + `) e
+				SELECT e.id, e.account, e.currency, e.posted_at, -e.amount - corrected AS owed, refunded_by
+				FROM (` + selectEntries + where.SQL() + `LIMIT ` + limit + `) e, standing(e.id)
 			), listed AS (
 				INSERT INTO bulk_refund_debits (bulk_refund, position, debit, account, currency, previewed)
 				SELECT ` + idArg + `::text, row_number() OVER (ORDER BY account, posted_at), id, account, currency, owed
@@ -181,14 +181,14 @@ func refundWhatIsOwed(ctx context.Context, tx *postgres.Tx, debits []Entry, acto
 	if err != nil {
 		return nil, err
 	}
-	claims, err := loadClaims(ctx, tx, ids)
+	standings, err := Standings(ctx, tx, ids)
 	if err != nil {
 		return nil, err
 	}
 	var refunds []*Entry
-	for _, claim := range claims {
-		if claim.check() == nil {
-			refunds = append(refunds, claim.refund(actor, reason))
+	for _, id := range ids {
+		if debit := standings[id]; debit.checkRefund() == nil {
+			refunds = append(refunds, debit.refund(actor, reason))
 		}
 	}
 	return refunds, Post(ctx, tx, locked, refunds...)

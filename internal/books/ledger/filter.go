@@ -21,6 +21,8 @@ const (
 	SegmentsAssumed View = "segments_assumed"
 )
 
+const hasOtherAmount = "m.other_amount IS NOT NULL"
+
 // Views lists every view.
 var Views = []View{DebitedButFailed, AmountDiffers, SegmentsAssumed}
 
@@ -78,12 +80,13 @@ func (f Filter) Where() *postgres.Where {
 	}
 
 	where.AndIf(f.View != "" || f.Refunded != nil, "e.kind = 'debit'")
-	where.AndIf(f.View == DebitedButFailed, "e.message IN (SELECT id FROM messages WHERE status IN (?, ?))", event.Failed, event.Undelivered)
-	where.AndIf(f.View == AmountDiffers, "e.message IN (SELECT id FROM messages WHERE other_amount IS NOT NULL)")
+	where.AndIf(f.View == DebitedButFailed, "e.message IN (SELECT id FROM messages WHERE status = ANY (?))", postgres.Array(event.Failures))
+	where.AndIf(f.View == AmountDiffers, "e.message IN (SELECT id FROM messages m WHERE "+hasOtherAmount+")")
 	where.AndIf(f.View == SegmentsAssumed, "e.segments_assumed")
 	if f.Refunded != nil {
-		where.AndIf(*f.Refunded, "e.id IN (SELECT linked FROM entries WHERE kind = 'refund')")
-		where.AndIf(!*f.Refunded, refundOfEntry+" IS NULL")
+		where.And("(SELECT refunded_by IS NOT NULL FROM standing(e.id)) = ?", *f.Refunded)
+		// This rules out nothing more, but lets the planner start from the refunds while they are few.
+		where.AndIf(*f.Refunded, "e.id IN (SELECT linked FROM entries WHERE kind = ?)", Refund)
 	}
 	return &where
 }

@@ -28,16 +28,12 @@ type Row struct {
 	RefundedBy ident.Entry `db:"refunded_by" json:"refunded_by,omitempty"`
 }
 
-// refundOfEntry finds the refund of "entries e". The kind stays out of WHERE: while its statistics
-// say that refunds are rare, the planner would read through all of them for every entry.
-const refundOfEntry = `(SELECT max(id) FILTER (WHERE kind = 'refund') FROM entries WHERE linked = e.id)`
-
 // selectRows reads Rows from entries, which is that table or a part of it.
 func selectRows(entries string) string {
 	return `
-		SELECT e.*, coalesce(v.provider_event_id, '') AS provider_event_id,
+		SELECT ` + postgres.ColumnsOf[Entry]("e") + `, coalesce(v.provider_event_id, '') AS provider_event_id,
 			coalesce(m.message_id, '') AS message_id, coalesce(p.payment_id, '') AS payment_id,
-			coalesce(m.status, '') AS status, m.other_amount, ` + refundOfEntry + ` AS refunded_by
+			coalesce(m.status, '') AS status, m.other_amount, (SELECT refunded_by FROM standing(e.id))
 		FROM ` + entries + ` e
 		LEFT JOIN events v ON v.id = e.event
 		LEFT JOIN messages m ON m.id = e.message
@@ -99,14 +95,14 @@ func Describe(ctx context.Context, q postgres.Querier, id ident.Entry) (Detail, 
 	if detail.Later, err = postgres.Select[Row](ctx, q, selectRows("entries")+`WHERE e.linked = $1 ORDER BY e.posted_at`, id); err != nil {
 		return Detail{}, err
 	}
-	claims, err := loadClaims(ctx, q, []ident.Entry{id})
+	standings, err := Standings(ctx, q, []ident.Entry{id})
 	if err != nil {
 		return Detail{}, err
 	}
-	if refusal := fault.As(claims[0].check()); refusal != nil {
+	if refusal := fault.As(standings[id].checkRefund()); refusal != nil {
 		detail.NoRefund = refusal.Message
 	} else {
-		detail.Refundable = claims[0].Owed
+		detail.Refundable = standings[id].Paid()
 	}
 	return detail, nil
 }

@@ -9,6 +9,8 @@ import (
 
 const newestFirst = ` ORDER BY e.posted_at DESC, e.id DESC `
 
+var selectEntries = postgres.SelectFrom[Entry]("entries e")
+
 // pageSQL selects the entries of one page, which starts after the given place unless that is zero.
 func (f Filter) pageSQL(after Place, rows int) (sql string, args []any) {
 	where, parts := f.divide()
@@ -18,12 +20,12 @@ func (f Filter) pageSQL(after Place, rows int) (sql string, args []any) {
 	}
 	page := newestFirst + `LIMIT ` + where.Arg(rows)
 	if parts == nil {
-		return `(SELECT * FROM entries e` + where.SQL() + page + `)`, where.Args
+		return `(` + selectEntries + where.SQL() + page + `)`, where.Args
 	}
 	for i, part := range parts {
 		parts[i] = `(SELECT e.id FROM (` + part + `) e` + where.SQL() + page + `)`
 	}
-	return `(SELECT * FROM entries e WHERE id = ANY (ARRAY(` + strings.Join(parts, " UNION ALL ") + `))` + page + `)`, where.Args
+	return `(` + selectEntries + `WHERE id = ANY (ARRAY(` + strings.Join(parts, " UNION ALL ") + `))` + page + `)`, where.Args
 }
 
 // divide turns a search for unusual messages into parts that an index gives in the ledger's order,
@@ -35,17 +37,20 @@ func (f Filter) divide() (rest *postgres.Where, parts []string) {
 	case view == DebitedButFailed:
 		f.View = ""
 		rest = f.Where()
-		return rest, []string{debitsOf("m.status = " + rest.Arg(event.Failed)), debitsOf("m.status = " + rest.Arg(event.Undelivered))}
+		for _, failure := range event.Failures {
+			parts = append(parts, debitsOf("m.status = "+rest.Arg(failure)))
+		}
+		return rest, parts
 	case view == AmountDiffers:
 		f.View = ""
-		return f.Where(), []string{debitsOf("m.other_amount IS NOT NULL")}
+		return f.Where(), []string{debitsOf(hasOtherAmount)}
 	case status != "" && status != event.Sent && status != event.Delivered:
 		f.Status = ""
 		rest = f.Where()
 		withStatus := "m.status = " + rest.Arg(status)
 		return rest, []string{
 			debitsOf(withStatus),
-			`SELECT * FROM entries WHERE kind <> 'debit' AND message IN (SELECT id FROM messages m WHERE ` + withStatus + `)`,
+			selectEntries + `WHERE kind <> 'debit' AND message IN (SELECT id FROM messages m WHERE ` + withStatus + `)`,
 		}
 	}
 	return f.Where(), nil

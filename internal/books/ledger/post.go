@@ -23,6 +23,11 @@ type LockedAccount struct {
 	Subscribers postgres.JSON[[]outbox.Subscriber] `db:"subscribers"`
 }
 
+var lockAccounts = `
+	SELECT ` + postgres.Columns[account.Account]() + `, greatest(clock_timestamp(), last_posted_at + interval '1 microsecond') AS posts_at,
+		` + outbox.SubscribersSQL + ` AS subscribers
+	FROM (` + postgres.SelectFrom[account.Account]("accounts") + `WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE) accounts`
+
 // Lock locks those of the accounts that exist. Take all that a transaction needs in
 // one call, whose one order rules out deadlock, and commit soon: intake waits meanwhile.
 func Lock(ctx context.Context, tx *postgres.Tx, ids ...ident.Account) (Locked, error) {
@@ -30,11 +35,7 @@ func Lock(ctx context.Context, tx *postgres.Tx, ids ...ident.Account) (Locked, e
 	if len(ids) == 0 {
 		return locked, nil
 	}
-	rows, err := postgres.Select[*LockedAccount](ctx, tx, `
-		SELECT *, greatest(clock_timestamp(), last_posted_at + interval '1 microsecond') AS posts_at,
-			`+outbox.SubscribersSQL+` AS subscribers
-		FROM (SELECT * FROM accounts WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE) accounts`,
-		postgres.Array(ids))
+	rows, err := postgres.Select[*LockedAccount](ctx, tx, lockAccounts, postgres.Array(ids))
 	for _, row := range rows {
 		locked[row.ID] = row
 	}
@@ -93,7 +94,7 @@ var (
 	postEntries   = `
 		WITH posted AS (` + insertEntries.SQL(0) + ` RETURNING account, balance_after, posted_at)
 		UPDATE accounts SET balance = last.balance_after, last_posted_at = last.posted_at
-		FROM (SELECT DISTINCT ON (account) * FROM posted ORDER BY account, posted_at DESC) last
+		FROM (SELECT DISTINCT ON (account) account, balance_after, posted_at FROM posted ORDER BY account, posted_at DESC) last
 		WHERE accounts.id = last.account`
 )
 

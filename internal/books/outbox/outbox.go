@@ -131,7 +131,7 @@ func (b *Batch) Queue(ctx context.Context, tx *postgres.Tx) error {
 	}
 	_, err := tx.ExecContext(ctx, `
 		INSERT INTO notifications (id, destination, type, event, occurred_at, data, has_text)
-		SELECT * FROM json_to_recordset($1)
+		SELECT id, destination, type, event, occurred_at, data, has_text FROM json_to_recordset($1)
 			AS queued (id text, destination text, type text, event text, occurred_at timestamptz, data json, has_text boolean)`,
 		postgres.Rows(b.rows))
 	return err

@@ -33,13 +33,12 @@ func Save(ctx context.Context, tx *postgres.Tx, payments []*Payment) error {
 	if len(payments) == 0 {
 		return nil
 	}
-	_, err := tx.ExecContext(ctx, `
-		INSERT INTO payments SELECT * FROM json_populate_recordset(NULL::payments, $1)
+	_, err := tx.ExecContext(ctx, postgres.InsertRows[Payment]("payments", "$1")+`
 		ON CONFLICT (id) DO UPDATE SET remaining = excluded.remaining`, postgres.Rows(payments))
 	return err
 }
 
 // Get returns one payment.
 func Get(ctx context.Context, q postgres.Querier, id ident.Payment) (Payment, error) {
-	return postgres.Find[Payment](ctx, q, "payment", `SELECT * FROM payments WHERE id = $1`, id)
+	return postgres.Find[Payment](ctx, q, "payment", postgres.SelectFrom[Payment]("payments")+`WHERE id = $1`, id)
 }

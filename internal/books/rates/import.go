@@ -166,7 +166,7 @@ func checkRepeats(ctx context.Context, tx *postgres.Tx, reader *sheet.Reader) er
 		Position, Earlier sheet.Position
 		Price, Other      money.Amount
 	}](ctx, tx, `
-		SELECT * FROM (
+		SELECT position, price, earlier, other FROM (
 			SELECT position, price, first_value(position) OVER corridor AS earlier, first_value(price) OVER corridor AS other
 			FROM staged_rates WINDOW corridor AS (PARTITION BY `+keyColumns+` ORDER BY position)) repeats
 		WHERE price <> other ORDER BY position LIMIT 1`)
@@ -182,8 +182,8 @@ func checkRepeats(ctx context.Context, tx *postgres.Tx, reader *sheet.Reader) er
 func compare(ctx context.Context, tx *postgres.Tx, summary *Summary) error {
 	if _, err := tx.ExecContext(ctx, `
 		CREATE TEMPORARY TABLE compared_rates ON COMMIT DROP AS
-		SELECT s.*, r.price AS old
-		FROM (SELECT DISTINCT ON (`+keyColumns+`) * FROM staged_rates ORDER BY `+keyColumns+`, position) s
+		SELECT s.position, s.account, s.prefix, s.direction, s.channel, s.category, s.currency, s.starts, s.price, r.price AS old
+		FROM (SELECT DISTINCT ON (`+keyColumns+`) `+keyColumns+`, position, price FROM staged_rates ORDER BY `+keyColumns+`, position) s
 		LEFT JOIN rates r
 			ON (r.account, r.prefix, r.direction, r.channel, r.category, r.currency, coalesce(r.starts, '-infinity'))
 			 = (s.account, s.prefix, s.direction, s.channel, s.category, s.currency, coalesce(s.starts, '-infinity'))`); err != nil {

@@ -104,16 +104,13 @@ func find(ctx context.Context, q postgres.Querier, text string) (r Results, err 
 	if r.Threads, err = inbox.ListThreads(ctx, q, inbox.ThreadFilter{Number: text}, query.First(Limit)); err != nil {
 		return r, err
 	}
-	r.Unkeyed, err = postgres.Select[journal.Delivery](ctx, q, `
-		WITH found AS MATERIALIZED (
-			SELECT * FROM deliveries WHERE (provider_event_id = $1 OR subject_id = $1) AND outcome NOT IN ('accepted', 'duplicate', 'held')
-		)
-		SELECT * FROM found WHERE origin <> 'smoke' ORDER BY id DESC LIMIT $2`, text, Limit)
+	r.Unkeyed, err = postgres.Select[journal.Delivery](ctx, q, journal.DeliveriesAmong(`(provider_event_id = $1 OR subject_id = $1) AND `+journal.Unkeyed)+`
+		WHERE origin <> 'smoke' ORDER BY id DESC LIMIT $2`, text, Limit)
 	if err != nil {
 		return r, err
 	}
-	r.Accounts, err = postgres.Select[account.Account](ctx, q, `
-		SELECT * FROM accounts WHERE NOT sandbox AND (id::text COLLATE "default" ILIKE $2 OR name ILIKE $2)
+	r.Accounts, err = postgres.Select[account.Account](ctx, q, postgres.SelectFrom[account.Account]("accounts")+`
+		WHERE NOT sandbox AND (id::text COLLATE "default" ILIKE $2 OR name ILIKE $2)
 		ORDER BY id <> $1, lower(name) <> lower($1), id LIMIT $3`, text, postgres.Containing(text), Limit)
 	if err != nil {
 		return r, err

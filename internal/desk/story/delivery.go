@@ -77,8 +77,8 @@ func OfDelivery(ctx context.Context, db *sqlx.DB, id ident.Delivery) (told Deliv
 				err = nil
 			}
 		case delivery.Event == "":
-			told.Keyed, err = first[journal.Event](ctx, tx, `
-				SELECT * FROM events WHERE provider_event_id = $1 AND namespace = (SELECT namespace FROM sources WHERE name = $2)`,
+			told.Keyed, err = first[journal.Event](ctx, tx, postgres.SelectFrom[journal.Event]("events")+`
+				WHERE provider_event_id = $1 AND namespace = (SELECT namespace FROM sources WHERE name = $2)`,
 				delivery.ProviderEventID, delivery.Source)
 		}
 		if err != nil {
@@ -94,7 +94,7 @@ func OfDelivery(ctx context.Context, db *sqlx.DB, id ident.Delivery) (told Deliv
 		if request, ok := stored[standing.Request]; ok {
 			told.Standing = &request
 		}
-		told.Replay, err = first[journal.Replay](ctx, tx, `SELECT * FROM replays WHERE delivery = $1`, id)
+		told.Replay, err = first[journal.Replay](ctx, tx, postgres.SelectFrom[journal.Replay]("replays")+`WHERE delivery = $1`, id)
 		return err
 	})
 	return told, err

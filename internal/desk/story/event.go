@@ -68,12 +68,12 @@ func OfEvent(ctx context.Context, db *sqlx.DB, id ident.Event, page query.Page) 
 func (e *Event) loadHold(ctx context.Context, q postgres.Querier) (err error) {
 	stated := e.Event.Facts.V
 	if stated.Message != nil {
-		e.Filed, err = first[inbox.Message](ctx, q, `SELECT * FROM messages WHERE message_id = $1 AND namespace = $2`, e.Event.SubjectID, e.Event.Namespace)
+		e.Filed, err = first[inbox.Message](ctx, q, postgres.SelectFrom[inbox.Message]("messages")+`WHERE message_id = $1 AND namespace = $2`, e.Event.SubjectID, e.Event.Namespace)
 		if err != nil {
 			return err
 		}
 	}
-	if e.Hold, err = first[journal.Hold](ctx, q, `SELECT * FROM holds WHERE event = $1`, e.Event.ID); err != nil || e.Hold == nil {
+	if e.Hold, err = first[journal.Hold](ctx, q, postgres.SelectFrom[journal.Hold]("holds")+`WHERE event = $1`, e.Event.ID); err != nil || e.Hold == nil {
 		return err
 	}
 	named := e.Named()
@@ -87,8 +87,8 @@ func (e *Event) loadHold(ctx context.Context, q postgres.Querier) (err error) {
 	} else {
 		payer = stated.Payment.Payer
 	}
-	e.Payer, err = first[account.Account](ctx, q, `
-		SELECT * FROM accounts WHERE id = coalesce($1::text,
+	e.Payer, err = first[account.Account](ctx, q, postgres.SelectFrom[account.Account]("accounts")+`
+		WHERE id = coalesce($1::text,
 			(SELECT account FROM numbers WHERE address = $2), (SELECT account FROM payers WHERE payer = $3))`, named, own, payer)
 	return err
 }
@@ -103,11 +103,7 @@ func (e Event) Named() ident.Account {
 
 // claimsOn returns the deliveries that state a key in the column, but belong to none of the events.
 func claimsOn(ctx context.Context, q postgres.Querier, column string, key event.Key, events []ident.Event) ([]journal.Delivery, error) {
-	return postgres.Select[journal.Delivery](ctx, q, `
-		WITH found AS MATERIALIZED (
-			SELECT * FROM deliveries WHERE `+column+` = $1 AND outcome NOT IN ('accepted', 'duplicate', 'held')
-		)
-		SELECT * FROM found
+	return postgres.Select[journal.Delivery](ctx, q, journal.DeliveriesAmong(column+` = $1 AND `+journal.Unkeyed)+`
 		WHERE (event IS NULL OR event <> ALL ($3)) AND source IN (SELECT name FROM sources WHERE namespace = $2)
 		ORDER BY id DESC LIMIT $4`, key.ID, key.Namespace, postgres.Array(events), mostClaims)
 }

@@ -26,21 +26,14 @@ type Books struct {
 	Entry *ledger.Entry
 	// Corrections refund, reverse or adjust that entry, oldest first.
 	Corrections []ledger.Entry
+	Refunded    bool
 	// Incident is an open one about that entry: the customer may have paid twice after all.
 	Incident incident.ID
 	// Entries and InboxRows are counted, so a second one would show.
 	Entries, InboxRows int
 }
 
-// Refund is the entry's refund, or nil.
-func (b Books) Refund() *ledger.Entry {
-	for i := range b.Corrections {
-		if b.Corrections[i].Kind == ledger.Refund {
-			return &b.Corrections[i]
-		}
-	}
-	return nil
-}
+var selectEntries = postgres.SelectFrom[ledger.Entry]("entries")
 
 func booksOf(ctx context.Context, q postgres.Querier, message ident.Message, paid ident.Payment) (books Books, err error) {
 	var entries []ledger.Entry
@@ -48,7 +41,8 @@ func booksOf(ctx context.Context, q postgres.Querier, message ident.Message, pai
 	case message != "":
 		var rows []inbox.Message
 		rows, err = postgres.Select[inbox.Message](ctx, q, `
-			SELECT same.* FROM messages JOIN messages same ON same.message_id = messages.message_id
+			SELECT `+postgres.ColumnsOf[inbox.Message]("same")+`
+			FROM messages JOIN messages same ON same.message_id = messages.message_id
 				AND (same.namespace = messages.namespace OR (same.thread, same.direction) = (messages.thread, messages.direction))
 			WHERE messages.id = $1 ORDER BY same.id <> $1`, message)
 		if err != nil || len(rows) == 0 {
@@ -60,14 +54,14 @@ func booksOf(ctx context.Context, q postgres.Querier, message ident.Message, pai
 		}
 		books.Message, books.InboxRows = &rows[0], len(rows)
 		entries, err = postgres.Select[ledger.Entry](ctx, q,
-			`SELECT * FROM entries WHERE message = ANY ($1) AND kind = 'debit' ORDER BY posted_at`, postgres.Array(ids))
+			selectEntries+`WHERE message = ANY ($1) AND kind = 'debit' ORDER BY posted_at`, postgres.Array(ids))
 	case paid != "":
 		var found payment.Payment
 		if found, err = payment.Get(ctx, q, paid); err != nil {
 			return Books{}, err
 		}
 		books.Payment = &found
-		entries, err = postgres.Select[ledger.Entry](ctx, q, `SELECT * FROM entries WHERE payment = $1 ORDER BY posted_at`, paid)
+		entries, err = postgres.Select[ledger.Entry](ctx, q, selectEntries+`WHERE payment = $1 ORDER BY posted_at`, paid)
 	}
 	if err != nil || len(entries) == 0 {
 		return books, err
@@ -78,7 +72,12 @@ func booksOf(ctx context.Context, q postgres.Querier, message ident.Message, pai
 	if err != nil {
 		return Books{}, err
 	}
-	books.Corrections, err = postgres.Select[ledger.Entry](ctx, q, `SELECT * FROM entries WHERE linked = $1 ORDER BY posted_at`, books.Entry.ID)
+	standings, err := ledger.Standings(ctx, q, []ident.Entry{books.Entry.ID})
+	if err != nil {
+		return Books{}, err
+	}
+	books.Refunded = standings[books.Entry.ID].Refunded()
+	books.Corrections, err = postgres.Select[ledger.Entry](ctx, q, selectEntries+`WHERE linked = $1 ORDER BY posted_at`, books.Entry.ID)
 	return books, err
 }
 
@@ -126,10 +125,8 @@ func trailOf(ctx context.Context, q postgres.Querier, events []ident.Event, page
 	if err != nil {
 		return Trail{}, err
 	}
-	// Materialized, or the planner may walk every delivery from the newest.
-	rows, err := postgres.Select[journal.Delivery](ctx, q, `
-		WITH found AS MATERIALIZED (SELECT * FROM deliveries WHERE event = ANY ($1))
-		SELECT * FROM found WHERE $2::text IS NULL OR id < $2 ORDER BY id DESC LIMIT $3`, postgres.Array(events), after, page.Fetch())
+	rows, err := postgres.Select[journal.Delivery](ctx, q, journal.DeliveriesAmong(`event = ANY ($1)`)+`
+		WHERE $2::text IS NULL OR id < $2 ORDER BY id DESC LIMIT $3`, postgres.Array(events), after, page.Fetch())
 	if err != nil {
 		return Trail{}, err
 	}
@@ -157,7 +154,7 @@ func replaysOf(ctx context.Context, q postgres.Querier, deliveries []journal.Del
 			ids = append(ids, delivery.ID)
 		}
 	}
-	rows, err := postgres.Select[journal.Replay](ctx, q, `SELECT * FROM replays WHERE delivery = ANY ($1)`, postgres.Array(ids))
+	rows, err := postgres.Select[journal.Replay](ctx, q, postgres.SelectFrom[journal.Replay]("replays")+`WHERE delivery = ANY ($1)`, postgres.Array(ids))
 	replays := make(map[ident.Delivery]journal.Replay, len(rows))
 	for _, row := range rows {
 		replays[row.Delivery] = row

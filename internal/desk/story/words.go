@@ -61,7 +61,7 @@ var postings = map[event.PaymentKind]string{
 
 func (b Books) answer() string {
 	var refunded string
-	if b.Refund() != nil {
+	if b.Refunded {
 		refunded = "Refunded."
 	}
 	switch {
@@ -162,7 +162,7 @@ func (t *ticket) books(b Books, arrivals Arrivals) {
 	if arrivals.Sent > 1 {
 		result = "reported to us " + times(arrivals.Sent) + ", " + result
 	}
-	if b.Refund() != nil {
+	if b.Refunded {
 		result += ", refunded"
 	}
 	t.line("Result", "%s", result)

@@ -53,7 +53,7 @@ func ListConflicts(ctx context.Context, q postgres.Querier, filter ConflictFilte
 	where.And(query.Minted[ident.Delivery](&where, filter.Window, "id", "received_at"))
 	where.AndIf(filter.State != "", "(reviewed_at IS NOT NULL) = ?", filter.State == Reviewed)
 	where.AndIf(filter.Source != "", "source = ?", filter.Source)
-	return query.Newest(ctx, q, `SELECT * FROM deliveries`, &where, "id", page, func(row Delivery) ident.Delivery { return row.ID })
+	return query.Newest(ctx, q, selectDeliveries, &where, "id", page, func(row Delivery) ident.Delivery { return row.ID })
 }
 
 // ReviewConflict marks a conflict as reviewed, with the retries that differ in just

@@ -49,7 +49,7 @@ func ListDeliveries(ctx context.Context, q postgres.Querier, filter DeliveryFilt
 	}
 	var where postgres.Where
 	where.AndIf(after != "", "id < ?", after)
-	statement := `SELECT * FROM deliveries WHERE id = ANY (ARRAY(` + filter.NewestIDs(&where, page.Fetch()) + `)) ORDER BY id DESC`
+	statement := selectDeliveries + `WHERE id = ANY (ARRAY(` + filter.NewestIDs(&where, page.Fetch()) + `)) ORDER BY id DESC`
 	rows, err := postgres.Select[Delivery](ctx, q, statement, where.Args...)
 	if err != nil {
 		return query.List[Delivery]{}, err

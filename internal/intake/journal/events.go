@@ -65,9 +65,9 @@ func ListEvents(ctx context.Context, q postgres.Querier, filter EventFilter, pag
 		}
 	}
 	statement := `
-		SELECT events.*, coalesce(messages.account, payments.account) AS account,
+		SELECT ` + postgres.ColumnsOf[Event]("events") + `, coalesce(messages.account, payments.account) AS account,
 			coalesce(messages.entry, payments.entry) AS entry, coalesce(holds.reason, '') AS hold_reason
-		FROM (SELECT * FROM events` + where.SQL() + `ORDER BY id DESC LIMIT ` + where.Arg(page.Fetch()) + `) events
+		FROM (` + selectEvents + where.SQL() + `ORDER BY id DESC LIMIT ` + where.Arg(page.Fetch()) + `) events
 		LEFT JOIN messages ON messages.id = events.message
 		LEFT JOIN payments ON payments.id = events.payment
 		LEFT JOIN holds ON holds.event = events.id

@@ -20,8 +20,8 @@ type HeldEvent struct {
 	Hold Hold `db:"hold"`
 }
 
-const (
-	heldEventColumns = `events.*, holds.event AS "hold.event", holds.reason AS "hold.reason", holds.detail AS "hold.detail",
+var (
+	heldEventColumns = postgres.ColumnsOf[Event]("events") + `, holds.event AS "hold.event", holds.reason AS "hold.reason", holds.detail AS "hold.detail",
 		holds.waits_for AS "hold.waits_for", holds.assigned AS "hold.assigned", holds.quiet AS "hold.quiet",
 		holds.tries AS "hold.tries", holds.retry_at AS "hold.retry_at", holds.held_at AS "hold.held_at"`
 	heldOutsideSandboxes = ` holds JOIN events ON events.id = holds.event AND ` + event.OutsideSandboxes + ` `

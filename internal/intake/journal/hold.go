@@ -55,14 +55,14 @@ func writeHolds(ctx context.Context, tx *postgres.Tx, group Group) error {
 	if len(group.Holds) == 0 {
 		return nil
 	}
-	_, err := tx.ExecContext(ctx, `INSERT INTO holds SELECT * FROM json_populate_recordset(NULL::holds, $1)`, postgres.Rows(group.Holds))
+	_, err := tx.ExecContext(ctx, postgres.InsertRows[Hold]("holds", "$1"), postgres.Rows(group.Holds))
 	return err
 }
 
 // DueEvents returns held events whose cause may be mended or whose next sweep has come, oldest first.
 func DueEvents(ctx context.Context, q postgres.Querier, limit int) ([]Event, error) {
-	return postgres.Select[Event](ctx, q, `
-		SELECT * FROM events WHERE id = ANY (ARRAY(
+	return postgres.Select[Event](ctx, q, selectEvents+`
+		WHERE id = ANY (ARRAY(
 			(SELECT event FROM holds WHERE retry_at <= now() ORDER BY retry_at LIMIT $1)
 			UNION
 			SELECT mended.event FROM mends, LATERAL (

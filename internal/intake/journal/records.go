@@ -78,14 +78,28 @@ type Event struct {
 // Key is the event key.
 func (e Event) Key() event.Key { return event.Key{Namespace: e.Namespace, ID: e.ProviderEventID} }
 
+var (
+	selectEvents     = postgres.SelectFrom[Event]("events")
+	selectDeliveries = postgres.SelectFrom[Delivery]("deliveries")
+)
+
+// Unkeyed is the SQL condition that a delivery has no event under the IDs it states. Two indexes are spelled the same.
+const Unkeyed = `outcome NOT IN ('accepted', 'duplicate', 'held')`
+
+// DeliveriesAmong begins a query of the few deliveries that meet a condition. They
+// are found first, or the planner may walk every delivery from the newest.
+func DeliveriesAmong(condition string) string {
+	return `WITH found AS MATERIALIZED (` + selectDeliveries + `WHERE ` + condition + `) ` + postgres.SelectFrom[Delivery]("found")
+}
+
 // GetEvent returns one event.
 func GetEvent(ctx context.Context, q postgres.Querier, id ident.Event) (Event, error) {
-	return postgres.Find[Event](ctx, q, "event", `SELECT * FROM events WHERE id = $1`, id)
+	return postgres.Find[Event](ctx, q, "event", selectEvents+`WHERE id = $1`, id)
 }
 
 // GetDelivery returns one delivery.
 func GetDelivery(ctx context.Context, q postgres.Querier, id ident.Delivery) (Delivery, error) {
-	return postgres.Find[Delivery](ctx, q, "delivery", `SELECT * FROM deliveries WHERE id = $1`, id)
+	return postgres.Find[Delivery](ctx, q, "delivery", selectDeliveries+`WHERE id = $1`, id)
 }
 
 // RequestOf returns a delivery's stored request, or a fault that says why there is none.
@@ -93,7 +107,7 @@ func RequestOf(ctx context.Context, q postgres.Querier, delivery Delivery) (Requ
 	if delivery.Request == "" {
 		return Request{}, fault.Conflict("delivery %s came from the %s, not from a request", delivery.ID, delivery.Origin)
 	}
-	request, err := postgres.Find[Request](ctx, q, "request", `SELECT * FROM requests WHERE id = $1`, delivery.Request)
+	request, err := postgres.Find[Request](ctx, q, "request", postgres.SelectFrom[Request]("requests")+`WHERE id = $1`, delivery.Request)
 	if fault.Is(err, fault.KindNotFound) {
 		return Request{}, fault.Gone("the raw request of delivery %s has expired; its keys and money are kept", delivery.ID)
 	}

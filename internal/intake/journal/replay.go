@@ -30,7 +30,7 @@ type Replay struct {
 
 // SaveReplays records replays.
 func SaveReplays(ctx context.Context, q postgres.Querier, replays []Replay) error {
-	_, err := q.ExecContext(ctx, `INSERT INTO replays SELECT * FROM json_populate_recordset(NULL::replays, $1)`, postgres.Rows(replays))
+	_, err := q.ExecContext(ctx, postgres.InsertRows[Replay]("replays", "$1"), postgres.Rows(replays))
 	return err
 }
 
@@ -39,8 +39,7 @@ func ReplayableDelivery(ctx context.Context, q postgres.Querier, id ident.Event)
 	if _, err := GetEvent(ctx, q, id); err != nil {
 		return Delivery{}, err
 	}
-	stored, err := postgres.Select[Delivery](ctx, q, `
-		SELECT * FROM deliveries
+	stored, err := postgres.Select[Delivery](ctx, q, selectDeliveries+`
 		WHERE event = $1 AND outcome <> 'conflict' AND EXISTS (SELECT FROM requests WHERE id = request)
 		ORDER BY id LIMIT 1`, id)
 	if err != nil {
@@ -54,7 +53,7 @@ func ReplayableDelivery(ctx context.Context, q postgres.Querier, id ident.Event)
 
 // LoadDeliveries returns those of the deliveries that exist, with each request's together.
 func LoadDeliveries(ctx context.Context, q postgres.Querier, ids []ident.Delivery) ([]Delivery, error) {
-	return postgres.Select[Delivery](ctx, q, `SELECT * FROM deliveries WHERE id = ANY ($1) ORDER BY request, id`, postgres.Array(ids))
+	return postgres.Select[Delivery](ctx, q, selectDeliveries+`WHERE id = ANY ($1) ORDER BY request, id`, postgres.Array(ids))
 }
 
 // MarkRecovered keeps refused requests for the longer time, now that they have passed the gate.

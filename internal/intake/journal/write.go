@@ -81,8 +81,7 @@ func (s Staged) Write(ctx context.Context, tx *postgres.Tx) error {
 		return err
 	}
 	if len(group.Refusals) > 0 {
-		_, err := tx.ExecContext(ctx, `
-			INSERT INTO refusal_budgets SELECT * FROM json_populate_recordset(NULL::refusal_budgets, $1) ORDER BY hour, source
+		_, err := tx.ExecContext(ctx, postgres.InsertRows[RefusalSpend]("refusal_budgets", "$1")+`ORDER BY hour, source
 			ON CONFLICT (hour, source) DO UPDATE SET
 				kept_bytes = refusal_budgets.kept_bytes + excluded.kept_bytes, unkept = refusal_budgets.unkept + excluded.unkept`,
 			postgres.Rows(group.Refusals))
@@ -119,18 +118,18 @@ var writeGroup = `
 	new_deliveries AS (` + insertDeliveries.SQL(4+insertRequests.Width()+insertEvents.Width()) + `),
 	woken AS (UPDATE holds SET retry_at = now() WHERE waits_for = ANY ($1)),
 	marked AS (
-		INSERT INTO committers VALUES ($2, $3)
+		INSERT INTO committers (id, last_group) VALUES ($2, $3)
 		ON CONFLICT (id) DO UPDATE SET last_group = excluded.last_group, committed_at = now()
 	)
-	INSERT INTO counters SELECT * FROM json_populate_recordset(NULL::counters, $4) ORDER BY minute, source, origin, outcome
+	` + postgres.InsertRows[counter]("counters", "$4") + `ORDER BY minute, source, origin, outcome
 	ON CONFLICT (minute, source, origin, outcome) DO UPDATE SET count = counters.count + excluded.count`
 
 type counter struct {
-	Minute  time.Time     `json:"minute"`
-	Source  ident.Source  `json:"source"`
-	Origin  event.Origin  `json:"origin"`
-	Outcome event.Outcome `json:"outcome"`
-	Count   int           `json:"count"`
+	Minute  time.Time     `db:"minute" json:"minute"`
+	Source  ident.Source  `db:"source" json:"source"`
+	Origin  event.Origin  `db:"origin" json:"origin"`
+	Outcome event.Outcome `db:"outcome" json:"outcome"`
+	Count   int           `db:"count" json:"count"`
 }
 
 func sumCounts(counts []Count) []counter {
@@ -150,7 +149,7 @@ func sumCounts(counts []Count) []counter {
 // is confirmed only once the standby has everything before it.
 func Landed(ctx context.Context, q postgres.Querier, mark Mark) (bool, error) {
 	last, err := postgres.Get[int64](ctx, q, `
-		INSERT INTO committers VALUES ($1, 0) ON CONFLICT (id) DO UPDATE SET committed_at = now() RETURNING last_group`,
+		INSERT INTO committers (id, last_group) VALUES ($1, 0) ON CONFLICT (id) DO UPDATE SET committed_at = now() RETURNING last_group`,
 		mark.Committer)
 	return last == mark.Number, err
 }

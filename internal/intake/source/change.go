@@ -25,7 +25,7 @@ func Update(ctx context.Context, db *sqlx.DB, actor audit.Actor, name ident.Sour
 		}
 		updated, err = postgres.Get[Source](ctx, tx, `
 			UPDATE sources SET window_seconds = $2, pricing = $3, livemode = $4, settings_changed_at = now()
-			WHERE name = $1 RETURNING *`, name, updated.WindowSeconds, updated.Pricing, updated.Livemode)
+			WHERE name = $1 RETURNING `+postgres.Columns[Source](), name, updated.WindowSeconds, updated.Pricing, updated.Livemode)
 		if err != nil {
 			return err
 		}
@@ -85,5 +85,5 @@ func SetPaused(ctx context.Context, tx *postgres.Tx, actor audit.Actor, name ide
 
 // revise locks a source for a change, and outdates every process's copy of it.
 func revise(ctx context.Context, tx *postgres.Tx, name ident.Source) (Source, error) {
-	return postgres.Find[Source](ctx, tx, "source", `UPDATE sources SET revision = revision + 1 WHERE name = $1 RETURNING *`, name)
+	return postgres.Find[Source](ctx, tx, "source", `UPDATE sources SET revision = revision + 1 WHERE name = $1 RETURNING `+postgres.Columns[Source](), name)
 }

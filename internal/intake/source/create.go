@@ -70,7 +70,7 @@ func Create(ctx context.Context, db *sqlx.DB, box *secret.Box, actor audit.Actor
 	err = postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
 		created.Source, err = postgres.Get[Source](ctx, tx, `
 			INSERT INTO sources (name, provider, namespace, window_seconds, pricing, livemode)
-			VALUES ($1, $2, $3, $4, $5, $6) RETURNING *`,
+			VALUES ($1, $2, $3, $4, $5, $6) RETURNING `+postgres.Columns[Source](),
 			checked.Name, checked.Provider, checked.Namespace, checked.WindowSeconds, checked.Pricing, checked.Livemode)
 		if postgres.Violates(err, "sources_pkey") {
 			return fault.Conflict("the source %q exists already", checked.Name)

@@ -63,16 +63,17 @@ func (s Secret) Active(now time.Time) bool {
 // ValidAt reports whether the secret existed and was active at an earlier time, and has not been revoked since.
 func (s Secret) ValidAt(then time.Time) bool { return s.Active(then) && !s.CreatedAt.After(then) }
 
+var selectSecrets = postgres.SelectFrom[Secret]("source_secrets")
+
 // Secrets lists a source's own secrets, newest first, without their text.
 func Secrets(ctx context.Context, q postgres.Querier, name ident.Source) ([]Secret, error) {
 	return postgres.Select[Secret](ctx, q,
-		`SELECT * FROM source_secrets WHERE source = $1 AND purpose <> 'smoke' ORDER BY id DESC`, name)
+		selectSecrets+`WHERE source = $1 AND purpose <> 'smoke' ORDER BY id DESC`, name)
 }
 
 // Keys opens the secrets that have been active at some time since the one given, newest first.
 func Keys(ctx context.Context, q postgres.Querier, box *secret.Box, name ident.Source, since time.Time) ([]Secret, error) {
-	keys, err := postgres.Select[Secret](ctx, q, `
-		SELECT * FROM source_secrets
+	keys, err := postgres.Select[Secret](ctx, q, selectSecrets+`
 		WHERE source = $1 AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $2) ORDER BY id DESC`, name, since)
 	for i := 0; i < len(keys) && err == nil; i++ {
 		keys[i].Text, err = box.Open(keys[i].Sealed, keys[i].ID.String())
@@ -82,7 +83,7 @@ func Keys(ctx context.Context, q postgres.Querier, box *secret.Box, name ident.S
 
 // CheckBox fails if the stored secrets were sealed under another key.
 func CheckBox(ctx context.Context, q postgres.Querier, box *secret.Box) error {
-	sample, err := postgres.Select[Secret](ctx, q, `SELECT * FROM source_secrets WHERE revoked_at IS NULL LIMIT 1`)
+	sample, err := postgres.Select[Secret](ctx, q, selectSecrets+`WHERE revoked_at IS NULL LIMIT 1`)
 	if err == nil && len(sample) > 0 {
 		_, err = box.Open(sample[0].Sealed, sample[0].ID.String())
 	}
@@ -150,7 +151,7 @@ func makeRoom(ctx context.Context, tx *postgres.Tx, name ident.Source, purpose P
 // RevokeSecret ends a secret at once, for replays too.
 func RevokeSecret(ctx context.Context, db *sqlx.DB, actor audit.Actor, name ident.Source, id SecretID) error {
 	return changeSecrets(ctx, db, name, func(tx *postgres.Tx, _ Source) error {
-		found, err := postgres.Find[Secret](ctx, tx, "secret", `SELECT * FROM source_secrets WHERE id = $1`, id)
+		found, err := postgres.Find[Secret](ctx, tx, "secret", selectSecrets+`WHERE id = $1`, id)
 		switch {
 		case err != nil:
 			return err
@@ -194,7 +195,7 @@ func insertSecret(ctx context.Context, tx *postgres.Tx, box *secret.Box, owner S
 	}
 	id := ident.New[SecretID]()
 	stored, err := postgres.Get[Secret](ctx, tx, `
-		INSERT INTO source_secrets (id, source, purpose, sealed, sandbox, expires_at) VALUES ($1, $2, $3, $4, $5, $6) RETURNING *`,
+		INSERT INTO source_secrets (id, source, purpose, sealed, sandbox, expires_at) VALUES ($1, $2, $3, $4, $5, $6) RETURNING `+postgres.Columns[Secret](),
 		id, owner.Name, draft.Purpose, box.Seal(draft.Text, id.String()), draft.Sandbox, draft.ExpiresAt)
 	stored.Text = draft.Text
 	return stored, err

@@ -49,9 +49,11 @@ func (s Source) Endpoint(publicURL string) string {
 	return strings.TrimRight(publicURL, "/") + "/webhooks/" + s.Name.String()
 }
 
+var selectSources = postgres.SelectFrom[Source]("sources")
+
 // Get returns one source.
 func Get(ctx context.Context, q postgres.Querier, name ident.Source) (Source, error) {
-	found, err := postgres.Find[Source](ctx, q, "source", `SELECT * FROM sources WHERE name = $1`, name)
+	found, err := postgres.Find[Source](ctx, q, "source", selectSources+`WHERE name = $1`, name)
 	if err == nil && found.Format() == nil {
 		return Source{}, fmt.Errorf("source %s needs the provider %q, which this version lacks", name, found.Provider)
 	}
@@ -60,5 +62,5 @@ func Get(ctx context.Context, q postgres.Querier, name ident.Source) (Source, er
 
 // All returns every source, by name.
 func All(ctx context.Context, q postgres.Querier) ([]Source, error) {
-	return postgres.Select[Source](ctx, q, `SELECT * FROM sources ORDER BY name`)
+	return postgres.Select[Source](ctx, q, selectSources+`ORDER BY name`)
 }

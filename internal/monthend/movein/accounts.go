@@ -270,7 +270,7 @@ func (f *accountFile) insert(ctx context.Context, tx *postgres.Tx) error {
 	if len(f.newAccounts) > 0 {
 		if _, err := tx.ExecContext(ctx, `
 			INSERT INTO accounts (id, name, currency, low_balance)
-			SELECT * FROM json_to_recordset($1) listed (id text, name text, currency text, low_balance numeric)`,
+			SELECT id, name, currency, low_balance FROM json_to_recordset($1) listed (id text, name text, currency text, low_balance numeric)`,
 			postgres.Rows(f.newAccounts)); err != nil {
 			return err
 		}
@@ -279,6 +279,6 @@ func (f *accountFile) insert(ctx context.Context, tx *postgres.Tx) error {
 		return nil
 	}
 	_, err := tx.ExecContext(ctx, `
-		INSERT INTO numbers (address, account) SELECT * FROM json_to_recordset($1) listed (address text, account text)`, postgres.Rows(f.newNumbers))
+		INSERT INTO numbers (address, account) SELECT address, account FROM json_to_recordset($1) listed (address text, account text)`, postgres.Rows(f.newNumbers))
 	return err
 }

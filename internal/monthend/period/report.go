@@ -84,7 +84,7 @@ func Make(ctx context.Context, db *sqlx.DB, actor audit.Actor, window query.Wind
 }
 
 func kept(ctx context.Context, q postgres.Querier, window query.Window) (Report, error) {
-	return postgres.Get[Report](ctx, q, `SELECT * FROM period_reports WHERE starts = $1 AND ends = $2`, window.From, window.To)
+	return postgres.Get[Report](ctx, q, postgres.SelectFrom[Report]("period_reports")+`WHERE starts = $1 AND ends = $2`, window.From, window.To)
 }
 
 func keep(ctx context.Context, db *sqlx.DB, actor audit.Actor, report Report) error {

@@ -56,7 +56,7 @@ func eraseEvents(ctx context.Context, tx *postgres.Tx, ids []string) (int, error
 		), free AS (
 			SELECT id FROM wordy WHERE NOT needed AND (message IS NULL OR message IN (SELECT id FROM locked))
 		), put_off AS (
-			INSERT INTO erasures_put_off SELECT id FROM wordy EXCEPT SELECT id FROM free
+			INSERT INTO erasures_put_off (event) SELECT id FROM wordy EXCEPT SELECT id FROM free
 		)
 		UPDATE events SET facts = jsonb_set(facts::jsonb #- '{message,text}' #- '{message,attachments}', '{message,text_erased}', 'true')
 		WHERE id = ANY (ARRAY(SELECT id FROM free)) RETURNING message`, postgres.Array(ids))

@@ -40,10 +40,8 @@ type element struct {
 // NewInsert panics on a field of a type that it cannot write, so call it at start-up.
 func NewInsert[Row any](table string) Insert[Row] {
 	insert := Insert[Row]{table: table}
-	for _, field := range reflect.VisibleFields(reflect.TypeFor[Row]()) {
-		if name := field.Tag.Get("db"); name != "" {
-			insert.columns = append(insert.columns, column{name, field.Index, elementOf(field.Type)})
-		}
+	for _, field := range columnFields[Row]() {
+		insert.columns = append(insert.columns, column{field.Tag.Get("db"), field.Index, elementOf(field.Type)})
 	}
 	return insert
 }

@@ -13,8 +13,7 @@ import (
 func (a *App) PostAgain(subjectID string) ident.Entry {
 	a.t.Helper()
 	ctx := a.t.Context()
-	again, err := postgres.Get[ledger.Entry](ctx, a.DB, `
-		SELECT * FROM entries
+	again, err := postgres.Get[ledger.Entry](ctx, a.DB, postgres.SelectFrom[ledger.Entry]("entries")+`
 		WHERE id IN (SELECT entry FROM messages WHERE message_id = $1 UNION SELECT entry FROM payments WHERE payment_id = $1)`, subjectID)
 	require.NoError(a.t, err)
 	if again.ID = ""; again.Kind == ledger.Debit {

@@ -19,6 +19,9 @@ const (
 // Statuses lists the outbound statuses in rising order, then the inbound one.
 var Statuses = []Status{Queued, Sent, Failed, Undelivered, Delivered, Read, Received}
 
+// Failures are the statuses of a message that did not arrive.
+var Failures = []Status{Failed, Undelivered}
+
 // Above reports whether s outranks other.
 func (s Status) Above(other Status) bool {
 	return slices.Index(Statuses, s) > slices.Index(Statuses, other)

@@ -29,13 +29,13 @@ paths:
           application/json: {schema: {$ref: "#/components/schemas/StandardEvent"}}
           "*/*": {}
       responses:
-        "200": {$ref: "#/components/responses/Receipt"}
-        "400": {$ref: "#/components/responses/Receipt"}
-        "401": {$ref: "#/components/responses/Receipt"}
-        "403": {$ref: "#/components/responses/Receipt"}
-        "404": {$ref: "#/components/responses/Problem"}
-        "413": {$ref: "#/components/responses/Problem"}
-        default: {$ref: "#/components/responses/Receipt"}
+        "200": {$ref: "#/components/responses/ReceiptReply"}
+        "400": {$ref: "#/components/responses/ReceiptReply"}
+        "401": {$ref: "#/components/responses/ReceiptReply"}
+        "403": {$ref: "#/components/responses/ReceiptReply"}
+        "404": {$ref: "#/components/responses/ProblemReply"}
+        "413": {$ref: "#/components/responses/ProblemReply"}
+        default: {$ref: "#/components/responses/ReceiptReply"}
     get:
       operationId: handshake
       summary: Answer the challenge with which WhatsApp proves an endpoint
@@ -45,7 +45,7 @@ paths:
         - {name: hub.mode, in: query, schema: {type: string}}
         - {name: hub.verify_token, in: query, schema: {type: string}}
         - {name: hub.challenge, in: query, schema: {type: string}}
-      responses: {"200": {$ref: "#/components/responses/Text"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/TextReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/accounts:
     get:
       operationId: listAccounts
@@ -57,14 +57,14 @@ paths:
         - {name: view, in: query, schema: {type: string, enum: [overdrawn, low]}}
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/AccountList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/AccountListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     post:
       operationId: createAccount
       summary: Open an account
       tags: [Accounts]
       x-roles: [finance, admin]
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/AccountInput"}}}}
-      responses: {"201": {$ref: "#/components/responses/Account"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"201": {$ref: "#/components/responses/AccountReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/accounts/{id}:
     get:
       operationId: getAccount
@@ -72,7 +72,7 @@ paths:
       tags: [Accounts]
       x-roles: [support, finance, operator, admin, customer]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/AccountOrCustomerAccount"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/AccountOrCustomerAccountReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     patch:
       operationId: editAccount
       summary: Change an account's name or threshold
@@ -80,7 +80,7 @@ paths:
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/AccountChangesInput"}}}}
-      responses: {"200": {$ref: "#/components/responses/Account"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/AccountReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/numbers:
     get:
       operationId: listNumbers
@@ -88,18 +88,18 @@ paths:
       tags: [Accounts]
       x-roles: [support, finance, operator, admin]
       parameters:
-        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/accountFilter"
         - $ref: "#/components/parameters/q"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/NumberList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/NumberListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     post:
       operationId: addNumber
       summary: Give a number to an account
       tags: [Accounts]
       x-roles: [finance, admin]
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/NumberInput"}}}}
-      responses: {"201": {$ref: "#/components/responses/Number"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"201": {$ref: "#/components/responses/NumberReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/numbers/{address}:
     delete:
       operationId: removeNumber
@@ -107,7 +107,7 @@ paths:
       tags: [Accounts]
       x-roles: [finance, admin]
       parameters: [{name: address, in: path, required: true, schema: {type: string}}]
-      responses: {"204": {description: Done.}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"204": {description: Done.}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/payers:
     get:
       operationId: listPayers
@@ -115,18 +115,18 @@ paths:
       tags: [Accounts]
       x-roles: [support, finance, operator, admin]
       parameters:
-        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/accountFilter"
         - $ref: "#/components/parameters/q"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/PayerList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/PayerListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     post:
       operationId: addPayer
       summary: Map a payment provider's customer to an account
       tags: [Accounts]
       x-roles: [finance, admin]
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/PayerInput"}}}}
-      responses: {"201": {$ref: "#/components/responses/Payer"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"201": {$ref: "#/components/responses/PayerReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/payers/{payer}:
     delete:
       operationId: removePayer
@@ -134,7 +134,7 @@ paths:
       tags: [Accounts]
       x-roles: [finance, admin]
       parameters: [{name: payer, in: path, required: true, schema: {type: string}}]
-      responses: {"204": {description: Done.}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"204": {description: Done.}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/ledger:
     get:
       operationId: listEntries
@@ -142,18 +142,18 @@ paths:
       tags: [Ledger]
       x-roles: [support, finance, operator, admin, customer]
       parameters:
-        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/accountFilter"
         - $ref: "#/components/parameters/event"
         - $ref: "#/components/parameters/message_id"
-        - $ref: "#/components/parameters/kind"
-        - $ref: "#/components/parameters/status"
+        - $ref: "#/components/parameters/kindFilter"
+        - $ref: "#/components/parameters/statusFilter"
         - $ref: "#/components/parameters/view"
         - $ref: "#/components/parameters/refunded"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/EntryOrCustomerLedgerRowList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/EntryOrCustomerLedgerRowListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/ledger.csv:
     get:
       operationId: exportLedgerCSV
@@ -161,16 +161,16 @@ paths:
       tags: [Ledger]
       x-roles: [finance, admin, customer]
       parameters:
-        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/accountFilter"
         - $ref: "#/components/parameters/event"
         - $ref: "#/components/parameters/message_id"
-        - $ref: "#/components/parameters/kind"
-        - $ref: "#/components/parameters/status"
+        - $ref: "#/components/parameters/kindFilter"
+        - $ref: "#/components/parameters/statusFilter"
         - $ref: "#/components/parameters/view"
         - $ref: "#/components/parameters/refunded"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
-      responses: {"200": {$ref: "#/components/responses/CSV"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/CSVReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/ledger.xlsx:
     get:
       operationId: exportLedgerWorkbook
@@ -178,16 +178,16 @@ paths:
       tags: [Ledger]
       x-roles: [finance, admin, customer]
       parameters:
-        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/accountFilter"
         - $ref: "#/components/parameters/event"
         - $ref: "#/components/parameters/message_id"
-        - $ref: "#/components/parameters/kind"
-        - $ref: "#/components/parameters/status"
+        - $ref: "#/components/parameters/kindFilter"
+        - $ref: "#/components/parameters/statusFilter"
         - $ref: "#/components/parameters/view"
         - $ref: "#/components/parameters/refunded"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
-      responses: {"200": {$ref: "#/components/responses/Workbook"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/WorkbookReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/ledger/totals:
     get:
       operationId: getTotals
@@ -195,16 +195,16 @@ paths:
       tags: [Ledger]
       x-roles: [support, finance, operator, admin]
       parameters:
-        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/accountFilter"
         - $ref: "#/components/parameters/event"
         - $ref: "#/components/parameters/message_id"
-        - $ref: "#/components/parameters/kind"
-        - $ref: "#/components/parameters/status"
+        - $ref: "#/components/parameters/kindFilter"
+        - $ref: "#/components/parameters/statusFilter"
         - $ref: "#/components/parameters/view"
         - $ref: "#/components/parameters/refunded"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
-      responses: {"200": {$ref: "#/components/responses/TotalList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/TotalListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/ledger/{id}:
     get:
       operationId: getEntry
@@ -212,7 +212,7 @@ paths:
       tags: [Ledger]
       x-roles: [support, finance, operator, admin, customer]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/EntryDetailOrCustomerLedgerRow"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/EntryDetailOrCustomerLedgerRowReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/accounts/{id}/topups:
     post:
       operationId: topUp
@@ -223,7 +223,7 @@ paths:
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/key"
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/PostingInput"}}}}
-      responses: {"201": {$ref: "#/components/responses/Entry"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"201": {$ref: "#/components/responses/EntryReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/accounts/{id}/adjustments:
     post:
       operationId: adjust
@@ -235,7 +235,7 @@ paths:
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/key"
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/PostingInput"}}}}
-      responses: {"201": {$ref: "#/components/responses/Entry"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"201": {$ref: "#/components/responses/EntryReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/ledger/{id}/refund:
     post:
       operationId: refund
@@ -247,7 +247,7 @@ paths:
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/key"
       requestBody: {$ref: "#/components/requestBodies/Reason"}
-      responses: {"201": {$ref: "#/components/responses/Entry"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"201": {$ref: "#/components/responses/EntryReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/refunds:
     post:
       operationId: previewBulkRefund
@@ -256,16 +256,16 @@ paths:
       tags: [Ledger]
       x-roles: [finance, admin]
       parameters:
-        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/accountFilter"
         - $ref: "#/components/parameters/event"
         - $ref: "#/components/parameters/message_id"
-        - $ref: "#/components/parameters/kind"
-        - $ref: "#/components/parameters/status"
+        - $ref: "#/components/parameters/kindFilter"
+        - $ref: "#/components/parameters/statusFilter"
         - $ref: "#/components/parameters/view"
         - $ref: "#/components/parameters/refunded"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
-      responses: {"201": {$ref: "#/components/responses/BulkRefund"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"201": {$ref: "#/components/responses/BulkRefundReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/refunds/{id}:
     get:
       operationId: getBulkRefund
@@ -273,7 +273,7 @@ paths:
       tags: [Ledger]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/BulkRefund"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/BulkRefundReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/refunds/{id}/confirm:
     post:
       operationId: runBulkRefund
@@ -283,7 +283,7 @@ paths:
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       requestBody: {$ref: "#/components/requestBodies/Reason"}
-      responses: {"200": {$ref: "#/components/responses/BulkRefund"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/BulkRefundReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/accounts/{id}/statement:
     get:
       operationId: getStatement
@@ -295,7 +295,7 @@ paths:
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
-      responses: {"200": {$ref: "#/components/responses/Statement"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/StatementReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/accounts/{id}/statement.csv:
     get:
       operationId: exportStatementCSV
@@ -306,7 +306,7 @@ paths:
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
-      responses: {"200": {$ref: "#/components/responses/CSV"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/CSVReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/accounts/{id}/statement.xlsx:
     get:
       operationId: exportStatementWorkbook
@@ -317,7 +317,7 @@ paths:
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
-      responses: {"200": {$ref: "#/components/responses/Workbook"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/WorkbookReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/accounts/{id}/balances:
     get:
       operationId: getBalances
@@ -328,7 +328,7 @@ paths:
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
-      responses: {"200": {$ref: "#/components/responses/BalanceList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/BalanceListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/accounts/{id}/spend:
     get:
       operationId: getSpend
@@ -339,7 +339,7 @@ paths:
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
-      responses: {"200": {$ref: "#/components/responses/SpendList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/SpendListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/rates:
     get:
       operationId: listRates
@@ -348,22 +348,22 @@ paths:
       x-roles: [support, finance, operator, admin]
       parameters:
         - $ref: "#/components/parameters/card"
-        - $ref: "#/components/parameters/account"
-        - $ref: "#/components/parameters/direction"
+        - $ref: "#/components/parameters/accountFilter"
+        - $ref: "#/components/parameters/directionFilter"
         - $ref: "#/components/parameters/channel"
         - $ref: "#/components/parameters/prefix"
         - $ref: "#/components/parameters/category"
         - $ref: "#/components/parameters/currency"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/RateList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/RateListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     post:
       operationId: setRate
       summary: Add a rate or change its price
       tags: [Rates]
       x-roles: [finance, admin]
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/RateInput"}}}}
-      responses: {"200": {$ref: "#/components/responses/Rate"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/RateReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/rates.csv:
     get:
       operationId: exportRatesCSV
@@ -372,13 +372,13 @@ paths:
       x-roles: [finance, admin]
       parameters:
         - $ref: "#/components/parameters/card"
-        - $ref: "#/components/parameters/account"
-        - $ref: "#/components/parameters/direction"
+        - $ref: "#/components/parameters/accountFilter"
+        - $ref: "#/components/parameters/directionFilter"
         - $ref: "#/components/parameters/channel"
         - $ref: "#/components/parameters/prefix"
         - $ref: "#/components/parameters/category"
         - $ref: "#/components/parameters/currency"
-      responses: {"200": {$ref: "#/components/responses/CSV"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/CSVReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/rates.xlsx:
     get:
       operationId: exportRatesWorkbook
@@ -387,13 +387,13 @@ paths:
       x-roles: [finance, admin]
       parameters:
         - $ref: "#/components/parameters/card"
-        - $ref: "#/components/parameters/account"
-        - $ref: "#/components/parameters/direction"
+        - $ref: "#/components/parameters/accountFilter"
+        - $ref: "#/components/parameters/directionFilter"
         - $ref: "#/components/parameters/channel"
         - $ref: "#/components/parameters/prefix"
         - $ref: "#/components/parameters/category"
         - $ref: "#/components/parameters/currency"
-      responses: {"200": {$ref: "#/components/responses/Workbook"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/WorkbookReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/rates/{id}:
     delete:
       operationId: deleteRate
@@ -401,7 +401,7 @@ paths:
       tags: [Rates]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"204": {description: Done.}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"204": {description: Done.}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/rates/import:
     post:
       operationId: importRates
@@ -411,7 +411,7 @@ paths:
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/preview"}]
       requestBody: {$ref: "#/components/requestBodies/File"}
-      responses: {"200": {$ref: "#/components/responses/RateImport"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/RateImportReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/sources:
     get:
       operationId: listSources
@@ -421,14 +421,14 @@ paths:
       parameters:
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/SourceList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/SourceListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     post:
       operationId: createSource
       summary: Add a source
       tags: [Sources]
       x-roles: [admin]
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/SourceInput"}}}}
-      responses: {"201": {$ref: "#/components/responses/NewSource"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"201": {$ref: "#/components/responses/NewSourceReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/sources/{name}:
     get:
       operationId: getSource
@@ -436,7 +436,7 @@ paths:
       tags: [Sources]
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/name"}]
-      responses: {"200": {$ref: "#/components/responses/Source"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/SourceReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     patch:
       operationId: updateSource
       summary: Change a source's options
@@ -444,7 +444,7 @@ paths:
       x-roles: [admin]
       parameters: [{$ref: "#/components/parameters/name"}]
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/SourceOptionsInput"}}}}
-      responses: {"200": {$ref: "#/components/responses/Source"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/SourceReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/sources/{name}/health:
     get:
       operationId: getHealth
@@ -452,7 +452,7 @@ paths:
       tags: [Sources]
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/name"}]
-      responses: {"200": {$ref: "#/components/responses/Health"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/HealthReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/sources/{name}/pause:
     post:
       operationId: pauseSource
@@ -461,7 +461,7 @@ paths:
       x-roles: [operator, admin]
       parameters: [{$ref: "#/components/parameters/name"}]
       requestBody: {$ref: "#/components/requestBodies/Reason"}
-      responses: {"200": {$ref: "#/components/responses/Source"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/SourceReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/sources/{name}/resume:
     post:
       operationId: resumeSource
@@ -471,7 +471,7 @@ paths:
       x-roles: [operator, admin]
       parameters: [{$ref: "#/components/parameters/name"}]
       requestBody: {$ref: "#/components/requestBodies/Reason"}
-      responses: {"200": {$ref: "#/components/responses/Source"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/SourceReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/sources/{name}/secrets:
     get:
       operationId: listSecrets
@@ -482,7 +482,7 @@ paths:
         - $ref: "#/components/parameters/name"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/SecretList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/SecretListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     post:
       operationId: addSecret
       summary: Add a secret beside the others
@@ -490,7 +490,7 @@ paths:
       x-roles: [admin]
       parameters: [{$ref: "#/components/parameters/name"}]
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/SecretInput"}}}}
-      responses: {"201": {$ref: "#/components/responses/Secret"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"201": {$ref: "#/components/responses/SecretReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/sources/{name}/secrets/{id}:
     delete:
       operationId: revokeSecret
@@ -500,7 +500,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/name"
         - $ref: "#/components/parameters/id"
-      responses: {"204": {description: Done.}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"204": {description: Done.}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/search:
     get:
       operationId: search
@@ -508,7 +508,7 @@ paths:
       tags: [Events]
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/q"}]
-      responses: {"200": {$ref: "#/components/responses/Search"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/SearchReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/stats:
     get:
       operationId: getStats
@@ -517,10 +517,10 @@ paths:
       tags: [Events]
       x-roles: [support, finance, operator, admin]
       parameters:
-        - $ref: "#/components/parameters/source"
+        - $ref: "#/components/parameters/sourceFilter"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
-      responses: {"200": {$ref: "#/components/responses/Stats"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/StatsReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/events:
     get:
       operationId: listEvents
@@ -530,13 +530,13 @@ paths:
       x-roles: [support, finance, operator, admin]
       parameters:
         - $ref: "#/components/parameters/q"
-        - $ref: "#/components/parameters/source"
+        - $ref: "#/components/parameters/sourceFilter"
         - {name: state, in: query, schema: {type: string, enum: [applied, held, dismissed]}}
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/EventRowList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/EventRowListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/events/{id}:
     get:
       operationId: getEvent
@@ -544,7 +544,7 @@ paths:
       tags: [Events]
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/EventStory"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/EventStoryReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/deliveries:
     get:
       operationId: listDeliveries
@@ -552,15 +552,15 @@ paths:
       tags: [Events]
       x-roles: [support, finance, operator, admin]
       parameters:
-        - $ref: "#/components/parameters/source"
-        - $ref: "#/components/parameters/outcome"
-        - $ref: "#/components/parameters/origin"
+        - $ref: "#/components/parameters/sourceFilter"
+        - $ref: "#/components/parameters/outcomeFilter"
+        - $ref: "#/components/parameters/originFilter"
         - $ref: "#/components/parameters/event"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/DeliveryList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/DeliveryListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/deliveries/{id}:
     get:
       operationId: getDelivery
@@ -568,7 +568,7 @@ paths:
       tags: [Events]
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/DeliveryStory"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/DeliveryStoryReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/deliveries/{id}/body:
     get:
       operationId: getRawBody
@@ -576,7 +576,7 @@ paths:
       tags: [Events]
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/Bytes"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/BytesReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/conflicts:
     get:
       operationId: listConflicts
@@ -585,12 +585,12 @@ paths:
       x-roles: [support, finance, operator, admin]
       parameters:
         - {name: state, in: query, schema: {type: string, enum: [unreviewed, reviewed]}}
-        - $ref: "#/components/parameters/source"
+        - $ref: "#/components/parameters/sourceFilter"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/DeliveryList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/DeliveryListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/deliveries/{id}/review:
     post:
       operationId: reviewConflict
@@ -600,7 +600,7 @@ paths:
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       requestBody: {$ref: "#/components/requestBodies/Reason"}
-      responses: {"200": {$ref: "#/components/responses/Count"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/CountReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/held:
     get:
       operationId: listHeld
@@ -609,18 +609,18 @@ paths:
       x-roles: [support, finance, operator, admin]
       parameters:
         - {name: reason, in: query, schema: {type: string}}
-        - $ref: "#/components/parameters/source"
+        - $ref: "#/components/parameters/sourceFilter"
         - {name: detail, in: query, schema: {type: string}}
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/HeldEventList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/HeldEventListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/held/causes:
     get:
       operationId: listCauses
       summary: Group held events by cause
       tags: [Events]
       x-roles: [support, finance, operator, admin]
-      responses: {"200": {$ref: "#/components/responses/CauseList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/CauseListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/events/{id}/assign:
     post:
       operationId: assignEvent
@@ -630,7 +630,7 @@ paths:
       x-roles: [operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/AssignmentInput"}}}}
-      responses: {"200": {$ref: "#/components/responses/EventStory"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/EventStoryReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/events/{id}/dismiss:
     post:
       operationId: dismissEvent
@@ -639,7 +639,7 @@ paths:
       x-roles: [operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       requestBody: {$ref: "#/components/requestBodies/Reason"}
-      responses: {"200": {$ref: "#/components/responses/EventStory"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/EventStoryReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/inbox:
     get:
       operationId: listMessages
@@ -647,18 +647,18 @@ paths:
       tags: [Inbox]
       x-roles: [support, finance, operator, admin, customer]
       parameters:
-        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/accountFilter"
         - $ref: "#/components/parameters/message_id"
         - {name: thread, in: query, schema: {type: string}}
-        - $ref: "#/components/parameters/number"
+        - $ref: "#/components/parameters/numberFilter"
         - {name: text, in: query, schema: {type: string}}
-        - $ref: "#/components/parameters/direction"
-        - $ref: "#/components/parameters/status"
+        - $ref: "#/components/parameters/directionFilter"
+        - $ref: "#/components/parameters/statusFilter"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/MessageOrCustomerMessageList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/MessageOrCustomerMessageListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/inbox/{id}:
     get:
       operationId: getMessage
@@ -666,7 +666,7 @@ paths:
       tags: [Inbox]
       x-roles: [support, finance, operator, admin, customer]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/MessageStoryOrCustomerMessage"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/MessageStoryOrCustomerMessageReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/threads:
     get:
       operationId: listThreads
@@ -674,11 +674,11 @@ paths:
       tags: [Inbox]
       x-roles: [support, finance, operator, admin]
       parameters:
-        - $ref: "#/components/parameters/account"
-        - $ref: "#/components/parameters/number"
+        - $ref: "#/components/parameters/accountFilter"
+        - $ref: "#/components/parameters/numberFilter"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/ThreadList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/ThreadListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/threads/{id}:
     get:
       operationId: getThread
@@ -686,7 +686,7 @@ paths:
       tags: [Inbox]
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/Thread"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/ThreadReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/events/{id}/replay:
     post:
       operationId: replayEvent
@@ -696,7 +696,7 @@ paths:
       x-roles: [operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       requestBody: {$ref: "#/components/requestBodies/Reason"}
-      responses: {"200": {$ref: "#/components/responses/Replay"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/ReplayReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/deliveries/{id}/replay:
     post:
       operationId: replayDelivery
@@ -706,7 +706,7 @@ paths:
       x-roles: [operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       requestBody: {$ref: "#/components/requestBodies/Reason"}
-      responses: {"200": {$ref: "#/components/responses/Replay"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/ReplayReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/replays:
     get:
       operationId: listBulkReplays
@@ -716,7 +716,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/BulkReplayList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/BulkReplayListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     post:
       operationId: previewBulkReplay
       summary: Preview the replay of a whole filter
@@ -724,13 +724,13 @@ paths:
       tags: [Replays]
       x-roles: [operator, admin]
       parameters:
-        - $ref: "#/components/parameters/source"
-        - $ref: "#/components/parameters/outcome"
-        - $ref: "#/components/parameters/origin"
+        - $ref: "#/components/parameters/sourceFilter"
+        - $ref: "#/components/parameters/outcomeFilter"
+        - $ref: "#/components/parameters/originFilter"
         - $ref: "#/components/parameters/event"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
-      responses: {"201": {$ref: "#/components/responses/BulkReplay"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"201": {$ref: "#/components/responses/BulkReplayReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/replays/{id}:
     get:
       operationId: getBulkReplay
@@ -738,7 +738,7 @@ paths:
       tags: [Replays]
       x-roles: [operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/BulkReplay"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/BulkReplayReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/replays/{id}/start:
     post:
       operationId: startBulkReplay
@@ -747,7 +747,7 @@ paths:
       x-roles: [operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       requestBody: {$ref: "#/components/requestBodies/Reason"}
-      responses: {"200": {$ref: "#/components/responses/BulkReplay"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/BulkReplayReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/replays/{id}/cancel:
     post:
       operationId: cancelBulkReplay
@@ -755,7 +755,7 @@ paths:
       tags: [Replays]
       x-roles: [operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/BulkReplay"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/BulkReplayReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/sources/{name}/smoke:
     get:
       operationId: listSmokeRuns
@@ -766,7 +766,7 @@ paths:
         - $ref: "#/components/parameters/name"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/SmokeRunList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/SmokeRunListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     post:
       operationId: runSmoke
       summary: Run the duplicate smoke test
@@ -774,7 +774,7 @@ paths:
       tags: [Assurance]
       x-roles: [operator, admin]
       parameters: [{$ref: "#/components/parameters/name"}]
-      responses: {"200": {$ref: "#/components/responses/SmokeRun"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/SmokeRunReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/smoke/{id}:
     get:
       operationId: getSmokeRun
@@ -782,7 +782,7 @@ paths:
       tags: [Assurance]
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/SmokeRun"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/SmokeRunReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/smoke/{id}/evidence.csv:
     get:
       operationId: exportEvidenceCSV
@@ -790,7 +790,7 @@ paths:
       tags: [Assurance]
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/CSV"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/CSVReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/smoke/{id}/evidence.xlsx:
     get:
       operationId: exportEvidenceWorkbook
@@ -798,7 +798,7 @@ paths:
       tags: [Assurance]
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/Workbook"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/WorkbookReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/sources/{name}/readiness:
     get:
       operationId: getReadiness
@@ -806,20 +806,20 @@ paths:
       tags: [Assurance]
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/name"}]
-      responses: {"200": {$ref: "#/components/responses/Readiness"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/ReadinessReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/verify:
     get:
       operationId: getLatestCheck
       summary: Read the latest check of the books
       tags: [Assurance]
       x-roles: [support, finance, operator, admin]
-      responses: {"200": {$ref: "#/components/responses/Check"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/CheckReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     post:
       operationId: verify
       summary: Check the books now
       tags: [Assurance]
       x-roles: [finance, admin]
-      responses: {"200": {$ref: "#/components/responses/Check"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/CheckReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/incidents:
     get:
       operationId: listIncidents
@@ -828,11 +828,11 @@ paths:
       x-roles: [support, finance, operator, admin]
       parameters:
         - {name: state, in: query, schema: {type: string, enum: [open, closed]}}
-        - $ref: "#/components/parameters/source"
-        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/sourceFilter"
+        - $ref: "#/components/parameters/accountFilter"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/IncidentList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/IncidentListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/incidents/{id}:
     get:
       operationId: getIncident
@@ -840,7 +840,7 @@ paths:
       tags: [Assurance]
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/Incident"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/IncidentReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/incidents/{id}/refund:
     post:
       operationId: refundIncident
@@ -850,7 +850,7 @@ paths:
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       requestBody: {$ref: "#/components/requestBodies/Reason"}
-      responses: {"200": {$ref: "#/components/responses/Incident"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/IncidentReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/incidents/{id}/dismiss:
     post:
       operationId: dismissIncident
@@ -859,7 +859,7 @@ paths:
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       requestBody: {$ref: "#/components/requestBodies/Reason"}
-      responses: {"200": {$ref: "#/components/responses/Incident"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/IncidentReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/reviews:
     get:
       operationId: listReviews
@@ -868,10 +868,10 @@ paths:
       x-roles: [finance, admin]
       parameters:
         - {name: state, in: query, schema: {type: string, enum: [open, approved]}}
-        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/accountFilter"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/ReviewList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/ReviewListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/reviews/{id}:
     get:
       operationId: getReview
@@ -879,7 +879,7 @@ paths:
       tags: [Assurance]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/ReviewCase"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/ReviewCaseReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/reviews/{id}/approve:
     post:
       operationId: approveReview
@@ -889,21 +889,21 @@ paths:
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       requestBody: {$ref: "#/components/requestBodies/Reason"}
-      responses: {"200": {$ref: "#/components/responses/Review"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/ReviewReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/thresholds:
     get:
       operationId: listThresholds
       summary: List review thresholds
       tags: [Assurance]
       x-roles: [finance, admin]
-      responses: {"200": {$ref: "#/components/responses/ThresholdList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/ThresholdListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     post:
       operationId: setThreshold
       summary: Set a currency's review threshold
       tags: [Assurance]
       x-roles: [finance, admin]
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/ThresholdInput"}}}}
-      responses: {"200": {$ref: "#/components/responses/Threshold"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/ThresholdReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/settled/import:
     post:
       operationId: importSettled
@@ -913,7 +913,7 @@ paths:
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/preview"}]
       requestBody: {$ref: "#/components/requestBodies/File"}
-      responses: {"200": {$ref: "#/components/responses/Import"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/ImportReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/accounts/import:
     post:
       operationId: importAccounts
@@ -922,7 +922,7 @@ paths:
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/preview"}]
       requestBody: {$ref: "#/components/requestBodies/File"}
-      responses: {"200": {$ref: "#/components/responses/Import"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/ImportReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/adjustments/import:
     post:
       operationId: importAdjustments
@@ -932,7 +932,7 @@ paths:
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/preview"}]
       requestBody: {$ref: "#/components/requestBodies/File"}
-      responses: {"200": {$ref: "#/components/responses/Import"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/ImportReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/reconciliations:
     get:
       operationId: listReconciliations
@@ -942,7 +942,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/ReconciliationList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/ReconciliationListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     post:
       operationId: compareLog
       summary: Compare a provider's message log with the books
@@ -950,7 +950,7 @@ paths:
       tags: [Reconciliation]
       x-roles: [finance, admin]
       parameters:
-        - $ref: "#/components/parameters/source"
+        - $ref: "#/components/parameters/sourceFilter"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
         - {name: column_message_id, in: query, schema: {type: string}}
@@ -969,7 +969,7 @@ paths:
         - {name: column_category, in: query, schema: {type: string}}
         - {name: log_currency, in: query, schema: {type: string}}
       requestBody: {$ref: "#/components/requestBodies/File"}
-      responses: {"201": {$ref: "#/components/responses/Reconciliation"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"201": {$ref: "#/components/responses/ReconciliationReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/reconciliations/{id}:
     get:
       operationId: getReconciliation
@@ -977,7 +977,7 @@ paths:
       tags: [Reconciliation]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/Reconciliation"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/ReconciliationReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/reconciliations/{id}/rows:
     get:
       operationId: listLogRows
@@ -989,7 +989,7 @@ paths:
         - $ref: "#/components/parameters/class"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/LogRowList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/LogRowListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/reconciliations/{id}/rows.csv:
     get:
       operationId: exportLogRowsCSV
@@ -999,7 +999,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/class"
-      responses: {"200": {$ref: "#/components/responses/CSV"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/CSVReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/reconciliations/{id}/rows.xlsx:
     get:
       operationId: exportLogRowsWorkbook
@@ -1009,7 +1009,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/class"
-      responses: {"200": {$ref: "#/components/responses/Workbook"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/WorkbookReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/reconciliations/{id}/preview:
     post:
       operationId: previewLost
@@ -1017,7 +1017,7 @@ paths:
       tags: [Reconciliation]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/Reconciliation"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/ReconciliationReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/reconciliations/{id}/confirm:
     post:
       operationId: postLost
@@ -1027,14 +1027,14 @@ paths:
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/LostInput"}}}}
-      responses: {"200": {$ref: "#/components/responses/Reconciliation"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/ReconciliationReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/outages:
     get:
       operationId: listOutages
       summary: List the outages that are yet to be reconciled
       tags: [Reconciliation]
       x-roles: [support, finance, operator, admin]
-      responses: {"200": {$ref: "#/components/responses/OutageList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/OutageListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/outages/{id}/dismiss:
     post:
       operationId: dismissOutage
@@ -1043,7 +1043,7 @@ paths:
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       requestBody: {$ref: "#/components/requestBodies/Reason"}
-      responses: {"200": {$ref: "#/components/responses/OutageList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/OutageListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/corrections:
     get:
       operationId: listCorrections
@@ -1053,7 +1053,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/CorrectionList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/CorrectionListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     post:
       operationId: previewCorrection
       summary: Preview the repricing of a filter's debits
@@ -1061,16 +1061,16 @@ paths:
       tags: [Reconciliation]
       x-roles: [finance, admin]
       parameters:
-        - $ref: "#/components/parameters/account"
+        - $ref: "#/components/parameters/accountFilter"
         - $ref: "#/components/parameters/event"
         - $ref: "#/components/parameters/message_id"
-        - $ref: "#/components/parameters/kind"
-        - $ref: "#/components/parameters/status"
+        - $ref: "#/components/parameters/kindFilter"
+        - $ref: "#/components/parameters/statusFilter"
         - $ref: "#/components/parameters/view"
         - $ref: "#/components/parameters/refunded"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
-      responses: {"201": {$ref: "#/components/responses/Correction"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"201": {$ref: "#/components/responses/CorrectionReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/corrections/{id}:
     get:
       operationId: getCorrection
@@ -1078,7 +1078,7 @@ paths:
       tags: [Reconciliation]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/Correction"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/CorrectionReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/corrections/{id}/changes:
     get:
       operationId: listChanges
@@ -1089,7 +1089,7 @@ paths:
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/ChangeList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/ChangeListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/corrections/{id}/changes.csv:
     get:
       operationId: exportChangesCSV
@@ -1097,7 +1097,7 @@ paths:
       tags: [Reconciliation]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/CSV"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/CSVReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/corrections/{id}/changes.xlsx:
     get:
       operationId: exportChangesWorkbook
@@ -1105,7 +1105,7 @@ paths:
       tags: [Reconciliation]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/Workbook"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/WorkbookReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/corrections/{id}/confirm:
     post:
       operationId: postCorrection
@@ -1115,7 +1115,7 @@ paths:
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       requestBody: {$ref: "#/components/requestBodies/Reason"}
-      responses: {"200": {$ref: "#/components/responses/Correction"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/CorrectionReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/close:
     get:
       operationId: getClose
@@ -1127,7 +1127,7 @@ paths:
         - $ref: "#/components/parameters/month"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
-      responses: {"200": {$ref: "#/components/responses/Close"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/CloseReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/close.csv:
     get:
       operationId: exportCloseCSV
@@ -1138,7 +1138,7 @@ paths:
         - $ref: "#/components/parameters/month"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
-      responses: {"200": {$ref: "#/components/responses/CSV"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/CSVReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/close.xlsx:
     get:
       operationId: exportCloseWorkbook
@@ -1149,7 +1149,7 @@ paths:
         - $ref: "#/components/parameters/month"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
-      responses: {"200": {$ref: "#/components/responses/Workbook"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/WorkbookReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/close/accounts:
     get:
       operationId: listCloseLines
@@ -1162,7 +1162,7 @@ paths:
         - $ref: "#/components/parameters/to"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/CloseLineList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/CloseLineListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/close/accounts.csv:
     get:
       operationId: exportCloseLinesCSV
@@ -1173,7 +1173,7 @@ paths:
         - $ref: "#/components/parameters/month"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
-      responses: {"200": {$ref: "#/components/responses/CSV"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/CSVReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/close/accounts.xlsx:
     get:
       operationId: exportCloseLinesWorkbook
@@ -1184,7 +1184,7 @@ paths:
         - $ref: "#/components/parameters/month"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
-      responses: {"200": {$ref: "#/components/responses/Workbook"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/WorkbookReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/close/late:
     get:
       operationId: listLate
@@ -1197,7 +1197,7 @@ paths:
         - $ref: "#/components/parameters/to"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/LatePostingList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/LatePostingListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/close/late.csv:
     get:
       operationId: exportLateCSV
@@ -1208,7 +1208,7 @@ paths:
         - $ref: "#/components/parameters/month"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
-      responses: {"200": {$ref: "#/components/responses/CSV"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/CSVReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/close/late.xlsx:
     get:
       operationId: exportLateWorkbook
@@ -1219,7 +1219,7 @@ paths:
         - $ref: "#/components/parameters/month"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
-      responses: {"200": {$ref: "#/components/responses/Workbook"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/WorkbookReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/destinations:
     get:
       operationId: listDestinations
@@ -1229,14 +1229,14 @@ paths:
       parameters:
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/DestinationRowList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/DestinationRowListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     post:
       operationId: createDestination
       summary: Add a destination
       tags: [Destinations]
       x-roles: [admin]
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/DestinationInput"}}}}
-      responses: {"201": {$ref: "#/components/responses/NewDestination"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"201": {$ref: "#/components/responses/NewDestinationReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/destinations/{id}:
     get:
       operationId: getDestination
@@ -1244,7 +1244,7 @@ paths:
       tags: [Destinations]
       x-roles: [admin]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/Destination"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/DestinationReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/destinations/{id}/disable:
     post:
       operationId: disableDestination
@@ -1253,7 +1253,7 @@ paths:
       x-roles: [admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       requestBody: {$ref: "#/components/requestBodies/Reason"}
-      responses: {"200": {$ref: "#/components/responses/Destination"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/DestinationReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/destinations/{id}/enable:
     post:
       operationId: enableDestination
@@ -1262,7 +1262,7 @@ paths:
       x-roles: [admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       requestBody: {$ref: "#/components/requestBodies/Reason"}
-      responses: {"200": {$ref: "#/components/responses/Destination"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/DestinationReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/destinations/{id}/rotate:
     post:
       operationId: rotateDestination
@@ -1271,7 +1271,7 @@ paths:
       x-roles: [admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/RotationInput"}}}}
-      responses: {"200": {$ref: "#/components/responses/NewDestination"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/NewDestinationReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/destinations/{id}/test:
     post:
       operationId: testDestination
@@ -1279,7 +1279,7 @@ paths:
       tags: [Destinations]
       x-roles: [admin]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/Notification"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/NotificationReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/destinations/{id}/resend:
     post:
       operationId: resendFailed
@@ -1287,7 +1287,7 @@ paths:
       tags: [Destinations]
       x-roles: [admin]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/Count"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/CountReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/destinations/{id}/notifications:
     get:
       operationId: listNotifications
@@ -1299,7 +1299,7 @@ paths:
         - {name: state, in: query, schema: {type: string, enum: [waiting, sent, failed]}}
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/NotificationList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/NotificationListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/events/{id}/notifications:
     get:
       operationId: listEventNotifications
@@ -1307,7 +1307,7 @@ paths:
       tags: [Destinations]
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/NotificationList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/NotificationListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/notifications/{id}/resend:
     post:
       operationId: resend
@@ -1315,7 +1315,7 @@ paths:
       tags: [Destinations]
       x-roles: [operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
-      responses: {"200": {$ref: "#/components/responses/Notification"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/NotificationReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/audit:
     get:
       operationId: listAudit
@@ -1331,7 +1331,7 @@ paths:
         - $ref: "#/components/parameters/to"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
-      responses: {"200": {$ref: "#/components/responses/AuditList"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/AuditListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/openapi.yaml:
     get:
       operationId: describe
@@ -1345,14 +1345,14 @@ paths:
       summary: Tell that the process is alive
       tags: [Server]
       security: []
-      responses: {"200": {$ref: "#/components/responses/Text"}}
+      responses: {"200": {$ref: "#/components/responses/TextReply"}}
   /readyz:
     get:
       operationId: ready
       summary: Tell that the database answers
       tags: [Server]
       security: []
-      responses: {"200": {$ref: "#/components/responses/Text"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/TextReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /metrics:
     get:
       operationId: metrics
@@ -1360,7 +1360,7 @@ paths:
       description: While the database is down, a key that passed its last check here is still let in.
       tags: [Server]
       x-roles: [support, finance, operator, admin]
-      responses: {"200": {$ref: "#/components/responses/Text"}, default: {$ref: "#/components/responses/Problem"}}
+      responses: {"200": {$ref: "#/components/responses/TextReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
 
 webhooks:
   notification:
@@ -1387,6 +1387,8 @@ webhooks:
                 data: {type: object}
       responses: {2XX: {description: Taken. Any other answer is retried.}}
 
+# Client generators give all components one namespace. So a response's name ends in Reply,
+# and that of a parameter named like a schema ends in Filter.
 components:
   securitySchemes:
     key: {type: http, scheme: bearer, description: An API key from the console or from hookledger key create.}
@@ -1406,19 +1408,19 @@ components:
     cursor: {name: cursor, in: query, schema: {type: string}, description: The previous page's next.}
     from: {name: from, in: query, schema: {type: string}, description: "Inclusive. RFC 3339, or a date or time in UTC."}
     to: {name: to, in: query, schema: {type: string}, description: Exclusive.}
-    account: {name: account, in: query, schema: {type: string}}
-    source: {name: source, in: query, schema: {type: string}}
+    accountFilter: {name: account, in: query, schema: {type: string}}
+    sourceFilter: {name: source, in: query, schema: {type: string}}
     q: {name: q, in: query, schema: {type: string}, description: What to search for.}
     event: {name: event, in: query, schema: {type: string}, description: "Our event ID. The ledger also takes a provider's, from a staff key."}
     message_id: {name: message_id, in: query, schema: {type: string}, description: "The provider's ID from a staff key, ours from a customer's."}
-    kind: {name: kind, in: query, schema: {$ref: "#/components/schemas/Kind"}}
-    status: {name: status, in: query, schema: {$ref: "#/components/schemas/Status"}}
+    kindFilter: {name: kind, in: query, schema: {$ref: "#/components/schemas/Kind"}}
+    statusFilter: {name: status, in: query, schema: {$ref: "#/components/schemas/Status"}}
     view: {name: view, in: query, schema: {type: string, enum: [debited_but_failed, amount_differs, segments_assumed]}, description: For staff keys only.}
     refunded: {name: refunded, in: query, schema: {type: boolean}}
-    outcome: {name: outcome, in: query, schema: {$ref: "#/components/schemas/Outcome"}}
-    origin: {name: origin, in: query, schema: {$ref: "#/components/schemas/Origin"}}
-    direction: {name: direction, in: query, schema: {$ref: "#/components/schemas/Direction"}}
-    number: {name: number, in: query, schema: {type: string}, description: "A phone number, however it is typed."}
+    outcomeFilter: {name: outcome, in: query, schema: {$ref: "#/components/schemas/Outcome"}}
+    originFilter: {name: origin, in: query, schema: {$ref: "#/components/schemas/Origin"}}
+    directionFilter: {name: direction, in: query, schema: {$ref: "#/components/schemas/Direction"}}
+    numberFilter: {name: number, in: query, schema: {type: string}, description: "A phone number, however it is typed."}
     month: {name: month, in: query, schema: {type: string}, description: "A UTC month such as 2026-01, in place of from and to."}
     class: {name: class, in: query, schema: {type: string, enum: [matched, lost, not_in_log, listed_twice, differs]}, description: lost by default.}
     card: {name: card, in: query, schema: {type: string, enum: [default, account]}}
@@ -1438,12 +1440,12 @@ components:
       content: {text/csv: {}, "*/*": {}}
 
   responses:
-    Problem:
+    ProblemReply:
       description: >-
         400 unreadable, 401 no valid key, 403 outside the key's roles, 404 unknown, 405 wrong method, 409 exists,
         done already or blocked, 410 expired, 413 too large, 422 bad input, 503 try again after Retry-After.
       content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
-    Receipt:
+    ReceiptReply:
       description: >-
         The outcome, or one for each event of a request that has many. 400 is malformed, 401 a wrong signature
         and 403 a signed time outside the window, unless the provider needs another status. 503 means send it again.
@@ -1456,212 +1458,212 @@ components:
               - $ref: "#/components/schemas/Receipt"
               - {type: object, required: [events], properties: {events: {type: array, items: {$ref: "#/components/schemas/Receipt"}}}}
         application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}
-    Text: {description: Plain text., content: {text/plain: {}}}
-    Bytes: {description: The bytes as they arrived., content: {application/octet-stream: {}}}
-    CSV: {description: UTF-8 with a header row. A download that fails midway has its connection cut., content: {text/csv: {}}}
-    Workbook: {description: An xlsx workbook., content: {application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {}}}
-    Account:
+    TextReply: {description: Plain text., content: {text/plain: {}}}
+    BytesReply: {description: The bytes as they arrived., content: {application/octet-stream: {}}}
+    CSVReply: {description: UTF-8 with a header row. A download that fails midway has its connection cut., content: {text/csv: {}}}
+    WorkbookReply: {description: An xlsx workbook., content: {application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {}}}
+    AccountReply:
       description: The account.
       content: {application/json: {schema: {$ref: "#/components/schemas/Account"}}}
-    AccountList:
+    AccountListReply:
       description: The account list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Account"}}}}}}
-    AccountOrCustomerAccount:
+    AccountOrCustomerAccountReply:
       description: The account or customer account.
       content: {application/json: {schema: {anyOf: [{$ref: "#/components/schemas/Account"}, {$ref: "#/components/schemas/CustomerAccount"}]}}}
-    AuditList:
+    AuditListReply:
       description: The audit list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Audit"}}}}}}
-    BalanceList:
+    BalanceListReply:
       description: The balance list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Balance"}}}}}}
-    BulkRefund:
+    BulkRefundReply:
       description: The bulk refund.
       content: {application/json: {schema: {$ref: "#/components/schemas/BulkRefund"}}}
-    BulkReplay:
+    BulkReplayReply:
       description: The bulk replay.
       content: {application/json: {schema: {$ref: "#/components/schemas/BulkReplay"}}}
-    BulkReplayList:
+    BulkReplayListReply:
       description: The bulk replay list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/BulkReplay"}}}}}}
-    CauseList:
+    CauseListReply:
       description: The cause list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Cause"}}}}}}
-    ChangeList:
+    ChangeListReply:
       description: The change list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Change"}}}}}}
-    Check:
+    CheckReply:
       description: The check.
       content: {application/json: {schema: {$ref: "#/components/schemas/Check"}}}
-    Close:
+    CloseReply:
       description: The close.
       content: {application/json: {schema: {$ref: "#/components/schemas/Close"}}}
-    CloseLineList:
+    CloseLineListReply:
       description: The close line list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/CloseLine"}}}}}}
-    Correction:
+    CorrectionReply:
       description: The correction.
       content: {application/json: {schema: {$ref: "#/components/schemas/Correction"}}}
-    CorrectionList:
+    CorrectionListReply:
       description: The correction list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Correction"}}}}}}
-    Count:
+    CountReply:
       description: The count.
       content: {application/json: {schema: {$ref: "#/components/schemas/Count"}}}
-    DeliveryList:
+    DeliveryListReply:
       description: The delivery list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Delivery"}}}}}}
-    DeliveryStory:
+    DeliveryStoryReply:
       description: The delivery story.
       content: {application/json: {schema: {$ref: "#/components/schemas/DeliveryStory"}}}
-    Destination:
+    DestinationReply:
       description: The destination.
       content: {application/json: {schema: {$ref: "#/components/schemas/Destination"}}}
-    DestinationRowList:
+    DestinationRowListReply:
       description: The destination row list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/DestinationRow"}}}}}}
-    Entry:
+    EntryReply:
       description: The entry.
       content: {application/json: {schema: {$ref: "#/components/schemas/Entry"}}}
-    EntryDetailOrCustomerLedgerRow:
+    EntryDetailOrCustomerLedgerRowReply:
       description: The entry detail or customer ledger row.
       content: {application/json: {schema: {anyOf: [{$ref: "#/components/schemas/EntryDetail"}, {$ref: "#/components/schemas/CustomerLedgerRow"}]}}}
-    EntryOrCustomerLedgerRowList:
+    EntryOrCustomerLedgerRowListReply:
       description: The entry or customer ledger row list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {anyOf: [{$ref: "#/components/schemas/Entry"}, {$ref: "#/components/schemas/CustomerLedgerRow"}]}}}}}}
-    EventRowList:
+    EventRowListReply:
       description: The event row list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/EventRow"}}}}}}
-    EventStory:
+    EventStoryReply:
       description: The event story.
       content: {application/json: {schema: {$ref: "#/components/schemas/EventStory"}}}
-    Health:
+    HealthReply:
       description: The health.
       content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}
-    HeldEventList:
+    HeldEventListReply:
       description: The held event list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/HeldEvent"}}}}}}
-    Import:
+    ImportReply:
       description: The import.
       content: {application/json: {schema: {$ref: "#/components/schemas/Import"}}}
-    Incident:
+    IncidentReply:
       description: The incident.
       content: {application/json: {schema: {$ref: "#/components/schemas/Incident"}}}
-    IncidentList:
+    IncidentListReply:
       description: The incident list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Incident"}}}}}}
-    LatePostingList:
+    LatePostingListReply:
       description: The late posting list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/LatePosting"}}}}}}
-    LogRowList:
+    LogRowListReply:
       description: The log row list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/LogRow"}}}}}}
-    MessageOrCustomerMessageList:
+    MessageOrCustomerMessageListReply:
       description: The message or customer message list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {anyOf: [{$ref: "#/components/schemas/Message"}, {$ref: "#/components/schemas/CustomerMessage"}]}}}}}}
-    MessageStoryOrCustomerMessage:
+    MessageStoryOrCustomerMessageReply:
       description: The message story or customer message.
       content: {application/json: {schema: {anyOf: [{$ref: "#/components/schemas/MessageStory"}, {$ref: "#/components/schemas/CustomerMessage"}]}}}
-    NewDestination:
+    NewDestinationReply:
       description: The new destination.
       content: {application/json: {schema: {$ref: "#/components/schemas/NewDestination"}}}
-    NewSource:
+    NewSourceReply:
       description: The new source.
       content: {application/json: {schema: {$ref: "#/components/schemas/NewSource"}}}
-    Notification:
+    NotificationReply:
       description: The notification.
       content: {application/json: {schema: {$ref: "#/components/schemas/Notification"}}}
-    NotificationList:
+    NotificationListReply:
       description: The notification list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Notification"}}}}}}
-    Number:
+    NumberReply:
       description: The number.
       content: {application/json: {schema: {$ref: "#/components/schemas/Number"}}}
-    NumberList:
+    NumberListReply:
       description: The number list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Number"}}}}}}
-    OutageList:
+    OutageListReply:
       description: The outage list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Outage"}}}}}}
-    Payer:
+    PayerReply:
       description: The payer.
       content: {application/json: {schema: {$ref: "#/components/schemas/Payer"}}}
-    PayerList:
+    PayerListReply:
       description: The payer list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Payer"}}}}}}
-    Rate:
+    RateReply:
       description: The rate.
       content: {application/json: {schema: {$ref: "#/components/schemas/Rate"}}}
-    RateImport:
+    RateImportReply:
       description: The rate import.
       content: {application/json: {schema: {$ref: "#/components/schemas/RateImport"}}}
-    RateList:
+    RateListReply:
       description: The rate list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Rate"}}}}}}
-    Readiness:
+    ReadinessReply:
       description: The readiness.
       content: {application/json: {schema: {$ref: "#/components/schemas/Readiness"}}}
-    Reconciliation:
+    ReconciliationReply:
       description: The reconciliation.
       content: {application/json: {schema: {$ref: "#/components/schemas/Reconciliation"}}}
-    ReconciliationList:
+    ReconciliationListReply:
       description: The reconciliation list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Reconciliation"}}}}}}
-    Replay:
+    ReplayReply:
       description: The replay.
       content: {application/json: {schema: {$ref: "#/components/schemas/Replay"}}}
-    Review:
+    ReviewReply:
       description: The review.
       content: {application/json: {schema: {$ref: "#/components/schemas/Review"}}}
-    ReviewCase:
+    ReviewCaseReply:
       description: The review case.
       content: {application/json: {schema: {$ref: "#/components/schemas/ReviewCase"}}}
-    ReviewList:
+    ReviewListReply:
       description: The review list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Review"}}}}}}
-    Search:
+    SearchReply:
       description: The search.
       content: {application/json: {schema: {$ref: "#/components/schemas/Search"}}}
-    Secret:
+    SecretReply:
       description: The secret.
       content: {application/json: {schema: {$ref: "#/components/schemas/Secret"}}}
-    SecretList:
+    SecretListReply:
       description: The secret list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Secret"}}}}}}
-    SmokeRun:
+    SmokeRunReply:
       description: The smoke run.
       content: {application/json: {schema: {$ref: "#/components/schemas/SmokeRun"}}}
-    SmokeRunList:
+    SmokeRunListReply:
       description: The smoke run list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/SmokeRun"}}}}}}
-    Source:
+    SourceReply:
       description: The source.
       content: {application/json: {schema: {$ref: "#/components/schemas/Source"}}}
-    SourceList:
+    SourceListReply:
       description: The source list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Source"}}}}}}
-    SpendList:
+    SpendListReply:
       description: The spend list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Spend"}}}}}}
-    Statement:
+    StatementReply:
       description: The statement.
       content: {application/json: {schema: {$ref: "#/components/schemas/Statement"}}}
-    Stats:
+    StatsReply:
       description: The stats.
       content: {application/json: {schema: {$ref: "#/components/schemas/Stats"}}}
-    Thread:
+    ThreadReply:
       description: The thread.
       content: {application/json: {schema: {$ref: "#/components/schemas/Thread"}}}
-    ThreadList:
+    ThreadListReply:
       description: The thread list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Thread"}}}}}}
-    Threshold:
+    ThresholdReply:
       description: The threshold.
       content: {application/json: {schema: {$ref: "#/components/schemas/Threshold"}}}
-    ThresholdList:
+    ThresholdListReply:
       description: The threshold list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Threshold"}}}}}}
-    TotalList:
+    TotalListReply:
       description: The total list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Total"}}}}}}
 

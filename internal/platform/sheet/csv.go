@@ -47,9 +47,9 @@ func openText(file File) (source, error) {
 	return text, nil
 }
 
-// splitter cuts text into cells. encoding/csv will not do: its strict mode
-// refuses ="…" and spaces around quotes, and its lazy mode lets one stray quote
-// swallow the rows below it without a word.
+// splitter cuts text into cells. encoding/csv will not do: it ends no line at a lone CR
+// and bounds no row. Its strict mode refuses ="…" and a space after a closing quote, and
+// its lazy mode lets one stray quote swallow the rows below it without a word.
 type splitter struct {
 	input     *bufio.Reader
 	separator byte

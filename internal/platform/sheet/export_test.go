@@ -98,6 +98,34 @@ func TestWorkbookOpensElsewhereAndContinuesOnFurtherSheets(t *testing.T) {
 	require.Equal(t, 3, strings.Count(read, "-0.0075"))
 }
 
+func TestAWorkbookKeepsEveryDigitOfAnAmount(t *testing.T) {
+	t.Parallel()
+	const beyondFloat64 = "1234567890.12345678"
+	var out strings.Builder
+	require.NoError(t, Export(&out, XLSX, lineFields, func(add func(line) error) error {
+		return add(line{id: "a", amount: money.Must(beyondFloat64)})
+	}))
+	book, err := excelize.OpenReader(strings.NewReader(out.String()))
+	require.NoError(t, err)
+	stored, err := book.GetCellValue("Part 1 of 1", "B2", excelize.Options{RawCellValue: true})
+	require.NoError(t, err)
+	require.Equal(t, beyondFloat64, stored)
+}
+
+func TestAWorkbookHasABoldHeaderAndTextCells(t *testing.T) {
+	t.Parallel()
+	book, err := excelize.OpenReader(strings.NewReader(exportTexts(t, XLSX, maxSheetRows, "007")))
+	require.NoError(t, err)
+	for cell, bold := range map[string]bool{"A1": true, "A2": false} {
+		index, err := book.GetCellStyle("Part 1 of 1", cell)
+		require.NoError(t, err)
+		style, err := book.GetStyle(index)
+		require.NoError(t, err)
+		require.Equal(t, builtInTextFormat, style.NumFmt, cell)
+		require.Equal(t, bold, style.Font != nil && style.Font.Bold, cell)
+	}
+}
+
 func TestAFailedExportIsNoWholeFile(t *testing.T) {
 	t.Parallel()
 	lost := errors.New("the database went away")

@@ -42,8 +42,9 @@ const (
 		`<xf numFmtId="164" applyNumberFormat="1"/><xf numFmtId="165" applyNumberFormat="1"/></cellXfs></styleSheet>`
 )
 
-// workbookEncoder sends each row on as it comes. excelize's stream writer sends
-// nothing until the last row, and takes amounts as floats.
+// workbookEncoder sends each row on as it comes. excelize's stream writer will not do: it takes
+// amounts as floats, replaces control characters, and sends nothing until the last row. Until
+// then a million rows take about 900 MB of disk, and each export buffers 16 MiB of them in memory.
 type workbookEncoder struct {
 	archive   *zip.Writer
 	header    []value

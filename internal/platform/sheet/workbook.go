@@ -14,9 +14,10 @@ import (
 	"github.com/hookledger/hookledger/internal/value/fault"
 )
 
-// Workbooks are read part by part with archive/zip and encoding/xml. excelize's
-// row iterator does not say whether a cell is a number, a date or text, which is
-// what keeps 1.234 from being ambiguous; its other calls load the whole sheet.
+// Workbooks are read part by part with archive/zip and encoding/xml. excelize's row
+// iterator does not say whether a cell is a number, a date or text, which is what keeps
+// 1.234 from being ambiguous, and it takes broken XML for the end of the sheet. Its
+// calls that do tell a cell's type load the whole sheet: 1.7 GB for a million rows.
 
 const (
 	// A full sheet of a million rows and twenty columns unpacks to less than this.
@@ -44,6 +45,9 @@ const (
 	textFormat
 	dateFormat
 )
+
+// builtInTextFormat is the number format "@".
+const builtInTextFormat = 49
 
 type relationships struct {
 	Links []struct {
@@ -190,7 +194,7 @@ func (w *workbook) loadFormats(name string) error {
 		return err
 	}
 	// The built-in formats are fixed by ECMA-376.
-	formats := map[int]format{49: textFormat}
+	formats := map[int]format{builtInTextFormat: textFormat}
 	for _, span := range [][2]int{{14, 22}, {27, 36}, {45, 47}, {50, 58}} {
 		for id := span[0]; id <= span[1]; id++ {
 			formats[id] = dateFormat

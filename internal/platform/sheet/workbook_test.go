@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"io"
+	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -85,6 +86,16 @@ func TestWorkbookWithACoverAndSeveralSheets(t *testing.T) {
 	fill("EU", []any{"Title"}, []any{"id", "amount", "starts"}, []any{"a", 0.0079, time.Date(2026, 2, 1, 0, 0, 0, 0, time.UTC)})
 	requireRead(t, fill("US", []any{"Amount", "ID"}, []any{-2, "b"}), "a 0.0079 2026-02-01T00:00:00Z\nb -2.00")
 	requireRefused(t, fill("Asia", []any{"id", "amuont", "starts", "note"}), `sheet "Asia", row 3: the header has "amuont"`)
+}
+
+func TestReadingAWorkbookLeavesNoTemporaryFile(t *testing.T) {
+	folder := t.TempDir()
+	t.Setenv("TMPDIR", folder)
+	requireRead(t, rawWorkbook(t, `<row><c><v>7</v></c></row>`), "7")
+	requireRefused(t, rawWorkbook(t, `<row><c><v>7</v></c></row><row <`), "not a whole xlsx workbook")
+	left, err := os.ReadDir(folder)
+	require.NoError(t, err)
+	require.Empty(t, left)
 }
 
 func TestWorkbookBombsAreRefused(t *testing.T) {

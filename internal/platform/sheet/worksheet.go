@@ -124,6 +124,7 @@ func (w *workbook) addCell(row *record, element xml.StartElement, input *tokens)
 var escapedCharacter = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
 
 // readText reads to the end of a cell or shared string, joining its runs of text.
+// Decoding each into a struct takes twice as long.
 func readText(input *tokens) (text string, formula bool, err error) {
 	var joined strings.Builder
 	var inText, inPhonetics bool
@@ -187,6 +188,7 @@ var (
 	dayMilliseconds = decimal.NewFromInt(24 * 60 * 60 * 1000)
 )
 
+// serialTime keeps the milliseconds that excelize.ExcelDateToTime drops.
 func serialTime(days decimal.Decimal, date1904 bool) time.Time {
 	epoch := epoch1900
 	if date1904 {
@@ -208,8 +210,10 @@ func (s *sharedStrings) load(input *tokens) (err error) {
 	if s.file, err = os.CreateTemp("", "hookledger-strings-"); err != nil {
 		return err
 	}
-	// Where an open file can lose its name, a crash then leaves nothing behind.
-	_ = os.Remove(s.file.Name())
+	// A file with no name is gone once it is closed, also after a crash.
+	if err := os.Remove(s.file.Name()); err != nil {
+		return err
+	}
 	output := bufio.NewWriter(s.file)
 	var end uint32
 	for {
@@ -255,6 +259,5 @@ func (s *sharedStrings) at(reference string) (string, error) {
 func (s *sharedStrings) close() {
 	if s.file != nil {
 		_ = s.file.Close()
-		_ = os.Remove(s.file.Name())
 	}
 }

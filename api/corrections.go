@@ -2,9 +2,11 @@ package api
 
 import (
 	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/bulk"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -23,11 +25,11 @@ func correctionRoutes() []route {
 
 type correctionReply struct {
 	ID    reconcile.CorrectionID `json:"id"`
-	Stage reconcile.Stage        `json:"stage"`
+	Stage stage                  `json:"stage"`
 	// The debits that the filter matched.
 	Matched int `json:"matched"`
 	// Those that need no correction, by cause.
-	Skipped map[reconcile.Skip]int `json:"skipped"`
+	Skipped map[rules.Skip]int `json:"skipped"`
 	// What it would post or, once done, what it did.
 	Totals    []correctionTotalReply `json:"totals"`
 	Actor     audit.Actor            `json:"actor"`
@@ -44,12 +46,14 @@ type correctionTotalReply struct {
 }
 
 func presentCorrection(r reconcile.Correction) correctionReply {
-	skipped := map[reconcile.Skip]int{}
-	for _, cause := range reconcile.Skips {
-		skipped[cause] = r.Skipped.V[cause]
+	skipped := map[rules.Skip]int{}
+	for _, cause := range rules.Skips {
+		skipped[cause] = r.Data.V.Skipped[cause]
 	}
-	totals := each(r.Totals.V, func(total reconcile.CorrectionTotal) correctionTotalReply { return correctionTotalReply(total) })
-	return correctionReply{r.ID, r.Stage, r.Matched, skipped, totals, r.Actor, optional(r.Reason), instant(r.CreatedAt)}
+	totals := each(r.Money(), func(t bulk.Total) correctionTotalReply {
+		return correctionTotalReply{t.Currency, t.Items, t.Accounts, t.Charged, t.Credited}
+	})
+	return correctionReply{r.ID, stageOf(r.Progress), r.Selected, skipped, totals, r.Actor, optional(r.Reason), instant(r.CreatedAt)}
 }
 
 func listCorrections(c *call, _ none, page query.Page) (query.List[reconcile.Correction], error) {
@@ -92,7 +96,8 @@ type changeReply struct {
 }
 
 func presentChange(r reconcile.Change) changeReply {
-	return changeReply{r.Debit, r.Account, r.Currency, r.Paid, r.Due, r.Segments, r.Rate, r.Adjustment}
+	how := r.Subject.V
+	return changeReply{how.Debit, r.Account, r.Currency, how.Paid, how.Due, how.Segments, how.Rate, how.Adjustment}
 }
 
 func listChanges(c *call, _ none, page query.Page) (query.List[reconcile.Change], error) {
@@ -100,7 +105,7 @@ func listChanges(c *call, _ none, page query.Page) (query.List[reconcile.Change]
 	if err != nil {
 		return query.List[reconcile.Change]{}, err
 	}
-	return reconcile.Changes(c.ctx, c.DB, found.ID, page)
+	return reconcile.Corrections.Items(c.ctx, c.DB, found.ID, page)
 }
 
 func exportChanges(c *call, format sheet.Format, _ none) error {

@@ -278,7 +278,7 @@ paths:
     post:
       operationId: runBulkRefund
       summary: Refund the previewed debits
-      description: "Safe to repeat: it goes on from where it was cut off, or does nothing."
+      description: "Answers once all are dealt with. If the request is cut off, the refund still finishes. Safe to repeat."
       tags: [Ledger]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -1846,12 +1846,13 @@ components:
         reason: {type: string}
     BulkRefund:
       type: object
-      required: [id, matched, debits, done, confirmed, reason, totals, previewed_at]
+      required: [id, matched, debits, done, passed_over, confirmed, reason, totals, previewed_at]
       properties:
         id: {type: string}
         matched: {type: integer, description: The debits that the filter matched.}
         debits: {type: integer, description: Those of them that had something to refund.}
         done: {type: integer}
+        passed_over: {type: integer, description: "Those that were refunded or corrected after the preview, and so left alone."}
         confirmed: {type: boolean}
         reason: {type: [string, "null"]}
         totals: {type: array, items: {$ref: "#/components/schemas/BulkRefundTotal"}}
@@ -2139,8 +2140,8 @@ components:
       required: [id, state, selected, done, summary, preview, report, problem, actor, reason, created_at, started_at, ended_at]
       properties:
         id: {type: string}
-        state: {type: string, enum: [previewing, ready, running, cancelling, cancelled, finished]}
-        selected: {type: [integer, "null"], description: Null until the selection is fixed.}
+        state: {type: string, enum: [previewing, ready, running, cancelled, finished]}
+        selected: {type: integer}
         done: {type: integer, description: "How many have been previewed or, once it has started, replayed."}
         summary: {type: string, description: "Such as \"130 selected: 127 already applied, 3 will debit USD 0.0225\"."}
         preview: {$ref: "#/components/schemas/Tally"}
@@ -2599,7 +2600,7 @@ components:
       type: object
       required: [result, currency, messages, amount]
       properties:
-        result: {type: string, description: "debited, filed, known, conflict, or the reason of a hold."}
+        result: {type: string, description: "debited, filed, known, conflict, changed, or the reason of a hold."}
         currency: {type: [string, "null"]}
         messages: {type: integer}
         amount: {$ref: "#/components/schemas/Amount"}

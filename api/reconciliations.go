@@ -8,6 +8,7 @@ import (
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/bulk"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/internal/platform/upload"
@@ -34,9 +35,9 @@ type reconciliationReply struct {
 	From   instant      `json:"from"`
 	To     instant      `json:"to"`
 	// How far the lost messages have come.
-	Stage         reconcile.Stage `json:"stage"`
-	Rows          int             `json:"rows"`
-	OutsideWindow int             `json:"outside_window"`
+	Stage         stage `json:"stage"`
+	Rows          int   `json:"rows"`
+	OutsideWindow int   `json:"outside_window"`
 	// The control total: the sum of every row's amount.
 	Totals money.Totals `json:"totals"`
 	// By class.
@@ -48,9 +49,25 @@ type reconciliationReply struct {
 	CreatedAt      instant           `json:"created_at"`
 }
 
+// stage is the API's word for the state of lost messages or a correction.
+type stage string
+
+func stageOf(p bulk.Progress) stage {
+	switch {
+	case p.State == bulk.Previewing:
+		return "previewing"
+	case p.State == bulk.Running:
+		return "posting"
+	case p.Complete():
+		return "done"
+	default:
+		return "previewed"
+	}
+}
+
 type lostResultReply struct {
-	// debited, filed, known, conflict, or the reason of a hold.
-	Result   string       `json:"result"`
+	// debited, filed, known, conflict, changed, or the reason of a hold.
+	Result   bulk.Result  `json:"result"`
 	Currency optional     `json:"currency"`
 	Messages int          `json:"messages"`
 	Amount   money.Amount `json:"amount"`
@@ -62,10 +79,10 @@ func presentReconciliation(r reconcile.Reconciliation) reconciliationReply {
 		counts[class] = summary.Counts[class]
 	}
 	return reconciliationReply{
-		ID: r.ID, Source: r.Source, From: instant(r.From), To: instant(r.To), Stage: r.Stage, Actor: r.Actor, CreatedAt: instant(r.CreatedAt),
+		ID: r.ID, Source: r.Source, From: instant(r.From), To: instant(r.To), Stage: stageOf(r.Progress), Actor: r.Actor, CreatedAt: instant(r.CreatedAt),
 		Rows: summary.Rows, OutsideWindow: summary.OutsideWindow, Totals: byCurrency(summary.Totals), Counts: counts, IgnoredColumns: all(summary.IgnoredColumns),
-		Results: each(r.Results.V, func(r reconcile.Result) lostResultReply {
-			return lostResultReply{r.Result, optional(r.Currency), r.Messages, r.Amount}
+		Results: each(r.Totals(), func(t bulk.Total) lostResultReply {
+			return lostResultReply{t.Result, optional(t.Currency), t.Items, t.Charged}
 		}),
 	}
 }
@@ -110,7 +127,7 @@ func getReconciliation(c *call) (reconciliationReply, error) {
 }
 
 func previewLost(c *call, _ none) (reconciliationReply, error) {
-	if err := reconcile.PreviewLostAgain(c.ctx, c.DB, idOf[reconcile.ID](c)); err != nil {
+	if err := reconcile.LostMessages.PreviewAgain(c.ctx, c.DB, idOf[reconcile.ID](c)); err != nil {
 		return reconciliationReply{}, err
 	}
 	return getReconciliation(c)

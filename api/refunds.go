@@ -1,8 +1,13 @@
 package api
 
 import (
+	"cmp"
+	"fmt"
+	"time"
+
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/bulk"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
 )
@@ -25,8 +30,10 @@ type bulkRefundReply struct {
 	// The debits that the filter matched.
 	Matched int `json:"matched"`
 	// Those of them that had something to refund.
-	Debits      int                    `json:"debits"`
-	Done        int                    `json:"done"`
+	Debits int `json:"debits"`
+	Done   int `json:"done"`
+	// Those that were refunded or corrected after the preview, and so left alone.
+	PassedOver  int                    `json:"passed_over"`
 	Confirmed   bool                   `json:"confirmed"`
 	Reason      optional               `json:"reason"`
 	Totals      []bulkRefundTotalReply `json:"totals"`
@@ -44,20 +51,43 @@ type bulkRefundTotalReply struct {
 
 func presentBulkRefund(b ledger.BulkRefund) bulkRefundReply {
 	totals := each(b.Totals, func(total ledger.BulkRefundTotal) bulkRefundTotalReply { return bulkRefundTotalReply(total) })
-	return bulkRefundReply{b.ID, b.Matched, b.Debits, b.Done, b.Confirmed(), optional(b.Reason), totals, instant(b.PreviewedAt)}
+	reply := bulkRefundReply{
+		ID: b.ID, Matched: b.Selected, Debits: b.Items, PassedOver: b.Report.V.Of(bulk.Changed).Items(),
+		Confirmed: b.Confirmed(), Reason: optional(b.Reason), Totals: totals, PreviewedAt: instant(*cmp.Or(b.PreviewedAt, &b.CreatedAt)),
+	}
+	if b.Confirmed() {
+		reply.Done = b.Done
+	}
+	return reply
 }
 
 func previewBulkRefund(c *call, filter ledger.Filter, _ none) (bulkRefundReply, error) {
-	previewed, err := ledger.PreviewBulkRefund(c.ctx, c.DB, filter)
-	return presentBulkRefund(previewed), err
+	id, err := ledger.PreviewBulkRefund(c.ctx, c.DB, c.actor, filter)
+	if err != nil {
+		return bulkRefundReply{}, err
+	}
+	return awaitBulkRefund(c, id)
 }
 
 func getBulkRefund(c *call) (bulkRefundReply, error) {
-	found, err := ledger.GetBulkRefund(c.ctx, c.DB, idOf[ledger.BulkRefundID](c))
+	found, err := ledger.GetBulkRefund(c.ctx, c.DB, idOf[ledger.BulkRefundID](c), 0)
 	return presentBulkRefund(found), err
 }
 
 func runBulkRefund(c *call, body reasonBody) (bulkRefundReply, error) {
-	done, err := ledger.RunBulkRefund(c.ctx, c.DB, c.actor, idOf[ledger.BulkRefundID](c), body.Reason)
-	return presentBulkRefund(done), err
+	id := idOf[ledger.BulkRefundID](c)
+	if err := ledger.ConfirmBulkRefund(c.ctx, c.DB, c.actor, id, body.Reason); err != nil {
+		return bulkRefundReply{}, err
+	}
+	return awaitBulkRefund(c, id)
+}
+
+// awaitBulkRefund succeeds only once the stage has ended. The work goes on if its caller gives up.
+func awaitBulkRefund(c *call, id ledger.BulkRefundID) (bulkRefundReply, error) {
+	// Many times what the largest refund takes.
+	found, err := ledger.GetBulkRefund(c.ctx, c.DB, id, 10*time.Minute)
+	if err == nil && found.State.Working() {
+		err = fmt.Errorf("bulk refund %s is still %s after %d debits", id, found.State, found.Done)
+	}
+	return presentBulkRefund(found), err
 }

@@ -5,6 +5,7 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/bulk"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -58,10 +59,9 @@ func replayDelivery(c *call, body reasonBody) (replayReply, error) {
 }
 
 type bulkReplayReply struct {
-	ID    bulkreplay.ID    `json:"id"`
-	State bulkreplay.State `json:"state"`
-	// Null until the selection is fixed.
-	Selected *int `json:"selected"`
+	ID       bulkreplay.ID `json:"id"`
+	State    bulk.State    `json:"state"`
+	Selected int           `json:"selected"`
 	// How many have been previewed or, once it has started, replayed.
 	Done int `json:"done"`
 	// Such as "130 selected: 127 already applied, 3 will debit USD 0.0225".
@@ -106,12 +106,12 @@ func presentTally(t bulkreplay.Tally) tallyReply {
 
 func presentBulkReplay(r bulkreplay.Replay) bulkReplayReply {
 	summary := r.Forecast()
-	if r.StartedAt != nil {
+	if r.Confirmed() {
 		summary = r.Summary()
 	}
 	return bulkReplayReply{
 		ID: r.ID, State: r.State, Selected: r.Selected, Done: r.Done, Summary: summary,
-		Preview: presentTally(r.Preview.V), Report: presentTally(r.Report.V),
+		Preview: presentTally(r.Data.V.Preview), Report: presentTally(r.Data.V.Report),
 		Problem: optional(r.Problem), Actor: r.Actor, Reason: optional(r.Reason),
 		CreatedAt: instant(r.CreatedAt), StartedAt: (*instant)(r.StartedAt), EndedAt: (*instant)(r.EndedAt),
 	}

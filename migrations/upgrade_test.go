@@ -2,6 +2,7 @@ package migrations_test
 
 import (
 	"compress/gzip"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -11,9 +12,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookledger/hookledger/internal/assure/verify"
+	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/desk/bulkreplay"
+	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/monthend/reconcile"
 	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/bulk"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
 	"github.com/hookledger/hookledger/internal/testkit/pgtest"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -46,6 +53,13 @@ func restore(t *testing.T, path string) (databaseURL string) {
 	return databaseURL
 }
 
+func upgrade(t *testing.T, databaseURL string) *apptest.App {
+	require.NoError(t, migrations.Apply(t.Context(), pgtest.Open(t, databaseURL)))
+	return apptest.Start(t, apptest.On(databaseURL), func(config *apptest.Config) {
+		config.SecretKey, config.AllowPrivateDestinations = dumpKey.Reveal(), false
+	})
+}
+
 func TestEveryReleasesDataOpensWhole(t *testing.T) {
 	t.Parallel()
 	dumps, err := filepath.Glob("testdata/release-*.sql.gz")
@@ -55,10 +69,7 @@ func TestEveryReleasesDataOpensWhole(t *testing.T) {
 		t.Run(filepath.Base(dump), func(t *testing.T) {
 			t.Parallel()
 			databaseURL := restore(t, dump)
-			require.NoError(t, migrations.Apply(t.Context(), pgtest.Open(t, databaseURL)))
-			app := apptest.Start(t, apptest.On(databaseURL), func(config *apptest.Config) {
-				config.SecretKey, config.AllowPrivateDestinations = dumpKey.Reveal(), false
-			})
+			app := upgrade(t, databaseURL)
 
 			require.Equal(t, "49.8412", app.Balance("demo-bakery"))
 			require.Equal(t, "23.4828", app.Balance("demo-clinic"))
@@ -88,4 +99,34 @@ func TestEveryReleasesDataOpensWhole(t *testing.T) {
 			app.RequireBalanced()
 		})
 	}
+}
+
+func TestTheFirstReleasesBulkActionsGoOnWhereTheyStood(t *testing.T) {
+	t.Parallel()
+	ctx, databaseURL := t.Context(), restore(t, "testdata/release-1.sql.gz")
+	underWay, err := os.ReadFile("testdata/bulk-in-release-1.sql")
+	require.NoError(t, err)
+	pgtest.Open(t, databaseURL).MustExec(string(underWay))
+	app := upgrade(t, databaseURL)
+	require.NoError(t, ledger.ConfirmBulkRefund(ctx, app.DB, apptest.Actor, "rfd_waiting", "after the upgrade"))
+	require.NoError(t, reconcile.PostCorrection(ctx, app.DB, apptest.Actor, "cor_ready", "after the upgrade"))
+	app.AwaitCount(5, "bulk_actions WHERE state = 'finished'")
+
+	refund, err := ledger.GetBulkRefund(ctx, app.DB, "rfd_cut", 0)
+	require.NoError(t, err)
+	require.Equal(t, []int{3, 2, 1, 1}, []int{refund.Selected, refund.Items, refund.Totals[0].Refunds, refund.Report.V.Of(bulk.Changed).Items()})
+	require.Equal(t, 1, app.Count("entries WHERE kind = 'refund' AND actor = 'finance@example.test' AND reason = 'an outage'"))
+	require.Equal(t, 2, app.Count("entries WHERE reason = 'after the upgrade'"), "a refund and a correction")
+
+	lost, err := reconcile.Rows(ctx, app.DB, "rec_cut", reconcile.Lost, query.First(5))
+	require.NoError(t, err)
+	require.Equal(t, "known debited -0.25", fmt.Sprint(lost.Rows[0].Result, " ", lost.Rows[1].Result, " ", lost.Rows[1].Debit))
+	require.Equal(t, "23.2328", app.Balance("demo-clinic"))
+
+	replay, err := bulkreplay.Get(ctx, app.DB, "rpl_cut")
+	require.NoError(t, err)
+	require.Equal(t, "2 replayed: 2 already applied", replay.Summary())
+	require.Equal(t, journal.DeliveryFilter{Source: "demo-twilio", Outcome: event.Accepted}, replay.Filter())
+	require.Equal(t, 1, app.Count("replays WHERE reason = 'a ticket'"))
+	app.RequireBalanced()
 }

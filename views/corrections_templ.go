@@ -11,7 +11,9 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
+	"github.com/hookledger/hookledger/internal/platform/bulk"
 	"github.com/hookledger/hookledger/internal/platform/query"
 )
 
@@ -145,7 +147,7 @@ func CorrectionsPage(filter ledger.Filter, list query.List[reconcile.Correction]
 						var templ_7745c5c3_Var7 string
 						templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression(Path("/corrections", row.ID)).ResolveURL(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 32, Col: 48}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 34, Col: 48}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var7)
 						if templ_7745c5c3_Err != nil {
@@ -171,7 +173,7 @@ func CorrectionsPage(filter ledger.Filter, list query.List[reconcile.Correction]
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = Text(ledgerFilterWords(row.Filter.V)).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Text(ledgerFilterWords(row.Data.V.Filter)).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -180,9 +182,9 @@ func CorrectionsPage(filter ledger.Filter, list query.List[reconcile.Correction]
 							return templ_7745c5c3_Err
 						}
 						var templ_7745c5c3_Var8 string
-						templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(Count(row.Matched))
+						templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(Count(row.Selected))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 35, Col: 42}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 37, Col: 43}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 						if templ_7745c5c3_Err != nil {
@@ -195,7 +197,7 @@ func CorrectionsPage(filter ledger.Filter, list query.List[reconcile.Correction]
 						var templ_7745c5c3_Var9 string
 						templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(Count(row.Adjusted()))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 36, Col: 45}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 38, Col: 45}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 						if templ_7745c5c3_Err != nil {
@@ -282,7 +284,7 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if c.Stage == reconcile.Previewed {
+				if c.State == bulk.Ready && c.Items > 0 {
 					templ_7745c5c3_Err = Action("Post adjustments", path+"/post", "Each debit below gets one linked adjustment.", Primary).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -310,24 +312,17 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if c.Stage == reconcile.Previewing {
-					templ_7745c5c3_Err = Progress("Pricing", c.Handled, c.Matched).Render(ctx, templ_7745c5c3_Buffer)
-					if templ_7745c5c3_Err != nil {
-						return templ_7745c5c3_Err
-					}
-				} else if c.Stage == reconcile.Posting {
-					templ_7745c5c3_Err = Progress("Posting", c.Handled, c.Wrong()).Render(ctx, templ_7745c5c3_Buffer)
-					if templ_7745c5c3_Err != nil {
-						return templ_7745c5c3_Err
-					}
+				templ_7745c5c3_Err = bulkProgress(c.Progress).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Live(c.Running()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Live(c.State.Working()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(c.Totals.V) > 0 {
+			if len(c.Money()) > 0 {
 				templ_7745c5c3_Var14 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -340,7 +335,7 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					for _, total := range c.Totals.V {
+					for _, total := range c.Money() {
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<tr><td>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
@@ -348,7 +343,7 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 						var templ_7745c5c3_Var15 string
 						templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(total.Currency)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 66, Col: 26}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 64, Col: 26}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var15))
 						if templ_7745c5c3_Err != nil {
@@ -359,9 +354,9 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 							return templ_7745c5c3_Err
 						}
 						var templ_7745c5c3_Var16 string
-						templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(Count(total.Debits))
+						templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(Count(total.Items))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 67, Col: 43}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 65, Col: 42}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 						if templ_7745c5c3_Err != nil {
@@ -374,7 +369,7 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 						var templ_7745c5c3_Var17 string
 						templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(Count(total.Accounts))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 68, Col: 45}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 66, Col: 45}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 						if templ_7745c5c3_Err != nil {
@@ -461,9 +456,9 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 							return templ_7745c5c3_Err
 						}
 						var templ_7745c5c3_Var21 string
-						templ_7745c5c3_Var21, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ledgerURL(c.Filter.V)).ResolveURL(ctx)
+						templ_7745c5c3_Var21, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ledgerURL(c.Data.V.Filter)).ResolveURL(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 79, Col: 36}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 77, Col: 41}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var21)
 						if templ_7745c5c3_Err != nil {
@@ -473,7 +468,7 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = Text(ledgerFilterWords(c.Filter.V)).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Text(ledgerFilterWords(c.Data.V.Filter)).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -487,8 +482,8 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					for _, skip := range reconcile.Skips {
-						if count := c.Skipped.V[skip]; count > 0 {
+					for _, skip := range rules.Skips {
+						if count := c.Data.V.Skipped[skip]; count > 0 {
 							templ_7745c5c3_Err = FactText(correctionSkips[skip], Plural(count, "debit", "debits")+", left alone").Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
@@ -521,7 +516,7 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if !c.Running() && c.Wrong() > 0 {
+			if !c.State.Working() && c.Items > 0 {
 				templ_7745c5c3_Var22 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -563,7 +558,7 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 								if templ_7745c5c3_Err != nil {
 									return templ_7745c5c3_Err
 								}
-								templ_7745c5c3_Err = Link(change.Debit).Render(ctx, templ_7745c5c3_Buffer)
+								templ_7745c5c3_Err = Link(change.Subject.V.Debit).Render(ctx, templ_7745c5c3_Buffer)
 								if templ_7745c5c3_Err != nil {
 									return templ_7745c5c3_Err
 								}
@@ -579,7 +574,7 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 								if templ_7745c5c3_Err != nil {
 									return templ_7745c5c3_Err
 								}
-								templ_7745c5c3_Err = Amount(change.Paid, "").Render(ctx, templ_7745c5c3_Buffer)
+								templ_7745c5c3_Err = Amount(change.Subject.V.Paid, "").Render(ctx, templ_7745c5c3_Buffer)
 								if templ_7745c5c3_Err != nil {
 									return templ_7745c5c3_Err
 								}
@@ -588,9 +583,9 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 									return templ_7745c5c3_Err
 								}
 								var templ_7745c5c3_Var25 string
-								templ_7745c5c3_Var25, templ_7745c5c3_Err = templ.JoinStringErrs(Count(change.Segments))
+								templ_7745c5c3_Var25, templ_7745c5c3_Err = templ.JoinStringErrs(Count(change.Subject.V.Segments))
 								if templ_7745c5c3_Err != nil {
-									return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 101, Col: 48}
+									return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 99, Col: 58}
 								}
 								_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var25))
 								if templ_7745c5c3_Err != nil {
@@ -600,7 +595,7 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 								if templ_7745c5c3_Err != nil {
 									return templ_7745c5c3_Err
 								}
-								templ_7745c5c3_Err = Amount(change.Rate, "").Render(ctx, templ_7745c5c3_Buffer)
+								templ_7745c5c3_Err = Amount(change.Subject.V.Rate, "").Render(ctx, templ_7745c5c3_Buffer)
 								if templ_7745c5c3_Err != nil {
 									return templ_7745c5c3_Err
 								}
@@ -608,7 +603,7 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 								if templ_7745c5c3_Err != nil {
 									return templ_7745c5c3_Err
 								}
-								templ_7745c5c3_Err = Amount(change.Due, "").Render(ctx, templ_7745c5c3_Buffer)
+								templ_7745c5c3_Err = Amount(change.Subject.V.Due, "").Render(ctx, templ_7745c5c3_Buffer)
 								if templ_7745c5c3_Err != nil {
 									return templ_7745c5c3_Err
 								}
@@ -616,7 +611,7 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 								if templ_7745c5c3_Err != nil {
 									return templ_7745c5c3_Err
 								}
-								templ_7745c5c3_Err = Amount(change.Amount(), change.Currency).Render(ctx, templ_7745c5c3_Buffer)
+								templ_7745c5c3_Err = Amount(*change.Amount, change.Currency).Render(ctx, templ_7745c5c3_Buffer)
 								if templ_7745c5c3_Err != nil {
 									return templ_7745c5c3_Err
 								}
@@ -624,7 +619,7 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 								if templ_7745c5c3_Err != nil {
 									return templ_7745c5c3_Err
 								}
-								templ_7745c5c3_Err = Link(change.Adjustment).Render(ctx, templ_7745c5c3_Buffer)
+								templ_7745c5c3_Err = Link(change.Subject.V.Adjustment).Render(ctx, templ_7745c5c3_Buffer)
 								if templ_7745c5c3_Err != nil {
 									return templ_7745c5c3_Err
 								}

@@ -101,26 +101,6 @@ func prefixWords(prefix string) string {
 	return "+" + prefix
 }
 
-func bulkRefundSentence(bulk ledger.BulkRefund) string {
-	var previewed, refunded []string
-	var refunds int
-	for _, total := range bulk.Totals {
-		previewed = append(previewed, fmt.Sprintf("%s %s", total.Currency, total.Previewed))
-		refunded = append(refunded, fmt.Sprintf("%s %s", total.Currency, total.Refunded))
-		refunds += total.Refunds
-	}
-	switch {
-	case bulk.Debits == 0:
-		return "Nothing to refund."
-	case !bulk.Confirmed():
-		return fmt.Sprintf("%s will be refunded: %s.", Plural(bulk.Debits, "debit", "debits"), strings.Join(previewed, " and "))
-	case !bulk.Finished():
-		return fmt.Sprintf("Not finished: %s refunded so far.", strings.Join(refunded, " and "))
-	default:
-		return fmt.Sprintf("Refunded %s: %s.", Plural(refunds, "debit", "debits"), strings.Join(refunded, " and "))
-	}
-}
-
 // AccountOverview is what an account's page shows at once. Its sums load late.
 type AccountOverview struct {
 	account.Account

@@ -6,8 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
+	"github.com/hookledger/hookledger/internal/platform/bulk"
 	"github.com/hookledger/hookledger/internal/platform/query"
 )
 
@@ -22,7 +24,7 @@ var logClasses = map[reconcile.Class]struct {
 	reconcile.Differs:     {"Differs", "Other segments or another cost.", Orange},
 }
 
-var logNotes = map[string]string{
+var logNotes = map[rules.Note]string{
 	"settled":             "Settled by the earlier system",
 	"held":                "Held here",
 	"dismissed":           "Dismissed here",
@@ -42,7 +44,7 @@ var logColumnHints = map[string]string{
 	"account":    "Without it, the owner of your number pays.",
 }
 
-func lostResult(result string) (string, Tone) {
+func lostResult(result bulk.Result) (string, Tone) {
 	switch result {
 	case reconcile.Debited:
 		return "Debited", Good
@@ -50,17 +52,19 @@ func lostResult(result string) (string, Tone) {
 		return "Filed, nothing to pay", Info
 	case reconcile.Known:
 		return "Arrived meanwhile", Neutral
-	case "conflict":
+	case bulk.Changed:
+		return "Passed over: changed", Orange
+	case reconcile.Conflict:
 		return "Conflict", Violet
 	default:
 		return "Held: " + strings.ToLower(Words(result)), Warn
 	}
 }
 
-func lostHeld(results []reconcile.Result) (held int) {
+func lostHeld(results bulk.Totals) (held int) {
 	for _, result := range results {
-		if _, tone := lostResult(result.Result); tone == Warn {
-			held += result.Messages
+		if reconcile.IsHeld(result.Result) {
+			held += result.Items
 		}
 	}
 	return held
@@ -69,16 +73,19 @@ func lostHeld(results []reconcile.Result) (held int) {
 func reconciliationAnswer(r reconcile.Reconciliation) (Tone, string) {
 	counts := r.Summary.V.Counts
 	lost, others := Plural(r.Lost(), "lost message", "lost messages"), counts[reconcile.NotInLog]+counts[reconcile.Differs]+counts[reconcile.ListedTwice]
+	changed := r.Totals().Of(bulk.Changed).Items()
 	switch {
 	case r.Lost() == 0 && others == 0:
 		return Good, "The log and the books agree."
 	case r.Lost() == 0:
 		return Warn, fmt.Sprintf("Nothing was lost. %s a look.", Plural(others, "row needs", "rows need"))
-	case r.Stage == reconcile.Posting:
+	case r.State == bulk.Running:
 		return Info, "Posting " + lost + ". You can leave this page."
-	case r.Stage == reconcile.Done && lostHeld(r.Results.V) > 0:
-		return Warn, fmt.Sprintf("Posted %s, with %s held.", lost, Count(lostHeld(r.Results.V)))
-	case r.Stage == reconcile.Done:
+	case r.State == bulk.Finished && changed > 0:
+		return Warn, fmt.Sprintf("Posted %s of %s, and passed over %s.", Count(r.Lost()-changed), lost, Count(changed))
+	case r.State == bulk.Finished && lostHeld(r.Totals()) > 0:
+		return Warn, fmt.Sprintf("Posted %s, with %s held.", lost, Count(lostHeld(r.Totals())))
+	case r.State == bulk.Finished:
 		return Good, "Posted " + lost + "."
 	default:
 		return Warn, "Found " + lost + ". Nothing is posted yet."
@@ -89,54 +96,58 @@ func reconciliationState(r reconcile.Reconciliation) (string, Tone) {
 	switch {
 	case r.Lost() == 0:
 		return "Nothing lost", Good
-	case r.Expired:
+	case r.State == bulk.Expired:
 		return "Never posted", Neutral
 	default:
-		return stageState(r.Stage)
+		return stageState(r.Progress)
 	}
 }
 
-func stageState(stage reconcile.Stage) (string, Tone) {
-	switch stage {
-	case reconcile.Done:
-		return "Posted", Good
-	case reconcile.Previewed:
+func stageState(p bulk.Progress) (string, Tone) {
+	switch {
+	case p.State == bulk.Previewing:
+		return "Previewing", Info
+	case p.State == bulk.Running:
+		return "Posting", Info
+	case p.State == bulk.Ready:
 		return "Not posted", Warn
+	case p.Report.V.Of(bulk.Changed).Items() > 0:
+		return "Some passed over", Warn
 	default:
-		return Words(stage), Info
+		return "Posted", Good
 	}
 }
 
 func correctionState(c reconcile.Correction) (string, Tone) {
-	if c.Stage == reconcile.Done && c.Adjusted() == 0 {
+	if c.State != bulk.Previewing && c.Complete() && c.Adjusted() == 0 {
 		return "Nothing to correct", Neutral
 	}
-	return stageState(c.Stage)
+	return stageState(c.Progress)
 }
 
 func correctionAnswer(c reconcile.Correction) (Tone, string) {
-	matched, wrong := Plural(c.Matched, "debit", "debits"), Plural(c.Wrong(), "debit", "debits")
+	matched, wrong := Plural(c.Selected, "debit", "debits"), Plural(c.Items, "debit", "debits")
 	switch {
-	case c.Stage == reconcile.Previewing:
+	case c.State == bulk.Previewing:
 		return Info, "Pricing " + matched + "."
-	case c.Wrong() == 0:
+	case c.Items == 0:
 		return Good, "Nothing to correct in " + matched + "."
-	case c.Stage == reconcile.Previewed:
-		return Warn, fmt.Sprintf("%s of %s would be corrected. Nothing is posted yet.", Count(c.Wrong()), matched)
-	case c.Stage == reconcile.Posting:
+	case c.State == bulk.Ready:
+		return Warn, fmt.Sprintf("%s of %s would be corrected. Nothing is posted yet.", Count(c.Items), matched)
+	case c.State == bulk.Running:
 		return Info, "Correcting " + wrong + ". You can leave this page."
-	case c.Adjusted() < c.Wrong():
+	case c.Adjusted() < c.Items:
 		return Warn, fmt.Sprintf("Corrected %s of %s. The rest were corrected, refunded or given another price after the preview.", Count(c.Adjusted()), wrong)
 	default:
 		return Good, "Corrected " + wrong + "."
 	}
 }
 
-var correctionSkips = map[reconcile.Skip]string{
-	reconcile.AlreadyRight:  "Right already",
-	reconcile.Refunded:      "Refunded",
-	reconcile.PricedByEvent: "Priced by their event",
-	reconcile.Unrated:       "Without a rate today",
+var correctionSkips = map[rules.Skip]string{
+	rules.AlreadyRight:  "Right already",
+	rules.Refunded:      "Refunded",
+	rules.PricedByEvent: "Priced by their event",
+	rules.Unrated:       "Without a rate today",
 }
 
 func messageSources(sources []source.Source) []Choice {

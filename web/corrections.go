@@ -49,7 +49,7 @@ func (c *Console) correctionPage(r *request) error {
 		return err
 	}
 	reader := r.query()
-	changes, err := reconcile.Changes(r.ctx, c.DB, found.ID, reader.Page())
+	changes, err := reconcile.Corrections.Items(r.ctx, c.DB, found.ID, reader.Page())
 	return r.showFiltered(views.CorrectionPage(found, changes), cmp.Or(err, reader.Done()))
 }
 

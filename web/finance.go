@@ -9,6 +9,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/bulk"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -103,25 +104,25 @@ func (c *Console) previewBulkRefund(r *request) error {
 	if err != nil {
 		return err
 	}
-	bulk, err := ledger.PreviewBulkRefund(r.ctx, c.DB, filter)
+	id, err := ledger.PreviewBulkRefund(r.ctx, c.DB, r.actor, filter)
 	if err != nil {
 		return err
 	}
-	return r.redirect(views.Path("/ledger/refunds", bulk.ID))
+	return r.redirect(views.Path("/ledger/refunds", id))
 }
 
 func (c *Console) bulkRefundPage(r *request) error {
-	bulk, err := ledger.GetBulkRefund(r.ctx, c.DB, ledger.BulkRefundID(r.param("id")))
+	refund, err := ledger.GetBulkRefund(r.ctx, c.DB, ledger.BulkRefundID(r.param("id")), bulk.Moment)
 	if err != nil {
 		return err
 	}
-	return r.show(views.BulkRefundPage(bulk))
+	return r.show(views.BulkRefundPage(refund))
 }
 
 func (c *Console) runBulkRefund(r *request) error {
-	bulk, err := ledger.RunBulkRefund(r.ctx, c.DB, r.actor, ledger.BulkRefundID(r.param("id")), r.field("reason"))
-	if err != nil {
+	id := ledger.BulkRefundID(r.param("id"))
+	if err := ledger.ConfirmBulkRefund(r.ctx, c.DB, r.actor, id, r.field("reason")); err != nil {
 		return err
 	}
-	return r.redirect(views.Path("/ledger/refunds", bulk.ID))
+	return r.redirect(views.Path("/ledger/refunds", id))
 }

@@ -148,7 +148,7 @@ func (c *Console) exportReconciled(format sheet.Format) handler {
 
 func (c *Console) previewLostAgain(r *request) error {
 	id := reconcile.ID(r.param("id"))
-	if err := reconcile.PreviewLostAgain(r.ctx, c.DB, id); err != nil {
+	if err := reconcile.LostMessages.PreviewAgain(r.ctx, c.DB, id); err != nil {
 		return err
 	}
 	return r.redirect(views.Path("/reconcile", id))

@@ -61,8 +61,7 @@ func NewServer(database Database, settings Settings, options ServeOptions, log *
 	s.Metrics.MustRegister(s.Intake.Collectors()...)
 	s.addAssureJobs(s.jobs)
 	s.addDestinationJobs(s.jobs)
-	s.addDeskJobs(s.jobs)
-	s.addImportJobs(s.jobs)
+	s.addBulkJobs(s.jobs)
 	s.addUpkeepJobs(s.jobs)
 	return s, nil
 }

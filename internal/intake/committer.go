@@ -10,6 +10,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
@@ -20,8 +21,6 @@ const (
 	maxGroupBytes    = 2 << 20
 	// Senders wait 2 to 15 seconds. Later than this, a 503 would reach almost none of them.
 	answerWithin = 8 * time.Second
-	// Each lost race shows one more winner. A group that keeps losing is split, and races less.
-	maxTries = 6
 )
 
 // errStaleSource sends a request back through the gate, because its source changed.
@@ -31,7 +30,7 @@ var errStaleSource = errors.New("the source changed")
 type submission struct {
 	abandoned <-chan struct{}
 	arrivals  []*arrival
-	results   []Result
+	results   []rules.Result
 	err       error
 	done      chan struct{}
 }
@@ -55,7 +54,7 @@ func newCommitter(db *sqlx.DB, log *slog.Logger, metrics *metrics) *committer {
 }
 
 // submit returns the arrivals' results, in order, once they are durable.
-func (c *committer) submit(ctx context.Context, arrivals []*arrival) ([]Result, error) {
+func (c *committer) submit(ctx context.Context, arrivals []*arrival) ([]rules.Result, error) {
 	mine := &submission{abandoned: ctx.Done(), arrivals: arrivals, done: make(chan struct{})}
 	select {
 	case c.waiting <- mine:
@@ -108,50 +107,23 @@ func (c *committer) answer(group []*submission) {
 	if len(arrivals) == 0 {
 		return
 	}
-	decisions := c.commit(arrivals)
+	// Never a request's context: a cancelled COMMIT can succeed without its standby.
+	decisions := settle(context.Background(), c.log, arrivals, c.commit)
 	for _, member := range group {
-		for _, decided := range decisions[:len(member.arrivals)] {
-			member.results = append(member.results, decided.Result)
-			if member.err == nil {
-				member.err = decided.err
-			}
-		}
+		member.results, member.err = resultsOf(decisions[:len(member.arrivals)])
 		decisions = decisions[len(member.arrivals):]
 		close(member.done)
 	}
 }
 
-// commit returns a decision for each arrival. A group that fails is split, so that one bad event fails no other.
-func (c *committer) commit(arrivals []*arrival) []decision {
-	decisions, err := c.persist(arrivals)
-	switch {
-	case err == nil:
-		return decisions
-	case postgres.Unavailable(err):
-	case len(arrivals) > 1:
-		half := len(arrivals) / 2
-		return append(c.commit(arrivals[:half]), c.commit(arrivals[half:])...)
-	case arrivals[0].facts != nil && arrivals[0].failure == nil:
-		c.log.Error("holding an event that could not be applied", "delivery", arrivals[0].delivery.ID, "error", err)
-		arrivals[0].failure = err
-		return c.commit(arrivals)
-	}
-	c.log.Error("a group was not committed", "deliveries", len(arrivals), "error", err)
-	decisions = make([]decision, len(arrivals))
-	for i := range decisions {
-		decisions[i].err = fmt.Errorf("%w: %w", ErrUnavailable, err)
-	}
-	return decisions
-}
-
-// persist tries a group again after a lost race, and once on a fresh connection.
-func (c *committer) persist(arrivals []*arrival) ([]decision, error) {
-	// Never a request's context: a cancelled COMMIT can succeed without its standby.
-	ctx := context.Background()
-	keys, reconnected := want(arrivals), false
-	for try := 1; ; try++ {
+// commit writes a group in a transaction of its own, and tries once more on a fresh connection.
+func (c *committer) commit(ctx context.Context, keys wanted) (decided *plan, err error) {
+	for range 2 {
 		c.last.Number++
-		decided, err := c.transact(ctx, keys)
+		err = c.prepared.InTx(ctx, func(tx *postgres.Tx) (err error) {
+			decided, err = apply(ctx, tx, keys, c.last)
+			return err
+		})
 		if postgres.Unavailable(err) {
 			postgres.DropIdle(c.db)
 		}
@@ -164,39 +136,12 @@ func (c *committer) persist(arrivals []*arrival) ([]decision, error) {
 				err = nil
 			}
 		}
-		switch {
-		case err == nil:
-			c.metrics.observe(decided)
-			return decided.decisions, nil
-		case postgres.Unavailable(err) && !reconnected:
-			reconnected = true
-		case !lostRace(err) || try >= maxTries:
-			return nil, err
-		default:
-			keys.searchAccounts = true
+		if !postgres.Unavailable(err) {
+			break
 		}
 	}
-}
-
-func lostRace(err error) bool {
-	return postgres.LostRace(err) || errors.Is(err, journal.ErrHoldChanged) || errors.Is(err, errUnlockedAccount)
-}
-
-// transact is the one transaction: lock and load, decide, write.
-func (c *committer) transact(ctx context.Context, keys wanted) (decided *plan, err error) {
-	defer func() {
-		// A bug that one event triggers must hold that event, not end the process.
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v", cause)
-		}
-	}()
-	err = c.prepared.InTx(ctx, func(tx *postgres.Tx) error {
-		known, locked, err := lockAndLoad(ctx, tx, keys)
-		if err != nil {
-			return err
-		}
-		decided = decide(known, keys.arrivals)
-		return decided.write(ctx, tx, locked, c.last)
-	})
+	if err == nil {
+		c.metrics.observe(decided)
+	}
 	return decided, err
 }

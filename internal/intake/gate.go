@@ -14,11 +14,8 @@ import (
 	"github.com/hookledger/hookledger/internal/value/text"
 )
 
-const (
-	// A forged body is parsed only for the IDs it claims, which is not worth much time.
-	maxClaimBytes  = 64 << 10
-	maxDetailBytes = 4 << 10
-)
+// A forged body is parsed only for the IDs it claims, which is not worth much time.
+const maxClaimBytes = 64 << 10
 
 // admit is the gate: signature, window, parse. A replay passes it as a live request
 // does. at is the present; the window is judged at the request's first arrival.
@@ -35,7 +32,7 @@ func (s *keyedSource) admit(request *journal.Request, publicURL string, origin e
 	arrivals := make([]*arrival, len(items))
 	for place, item := range items {
 		next := newArrival(s.Name, signed.namespace, origin, at)
-		next.delivery.Request, next.delivery.Item = request.ID, new(place)
+		next.Delivery.Request, next.Delivery.Item = request.ID, new(place)
 		switch {
 		case item.Malformed != nil:
 			next.endAtGate(item, event.RejectedMalformed, event.InvalidField, item.Malformed.Error())
@@ -133,17 +130,17 @@ func (s *keyedSource) refuse(request *journal.Request, namespace event.Namespace
 		sent.Body = nil
 	}
 	refused := newArrival(s.Name, namespace, origin, at)
-	refused.delivery.Request = request.ID
+	refused.Delivery.Request = request.ID
 	refused.endAtGate(s.Format().Parse(sent, s.Settings())[0], outcome, refusal.Reason, refusal.Detail)
 	return []*arrival{refused}
 }
 
 // endAtGate settles an arrival that gets no key. The IDs it states are kept for search alone.
 func (a *arrival) endAtGate(item event.Item, outcome event.Outcome, reason event.Reason, detail string) {
-	a.delivery.Outcome, a.delivery.Reason, a.delivery.Detail = outcome, reason, text.Clip(detail, maxDetailBytes)
-	a.delivery.ProviderEventID = text.Clip(item.ID, text.MaxIDBytes)
+	a.Delivery.Outcome, a.Delivery.Reason, a.Delivery.Detail = outcome, reason, text.Clip(detail, journal.MaxDetailBytes)
+	a.Delivery.ProviderEventID = text.Clip(item.ID, text.MaxIDBytes)
 	if item.Facts != nil {
-		a.delivery.SubjectID = item.Facts.SubjectID()
+		a.Delivery.SubjectID = item.Facts.SubjectID()
 	}
 }
 

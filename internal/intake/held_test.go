@@ -150,12 +150,11 @@ func TestOneBadEventFailsNoOtherInItsGroup(t *testing.T) {
 	t.Parallel()
 	r := start(t)
 	r.Exec(`ALTER TABLE messages ADD CONSTRAINT poison CHECK (message_id <> 'm7')`)
-	var items []event.Item
+	var samples []provider.Sample
 	for n := range 20 {
-		sample := message("e"+strconv.Itoa(n), "m"+strconv.Itoa(n), event.Sent)
-		items = append(items, r.hooks.Source.Format().Parse(r.hooks.Signed(sample), provider.Settings{})...)
+		samples = append(samples, message("e"+strconv.Itoa(n), "m"+strconv.Itoa(n), event.Sent))
 	}
-	results, err := r.Intake.PostLost(t.Context(), r.hooks.Source, items, false)
+	results, err := r.asOneGroup(samples)
 	require.NoError(t, err)
 	require.Equal(t, event.ProcessingError, results[7].Reason)
 	r.requireBooks(19, 19, "-0.1425")
@@ -163,4 +162,15 @@ func TestOneBadEventFailsNoOtherInItsGroup(t *testing.T) {
 	r.Exec(`ALTER TABLE messages DROP CONSTRAINT poison`)
 	r.AwaitCount(0, "holds")
 	r.requireBooks(20, 20, "-0.15")
+}
+
+func TestOneBadWebhookFailsNoOtherThatArrivesWithIt(t *testing.T) {
+	t.Parallel()
+	r := start(t)
+	r.Exec(`ALTER TABLE messages ADD CONSTRAINT poison CHECK (message_id <> '7')`)
+	replies := atOnce(t, 20, func(n int) (sender.Reply, error) {
+		return r.hooks.Send(t.Context(), message(strconv.Itoa(n), strconv.Itoa(n), event.Sent))
+	})
+	require.Equal(t, map[string]int{"accepted": 19, "held processing_error": 1}, tally(t, replies))
+	r.requireBooks(19, 19, "-0.1425")
 }

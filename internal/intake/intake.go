@@ -2,8 +2,8 @@
 //
 // The gate (gate.go) turns a request into arrivals. The committer (committer.go)
 // takes whoever is waiting as one group, and in one transaction loads what is known
-// of their keys (known.go), decides with no I/O (decide*.go) and writes the plan
-// (plan.go). Live requests, replays, the worker and reconciliation all go that way.
+// of their keys (known.go), asks the rules (decide.go) and writes the plan
+// (plan.go). Replays and lost messages take the same steps in their own transactions (settle.go).
 package intake
 
 import (
@@ -19,6 +19,7 @@ import (
 
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/provider"
+	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -54,7 +55,7 @@ var Pool = postgres.Pool{
 
 // Config is what intake needs.
 type Config struct {
-	// DB is opened from Pool. General serves replays and previews, which are the console's work.
+	// DB is opened from Pool. General serves replays, which are the console's work.
 	DB, General *sqlx.DB
 	Box         *secret.Box
 	PublicURL   string
@@ -112,7 +113,7 @@ type Inbound struct {
 
 // Receipt is the answer to a request: a result for each event in it.
 type Receipt struct {
-	Results []Result
+	Results []rules.Result
 	format  provider.Provider
 }
 
@@ -147,7 +148,7 @@ func (in *Intake) Receive(inbound Inbound) (Receipt, error) {
 		request.Refused = true
 		for _, arrival := range arrivals {
 			arrival.request, arrival.revision = request, keyed.Revision
-			request.Refused = request.Refused && arrival.delivery.Outcome.Refused()
+			request.Refused = request.Refused && arrival.Delivery.Outcome.Refused()
 		}
 		results, err := in.committer.submit(ctx, arrivals)
 		if !errors.Is(err, errStaleSource) {

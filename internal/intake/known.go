@@ -6,173 +6,98 @@ import (
 	"slices"
 
 	"github.com/hookledger/hookledger/internal/books/account"
-	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/ledger"
-	"github.com/hookledger/hookledger/internal/books/payment"
 	"github.com/hookledger/hookledger/internal/books/rates"
-	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/address"
-	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// known is what the database holds about a group's keys. Deciding keeps it
-// current, so each arrival sees what those before it in the group did.
+// known is what the database holds about a group's keys.
 type known struct {
-	surroundings
-	accounts map[ident.Account]account.Account
-	events   map[event.Key]*journal.Event
-	holds    map[ident.Event]*journal.Hold
-	// Messages and payments are by the provider's ID, in every namespace.
-	messages map[string][]*inbox.Message
-	payments map[string][]*payment.Payment
-	settled  map[settledKey]bool
-	// adopted holds the messages and payments of one namespace that another has had an event of, and so knows as its own.
-	adopted map[adoption]bool
-	card    rates.Card
-}
-
-// surroundings is what the rules need besides keys and accounts.
-type surroundings struct {
-	Sources  map[ident.Source]sourceState      `json:"sources"`
-	Mends    map[event.Reason]int64            `json:"mends"`
-	Owners   map[address.Address]ident.Account `json:"owners"`
-	Payers   map[string]ident.Account          `json:"payers"`
-	Refusals []journal.RefusalSpend            `json:"refusals"`
-}
-
-type sourceState struct {
-	Revision int64         `json:"revision"`
-	Paused   bool          `json:"paused"`
-	Pricing  event.Pricing `json:"pricing"`
-}
-
-type settledKey struct {
-	SubjectID string          `db:"subject_id" json:"subject_id"`
-	Namespace event.Namespace `db:"namespace" json:"namespace"`
-	Kind      string          `db:"kind" json:"kind"`
-}
-
-type adoption struct {
-	Namespace event.Namespace `db:"namespace"`
-	// ID is ours, of the message or payment.
-	ID string `db:"id"`
+	storedKeys
+	payers []account.Account
+	books  *rules.Books
 }
 
 // errUnlockedAccount means that the group's keys lead to an account that was not expected, and so not locked.
 var errUnlockedAccount = errors.New("the group concerns an account that it did not lock")
 
-type accountLoader func([]ident.Account) ([]account.Account, error)
-
 // lockAndLoad locks every account that the group may touch, and only then reads its keys.
-func lockAndLoad(ctx context.Context, tx *postgres.Tx, keys wanted) (*known, ledger.Locked, error) {
-	var locked ledger.Locked
-	k, err := load(ctx, tx, keys, func(ids []ident.Account) (accounts []account.Account, err error) {
-		locked, err = ledger.Lock(ctx, tx, ids...)
-		for _, held := range locked {
-			accounts = append(accounts, held.Account)
-		}
-		return accounts, err
-	})
+func lockAndLoad(ctx context.Context, tx *postgres.Tx, keys wanted) (known, ledger.Locked, error) {
+	ids, err := keys.accounts(ctx, tx)
+	if err != nil {
+		return known{}, nil, err
+	}
+	locked, err := ledger.Lock(ctx, tx, ids...)
+	if err != nil {
+		return known{}, nil, err
+	}
+	unlocked := func(id ident.Account) bool { return locked[id] == nil }
+	stored, err := keys.read(ctx, tx, slices.DeleteFunc(ids, func(id ident.Account) bool { return !unlocked(id) }))
+	if err != nil {
+		return known{}, nil, err
+	}
+	if slices.ContainsFunc(stored.accounts(), unlocked) {
+		return known{}, nil, errUnlockedAccount
+	}
+	var accounts []account.Account
+	for _, held := range locked {
+		accounts = append(accounts, held.Account)
+	}
+	k, err := open(ctx, tx, keys.arrivals, stored, accounts)
+	if err == nil {
+		err = k.loadRates(ctx, tx, keys.arrivals)
+	}
 	return k, locked, err
 }
 
-func load(ctx context.Context, q postgres.Querier, keys wanted, loadAccounts accountLoader) (*known, error) {
-	ids, err := keys.accounts(ctx, q)
+// look loads all but the rates, with no locks, for a caller that will write nothing.
+func look(ctx context.Context, q postgres.Querier, arrivals []*arrival) (known, error) {
+	keys := want(arrivals)
+	stored, err := keys.read(ctx, q, nil)
 	if err != nil {
-		return nil, err
+		return known{}, err
 	}
-	accounts, err := loadAccounts(ids)
+	accounts, err := account.Load(ctx, q, distinct(append(stored.accounts(), keys.named...)))
 	if err != nil {
-		return nil, err
+		return known{}, err
 	}
-	missing := slices.DeleteFunc(slices.Clone(ids), func(id ident.Account) bool {
-		return slices.ContainsFunc(accounts, func(found account.Account) bool { return found.ID == id })
-	})
-	stored, err := keys.read(ctx, q, missing)
-	if err != nil {
-		return nil, err
-	}
-	k := index(accounts, stored)
-	for _, concerned := range stored.accounts() {
-		if _, locked := k.accounts[concerned]; !locked {
-			return nil, errUnlockedAccount
-		}
-	}
-	if err := k.loadAdoptions(ctx, q, keys.arrivals); err != nil {
-		return nil, err
-	}
-	if outside := k.needingRates(keys.arrivals); len(outside) > 0 {
-		k.card, err = rates.LoadCard(ctx, q, ids, outside)
-	}
-	return k, err
+	return open(ctx, q, arrivals, stored, accounts)
 }
 
-func index(accounts []account.Account, stored storedKeys) *known {
-	k := &known{
-		surroundings: stored.surroundings, accounts: map[ident.Account]account.Account{},
-		events: map[event.Key]*journal.Event{}, holds: map[ident.Event]*journal.Hold{},
-		messages: map[string][]*inbox.Message{}, payments: map[string][]*payment.Payment{}, settled: map[settledKey]bool{},
-		adopted: map[adoption]bool{},
-	}
-	for _, found := range accounts {
-		k.accounts[found.ID] = found
-	}
-	for _, keyed := range stored.Events {
-		k.events[keyed.Key()] = keyed
-	}
-	for _, held := range stored.Holds {
-		k.holds[held.Event] = held
-	}
-	for _, filed := range stored.Messages {
-		k.messages[filed.MessageID] = append(k.messages[filed.MessageID], filed)
-	}
-	for _, paid := range stored.Payments {
-		k.payments[paid.PaymentID] = append(k.payments[paid.PaymentID], paid)
-	}
-	for _, key := range stored.Settled {
-		k.settled[key] = true
-	}
-	return k
-}
-
-// loadAdoptions asks only where an ID is known in another namespace, which is rare.
-func (k *known) loadAdoptions(ctx context.Context, q postgres.Querier, arrivals []*arrival) error {
+// open loads adoptions only where an ID is known in another namespace, which is rare.
+func open(ctx context.Context, q postgres.Querier, arrivals []*arrival, stored storedKeys, accounts []account.Account) (known, error) {
+	k := known{stored, accounts, rules.Open(stored.Known, accounts)}
 	var shared []string
 	for _, a := range arrivals {
-		id := a.delivery.SubjectID
-		if slices.ContainsFunc(k.messages[id], func(filed *inbox.Message) bool { return filed.Namespace != a.namespace }) ||
-			slices.ContainsFunc(k.payments[id], func(paid *payment.Payment) bool { return paid.Namespace != a.namespace }) {
-			shared = append(shared, id)
+		if k.books.KnownElsewhere(&a.Arrival) {
+			shared = append(shared, a.Delivery.SubjectID)
 		}
 	}
 	if len(shared) == 0 {
-		return nil
+		return k, nil
 	}
-	adoptions, err := postgres.Select[adoption](ctx, q,
+	adoptions, err := postgres.Select[rules.Adoption](ctx, q,
 		`SELECT namespace, coalesce(message, payment, '') AS id FROM events WHERE subject_id = ANY ($1)`, postgres.Array(shared))
-	for _, found := range adoptions {
-		k.adopted[found] = true
-	}
-	return err
+	k.books.Adopt(adoptions)
+	return k, err
 }
 
-// needingRates returns the outside addresses of the messages that the card may have to price.
-func (k *known) needingRates(arrivals []*arrival) []address.Address {
-	var addresses []address.Address
+// loadRates reads just those that could price the arrivals.
+func (k known) loadRates(ctx context.Context, q postgres.Querier, arrivals []*arrival) (err error) {
+	var outside []address.Address
 	for _, a := range arrivals {
-		if a.facts == nil || a.facts.Message == nil || (k.events[a.key()] != nil && !a.retries) {
-			continue
-		}
-		payer := k.accounts[namedAccount(a.namespace, nil, a.facts)]
-		if a.retries || !statesPrice(k.Sources[a.delivery.Source], a.facts, payer) {
-			_, outside := a.facts.Message.Addresses()
-			addresses = append(addresses, outside)
-			for _, filed := range k.messages[a.facts.Message.ID] {
-				addresses = append(addresses, filed.Outside)
-			}
-		}
+		outside = append(outside, k.books.NeedRates(&a.Arrival)...)
 	}
-	return addresses
+	if len(outside) == 0 {
+		return nil
+	}
+	payers := make([]ident.Account, len(k.payers))
+	for i, payer := range k.payers {
+		payers[i] = payer.ID
+	}
+	k.books.Card, err = rates.LoadCard(ctx, q, payers, outside)
+	return err
 }

@@ -26,7 +26,7 @@ func newMetrics() *metrics {
 
 func (m *metrics) observe(committed *plan) {
 	m.groupSize.Observe(float64(len(committed.decisions)))
-	for _, count := range committed.journal.Counts {
+	for _, count := range committed.Journal.Counts {
 		m.deliveries.WithLabelValues(count.Source.String(), string(count.Origin), string(count.Outcome)).Inc()
 	}
 }

@@ -223,11 +223,11 @@ func (r rig) deliverInOrder(t *rapid.T, group []stated, own address.Address) (ou
 		reply := r.hooks.Deliver(group[0].sample(own))
 		return []string{spell(reply.Outcome, reply.Signal)}
 	}
-	var items []event.Item
+	var samples []provider.Sample
 	for _, e := range group {
-		items = append(items, r.hooks.Source.Format().Parse(r.hooks.Signed(e.sample(own)), provider.Settings{})...)
+		samples = append(samples, e.sample(own))
 	}
-	results, err := r.Intake.PostLost(r.t.Context(), r.hooks.Source, items, false)
+	results, err := r.asOneGroup(samples)
 	require.NoError(t, err)
 	for _, result := range results {
 		outcomes = append(outcomes, spell(result.Outcome, result.Signal))

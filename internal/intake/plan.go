@@ -10,37 +10,43 @@ import (
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/books/payment"
 	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
 // plan is what a group comes to: a decision for each arrival, in order, and the rows to write.
 type plan struct {
-	decisions   []decision
-	inbox       inbox.Changes
-	paymentKeys []*payment.Payment
-	entries     []*ledger.Entry
-	journal     journal.Group
+	decisions []decision
+	rules.Changes
 }
 
 type decision struct {
-	Result
+	rules.Result
 	err error
+}
+
+// resultsOf gives the first error among the decisions, too.
+func resultsOf(decisions []decision) (results []rules.Result, err error) {
+	for _, decided := range decisions {
+		results, err = append(results, decided.Result), cmp.Or(err, decided.err)
+	}
+	return results, err
 }
 
 // write stores the plan set-wise: a few statements, however large the group.
 func (p *plan) write(ctx context.Context, tx *postgres.Tx, locked ledger.Locked, mark journal.Mark) error {
-	p.journal.Mark = mark
-	staged := journal.Stage(p.journal)
-	posting, err := ledger.Prepare(locked, p.entries...)
+	p.Journal.Mark = mark
+	staged := journal.Stage(p.Journal)
+	posting, err := ledger.Prepare(locked, p.Entries...)
 	if err != nil {
 		return err
 	}
 	p.dateDebits()
-	if err := inbox.Save(ctx, tx, p.inbox, locked.Subscribers); err != nil {
+	if err := inbox.Save(ctx, tx, p.Inbox, locked.Subscribers); err != nil {
 		return err
 	}
-	if err := payment.Save(ctx, tx, p.paymentKeys); err != nil {
+	if err := payment.Save(ctx, tx, p.Payments); err != nil {
 		return err
 	}
 	if err := posting.Write(ctx, tx); err != nil {
@@ -51,11 +57,11 @@ func (p *plan) write(ctx context.Context, tx *postgres.Tx, locked ledger.Locked,
 
 // dateDebits gives each message its debit's time, which the ledger sets.
 func (p *plan) dateDebits() {
-	postedAt := make(map[ident.Entry]*time.Time, len(p.entries))
-	for _, entry := range p.entries {
+	postedAt := make(map[ident.Entry]*time.Time, len(p.Entries))
+	for _, entry := range p.Entries {
 		postedAt[entry.ID] = &entry.PostedAt
 	}
-	for _, message := range slices.Concat(p.inbox.Filed, p.inbox.Updated) {
+	for _, message := range slices.Concat(p.Inbox.Filed, p.Inbox.Updated) {
 		message.DebitedAt = cmp.Or(message.DebitedAt, postedAt[message.Entry])
 	}
 }

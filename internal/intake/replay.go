@@ -5,22 +5,20 @@ import (
 	"slices"
 
 	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/event"
-	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/text"
 )
 
 // Replayed is what came of replaying one delivery.
 type Replayed struct {
-	// Of is the delivery that was replayed.
-	Of ident.Delivery
 	// Skipped says why it could not be, such as an expired request. The rest is empty then.
 	Skipped error
 	// Results has one result, or one for each event of a request that had been refused whole.
-	Results []Result
+	Results []rules.Result
 	// Record has the outcome that matters most, with the counts around the replay. A preview leaves it empty.
 	Record journal.Replay
 
@@ -50,103 +48,34 @@ func (in *Intake) replayOne(ctx context.Context, actor audit.Actor, action audit
 	if err != nil {
 		return Replayed{}, err
 	}
-	replays, err := in.readmit(ctx, []journal.Delivery{delivery})
+	var replays []Replayed
+	err = postgres.InTx(ctx, in.config.General, func(tx *postgres.Tx) (err error) {
+		if replays, err = in.ReplayMany(ctx, tx, actor, []ident.Delivery{delivery.ID}, reason); err != nil {
+			return err
+		}
+		if replays[0].Skipped != nil {
+			return replays[0].Skipped
+		}
+		return audit.Record(ctx, tx, actor, action, subject, reason)
+	})
 	if err != nil {
 		return Replayed{}, err
 	}
-	if replays[0].Skipped != nil {
-		return Replayed{}, replays[0].Skipped
-	}
-	// First, so that no replay can happen without its row.
-	if err := audit.Record(ctx, in.config.General, actor, action, subject, reason); err != nil {
-		return Replayed{}, err
-	}
-	err = in.commitReplays(ctx, actor, reason, replays)
-	return replays[0], err
-}
-
-// ReplayMany replays a step of a bulk replay in one group. Its caller audits the job.
-func (in *Intake) ReplayMany(ctx context.Context, actor audit.Actor, ids []ident.Delivery, reason string) ([]Replayed, error) {
-	replays, err := in.readmitIDs(ctx, ids)
-	if err != nil {
-		return nil, err
-	}
-	return replays, in.commitReplays(ctx, actor, reason, replays)
+	return replays[0], nil
 }
 
 // PreviewReplay says what ReplayMany would do now, and writes nothing.
 func (in *Intake) PreviewReplay(ctx context.Context, ids []ident.Delivery) ([]Replayed, error) {
-	replays, err := in.readmitIDs(ctx, ids)
+	db := in.config.General
+	replays, err := in.readmit(ctx, db, ids)
 	if err != nil {
 		return nil, err
 	}
-	return replays, resolve(ctx, replays, in.preview)
+	return replays, resolve(replays, func(arrivals []*arrival) ([]rules.Result, error) { return preview(ctx, db, arrivals) })
 }
 
-func (in *Intake) readmitIDs(ctx context.Context, ids []ident.Delivery) ([]Replayed, error) {
-	deliveries, err := journal.LoadDeliveries(ctx, in.config.General, ids)
-	if err != nil {
-		return nil, err
-	}
-	replays, err := in.readmit(ctx, deliveries)
-	for _, id := range ids {
-		if !slices.ContainsFunc(deliveries, func(found journal.Delivery) bool { return found.ID == id }) {
-			replays = append(replays, Replayed{Of: id, Skipped: fault.Gone("delivery %s has expired", id)})
-		}
-	}
-	return replays, err
-}
-
-// readmit takes each stored request through the gate once, and picks the chosen deliveries' events from it.
-func (in *Intake) readmit(ctx context.Context, deliveries []journal.Delivery) ([]Replayed, error) {
-	replays := make([]Replayed, len(deliveries))
-	var admitted []*arrival
-	var skipped error
-	for i, delivery := range deliveries {
-		if i == 0 || delivery.Request == "" || delivery.Request != deliveries[i-1].Request {
-			if admitted, skipped = in.admitStored(ctx, delivery); skipped != nil && fault.As(skipped) == nil {
-				return nil, skipped
-			}
-		}
-		replays[i] = Replayed{Of: delivery.ID, Skipped: skipped}
-		for _, a := range admitted {
-			if delivery.Item == nil || a.delivery.Item == nil || *a.delivery.Item == *delivery.Item {
-				replays[i].arrivals = append(replays[i].arrivals, a.replayOf(delivery))
-			}
-		}
-		if skipped == nil && len(replays[i].arrivals) == 0 {
-			replays[i].Skipped = fault.Conflict("the request of delivery %s no longer reads as holding its event", delivery.ID)
-		}
-	}
-	return replays, nil
-}
-
-func (in *Intake) admitStored(ctx context.Context, delivery journal.Delivery) ([]*arrival, error) {
-	request, err := journal.RequestOf(ctx, in.config.General, delivery)
-	if err != nil {
-		return nil, err
-	}
-	keyed, err := loadKeyed(ctx, in.config.General, in.config.Box, request.Source, request.ReceivedAt)
-	if err != nil {
-		return nil, err
-	}
-	return keyed.admit(&request, in.config.PublicURL, event.OriginReplay, now()), nil
-}
-
-// replayOf copies the arrival under a delivery ID of its own, as two deliveries may lead to one event of a request.
-func (a *arrival) replayOf(original journal.Delivery) *arrival {
-	copied := *a
-	copied.retries, copied.delivery.ID = true, ident.At[ident.Delivery](a.delivery.ReceivedAt)
-	if a.facts == nil && original.Item != nil && a.delivery.Item == nil {
-		// The request is refused now, as after a revocation. The delivery still belongs on its event's page.
-		copied.delivery.Event, copied.delivery.Item = original.Event, original.Item
-		copied.delivery.ProviderEventID, copied.delivery.SubjectID = original.ProviderEventID, original.SubjectID
-	}
-	return &copied
-}
-
-// resolve gives each replay its results, from the committer or from a preview.
-func resolve(ctx context.Context, replays []Replayed, decideAll func(context.Context, []*arrival) ([]Result, error)) error {
+// resolve gives each replay its results, for real or as a preview.
+func resolve(replays []Replayed, decideAll func([]*arrival) ([]rules.Result, error)) error {
 	var arrivals []*arrival
 	for _, replay := range replays {
 		arrivals = append(arrivals, replay.arrivals...)
@@ -154,7 +83,7 @@ func resolve(ctx context.Context, replays []Replayed, decideAll func(context.Con
 	if len(arrivals) == 0 {
 		return nil
 	}
-	results, err := decideAll(ctx, arrivals)
+	results, err := decideAll(arrivals)
 	for i := 0; i < len(replays) && err == nil; i++ {
 		count := len(replays[i].arrivals)
 		replays[i].Results, results = results[:count], results[count:]
@@ -162,39 +91,40 @@ func resolve(ctx context.Context, replays []Replayed, decideAll func(context.Con
 	return err
 }
 
-func (in *Intake) commitReplays(ctx context.Context, actor audit.Actor, reason string, replays []Replayed) error {
-	db := in.config.General
+// ReplayMany replays as many of the deliveries as make one group, in order and in the caller's transaction. The caller audits it.
+func (in *Intake) ReplayMany(ctx context.Context, tx *postgres.Tx, actor audit.Actor, ids []ident.Delivery, reason string) ([]Replayed, error) {
+	replays, err := in.readmit(ctx, tx, ids)
+	if err != nil {
+		return nil, err
+	}
 	var recovered []ident.Request
 	for _, replay := range replays {
 		for _, a := range replay.arrivals {
-			if !a.delivery.Outcome.Refused() {
-				recovered = append(recovered, a.delivery.Request)
+			if !a.Delivery.Outcome.Refused() {
+				recovered = append(recovered, a.Delivery.Request)
 			}
 		}
 	}
-	if err := journal.MarkRecovered(ctx, db, distinct(recovered)); err != nil {
-		return err
+	if err := journal.MarkRecovered(ctx, tx, distinct(recovered)); err != nil {
+		return nil, err
 	}
-	before, err := countRows(ctx, db, replays)
+	before, err := countRows(ctx, tx, replays)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	// From here on the replay happens, so it is recorded even if its asker has gone.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*answerWithin)
-	defer cancel()
-	if err := resolve(ctx, replays, in.committer.submit); err != nil {
-		return err
+	if err := resolve(replays, func(arrivals []*arrival) ([]rules.Result, error) { return in.applyIn(ctx, tx, arrivals) }); err != nil {
+		return nil, err
 	}
-	after, err := countRows(ctx, db, replays)
+	after, err := countRows(ctx, tx, replays)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var records []journal.Replay
 	for i := range replays {
 		if replays[i].Skipped != nil {
 			continue
 		}
-		chief := replays[i].Chief()
+		chief := replays[i].chief()
 		replays[i].Record = journal.Replay{
 			Delivery: chief.ID, Source: chief.Source, Event: chief.Event, Outcome: chief.Outcome, Actor: actor, Reason: reason,
 			DebitsBefore: before[i].Debits, InboxRowsBefore: before[i].InboxRows, DebitsAfter: after[i].Debits, InboxRowsAfter: after[i].InboxRows,
@@ -202,13 +132,13 @@ func (in *Intake) commitReplays(ctx context.Context, actor audit.Actor, reason s
 		}
 		records = append(records, replays[i].Record)
 	}
-	return journal.SaveReplays(ctx, db, records)
+	return replays, journal.SaveReplays(ctx, tx, records)
 }
 
-// Chief is the result that matters most: one that changed the books before one that did not.
-func (r Replayed) Chief() Result {
+// chief is the result that matters most: one that changed the books before one that did not.
+func (r Replayed) chief() rules.Result {
 	weight := []event.Outcome{event.Dropped, event.Duplicate, event.Conflict, event.Held, event.Accepted}
-	return slices.MaxFunc(r.Results, func(a, b Result) int {
+	return slices.MaxFunc(r.Results, func(a, b rules.Result) int {
 		return slices.Index(weight, a.Outcome) - slices.Index(weight, b.Outcome)
 	})
 }
@@ -229,7 +159,7 @@ func countRows(ctx context.Context, q postgres.Querier, replays []Replayed) ([]r
 	var subjects []subject
 	for i, replay := range replays {
 		for _, a := range replay.arrivals {
-			subjects = append(subjects, subject{i, a.namespace, a.delivery.ProviderEventID, a.delivery.SubjectID})
+			subjects = append(subjects, subject{i, a.Namespace, a.Delivery.ProviderEventID, a.Delivery.SubjectID})
 		}
 	}
 	return postgres.Select[rowCount](ctx, q, `

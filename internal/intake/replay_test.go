@@ -149,3 +149,25 @@ func TestTwoOperatorsTheWorkerAndTheProviderRaceForAHeldEvent(t *testing.T) {
 	}
 	r.requireBooks(rounds, rounds, "0.00")
 }
+
+func TestAReplayCommitsWithItsAuditRowAndItsRecordOrNotAtAll(t *testing.T) {
+	t.Parallel()
+	r := start(t)
+	r.hooks.Key = standard.Provider{}.NewKey().Signing
+	refused := r.expect("rejected_signature", message("e1", "m", event.Sent))
+	_, err := source.AddSecret(t.Context(), r.DB, r.Box, apptest.Actor, "hooks", source.Rotation{Secret: r.hooks.Key})
+	require.NoError(t, err)
+	traces := func() []int {
+		return []int{r.Count("audit_log WHERE action = 'delivery.replay'"), r.Count("replays"), r.Count(debits), r.Count("requests WHERE NOT refused")}
+	}
+
+	for _, table := range []string{"audit_log", "replays", "deliveries"} {
+		r.Exec(`ALTER TABLE ` + table + ` ADD CONSTRAINT broken CHECK (false) NOT VALID`)
+		_, err := r.Intake.ReplayDelivery(t.Context(), apptest.Actor, refused.Delivery, "a ticket")
+		require.ErrorContains(t, err, "broken", table)
+		require.Equal(t, []int{0, 0, 0, 0}, traces(), table)
+		r.Exec(`ALTER TABLE ` + table + ` DROP CONSTRAINT broken`)
+	}
+	r.replayDelivery(refused.Delivery)
+	require.Equal(t, []int{1, 1, 1, 1}, traces())
+}

@@ -11,9 +11,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/standard"
+	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/intake/sender"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
 	"github.com/hookledger/hookledger/internal/testkit/pgtest"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -64,6 +67,20 @@ func (r rig) expect(want string, sample provider.Sample) sender.Reply {
 	reply := r.hooks.Deliver(sample)
 	require.Equal(r.t, want, verdict(reply), "%+v", reply)
 	return reply
+}
+
+// asOneGroup applies the samples in order, in one transaction.
+func (r rig) asOneGroup(samples []provider.Sample) (results []rules.Result, err error) {
+	var lost []intake.Lost
+	for _, sample := range samples {
+		item := r.hooks.Source.Format().Parse(r.hooks.Signed(sample), provider.Settings{})[0]
+		lost = append(lost, intake.Lost{ID: item.ID, Facts: item.Facts})
+	}
+	err = postgres.InTx(r.t.Context(), r.DB, func(tx *postgres.Tx) error {
+		results, err = r.Intake.PostLost(r.t.Context(), tx, r.hooks.Source, lost, false)
+		return err
+	})
+	return results, err
 }
 
 // raw signs any body for the standard source.

@@ -10,6 +10,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/payment"
 	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -32,10 +33,10 @@ type wanted struct {
 func want(arrivals []*arrival) wanted {
 	keys := wanted{arrivals: arrivals}
 	for _, a := range arrivals {
-		keys.sources = append(keys.sources, a.delivery.Source)
-		if a.facts != nil {
+		keys.sources = append(keys.sources, a.Delivery.Source)
+		if a.Facts != nil {
 			keys.addEvent(a)
-		} else if at := a.delivery.ReceivedAt; keys.firstRefusal.IsZero() || at.Before(keys.firstRefusal) {
+		} else if at := a.Delivery.ReceivedAt; keys.firstRefusal.IsZero() || at.Before(keys.firstRefusal) {
 			keys.firstRefusal = at
 		}
 	}
@@ -44,19 +45,19 @@ func want(arrivals []*arrival) wanted {
 }
 
 func (w *wanted) addEvent(a *arrival) {
-	named := namedAccount(a.namespace, nil, a.facts)
-	w.named, w.eventIDs = append(w.named, named), append(w.eventIDs, a.delivery.ProviderEventID)
-	w.searchAccounts = w.searchAccounts || named == "" || a.retries
-	if a.retries {
-		w.retriedIDs = append(w.retriedIDs, a.delivery.ProviderEventID)
+	named := rules.NamedAccount(a.Namespace, nil, a.Facts)
+	w.named, w.eventIDs = append(w.named, named), append(w.eventIDs, a.Delivery.ProviderEventID)
+	w.searchAccounts = w.searchAccounts || named == "" || a.Retries
+	if a.Retries {
+		w.retriedIDs = append(w.retriedIDs, a.Delivery.ProviderEventID)
 	}
-	if paid := a.facts.Payment; paid != nil {
+	if paid := a.Facts.Payment; paid != nil {
 		w.paymentIDs, w.payers = append(w.paymentIDs, paid.ID, paid.TopUp, paid.Reversal), append(w.payers, paid.Payer)
 		w.searchAccounts = true
 		return
 	}
-	w.messageIDs = append(w.messageIDs, a.facts.Message.ID)
-	if own, _ := a.facts.Message.Addresses(); named == "" {
+	w.messageIDs = append(w.messageIDs, a.Facts.Message.ID)
+	if own, _ := a.Facts.Message.Addresses(); named == "" {
 		w.own = append(w.own, own)
 	}
 }
@@ -83,12 +84,8 @@ func (w wanted) accounts(ctx context.Context, q postgres.Querier) ([]ident.Accou
 
 // storedKeys is the rows that a group's keys lead to.
 type storedKeys struct {
-	surroundings
-	Events   []*journal.Event   `json:"events"`
-	Holds    []*journal.Hold    `json:"holds"`
-	Messages []*inbox.Message   `json:"messages"`
-	Payments []*payment.Payment `json:"payments"`
-	Settled  []settledKey       `json:"settled"`
+	rules.Known
+	Refusals []journal.RefusalSpend `json:"refusals"`
 	// Appeared are accounts that were created after the locks were taken.
 	Appeared []ident.Account `json:"appeared"`
 }
@@ -97,7 +94,7 @@ var (
 	readRefusals = rowsAsJSON[journal.RefusalSpend]("refusal_budgets", `hour >= ?`)
 	readEvents   = rowsAsJSON[journal.Event]("events", `provider_event_id = ANY (?)`)
 	readHolds    = rowsAsJSON[journal.Hold]("holds", `event = ANY (ARRAY(SELECT id FROM events WHERE provider_event_id = ANY (?)))`)
-	readSettled  = rowsAsJSON[settledKey]("settled", `subject_id = ANY (?)`)
+	readSettled  = rowsAsJSON[rules.Settled]("settled", `subject_id = ANY (?)`)
 	readMessages = rowsAsJSON[inbox.Message]("messages", `message_id = ANY (?)`)
 	readPayments = rowsAsJSON[payment.Payment]("payments", `payment_id = ANY (?)`)
 )

@@ -43,7 +43,7 @@ func (in *Intake) retryDue(ctx context.Context) (int, error) {
 	at := now()
 	for i, held := range due {
 		arrivals[i] = newArrival(held.Source, held.Namespace, event.OriginWorker, at).states(held.ProviderEventID, held.Facts.V)
-		arrivals[i].retries, arrivals[i].unasked = true, true
+		arrivals[i].Retries, arrivals[i].Unasked = true, true
 	}
 	_, err = in.committer.submit(ctx, arrivals)
 	return len(due), err

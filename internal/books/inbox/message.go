@@ -9,7 +9,6 @@ import (
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
-	"github.com/hookledger/hookledger/internal/value/segment"
 )
 
 // Billing says whether a message has been paid for, and how.
@@ -96,21 +95,6 @@ func (m Message) Category() string {
 		return ""
 	}
 	return m.Terms.V.Category
-}
-
-// BilledSegments is the stated count, else counted from the text, else 1 and assumed.
-// Only SMS is split into segments: a long WhatsApp text is still one message.
-func (m Message) BilledSegments() (count int, assumed bool) {
-	switch {
-	case m.Segments > 0:
-		return m.Segments, false
-	case m.Channel != event.SMS:
-		return 1, false
-	case m.Text != "":
-		return segment.Count(m.Text), false
-	default:
-		return 1, true
-	}
 }
 
 // ThreadOf names the thread of an account between one of its addresses and an outside one.

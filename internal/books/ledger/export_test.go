@@ -60,9 +60,9 @@ func TestALargeExportIsOneSnapshotOrFails(t *testing.T) {
 	_, err := csv.NewReader(cut).ReadAll()
 	require.ErrorIs(t, err, csv.ErrQuote, "even the bytes that were saved must not read as a whole file")
 
-	_, err = ledger.PreviewBulkRefund(t.Context(), b.DB, ledger.Filter{})
+	_, err = ledger.PreviewBulkRefund(t.Context(), b.DB, apptest.Actor, ledger.Filter{})
 	require.ErrorContains(t, err, "more than 100000 debits")
-	require.Zero(t, b.Count("bulk_refunds"))
+	require.Zero(t, b.Count("bulk_actions"))
 }
 
 func TestExportsAreBounded(t *testing.T) {

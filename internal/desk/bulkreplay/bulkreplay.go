@@ -1,14 +1,15 @@
-// Package bulkreplay replays a whole filter of deliveries: first as a preview in money,
-// and then for real. Both run in the background, in steps whose progress is stored.
+// Package bulkreplay replays a whole filter of deliveries: first as a preview in money, and then for real.
 package bulkreplay
 
 import (
 	"context"
-	"database/sql"
 	"time"
+
+	"github.com/jmoiron/sqlx"
 
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/bulk"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -17,12 +18,10 @@ import (
 )
 
 const (
-	// MaxSelected keeps fixing the selection, which is one statement, to seconds.
-	MaxSelected = 1_000_000
 	// PreviewLifetime is how long a preview may be acted on. Rates and secrets change, and it would mislead.
 	PreviewLifetime = time.Hour
-	// Most previews are done this soon, and their asker need not ask again.
-	previewPatience = 2 * time.Second
+	// This keeps fixing the selection, which is one statement, to seconds.
+	maxSelected = 1_000_000
 )
 
 // ID names a bulk replay.
@@ -32,92 +31,86 @@ type kind struct{}
 
 func (kind) Prefix() string { return "rpl_" }
 
-// State is where a bulk replay stands.
-type State string
+// Data is what a bulk replay keeps besides its progress. Its tags are a stored format.
+type Data struct {
+	Filter journal.DeliveryFilter `json:"filter"`
+	// A delivery can hold many events, so their results are summed here and not kept by item.
+	Preview Tally `json:"preview"`
+	Report  Tally `json:"report"`
+}
 
-// The states.
-const (
-	Previewing State = "previewing"
-	Ready      State = "ready"
-	Running    State = "running"
-	// Cancelling lasts until the step under way has been counted.
-	Cancelling State = "cancelling"
-	Cancelled  State = "cancelled"
-	Finished   State = "finished"
-)
-
-// Working reports whether a job is moving the replay on.
-func (s State) Working() bool { return s == Previewing || s == Running || s == Cancelling }
+type action = bulk.Action[ID, Data]
 
 // Replay is one bulk replay.
-type Replay struct {
-	ID    ID    `db:"id"`
-	State State `db:"state"`
+type Replay struct{ action }
 
-	Source  ident.Source  `db:"source"`
-	Outcome event.Outcome `db:"outcome"`
-	Origin  event.Origin  `db:"origin"`
-	Event   ident.Event   `db:"event"`
-	From    sql.NullTime  `db:"from_time"`
-	To      sql.NullTime  `db:"to_time"`
-
-	// Selected is nil until the selection is fixed.
-	Selected *int `db:"selected"`
-	// Done is how many deliveries have been previewed or, once it has started, replayed.
-	Done        int                  `db:"done"`
-	Preview     postgres.JSON[Tally] `db:"preview"`
-	Report      postgres.JSON[Tally] `db:"report"`
-	StepBegunAt *time.Time           `db:"step_begun_at"`
-	// Problem says why it ended or is waiting, where nobody asked it to.
-	Problem string `db:"problem"`
-	// Actor started it or, until someone has, asked for the preview.
-	Actor       audit.Actor `db:"actor"`
-	Reason      string      `db:"reason"`
-	CreatedAt   time.Time   `db:"created_at"`
-	PreviewedAt *time.Time  `db:"previewed_at"`
-	StartedAt   *time.Time  `db:"started_at"`
-	EndedAt     *time.Time  `db:"ended_at"`
+// Replays are judged afresh when they run, and not held to their previews.
+var Replays = bulk.Kind[ID, Data, ident.Delivery]{
+	Name: "replay", StepItems: 50, AfterStage: afterStage,
+	MaxItems: maxSelected,
+	TooMany:  fault.Invalid("", "the filter matches more than the limit of 1,000,000 deliveries; narrow it by source, outcome or time"),
+	Lifetime: PreviewLifetime,
+	Stale:    fault.Conflict("the preview is more than an hour old; make a new one"),
+	Again:    fault.Conflict("this replay has been started already"),
+	Empty:    fault.Conflict("no delivery matches the filter"),
 }
 
 // Filter is what was asked for. The selection is what matched it at CreatedAt.
-func (r Replay) Filter() journal.DeliveryFilter {
-	return journal.DeliveryFilter{
-		Source: r.Source, Outcome: r.Outcome, Origin: r.Origin, Event: r.Event,
-		Window: query.Window{From: r.From.Time, To: r.To.Time},
-	}
-}
-
-// Total is the size of the selection, or 0 until that is fixed.
-func (r Replay) Total() int {
-	if r.Selected == nil {
-		return 0
-	}
-	return *r.Selected
-}
+func (r Replay) Filter() journal.DeliveryFilter { return r.Data.V.Filter }
 
 // CheckStart returns the fault that stands in the way of Start, if one does.
-func (r Replay) CheckStart() error {
-	switch {
-	case r.StartedAt != nil:
-		return fault.Conflict("this replay has been started already")
-	case r.State == Previewing:
-		return fault.Conflict("the preview is not finished yet")
-	case r.State != Ready:
-		return fault.Conflict("this replay was cancelled")
-	case r.Total() == 0:
-		return fault.Conflict("no delivery matches the filter")
-	case time.Since(*r.PreviewedAt) > PreviewLifetime:
-		return fault.Conflict("the preview is more than an hour old; make a new one")
-	}
-	return nil
-}
+func (r Replay) CheckStart() error { return Replays.Obstacle(r.action) }
 
 // Get returns one bulk replay.
 func Get(ctx context.Context, q postgres.Querier, id ID) (Replay, error) {
-	return postgres.Find[Replay](ctx, q, "bulk replay", `SELECT * FROM bulk_replays WHERE id = $1`, id)
+	found, err := Replays.Get(ctx, q, id)
+	return Replay{found}, err
 }
 
 // List returns a page of bulk replays, newest first.
 func List(ctx context.Context, q postgres.Querier, page query.Page) (query.List[Replay], error) {
-	return query.Newest(ctx, q, `SELECT * FROM bulk_replays`, &postgres.Where{}, "id", page, func(row Replay) ID { return row.ID })
+	return bulk.List(ctx, q, Replays, page, func(row Replay) ID { return row.ID })
+}
+
+// Preview selects the deliveries that match now, and works out what replaying them
+// would do. A large selection is still Previewing when this returns.
+func Preview(ctx context.Context, db *sqlx.DB, actor audit.Actor, filter journal.DeliveryFilter) (Replay, error) {
+	if filter.Origin == event.OriginSmoke {
+		return Replay{}, fault.Invalid("origin", "cannot be smoke: a smoke test's traffic is not replayed in bulk")
+	}
+	// A filter that the list refuses, such as one with a mistyped source, is refused here too.
+	if _, err := journal.ListDeliveries(ctx, db, filter, query.First(1)); err != nil {
+		return Replay{}, err
+	}
+	var where postgres.Where
+	oldestFirst := `SELECT row_number() OVER (ORDER BY id), to_json(id), NULL, '' FROM (` + filter.NewestIDs(&where, maxSelected+1) + `) matched`
+	id := ident.New[ID]()
+	err := postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+		_, err := Replays.Begin(ctx, tx, id, actor, Data{Filter: filter}, bulk.Selection{SQL: oldestFirst, Args: where.Args})
+		return err
+	})
+	if err != nil {
+		return Replay{}, err
+	}
+	found, err := Replays.Await(ctx, db, id, bulk.Moment)
+	return Replay{found}, err
+}
+
+// Start replays a previewed selection. Of any number of calls, one succeeds.
+func Start(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ID, reason string) (Replay, error) {
+	err := Replays.Confirm(ctx, db, actor, id, reason, func(a *action) (audit.Action, string) {
+		return "replay.start", a.Reason + " (" + Replay{*a}.Forecast() + ")"
+	})
+	if err != nil {
+		return Replay{}, err
+	}
+	return Get(ctx, db, id)
+}
+
+// Cancel drops a preview, or stops a replay after the step under way. What was replayed stands.
+func Cancel(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ID) (Replay, error) {
+	if err := Replays.Cancel(ctx, db, actor, id, "replay.cancel"); err != nil {
+		return Replay{}, err
+	}
+	return Get(ctx, db, id)
 }

@@ -1,7 +1,12 @@
 package bulkreplay_test
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
+	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -9,12 +14,17 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/hookledger/hookledger/internal/desk/bulkreplay"
 	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/standard"
+	"github.com/hookledger/hookledger/internal/intake/provider/whatsapp"
 	"github.com/hookledger/hookledger/internal/intake/sender"
 	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/platform/bulk"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
 	"github.com/hookledger/hookledger/internal/testkit/pgtest"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -52,7 +62,7 @@ func deliver(from *apptest.Source, prefix string, count int) {
 	}
 }
 
-func (d desk) await(id bulkreplay.ID, want bulkreplay.State) bulkreplay.Replay {
+func (d desk) await(id bulkreplay.ID, want bulk.State) bulkreplay.Replay {
 	d.t.Helper()
 	var replay bulkreplay.Replay
 	apptest.Eventually(d.t, "the replay is at rest", func() bool {
@@ -69,7 +79,7 @@ func (d desk) preview(filter journal.DeliveryFilter) bulkreplay.Replay {
 	d.t.Helper()
 	replay, err := bulkreplay.Preview(d.t.Context(), d.DB, apptest.Actor, filter)
 	require.NoError(d.t, err)
-	return d.await(replay.ID, bulkreplay.Ready)
+	return d.await(replay.ID, bulk.Ready)
 }
 
 func (d desk) start(replay bulkreplay.Replay) {
@@ -81,17 +91,17 @@ func (d desk) start(replay bulkreplay.Replay) {
 func (d desk) run(replay bulkreplay.Replay) bulkreplay.Replay {
 	d.t.Helper()
 	d.start(replay)
-	return d.await(replay.ID, bulkreplay.Finished)
+	return d.await(replay.ID, bulk.Finished)
 }
 
-// startAndStall returns once the first step has committed, and keeps it from being recorded until release.
+// startAndStall returns once the first step has written its deliveries, and keeps it from committing until release.
 func (d desk) startAndStall(replay bulkreplay.Replay) (release func()) {
 	tx, err := d.DB.BeginTxx(d.t.Context(), nil)
 	require.NoError(d.t, err)
 	_, err = tx.ExecContext(d.t.Context(), `LOCK replays`)
 	require.NoError(d.t, err)
 	d.start(replay)
-	d.AwaitCount(50, "deliveries WHERE origin = 'replay'")
+	d.AwaitLockWaits(1)
 	return func() { require.NoError(d.t, tx.Rollback()) }
 }
 
@@ -122,11 +132,11 @@ func TestTheWholeSelectionIsReplayedOnceAsPreviewed(t *testing.T) {
 	clicks.Wait()
 	require.EqualValues(t, 1, started.Load())
 
-	require.Equal(t, "130 replayed: 127 already applied, 3 debited USD 0.0225", d.await(replay.ID, bulkreplay.Finished).Summary())
+	require.Equal(t, "130 replayed: 127 already applied, 3 debited USD 0.0225", d.await(replay.ID, bulk.Finished).Summary())
 	require.Equal(t, 130, d.Count("deliveries WHERE origin = 'replay'"))
 	require.Equal(t, 130, d.Count("replays WHERE actor = 'operator@example.test' AND reason = 'mistyped secret'"))
 	require.Equal(t, 2, d.Count("audit_log WHERE subject = $1", replay.ID))
-	require.Zero(t, d.Count("bulk_replay_steps"))
+	require.Zero(t, d.Count("bulk_items"))
 	require.Equal(t, "-0.9825", d.Balance(apptest.Acme))
 	d.RequireBalanced()
 }
@@ -156,7 +166,7 @@ func TestAMistypedSecretIsCorrectedAndItsRefusalsRecovered(t *testing.T) {
 	require.Equal(t, "57 selected: 1 already applied, 51 will debit USD 0.3825, 1 will credit USD 10.00, "+
 		"1 will apply without moving money, 1 will be held, 1 will be refused, 1 expired", replay.Forecast())
 	replay = d.run(replay)
-	require.Equal(t, replay.Preview, replay.Report)
+	require.Equal(t, replay.Data.V.Preview, replay.Data.V.Report)
 	require.Equal(t, "9.6175", d.Balance(apptest.Acme))
 	left, err := journal.Recoverable(t.Context(), d.DB, "main")
 	require.NoError(t, err)
@@ -175,14 +185,19 @@ func TestCancellingStopsAfterTheStepUnderWayAndCountsIt(t *testing.T) {
 	replay := d.preview(journal.DeliveryFilter{})
 
 	release := d.startAndStall(replay)
-	_, err := bulkreplay.Cancel(t.Context(), d.DB, apptest.Actor, replay.ID)
-	require.NoError(t, err)
+	var cancelling errgroup.Group
+	cancelling.Go(func() error {
+		_, err := bulkreplay.Cancel(t.Context(), d.DB, apptest.Actor, replay.ID)
+		return err
+	})
+	d.AwaitLockWaits(2)
 	release()
+	require.NoError(t, cancelling.Wait())
 
-	require.Equal(t, "50 replayed: 50 debited USD 0.375", d.await(replay.ID, bulkreplay.Cancelled).Summary())
+	require.Equal(t, "50 replayed: 50 debited USD 0.375", d.await(replay.ID, bulk.Cancelled).Summary())
 	require.Equal(t, "-0.375", d.Balance(apptest.Acme))
 	require.Equal(t, 1, d.Count("audit_log WHERE action = 'replay.cancel'"))
-	_, err = bulkreplay.Cancel(t.Context(), d.DB, apptest.Actor, replay.ID)
+	_, err := bulkreplay.Cancel(t.Context(), d.DB, apptest.Actor, replay.ID)
 	require.EqualError(t, err, "this replay is cancelled already")
 }
 
@@ -206,7 +221,7 @@ func TestAReplayKilledMidStepResumesWithATrueReport(t *testing.T) {
 	d.Exec(`UPDATE river_job SET attempted_at = attempted_at - interval '1 minute' WHERE state = 'running'`)
 	d.Exec(`DELETE FROM river_leader`)
 	apptest.Serve(t, apptest.Env(database))
-	require.Equal(t, "60 replayed: 10 already applied, 49 debited USD 0.3675, 1 credited USD 10.00", d.await(replay.ID, bulkreplay.Finished).Summary())
+	require.Equal(t, "60 replayed: 10 already applied, 49 debited USD 0.3675, 1 credited USD 10.00", d.await(replay.ID, bulk.Finished).Summary())
 	require.Equal(t, "9.5575", d.Balance(apptest.Acme))
 	d.RequireBalanced()
 }
@@ -232,12 +247,41 @@ func TestOnlyAFreshPreviewOfSomethingCanStart(t *testing.T) {
 	require.NoError(t, err)
 	require.EqualError(t, start(discarded.ID, "why"), "this replay was cancelled")
 
-	d.Exec(`UPDATE bulk_replays SET previewed_at = $2 WHERE id = $1`, old.ID, time.Now().Add(-bulkreplay.PreviewLifetime))
+	d.Exec(`UPDATE bulk_actions SET previewed_at = $2 WHERE id = $1`, old.ID, time.Now().Add(-bulkreplay.PreviewLifetime))
 	require.EqualError(t, start(old.ID, "why"), "the preview is more than an hour old; make a new one")
 
 	kept := d.run(d.preview(journal.DeliveryFilter{}))
-	d.Exec(`UPDATE bulk_replays SET created_at = now() - interval '2 days'`)
-	require.NoError(t, bulkreplay.Prune(t.Context(), d.DB))
-	require.Equal(t, 1, d.Count("bulk_replays"))
-	require.Equal(t, 1, d.Count("bulk_replays WHERE id = $1", kept.ID))
+	d.Exec(`UPDATE bulk_actions SET created_at = now() - interval '2 days', previewed_at = now() - interval '2 days'`)
+	require.NoError(t, bulkreplay.Replays.Expire(t.Context(), d.DB))
+	require.Equal(t, 1, d.Count("bulk_actions"))
+	require.Equal(t, 1, d.Count("bulk_actions WHERE id = $1", kept.ID))
+}
+
+func TestAStepEndsWhenItHasAGroupsWorthOfEventsOrBytes(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	batches := d.Source("meta", whatsapp.Name)
+	refuse := func(statuses, padding int) ident.Delivery {
+		list := strings.Repeat(`{"id": "m", "status": "sent", "recipient_id": "12025550101"},`, statuses)
+		body := []byte(`{"object": "whatsapp_business_account", "entry": [{"changes": [{"field": "messages", "value": {
+			"metadata": {"display_phone_number": "12025550100"}, "statuses": [` + strings.TrimSuffix(list, ",") + `]}}]}]}` + strings.Repeat(" ", padding))
+		mac := hmac.New(sha256.New, []byte("the-secret-that-the-source-lacked"))
+		mac.Write(body)
+		header := http.Header{"X-Hub-Signature-256": {"sha256=" + hex.EncodeToString(mac.Sum(nil))}}
+		require.Equal(t, event.RejectedSignature, d.Post(provider.Request{URL: batches.Source.Endpoint(d.URL), Header: header, Body: body}).Outcome)
+		id, err := postgres.Get[ident.Delivery](t.Context(), d.DB, `SELECT max(id) FROM deliveries`)
+		require.NoError(t, err)
+		return id
+	}
+	crowded := []ident.Delivery{refuse(600, 0), refuse(600, 0), refuse(600, 0)}
+	heavy := []ident.Delivery{refuse(1, 1<<20), refuse(1, 1<<20), refuse(1, 1<<20)}
+	_, err := source.AddSecret(t.Context(), d.DB, d.Box, apptest.Actor, "meta", source.Rotation{Secret: "the-secret-that-the-source-lacked"})
+	require.NoError(t, err)
+
+	for _, ids := range [][]ident.Delivery{crowded, heavy} {
+		step, err := d.Intake.PreviewReplay(t.Context(), ids)
+		require.NoError(t, err)
+		require.Len(t, step, 2)
+	}
+	require.Equal(t, "6 replayed: 1,803 held", d.run(d.preview(journal.DeliveryFilter{})).Summary())
 }

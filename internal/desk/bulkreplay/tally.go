@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/hookledger/hookledger/internal/intake"
+	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/money"
@@ -68,7 +69,7 @@ func (t *Tally) add(replays []intake.Replayed) {
 	}
 }
 
-func (t *Tally) count(result intake.Result) {
+func (t *Tally) count(result rules.Result) {
 	switch posted := result.Posted; {
 	case posted != nil && posted.Amount.Sign() < 0:
 		t.Debits.add(posted.Amount.Neg(), posted.Currency)
@@ -97,7 +98,7 @@ type Line struct {
 
 // Lines sets the preview beside the report, leaving out what neither has.
 func (r Replay) Lines() []Line {
-	preview, report := r.Preview.V, r.Report.V
+	preview, report := r.Data.V.Preview, r.Data.V.Report
 	counts := func(will, did string, previewed, reported int) Line {
 		return Line{will, did, Moved{Count: previewed}, Moved{Count: reported}}
 	}
@@ -117,7 +118,7 @@ func (r Replay) Lines() []Line {
 
 // Forecast words the preview: "130 selected: 127 already applied, 3 will debit USD 0.0225".
 func (r Replay) Forecast() string {
-	return r.sentence(r.Total(), "selected", func(line Line) (string, Moved) { return line.Will, line.Preview })
+	return r.sentence(r.Selected, "selected", func(line Line) (string, Moved) { return line.Will, line.Preview })
 }
 
 // Summary words the report: "130 replayed: 127 already applied, 3 debited USD 0.0225".

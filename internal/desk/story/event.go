@@ -9,6 +9,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -93,12 +94,9 @@ func (e *Event) loadHold(ctx context.Context, q postgres.Querier) (err error) {
 	return err
 }
 
-// Named is the account that staff assigned the event to, else the one that it names.
+// Named is the account that the event goes to, unless that has to be inferred.
 func (e Event) Named() ident.Account {
-	if e.Hold != nil && e.Hold.Assigned != "" {
-		return e.Hold.Assigned
-	}
-	return e.Event.Facts.V.Account
+	return rules.NamedAccount(e.Event.Namespace, e.Hold, e.Event.Facts.V)
 }
 
 // claimsOn returns the deliveries that state a key in the column, but belong to none of the events.

@@ -16,11 +16,11 @@ import (
 // DeliveryFilter narrows the deliveries. Empty fields match everything, except
 // that smoke traffic shows only when Origin asks for it.
 type DeliveryFilter struct {
-	Source  ident.Source
-	Outcome event.Outcome
-	Origin  event.Origin
-	Event   ident.Event
-	Window  query.Window
+	Source  ident.Source  `json:"source"`
+	Outcome event.Outcome `json:"outcome"`
+	Origin  event.Origin  `json:"origin"`
+	Event   ident.Event   `json:"event"`
+	Window  query.Window  `json:"window"`
 }
 
 // ParseDeliveryFilter reads "source", "outcome", "origin", "event", "from" and "to".

@@ -29,6 +29,9 @@ type Request struct {
 	WindowSeconds int `db:"window_seconds" json:"window_seconds"`
 }
 
+// MaxDetailBytes bounds the sentence that a delivery or a hold keeps for staff.
+const MaxDetailBytes = 4 << 10
+
 // Delivery is one arrival of one event.
 type Delivery struct {
 	ID      ident.Delivery `db:"id" json:"id"`
@@ -95,6 +98,16 @@ func DeliveriesAmong(condition string) string {
 // GetEvent returns one event.
 func GetEvent(ctx context.Context, q postgres.Querier, id ident.Event) (Event, error) {
 	return postgres.Find[Event](ctx, q, "event", selectEvents+`WHERE id = $1`, id)
+}
+
+// Unapplied gives the state of each message or payment ID that has an event held or, failing that, dismissed.
+func Unapplied(ctx context.Context, q postgres.Querier, namespace event.Namespace, subjectIDs []string) (map[string]event.State, error) {
+	states, err := postgres.Get[struct {
+		States postgres.JSON[map[string]event.State]
+	}](ctx, q, `
+		SELECT json_object_agg(subject_id, state ORDER BY state = 'held') AS states
+		FROM events WHERE subject_id = ANY ($1) AND namespace = $2 AND state <> 'applied'`, postgres.Array(subjectIDs), namespace)
+	return states.States.V, err
 }
 
 // GetDelivery returns one delivery.

@@ -51,9 +51,9 @@ func ReplayableDelivery(ctx context.Context, q postgres.Querier, id ident.Event)
 	return stored[0], nil
 }
 
-// LoadDeliveries returns those of the deliveries that exist, with each request's together.
+// LoadDeliveries returns those of the deliveries that exist.
 func LoadDeliveries(ctx context.Context, q postgres.Querier, ids []ident.Delivery) ([]Delivery, error) {
-	return postgres.Select[Delivery](ctx, q, selectDeliveries+`WHERE id = ANY ($1) ORDER BY request, id`, postgres.Array(ids))
+	return postgres.Select[Delivery](ctx, q, selectDeliveries+`WHERE id = ANY ($1)`, postgres.Array(ids))
 }
 
 // MarkRecovered keeps refused requests for the longer time, now that they have passed the gate.

@@ -28,7 +28,7 @@ type Group struct {
 	Subjects []string
 }
 
-// Mark numbers a group within its process.
+// Mark numbers a group within its process. It is zero for a group in another's transaction.
 type Mark struct {
 	Committer CommitterID
 	Number    int64
@@ -118,7 +118,7 @@ var writeGroup = `
 	new_deliveries AS (` + insertDeliveries.SQL(4+insertRequests.Width()+insertEvents.Width()) + `),
 	woken AS (UPDATE holds SET retry_at = now() WHERE waits_for = ANY ($1)),
 	marked AS (
-		INSERT INTO committers (id, last_group) VALUES ($2, $3)
+		INSERT INTO committers (id, last_group) SELECT $2::text, $3 WHERE $2 IS NOT NULL
 		ON CONFLICT (id) DO UPDATE SET last_group = excluded.last_group, committed_at = now()
 	)
 	` + postgres.InsertRows[counter]("counters", "$4") + `ORDER BY minute, source, origin, outcome

@@ -58,6 +58,7 @@ type Traits struct {
 	PublicKey bool
 	// Messages and Payments say what the provider reports.
 	Messages, Payments bool
+	Messaging          Messaging
 	// DerivedEventID is set where the event key is the message ID and status.
 	DerivedEventID bool
 	// Headers are stored with each request, because a replay needs them.

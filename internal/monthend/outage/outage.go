@@ -8,6 +8,7 @@ import (
 
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
+	"github.com/hookledger/hookledger/internal/monthend/reconcile"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
@@ -54,8 +55,8 @@ func Open(ctx context.Context, q postgres.Querier) ([]Gap, error) {
 			SELECT min(name) AS name FROM sources s
 			WHERE provider = ANY ($1) AND created_at < o.ended_at - interval '1 second' AND NOT EXISTS (
 				SELECT FROM reconciliations r
-				WHERE r.namespace = s.namespace AND r.stage = 'done' AND r.starts <= o.started_at AND r.ends >= o.ended_at
-					AND r.created_at >= o.ended_at - interval '1 second')
+				WHERE r.namespace = s.namespace AND r.starts <= o.started_at AND r.ends >= o.ended_at
+					AND r.created_at >= o.ended_at - interval '1 second' AND `+reconcile.NothingLeft+`)
 			GROUP BY namespace) pending
 		WHERE NOT o.dismissed GROUP BY o.id ORDER BY o.started_at DESC`, postgres.Array(carriers))
 }

@@ -58,10 +58,10 @@ func TestAGapStaysUntilEachCarrierIsReconciledOrItIsDismissed(t *testing.T) {
 	log := "Sid,SentDate,From,To,Status\nSM1," + gap.StartedAt.Format(time.RFC3339) + ",+12025550100,+12025550101,sent\n"
 	made, err := reconcile.Compare(t.Context(), app.DB, apptest.Actor, reconcile.Request{Source: twilio.Source, Window: gap.Window()}, "", strings.NewReader(log))
 	require.NoError(t, err)
-	app.AwaitCount(1, "reconciliations WHERE stage = 'previewed'")
+	app.AwaitCount(1, "bulk_actions WHERE state = 'ready'")
 	assert.Len(t, oldest().Sources.V, 2, "the lost message is not posted yet")
 	require.NoError(t, reconcile.PostLost(t.Context(), app.DB, apptest.Actor, made.ID, false, "outage"))
-	app.AwaitCount(1, "reconciliations WHERE stage = 'done'")
+	app.AwaitCount(1, "bulk_actions WHERE state = 'finished'")
 	assert.Equal(t, []ident.Source{"vonage"}, oldest().Sources.V)
 
 	require.NoError(t, outage.Dismiss(t.Context(), app.DB, apptest.Actor, gap.ID, "Vonage retries for a day"))

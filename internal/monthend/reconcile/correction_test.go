@@ -10,6 +10,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/standard"
+	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
@@ -19,7 +20,7 @@ import (
 
 func (d desk) awaitCorrection(id reconcile.CorrectionID) reconcile.Correction {
 	d.t.Helper()
-	d.AwaitCount(1, "corrections WHERE id = $1 AND stage IN ('previewed', 'done')", id)
+	d.AwaitCount(1, "bulk_actions WHERE id = $1 AND state IN ('ready', 'finished')", id)
 	found, err := reconcile.GetCorrection(d.t.Context(), d.DB, id)
 	require.NoError(d.t, err)
 	return found
@@ -66,14 +67,14 @@ func TestCorrectionFollowsTheLogAndTheCardAndSparesRefunds(t *testing.T) {
 	d.Rate(event.Outbound, event.SMS, "1", "0.008")
 
 	preview := d.previewCorrection()
-	assert.Equal(t, map[reconcile.Skip]int{reconcile.AlreadyRight: 1, reconcile.Refunded: 1, reconcile.PricedByEvent: 1}, preview.Skipped.V)
-	assert.Equal(t, "-0.014 0.004", fmt.Sprint(preview.Totals.V[0].Charged, preview.Totals.V[0].Credited))
+	assert.Equal(t, map[rules.Skip]int{rules.AlreadyRight: 1, rules.Refunded: 1, rules.PricedByEvent: 1}, preview.Data.V.Skipped)
+	assert.Equal(t, "-0.014 0.004", fmt.Sprint(preview.Money()[0].Charged, preview.Money()[0].Credited))
 	d.refund("refunded meanwhile")
 	assert.Equal(t, 2, d.correct(preview))
 	// 3 × 0.008 + 0.008 + 0.005 + 0.0075
 	assert.Equal(t, "-0.0445", d.Balance(apptest.Acme))
 	assert.Equal(t, 6, d.Count("entries WHERE kind = 'debit'"))
-	assert.Zero(t, d.previewCorrection().Wrong())
+	assert.Zero(t, d.previewCorrection().Items)
 	assert.Zero(t, d.compare(long).Summary.V.Counts[reconcile.Differs])
 
 	d.refund("long")

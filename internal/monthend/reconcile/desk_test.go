@@ -74,7 +74,7 @@ func (d desk) await(id reconcile.ID) (found reconcile.Reconciliation) {
 		var err error
 		found, err = reconcile.Get(d.t.Context(), d.DB, id)
 		require.NoError(d.t, err)
-		return !found.Running()
+		return !found.State.Working()
 	})
 	return found
 }
@@ -86,8 +86,8 @@ func (d desk) post(id reconcile.ID) reconcile.Reconciliation {
 }
 
 func results(r reconcile.Reconciliation) (words []string) {
-	for _, result := range r.Results.V {
-		words = append(words, fmt.Sprint(result.Result, " ", result.Messages, " ", result.Amount))
+	for _, result := range r.Totals() {
+		words = append(words, fmt.Sprint(result.Result, " ", result.Items, " ", result.Charged))
 	}
 	return words
 }

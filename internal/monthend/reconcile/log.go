@@ -2,15 +2,11 @@ package reconcile
 
 import (
 	"cmp"
-	"context"
-	"slices"
 	"strings"
 
+	"github.com/hookledger/hookledger/internal/intake/provider"
+	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
 	"github.com/hookledger/hookledger/internal/intake/provider/payload"
-	"github.com/hookledger/hookledger/internal/intake/provider/twilio"
-	"github.com/hookledger/hookledger/internal/intake/provider/vonage"
-	"github.com/hookledger/hookledger/internal/intake/provider/whatsapp"
-	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -19,78 +15,25 @@ import (
 	"github.com/hookledger/hookledger/internal/value/text"
 )
 
-// LogColumns is what a log may state. The first alias of each is its name in Twilio's export.
-var LogColumns = []sheet.Column{
-	{Name: "message_id", Need: sheet.Required, Aliases: []string{"sid", "message sid", "message uuid", "id"}},
-	{Name: "time", Need: sheet.Present, Aliases: []string{"sent date", "date sent", "sent at", "timestamp", "date"}},
-	{Name: "from", Need: sheet.Present, Aliases: []string{"sender"}},
-	{Name: "to", Need: sheet.Required, Aliases: []string{"recipient"}},
-	{Name: "status", Need: sheet.OneOf},
-	{Name: "direction", Need: sheet.OneOf},
-	{Name: "segments", Aliases: []string{"num segments", "parts"}},
-	{Name: "cost", Aliases: []string{"price", "amount"}},
-	{Name: "currency", Aliases: []string{"price unit"}},
-	{Name: "text", Aliases: []string{"body"}},
-	{Name: "error_code"},
-	{Name: "account"},
-	{Name: "channel"},
-	{Name: "category"},
-}
+// logStatuses are the words that any log may have. Providers' APIs use some that their webhooks do not.
+var logStatuses = map[string]event.Status{"receiving": event.Queued, "cancelled": event.Failed, "expired": event.Undelivered}
 
-// Picks maps the name of a LogColumn to the header that a person chose for it.
-type Picks map[string]string
-
-// columns is LogColumns under the picked headers. Without picks, they go by their own names.
-func (p Picks) columns() []sheet.Column {
-	if p == nil {
-		return LogColumns
+// statusWords prefers the provider's own meaning of a word. A reseller's log may pass on any other provider's words.
+func statusWords(own provider.Messaging) map[string]event.Status {
+	var vocabularies []map[string]event.Status
+	for _, other := range catalog.All() {
+		vocabularies = append(vocabularies, other.Traits().Messaging.Statuses)
 	}
-	var picked []sheet.Column
-	for _, column := range LogColumns {
-		if column.Header = p[column.Name]; column.Header != "" {
-			picked = append(picked, column)
+	words := map[string]event.Status{}
+	for _, status := range event.Statuses {
+		words[string(status)] = status
+	}
+	for _, vocabulary := range append(vocabularies, logStatuses, own.Statuses) {
+		for word, status := range vocabulary {
+			words[headerMarks.Replace(word)] = status
 		}
 	}
-	return picked
-}
-
-var headerMarks = strings.NewReplacer(" ", "", "_", "", "-", "")
-
-// Guess picks the headers that bear a usual name.
-func Guess(header []string) Picks {
-	picks := Picks{}
-	for _, column := range LogColumns {
-		for _, name := range append([]string{column.Name}, column.Aliases...) {
-			same := func(given string) bool {
-				return strings.EqualFold(headerMarks.Replace(given), headerMarks.Replace(name))
-			}
-			if place := slices.IndexFunc(header, same); place >= 0 && picks[column.Name] == "" {
-				picks[column.Name] = header[place]
-			}
-		}
-	}
-	return picks
-}
-
-// ReadsAsItComes reports whether the file is a Twilio source's export, whose columns nobody needs to pick.
-func ReadsAsItComes(ctx context.Context, from source.Source, file sheet.File) bool {
-	if from.Provider != twilio.Name {
-		return false
-	}
-	reader, err := sheet.Open(ctx, file, LogColumns)
-	if err == nil {
-		reader.Close()
-	}
-	return err == nil
-}
-
-// Logs word a status as the provider's API does, which has more words than its webhooks.
-var statuses = map[string]event.Status{
-	"accepted": event.Queued, "scheduled": event.Queued, "queued": event.Queued, "sending": event.Queued, "receiving": event.Queued,
-	"sent": event.Sent, "submitted": event.Sent, "partiallydelivered": event.Sent, "deliveryunconfirmed": event.Sent,
-	"failed": event.Failed, "canceled": event.Failed, "cancelled": event.Failed, "rejected": event.Failed, "sendingfailed": event.Failed,
-	"undelivered": event.Undelivered, "undeliverable": event.Undelivered, "deliveryfailed": event.Undelivered, "expired": event.Undelivered,
-	"delivered": event.Delivered, "read": event.Read, "received": event.Received,
+	return words
 }
 
 var directions = map[string]event.Direction{
@@ -101,10 +44,20 @@ var directions = map[string]event.Direction{
 
 // logReader turns a log's rows into the facts that their webhooks would have stated.
 type logReader struct {
-	from source.Source
+	messaging provider.Messaging
+	statuses  map[string]event.Status
 	// currency is that of amounts for which the log states none.
 	currency money.Currency
 	has      map[string]bool
+}
+
+func newLogReader(request Request, file *sheet.Reader) logReader {
+	messaging := request.Source.Format().Traits().Messaging
+	reader := logReader{messaging: messaging, statuses: statusWords(messaging), currency: request.Currency, has: map[string]bool{}}
+	for _, column := range request.Picks.columns() {
+		reader.has[column.Name] = file.Has(column.Name)
+	}
+	return reader
 }
 
 func (l logReader) text(row *sheet.Row, column string) string {
@@ -125,8 +78,12 @@ func (l logReader) read(row *sheet.Row) *event.Facts {
 	message := &event.Message{
 		ID: row.ID("message_id"), From: readAddress(row, "from"), To: readAddress(row, "to"), Text: l.text(row, "text"),
 	}
-	message.Channel = l.channel(row, message.ID)
-	message.Status, message.Charge = l.status(row, message.Channel)
+	message.Channel = cmp.Or(event.Channel(strings.ToLower(l.id(row, "channel"))), l.messaging.ChannelOf(message.ID, row.Text("to"), row.Text("from")))
+	message.Status = l.status(row)
+	// A log is the provider's last word, so no terms are still to come.
+	if message.Charge = l.messaging.ChargeOf(message.Channel, message.Status); message.Charge == event.ChargeOnTerms {
+		message.Charge = event.ChargeDue
+	}
 	if message.Status == event.Received && message.From == "" {
 		row.Fail("from", "is empty, and an inbound message needs its sender")
 	}
@@ -135,7 +92,7 @@ func (l logReader) read(row *sheet.Row) *event.Facts {
 			row.Fail("segments", "is %d; a message has at most %d", message.Segments, payload.MaxSegments)
 		}
 	}
-	// Twilio writes 0 for no error, and some programs save every number with a fraction.
+	// Some logs write 0 for no error, and some programs save every number with a fraction.
 	if code := strings.TrimSuffix(l.text(row, "error_code"), ".0"); code != "0" {
 		message.ErrorCode = text.Clip(code, text.MaxIDBytes)
 	}
@@ -161,26 +118,6 @@ func readAddress(row *sheet.Row, column string) address.Address {
 	return parsed
 }
 
-func (l logReader) channel(row *sheet.Row, messageID string) event.Channel {
-	if stated := l.id(row, "channel"); stated != "" {
-		return event.Channel(strings.ToLower(stated))
-	}
-	for _, column := range []string{"to", "from"} {
-		scheme, _, found := strings.Cut(strings.ToLower(row.Text(column)), ":")
-		if found && (scheme == "whatsapp" || scheme == "messenger" || scheme == "rcs") {
-			return event.Channel(scheme)
-		}
-	}
-	switch {
-	case l.from.Provider == whatsapp.Name:
-		return event.WhatsApp
-	case l.from.Provider == twilio.Name && strings.HasPrefix(messageID, "MM"):
-		return event.MMS
-	default:
-		return event.SMS
-	}
-}
-
 func readWord[T ~string](row *sheet.Row, column, text string, words map[string]T, examples string) T {
 	word, known := words[strings.ToLower(headerMarks.Replace(text))]
 	if !known && text != "" {
@@ -189,29 +126,19 @@ func readWord[T ~string](row *sheet.Row, column, text string, words map[string]T
 	return word
 }
 
-func (l logReader) status(row *sheet.Row, channel event.Channel) (event.Status, event.Charge) {
-	status := readWord(row, "status", l.text(row, "status"), statuses, "sent, delivered, undelivered, failed or received")
+func (l logReader) status(row *sheet.Row) event.Status {
+	status := readWord(row, "status", l.text(row, "status"), l.statuses, "sent, delivered, undelivered, failed or received")
 	direction := readWord(row, "direction", l.text(row, "direction"), directions, "inbound or outbound")
 	if direction == event.Outbound && status == event.Received {
 		row.Fail("status", "is received, but the message is outbound")
 	}
-	status = cmp.Or(status, event.Sent)
-	charge, inbound := status.UsualCharge(), direction == event.Inbound || status == event.Received
-	// Meta, and Vonage on channels other than SMS and MMS, bill on delivery.
-	onDelivery := l.from.Provider == whatsapp.Name || (l.from.Provider == vonage.Name && channel != event.SMS && channel != event.MMS)
-	switch {
-	case inbound && l.from.Provider == whatsapp.Name:
-		return event.Received, event.ChargeIfRated
-	case inbound:
-		return event.Received, charge
-	case onDelivery && event.Delivered.Above(status):
-		return status, event.ChargeNone
-	default:
-		return status, charge
+	if direction == event.Inbound {
+		return event.Received
 	}
+	return cmp.Or(status, event.Sent)
 }
 
-// amount drops the sign, as Twilio writes what it charges as a negative number.
+// amount drops the sign, as some providers write what they charge as a negative number.
 func (l logReader) amount(row *sheet.Row) (*money.Amount, money.Currency) {
 	if l.text(row, "cost") == "" {
 		return nil, ""

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/bulk"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -40,8 +41,14 @@ const (
 // Classes lists every class.
 var Classes = []Class{Matched, Lost, NotInLog, ListedTwice, Differs}
 
-// Reconciliation is one log compared with the books, as they stood then.
+// Reconciliation is a comparison, and how far the posting of its lost messages has come.
 type Reconciliation struct {
+	Comparison
+	bulk.Progress
+}
+
+// Comparison is one log compared with the books, as they stood then.
+type Comparison struct {
 	ID        ID                     `db:"id"`
 	Source    ident.Source           `db:"source"`
 	Namespace event.Namespace        `db:"namespace"`
@@ -50,13 +57,7 @@ type Reconciliation struct {
 	FileName  string                 `db:"file_name"`
 	Actor     audit.Actor            `db:"actor"`
 	Summary   postgres.JSON[Summary] `db:"summary"`
-	Progress
-	// Results is what posting the lost messages would do, or once Done what it did.
-	Results postgres.JSON[[]Result] `db:"results"`
-	// Notify lets destinations, and so auto-responders, hear of the posted messages.
-	Notify    bool      `db:"notify"`
-	Expired   bool      `db:"expired"`
-	CreatedAt time.Time `db:"created_at"`
+	CreatedAt time.Time              `db:"created_at"`
 }
 
 // Summary is a log in figures. It is stored as JSON.
@@ -69,26 +70,6 @@ type Summary struct {
 	Counts         map[Class]int `json:"counts"`
 	IgnoredColumns []string      `json:"ignored_columns"`
 }
-
-// Result sums the lost messages that come to the same end, in one currency.
-type Result struct {
-	// Result is Debited, Filed, Known, "conflict", or the reason of a hold.
-	Result   string         `json:"result"`
-	Currency money.Currency `json:"currency"`
-	Messages int            `json:"messages"`
-	Accounts int            `json:"accounts"`
-	// Amount is signed: a debit is negative.
-	Amount money.Amount `json:"amount"`
-}
-
-// The ends of a lost message, besides a conflict or a hold.
-const (
-	Debited = "debited"
-	// Filed has an inbox row, and nothing to pay.
-	Filed = "filed"
-	// Known was paid for or filed since the comparison.
-	Known = "known"
-)
 
 // Lost is how many messages were lost.
 func (r Reconciliation) Lost() int { return r.Summary.V.Counts[Lost] }
@@ -103,14 +84,19 @@ func (r Reconciliation) FirstClass() Class {
 	return Matched
 }
 
-const selectReconciliation = `SELECT * FROM reconciliations WHERE id = $1`
+var selectReconciliations = `SELECT ` + postgres.ColumnsOf[Comparison]("r") + `, ` + postgres.ColumnsOf[bulk.Progress]("a") + `
+	FROM reconciliations r JOIN bulk_actions a USING (id) `
+
+// NothingLeft is the SQL condition that "reconciliations r" has no lost message left to post.
+const NothingLeft = `(SELECT items = 0 OR (state = 'finished' AND NOT report::jsonb @> '[{"result": "` + string(bulk.Changed) + `"}]')
+	FROM bulk_actions WHERE id = r.id)`
 
 // Get returns one reconciliation.
 func Get(ctx context.Context, q postgres.Querier, id ID) (Reconciliation, error) {
-	return postgres.Find[Reconciliation](ctx, q, "reconciliation", selectReconciliation, id)
+	return postgres.Find[Reconciliation](ctx, q, "reconciliation", selectReconciliations+`WHERE id = $1`, id)
 }
 
 // List returns a page of reconciliations, newest first.
 func List(ctx context.Context, q postgres.Querier, page query.Page) (query.List[Reconciliation], error) {
-	return query.Newest(ctx, q, `SELECT * FROM reconciliations`, &postgres.Where{}, "id", page, func(r Reconciliation) ID { return r.ID })
+	return query.Newest(ctx, q, selectReconciliations, &postgres.Where{}, "id", page, func(r Reconciliation) ID { return r.ID })
 }

@@ -13,8 +13,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/standard"
+	"github.com/hookledger/hookledger/internal/intake/provider/telnyx"
+	"github.com/hookledger/hookledger/internal/intake/provider/vonage"
+	"github.com/hookledger/hookledger/internal/intake/provider/whatsapp"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/monthend/movein"
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
@@ -124,7 +128,7 @@ func TestEachRowFindsItsClass(t *testing.T) {
 			require.NoError(t, err)
 			require.NotEmpty(t, list.Rows, class)
 			for _, row := range list.Rows {
-				got = append(got, row.MessageID+row.Note)
+				got = append(got, row.MessageID+string(row.Note))
 			}
 			page.Cursor = list.Next
 		}
@@ -149,14 +153,15 @@ func TestLostMessagesArePostedOnceWhateverElseHappens(t *testing.T) {
 	first, second := d.compare(log...), d.compare(log...)
 	d.twilio.Deliver(callback("meanwhile", event.Sent))
 
-	// As if the worker were killed between intake's commit and its own.
-	d.Exec(`CREATE TABLE before_posting AS SELECT * FROM reconciliation_rows WHERE reconciliation = $1`, first.ID)
+	// The worker fails between intake's writes and its own.
+	d.Exec(`ALTER TABLE bulk_items ADD CONSTRAINT broken CHECK (subject IS NOT NULL)`)
+	require.NoError(t, reconcile.PostLost(t.Context(), d.DB, apptest.Actor, first.ID, false, "lost in an outage"))
+	d.AwaitCount(1, "bulk_actions WHERE problem <> ''")
+	assert.Equal(t, 1, d.Count("messages"), "a step that fails leaves nothing")
+	d.Exec(`ALTER TABLE bulk_items DROP CONSTRAINT broken`)
 	want := []string{"debited 2 -0.025", "known 1 0.00", "unknown_account 1 0.00"}
-	assert.Equal(t, want, results(d.post(first.ID)))
-	assert.Zero(t, d.Count("reconciliation_rows WHERE reconciliation = $1 AND facts IS NOT NULL", first.ID), "texts are not kept twice")
-	d.Exec(`DELETE FROM reconciliation_rows WHERE reconciliation = $1`, first.ID)
-	d.Exec(`INSERT INTO reconciliation_rows TABLE before_posting`)
-	d.Exec(`UPDATE reconciliations SET stage = 'previewed' WHERE id = $1`, first.ID)
+	assert.Equal(t, want, results(d.await(first.ID)))
+	assert.Zero(t, d.Count("bulk_items WHERE action = $1 AND subject IS NOT NULL", first.ID), "texts are not kept twice")
 	assert.Equal(t, want, results(d.post(first.ID)))
 
 	assert.Equal(t, want, results(d.post(first.ID)))
@@ -230,9 +235,71 @@ func TestAnOldPreviewForgetsItsTextsAndCannotBePosted(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t)
 	stale, fresh := d.compare(logRow(callback("a", event.Sent), 1)), d.compare(logRow(callback("b", event.Sent), 1))
-	d.Exec(`UPDATE reconciliations SET created_at = now() - interval '8 days' WHERE id = $1`, stale.ID)
-	require.NoError(t, reconcile.Expire(t.Context(), d.DB))
-	assert.Equal(t, 1, d.Count("reconciliation_rows WHERE facts IS NOT NULL"))
+	d.Exec(`UPDATE bulk_actions SET previewed_at = now() - interval '8 days' WHERE id = $1`, stale.ID)
+	require.NoError(t, reconcile.LostMessages.Expire(t.Context(), d.DB))
+	assert.Equal(t, 1, d.Count("bulk_items WHERE subject IS NOT NULL"))
 	assert.True(t, fault.Is(reconcile.PostLost(t.Context(), d.DB, apptest.Actor, stale.ID, false, "late"), fault.KindGone))
 	assert.Equal(t, []string{"debited 1 -0.01"}, results(d.post(fresh.ID)))
+}
+
+func TestALostMessageIsPostedAsPreviewedOrPassedOver(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	const moving address.Address = "+12025550188"
+	d.Account("before", moving)
+	d.Account("after")
+	dearer, moved, mended := callback("dearer", event.Sent), callback("moved", event.Sent), callback("mended", event.Sent)
+	dearer.To, moved.From, mended.From = "+447700900123", moving, "+12025550177"
+	log := []string{logRow(callback("same", event.Sent), 1), logRow(dearer, 1), logRow(moved, 1), logRow(mended, 1)}
+	previewed := d.compare(log...)
+	require.Equal(t, []string{"debited 3 -0.03", "unknown_account 1 0.00"}, results(previewed))
+
+	d.Rate(event.Outbound, event.SMS, "44", "0.5")
+	require.NoError(t, account.RemoveNumber(t.Context(), d.DB, apptest.Actor, string(moving)))
+	_, err := account.AddNumber(t.Context(), d.DB, apptest.Actor, string(moving), "after")
+	require.NoError(t, err)
+	d.Account("globex", mended.From)
+	assert.Equal(t, []string{"debited 1 -0.01", "changed 3 0.00"}, results(d.post(previewed.ID)))
+	assert.Equal(t, []int{1, 1, 1}, []int{d.Count("entries"), d.Count("events"), d.Count("deliveries")}, "what is passed over leaves no trace")
+	assert.Zero(t, d.Count("reconciliations r WHERE "+reconcile.NothingLeft), "and so closes no outage")
+
+	again := d.compare(log...)
+	assert.Equal(t, []string{"debited 3 -0.52"}, results(d.post(again.ID)))
+	assert.Equal(t, 1, d.Count("reconciliations r WHERE "+reconcile.NothingLeft))
+	d.RequireBalanced()
+}
+
+func TestLostMessagesWithLongTextsTakeSeveralSteps(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	var log []string
+	for i := range 30 {
+		log = append(log, strings.Replace(logRow(callback(fmt.Sprint(i), event.Sent), 1), "Hello", strings.Repeat("a", 100<<10), 1))
+	}
+	assert.Equal(t, []string{"debited 30 -0.30"}, results(d.post(d.compare(log...).ID)))
+	assert.Equal(t, 2, d.Count("(SELECT DISTINCT received_at FROM deliveries) steps"))
+}
+
+func TestALogBillsAStatusAsItsProvidersWebhookDoes(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	d.Rate(event.Outbound, event.WhatsApp, "", "0.02")
+	for i, row := range []struct {
+		provider              provider.Name
+		channel, status, want string
+	}{
+		{telnyx.Name, "", "expired", "filed 1 0.00"},
+		{telnyx.Name, "", "delivery_failed", "debited 1 -0.01"},
+		{standard.Name, "", "Expired", "debited 1 -0.01"},
+		{standard.Name, "", "Partially delivered", "debited 1 -0.01"},
+		{vonage.Name, "", "submitted", "debited 1 -0.01"},
+		{vonage.Name, "whatsapp", "submitted", "filed 1 0.00"},
+		{whatsapp.Name, "", "sent", "filed 1 0.00"},
+		{whatsapp.Name, "", "delivered", "debited 1 -0.02"},
+	} {
+		request := reconcile.Request{Source: d.Source(fmt.Sprint("source-", i), row.provider).Source, Window: aroundNow()}
+		found := d.compareAs(request, fmt.Sprintf("id,time,from,to,channel,status\nm,%s,%s,%s,%s,%s\n",
+			time.Now().UTC().Format(time.RFC3339), apptest.Own, apptest.Outside, row.channel, row.status))
+		assert.Equal(t, []string{row.want}, results(found), row)
+	}
 }

@@ -5,6 +5,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/hookledger/hookledger/internal/intake/rules"
+	"github.com/hookledger/hookledger/internal/platform/bulk"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
@@ -14,30 +16,35 @@ import (
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
-// Row is one message of a class: what the log says, beside what the books had.
-type Row struct {
-	Class    Class `db:"class"`
-	Position int64 `db:"position"`
+// Compared is one message of a class: what the log says, beside what the books had.
+type Compared struct {
+	Reconciliation ID    `db:"reconciliation" json:"reconciliation"`
+	Class          Class `db:"class" json:"class"`
+	Position       int64 `db:"position" json:"position"`
 	// MessageID is the provider's. Message is ours, where the message was filed before the comparison.
-	MessageID  string          `db:"message_id"`
-	Message    ident.Message   `db:"message"`
-	Account    ident.Account   `db:"account"`
-	OccurredAt time.Time       `db:"occurred_at"`
-	Status     event.Status    `db:"status"`
-	From       address.Address `db:"from_address"`
-	To         address.Address `db:"to_address"`
+	MessageID  string          `db:"message_id" json:"message_id"`
+	Message    ident.Message   `db:"message" json:"message"`
+	Account    ident.Account   `db:"account" json:"account"`
+	OccurredAt time.Time       `db:"occurred_at" json:"occurred_at"`
+	Status     event.Status    `db:"status" json:"status"`
+	From       address.Address `db:"from_address" json:"from_address"`
+	To         address.Address `db:"to_address" json:"to_address"`
 	// A count of 0 is unknown.
-	LogSegments int            `db:"log_segments"`
-	OurSegments int            `db:"our_segments"`
-	LogAmount   *money.Amount  `db:"log_amount"`
-	LogCurrency money.Currency `db:"log_currency"`
+	LogSegments int            `db:"log_segments" json:"log_segments"`
+	OurSegments int            `db:"our_segments" json:"our_segments"`
+	LogAmount   *money.Amount  `db:"log_amount" json:"log_amount"`
+	LogCurrency money.Currency `db:"log_currency" json:"log_currency"`
 	// OurAmount is the cost that a webhook stated. Where events state the price, and in NotInLog, it is the price.
-	OurAmount   *money.Amount  `db:"our_amount"`
-	OurCurrency money.Currency `db:"our_currency"`
-	// Note is a code that says why the row is in its class, where that is not plain.
-	Note string `db:"note"`
+	OurAmount   *money.Amount  `db:"our_amount" json:"our_amount"`
+	OurCurrency money.Currency `db:"our_currency" json:"our_currency"`
+	Note        rules.Note     `db:"note" json:"note"`
+}
+
+// Row is that, and what became of a lost message.
+type Row struct {
+	Compared
 	// Result and Debit are a lost message's: as previewed, and then as posted.
-	Result        string         `db:"result"`
+	Result        bulk.Result    `db:"result"`
 	Debit         *money.Amount  `db:"debit"`
 	DebitCurrency money.Currency `db:"debit_currency"`
 }
@@ -49,9 +56,13 @@ func Rows(ctx context.Context, q postgres.Querier, id ID, class Class, page quer
 		return query.List[Row]{}, err
 	}
 	rows, err := postgres.Select[Row](ctx, q, `
-		SELECT class, position, message_id, message, account, occurred_at, status, from_address, to_address, log_segments, our_segments,
-			log_amount, log_currency, our_amount, our_currency, note, result, debit, debit_currency
-		FROM reconciliation_rows WHERE reconciliation = $1 AND class = $2 AND position > $3 ORDER BY position LIMIT $4`,
+		SELECT reconciliation, class, r.position, message_id, message, coalesce(lost.account, r.account) AS account, occurred_at, status,
+			from_address, to_address, log_segments, our_segments, log_amount, log_currency, our_amount, our_currency, note,
+			coalesce(lost.result, '') AS result, lost.amount AS debit, coalesce(lost.currency, '') AS debit_currency
+		FROM (`+postgres.SelectFrom[Compared]("reconciliation_rows")+`WHERE reconciliation = $1 AND class = $2 AND position > $3 ORDER BY position LIMIT $4) r
+		LEFT JOIN LATERAL (
+			SELECT result, account, amount, currency FROM bulk_items WHERE class = 'lost' AND action = reconciliation AND position = r.position LIMIT 1
+		) lost ON true ORDER BY r.position`,
 		id, class, after, page.Fetch())
 	if err != nil {
 		return query.List[Row]{}, err
@@ -81,8 +92,8 @@ var rowFields = []sheet.Field[Row]{
 	sheet.TextField("log_currency", func(r Row) money.Currency { return r.LogCurrency }),
 	sheet.OptionalAmountField("our_amount", func(r Row) *money.Amount { return r.OurAmount }),
 	sheet.TextField("our_currency", func(r Row) money.Currency { return r.OurCurrency }),
-	sheet.TextField("note", func(r Row) string { return r.Note }),
-	sheet.TextField("result", func(r Row) string { return r.Result }),
+	sheet.TextField("note", func(r Row) rules.Note { return r.Note }),
+	sheet.TextField("result", func(r Row) bulk.Result { return r.Result }),
 	sheet.OptionalAmountField("debit", func(r Row) *money.Amount { return r.Debit }),
 	sheet.TextField("debit_currency", func(r Row) money.Currency { return r.DebitCurrency }),
 }

@@ -34,17 +34,6 @@ func Insert(ctx context.Context, tx *postgres.Tx, jobs ...river.InsertManyParams
 	return err
 }
 
-// TakeTurn repeats a long job's step while there is more to do. When the turn is
-// over the job queues again, so that others can pass it and it never meets its time-out.
-func TakeTurn(turn time.Duration, step func() (more bool, err error)) error {
-	for started := time.Now(); time.Since(started) < turn; {
-		if more, err := step(); err != nil || !more {
-			return err
-		}
-	}
-	return river.JobSnooze(0)
-}
-
 // Runner collects workers, and then runs them.
 type Runner struct {
 	// DB is for the workers' own queries too.

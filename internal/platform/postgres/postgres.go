@@ -14,6 +14,31 @@ import (
 // Querier is a pool or a transaction.
 type Querier = sqlx.ExtContext
 
+// Tx is an open transaction. A function that takes one, rather than a Querier,
+// is only right as part of a larger whole.
+type Tx struct {
+	*sqlx.Tx
+	prepared    *Prepared
+	afterCommit []func()
+}
+
+// AfterCommit calls a function once the transaction has committed.
+func (tx *Tx) AfterCommit(call func()) { tx.afterCommit = append(tx.afterCommit, call) }
+
+// Try undoes work that fails, and leaves the transaction usable.
+func (tx *Tx) Try(ctx context.Context, work func() error) error {
+	if _, err := tx.ExecContext(ctx, `SAVEPOINT try`); err != nil {
+		return err
+	}
+	calls, end := tx.afterCommit, `RELEASE try`
+	err := work()
+	if err != nil {
+		tx.afterCommit, end = calls, `ROLLBACK TO try; `+end
+	}
+	_, endErr := tx.ExecContext(ctx, end)
+	return errors.Join(err, endErr)
+}
+
 // InTx runs work in one transaction. What work calls never commits.
 func InTx(ctx context.Context, db *sqlx.DB, work func(tx *Tx) error) error {
 	return run(ctx, db, nil, nil, work)
@@ -39,11 +64,15 @@ func run(ctx context.Context, db *sqlx.DB, options *sql.TxOptions, prepared *Pre
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // After a commit it does nothing, and before one the first error matters.
-	if err := work(&Tx{Tx: tx, prepared: prepared}); err != nil {
+	open := &Tx{Tx: tx, prepared: prepared}
+	if err := work(open); err != nil {
 		return err
 	}
 	if err := tx.Commit(); err != nil {
 		return errors.Join(ErrUnclearCommit, err)
+	}
+	for _, call := range open.afterCommit {
+		call()
 	}
 	return nil
 }

@@ -8,13 +8,6 @@ import (
 	"github.com/jmoiron/sqlx"
 )
 
-// Tx is an open transaction. A function that takes one, rather than a Querier,
-// is only right as part of a larger whole.
-type Tx struct {
-	*sqlx.Tx
-	prepared *Prepared
-}
-
 // Prepared runs transactions whose statements are each parsed and planned once
 // per connection. It suits a small, fixed set of hot statements, and needs a
 // spare connection in the pool to prepare them on.

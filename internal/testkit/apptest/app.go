@@ -114,6 +114,12 @@ func (a *App) AwaitCount(want int, from string, args ...any) {
 	Eventually(a.t, "the count is right in "+from, func() bool { return a.Count(from, args...) == want })
 }
 
+// AwaitLockWaits waits until so many of the database's sessions are waiting for a lock.
+func (a *App) AwaitLockWaits(want int) {
+	a.t.Helper()
+	a.AwaitCount(want, `pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`)
+}
+
 // RequireBalanced ends a money test: every balance is the sum of its entries,
 // and every debited message has exactly its one debit.
 func (a *App) RequireBalanced() {

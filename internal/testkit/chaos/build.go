@@ -16,10 +16,10 @@ const module = "github.com/hookledger/hookledger"
 const (
 	mutantFile  = "committer.go"
 	mutantFind  = "func (c *committer) submit("
-	mutantPatch = `func (c *committer) submit(_ context.Context, arrivals []*arrival) ([]Result, error) {
-	results := make([]Result, len(arrivals))
+	mutantPatch = `func (c *committer) submit(_ context.Context, arrivals []*arrival) ([]rules.Result, error) {
+	results := make([]rules.Result, len(arrivals))
 	for i, a := range arrivals {
-		results[i].Delivery = a.delivery
+		results[i].Delivery = a.Delivery
 		results[i].Outcome = "accepted"
 	}
 	go c.submitAndWait(context.Background(), arrivals)

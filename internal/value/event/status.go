@@ -35,14 +35,6 @@ func (s Status) Direction() Direction {
 	return Outbound
 }
 
-// UsualCharge is what a status costs unless its provider says otherwise.
-func (s Status) UsualCharge() Charge {
-	if s == Queued || s == Failed {
-		return ChargeNone
-	}
-	return ChargeDue
-}
-
 // Direction is inbound (MO) or outbound (MT).
 type Direction string
 

@@ -26,19 +26,22 @@ var statuses = map[string]event.Status{
 	"message.received":    event.Received,
 }
 
+var messaging = provider.Messaging{Statuses: statuses}
+
 // Provider is the Standard Webhooks format.
 type Provider struct{}
 
 // Traits describes the format.
 func (Provider) Traits() provider.Traits {
 	return provider.Traits{
-		Name:     Name,
-		Title:    "Standard Webhooks",
-		Window:   provider.UsualWindow,
-		Pricing:  event.PricingEvent,
-		Messages: true,
-		Payments: true,
-		Headers:  []string{specified.id, specified.timestamp, specified.signature, svix.id, svix.timestamp, svix.signature},
+		Name:      Name,
+		Title:     "Standard Webhooks",
+		Window:    provider.UsualWindow,
+		Pricing:   event.PricingEvent,
+		Messages:  true,
+		Messaging: messaging,
+		Payments:  true,
+		Headers:   []string{specified.id, specified.timestamp, specified.signature, svix.id, svix.timestamp, svix.signature},
 		SecretHelp: "Paste the sender's whsec_ secret or whpk_ public key, " +
 			"or leave this empty and give the sender the secret that Hookledger makes.",
 		URLHelp: "Give this URL to the sender as its webhook endpoint.",
@@ -84,15 +87,16 @@ func (Provider) Parse(request provider.Request, _ provider.Settings) []event.Ite
 }
 
 func readMessage(data payload.Fields, status event.Status) *event.Message {
+	channel := cmp.Or(event.Channel(data.Word("channel")), event.SMS)
 	return &event.Message{
 		ID:        data.ID("message_id"),
 		Status:    status,
-		Channel:   cmp.Or(event.Channel(data.Word("channel")), event.SMS),
+		Channel:   channel,
 		From:      data.Address("from"),
 		To:        data.Address("to"),
 		Text:      data.Text("text"),
 		Segments:  data.Segments("segments"),
 		ErrorCode: data.Code("error_code"),
-		Charge:    status.UsualCharge(),
+		Charge:    messaging.ChargeOf(channel, status),
 	}
 }

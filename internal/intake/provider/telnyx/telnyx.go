@@ -34,6 +34,8 @@ var statuses = map[string]event.Status{
 	"delivered":            event.Delivered,
 }
 
+var messaging = provider.Messaging{Statuses: statuses}
+
 // Provider is Telnyx's format.
 type Provider struct{}
 
@@ -48,6 +50,7 @@ func (Provider) Traits() provider.Traits {
 		OwnSecret:  true,
 		PublicKey:  true,
 		Messages:   true,
+		Messaging:  messaging,
 		Headers:    []string{signatureHeader, timestampHeader},
 		SecretHelp: "Paste the account's public key, from Keys & Credentials in the Telnyx portal. It is not an API key.",
 		URLHelp:    "Set this URL as the messaging profile's webhook URL, with API v2.",
@@ -78,7 +81,7 @@ func (Provider) Parse(request provider.Request, _ provider.Settings) []event.Ite
 	shared.ProviderType, shared.OccurredAt = kind, data.Time("occurred_at")
 	if kind == typeReceived {
 		shared.Message.To = fields.First("to").Address("phone_number")
-		shared.Message.Status, shared.Message.Charge = event.Received, event.Received.UsualCharge()
+		shared.Message.Status, shared.Message.Charge = event.Received, messaging.ChargeOf(shared.Message.Channel, event.Received)
 		fields.Object("from").Require("phone_number")
 		return []event.Item{body.Item(id, &shared)}
 	}
@@ -138,7 +141,7 @@ func forRecipient(to payload.Fields, id string, facts event.Facts, group bool) e
 		return to.Drop(id, "The status %q is not one that this source takes.", word)
 	}
 	message := *facts.Message
-	message.To, message.Status, message.Charge = to.Address("phone_number"), status, status.UsualCharge()
+	message.To, message.Status, message.Charge = to.Address("phone_number"), status, messaging.ChargeOf(message.Channel, status)
 	if group {
 		message.ID = to.Key("phone_number", message.ID, string(message.To))
 	}

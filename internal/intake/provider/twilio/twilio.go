@@ -38,6 +38,15 @@ var statuses = map[string]event.Status{
 	"received":            event.Received,
 }
 
+var messaging = provider.Messaging{Statuses: statuses, Channel: channelOfSid, KnownLog: true}
+
+func channelOfSid(sid string) event.Channel {
+	if strings.HasPrefix(sid, "MM") {
+		return event.MMS
+	}
+	return event.SMS
+}
+
 // Provider is Twilio's format.
 type Provider struct{}
 
@@ -50,6 +59,7 @@ func (Provider) Traits() provider.Traits {
 		Pricing:        event.PricingRates,
 		OwnSecret:      true,
 		Messages:       true,
+		Messaging:      messaging,
 		DerivedEventID: true,
 		Headers:        []string{signatureHeader, settingsHeader},
 		// Without this Twilio retries no 5xx and no read time-out.
@@ -122,35 +132,22 @@ func readMessage(form payload.Fields, sid string, status event.Status) *event.Me
 	if status == event.Received {
 		form.Require("From")
 	}
+	channel := messaging.ChannelOf(sid, form.Label("To"), form.Label("From"))
 	message := &event.Message{
 		ID:      sid,
 		Status:  status,
-		Channel: channel(form, sid),
+		Channel: channel,
 		// A Messaging Service reports a message before it has picked a sender.
 		From:      form.OptionalAddress("From"),
 		To:        form.Address("To"),
 		Text:      form.Text("Body"),
 		Segments:  form.Segments("NumSegments"),
 		ErrorCode: form.Code("ErrorCode"),
-		Charge:    status.UsualCharge(),
+		Charge:    messaging.ChargeOf(channel, status),
 	}
 	for index := 0; index < payload.MaxAttachments && form.Has("MediaUrl"+strconv.Itoa(index)); index++ {
 		suffix := strconv.Itoa(index)
 		payload.Attach(message, event.Attachment{URL: form.URL("MediaUrl" + suffix), ContentType: form.Label("MediaContentType" + suffix)})
 	}
 	return message
-}
-
-// channel comes from an address's prefix, as in "whatsapp:+1…", or else from the kind of SID.
-func channel(form payload.Fields, sid string) event.Channel {
-	for _, name := range []string{"To", "From"} {
-		prefix, _, found := strings.Cut(strings.ToLower(form.Label(name)), ":")
-		if found && (prefix == "whatsapp" || prefix == "messenger" || prefix == "rcs") {
-			return event.Channel(prefix)
-		}
-	}
-	if strings.HasPrefix(sid, "MM") {
-		return event.MMS
-	}
-	return event.SMS
 }

@@ -27,6 +27,8 @@ var statuses = map[string]event.Status{
 	inbound:         event.Received,
 }
 
+var messaging = provider.Messaging{Statuses: statuses, Charge: charge}
+
 // Provider is Vonage's format.
 type Provider struct{}
 
@@ -41,6 +43,7 @@ func (Provider) Traits() provider.Traits {
 		Pricing:        event.PricingRates,
 		OwnSecret:      true,
 		Messages:       true,
+		Messaging:      messaging,
 		DerivedEventID: true,
 		Headers:        []string{signatureHeader},
 		SecretHelp:     "Paste the signature secret from API Settings in the Vonage dashboard. It is not the API secret.",
@@ -113,7 +116,7 @@ func charge(channel event.Channel, status event.Status) event.Charge {
 	if channel != event.SMS && channel != event.MMS && event.Delivered.Above(status) {
 		return event.ChargeNone
 	}
-	return status.UsualCharge()
+	return provider.UsualCharge(status)
 }
 
 // readContent reads an inbound message, whose content is in a field named after its type.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/payload"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -23,6 +24,21 @@ var statuses = map[string]event.Status{
 	"delivered": event.Delivered,
 	"read":      event.Read,
 	"played":    event.Read,
+}
+
+var messaging = provider.Messaging{Statuses: statuses, Charge: charge, Channel: func(string) event.Channel { return event.WhatsApp }}
+
+// charge follows Meta, which bills on delivery and carries inbound messages free.
+func charge(_ event.Channel, status event.Status) event.Charge {
+	switch status {
+	// "delivered" is skipped when a message is read at once.
+	case event.Delivered, event.Read:
+		return event.ChargeOnTerms
+	case event.Received:
+		return event.ChargeIfRated
+	default:
+		return event.ChargeNone
+	}
 }
 
 func readStatus(update payload.Fields, own address.Address) event.Item {
@@ -46,9 +62,8 @@ func readStatus(update payload.Fields, own address.Address) event.Item {
 		message.To = readUser(update, "recipient_id", "recipient_user_id")
 	}
 	message.Status, message.ErrorCode = status, update.First("errors").Code("code")
-	// "delivered" is skipped when a message is read at once.
-	if billed && (status == event.Delivered || status == event.Read) {
-		message.Charge = event.ChargeOnTerms
+	if billed {
+		message.Charge = charge(message.Channel, status)
 	}
 	if update.Has("pricing") {
 		pricing := update.Object("pricing")
@@ -65,7 +80,7 @@ func readInbound(update payload.Fields, own address.Address) event.Item {
 		Channel: event.WhatsApp,
 		From:    readUser(update, "from", "from_user_id"),
 		To:      own,
-		Charge:  event.ChargeIfRated,
+		Charge:  charge(event.WhatsApp, event.Received),
 	}
 	id := update.Key("id", message.ID, inbound)
 	readContent(update, message)

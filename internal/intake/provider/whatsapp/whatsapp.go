@@ -26,6 +26,7 @@ func (Provider) Traits() provider.Traits {
 		Pricing:        event.PricingRates,
 		OwnSecret:      true,
 		Messages:       true,
+		Messaging:      messaging,
 		DerivedEventID: true,
 		Headers:        []string{signatureHeader},
 		SecretHelp:     "Paste the app secret, from App settings > Basic in Meta's App Dashboard.",

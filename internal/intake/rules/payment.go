@@ -1,4 +1,4 @@
-package intake
+package rules
 
 import (
 	"cmp"
@@ -17,22 +17,22 @@ var entryKinds = map[event.PaymentKind]ledger.Kind{
 }
 
 // applyPayment looks the payment key up first, and uses it up only once the account is certain.
-func (d *decider) applyPayment(try attempt) verdict {
+func (b *Books) applyPayment(try attempt) verdict {
 	stated := try.facts.Payment
-	if known := d.findPayment(try, stated.ID, true); known != nil {
-		return d.repeatPayment(try, known)
+	if known := b.findPayment(try, stated.ID, true); known != nil {
+		return b.repeatPayment(try, known)
 	}
 
 	// A reversal undoes a top-up, a reinstatement undoes a reversal, and each takes that one's account.
 	undoneID := cmp.Or(stated.Reversal, stated.TopUp)
-	undone := d.findPayment(try, undoneID, false)
+	undone := b.findPayment(try, undoneID, false)
 	var payer ident.Account
 	switch {
 	case stated.Kind == event.PaymentSucceeded:
-		payer = cmp.Or(try.named, d.Payers[stated.Payer])
+		payer = cmp.Or(try.named, b.payers[stated.Payer])
 	case undone != nil:
 		payer = undone.Account
-	case d.settled[settledKey{undoneID, try.namespace, "payment"}]:
+	case b.settled[Settled{undoneID, try.Namespace, "payment"}]:
 		if payer = try.named; payer == "" {
 			return hold(event.UnknownPayment, "The earlier system settled the payment %s, so its account is not known. Assign this event to it.", undoneID)
 		}
@@ -42,46 +42,46 @@ func (d *decider) applyPayment(try attempt) verdict {
 		return waiting
 	}
 
-	for _, twin := range d.payments[stated.ID] {
+	for _, twin := range b.payments[stated.ID] {
 		if twin.Amount.Equal(*try.facts.Amount) && (twin.Account == payer || (payer == "" && twin.Namespace.Sandbox() == "")) {
-			return d.repeatPayment(try, twin)
+			return b.repeatPayment(try, twin)
 		}
 	}
-	return d.postPayment(try, payer, undone)
+	return b.postPayment(try, payer, undone)
 }
 
 // findPayment prefers the event's own namespace. What a reversal undoes may have come through another.
-func (d *decider) findPayment(try attempt, id string, ownNamespaceOnly bool) *payment.Payment {
+func (b *Books) findPayment(try attempt, id string, ownNamespaceOnly bool) *payment.Payment {
 	var elsewhere *payment.Payment
-	for _, known := range d.payments[id] {
-		if known.Namespace == try.namespace || d.adopted[adoption{try.namespace, known.ID.String()}] {
+	for _, known := range b.payments[id] {
+		if known.Namespace == try.Namespace || b.adopted[Adoption{try.Namespace, known.ID.String()}] {
 			return known
 		}
-		if !ownNamespaceOnly && known.Namespace.Sandbox() == try.namespace.Sandbox() {
+		if !ownNamespaceOnly && known.Namespace.Sandbox() == try.Namespace.Sandbox() {
 			elsewhere = known
 		}
 	}
 	return elsewhere
 }
 
-func (d *decider) repeatPayment(try attempt, known *payment.Payment) verdict {
+func (b *Books) repeatPayment(try attempt, known *payment.Payment) verdict {
 	var differences event.Differences
 	differences.Compare("direction", string(known.Kind), string(try.facts.Payment.Kind))
 	if try.named != "" && known.Kind == event.PaymentSucceeded {
 		differences.Compare("account", known.Account.String(), try.named.String())
 	}
 	differences.Compare("amount", known.Amount.String(), try.facts.Amount.String())
-	differences.Compare("currency", string(d.accounts[known.Account].Currency), string(try.facts.Currency))
+	differences.Compare("currency", string(b.accounts[known.Account].Currency), string(try.facts.Currency))
 	if len(differences) > 0 {
 		return conflict(event.PaymentDiffers, "payment", known.Event, differences)
 	}
-	try.record.Payment, d.adopted[adoption{try.namespace, known.ID.String()}] = known.ID, true
+	try.record.Payment, b.adopted[Adoption{try.Namespace, known.ID.String()}] = known.ID, true
 	return verdict{outcome: event.Duplicate, signal: event.SignalMessageID}
 }
 
-func (d *decider) postPayment(try attempt, payer ident.Account, undone *payment.Payment) verdict {
+func (b *Books) postPayment(try attempt, payer ident.Account, undone *payment.Payment) verdict {
 	stated := try.facts.Payment
-	owner, ok := d.accountFor(try, payer)
+	owner, ok := b.accountFor(try, payer)
 	switch {
 	case payer == "" && stated.Payer != "":
 		return hold(event.UnknownAccount, "The payment names no account, and its customer %s is mapped to none.", stated.Payer)
@@ -94,43 +94,43 @@ func (d *decider) postPayment(try attempt, payer ident.Account, undone *payment.
 	}
 
 	moved := *try.facts.Amount
-	entry := ledger.Entry{Kind: entryKinds[stated.Kind], Payment: try.newPayment}
+	entry := ledger.Entry{Kind: entryKinds[stated.Kind], Payment: try.NewPayment}
 	if undone != nil {
 		moved, entry.Linked = moved.Min(undone.Remaining), undone.Entry
-		d.changeRemaining(undone, moved.Neg())
+		b.changeRemaining(undone, moved.Neg())
 	}
 	if stated.Kind == event.PaymentReinstated {
 		entry.Reason = "Disputed funds reinstated"
-		if topUp := d.findPayment(try, stated.TopUp, false); topUp != nil && undone != nil {
-			d.changeRemaining(topUp, moved.Min(topUp.Amount.Sub(topUp.Remaining)))
+		if topUp := b.findPayment(try, stated.TopUp, false); topUp != nil && undone != nil {
+			b.changeRemaining(topUp, moved.Min(topUp.Amount.Sub(topUp.Remaining)))
 		}
 	}
 	keyed := &payment.Payment{
-		ID: try.newPayment, Namespace: try.namespace, PaymentID: stated.ID, Source: try.record.Source, Kind: stated.Kind,
+		ID: try.NewPayment, Namespace: try.Namespace, PaymentID: stated.ID, Source: try.record.Source, Kind: stated.Kind,
 		Account: owner.ID, Amount: *try.facts.Amount, Remaining: moved, Event: try.record.ID,
 	}
 	v := verdict{outcome: event.Accepted}
-	if moved.Sign() > 0 && !d.settled[settledKey{stated.ID, try.namespace, "payment"}] {
+	if moved.Sign() > 0 && !b.settled[Settled{stated.ID, try.Namespace, "payment"}] {
 		if stated.Kind == event.PaymentReversed {
 			moved = moved.Neg()
 		}
-		v.posted = d.post(try, owner, moved, entry)
+		v.posted = b.post(try, owner, moved, entry)
 		keyed.Entry = v.posted.Entry
 	}
 	try.record.Payment = keyed.ID
-	d.payments[stated.ID] = append(d.payments[stated.ID], keyed)
-	d.journal.Subjects = append(d.journal.Subjects, stated.ID)
-	d.planPayment(keyed)
+	b.payments[stated.ID] = append(b.payments[stated.ID], keyed)
+	b.changes.Journal.Subjects = append(b.changes.Journal.Subjects, stated.ID)
+	b.planPayment(keyed)
 	return v
 }
 
-func (d *decider) changeRemaining(of *payment.Payment, by money.Amount) {
+func (b *Books) changeRemaining(of *payment.Payment, by money.Amount) {
 	of.Remaining = of.Remaining.Add(by)
-	d.planPayment(of)
+	b.planPayment(of)
 }
 
-func (d *decider) planPayment(changed *payment.Payment) {
-	if d.plans(changed.ID.String()) {
-		d.paymentKeys = append(d.paymentKeys, changed)
+func (b *Books) planPayment(changed *payment.Payment) {
+	if b.plans(changed.ID.String()) {
+		b.changes.Payments = append(b.changes.Payments, changed)
 	}
 }

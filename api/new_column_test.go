@@ -1,0 +1,84 @@
+package api_test
+
+import (
+	"cmp"
+	"net/http"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookledger/hookledger/internal/intake/provider"
+	"github.com/hookledger/hookledger/internal/intake/sender"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/testkit/apptest"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// addColumns does what a later release's migration might, to every table.
+func addColumns(app *apptest.App) {
+	app.Exec(`
+		DO $$ DECLARE name text; BEGIN
+			FOR name IN SELECT tablename FROM pg_tables WHERE schemaname = 'public' LOOP
+				EXECUTE format('ALTER TABLE %I ADD added_later integer NOT NULL DEFAULT 7', name);
+				COMMIT;
+			END LOOP;
+		END $$`)
+}
+
+func TestEveryOperationWorksOnTablesWithANewColumn(t *testing.T) {
+	t.Parallel()
+	for name, walk := range walks {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			admin := start(t)
+			addColumns(admin.app)
+			walk(admin)
+		})
+	}
+}
+
+func TestANewColumnBreaksNoWebhookAndNoPageOfARunningServer(t *testing.T) {
+	t.Parallel()
+	h := startHostile(t)
+	from := h.app.Source("busy", "standard")
+	// The first round has intake prepare its statements, which the second then reuses.
+	traffic := func(round string) (outcomes []event.Outcome) {
+		held := apptest.Message(round+"held", round+"held", event.Sent)
+		held.Account = ident.Account(round)
+		sent := apptest.Message(round+"sent", round, event.Sent)
+		for _, sample := range []provider.Sample{
+			sent, sent, apptest.Message(round+"read", round, event.Read), apptest.Payment(round+"paid", round, "5"), held,
+		} {
+			outcomes = append(outcomes, from.Deliver(sample).Outcome)
+		}
+		h.app.Account(held.Account)
+		h.app.AwaitCount(1, "entries WHERE account = $1", held.Account)
+		return append(outcomes, h.app.Post(sender.Tamper(from.Signed(sent))).Outcome)
+	}
+	session := signIn(h.client, h.app.User(auth.Admin))
+	h.real["reconcile"] = h.real["reconciliations"]
+	pages := func() map[string]int {
+		statuses := map[string]int{}
+		for _, route := range h.app.Engine().Routes() {
+			if route.Method == http.MethodGet && !strings.HasPrefix(route.Path, "/api/") {
+				kind, _, _ := strings.Cut(route.Path[1:], "/")
+				path := regexp.MustCompile(`:\w+`).ReplaceAllString(route.Path, cmp.Or(h.real[kind], "nothing"))
+				statuses[path] = h.send(http.MethodGet, path, "", "Cookie", session).status
+			}
+		}
+		return statuses
+	}
+
+	want := []event.Outcome{event.Accepted, event.Duplicate, event.Accepted, event.Accepted, event.Held, event.RejectedSignature}
+	require.Equal(t, want, traffic("before"))
+	before := pages()
+	require.Equal(t, http.StatusOK, before["/ledger"])
+
+	addColumns(h.app)
+	require.Equal(t, want, traffic("after"))
+	require.Equal(t, before, pages())
+	h.app.RequireBalanced()
+}

@@ -1,0 +1,71 @@
+package intake
+
+import (
+	"context"
+
+	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/intake/rules"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// Lost is an event that a provider's log shows and no webhook told of.
+type Lost struct {
+	// ID is its event key, which must be no webhook's: the log's fuller facts would make that webhook a conflict.
+	ID     string
+	Facts  *event.Facts
+	Agreed *rules.Agreed
+}
+
+// PostLost applies lost events in the caller's transaction. They use the source's
+// message keys, so a late webhook adds nothing. Quiet ones wake no auto-responder.
+func (in *Intake) PostLost(ctx context.Context, tx *postgres.Tx, from source.Source, lost []Lost, quiet bool) ([]rules.Result, error) {
+	return in.applyIn(ctx, tx, lostArrivals(from, lost, quiet))
+}
+
+// PreviewLost says what PostLost would do now, and writes nothing.
+func PreviewLost(ctx context.Context, q postgres.Querier, from source.Source, lost []Lost) ([]rules.Result, error) {
+	return preview(ctx, q, lostArrivals(from, lost, true))
+}
+
+func lostArrivals(from source.Source, lost []Lost, quiet bool) []*arrival {
+	arrivals := make([]*arrival, len(lost))
+	at := now()
+	for i, one := range lost {
+		arrivals[i] = newArrival(from.Name, from.Namespace, event.OriginReconciliation, at).states(one.ID, one.Facts)
+		arrivals[i].Quiet, arrivals[i].Agreed = quiet, one.Agreed
+	}
+	return arrivals
+}
+
+// CompareLog sets rows of a source's log beside the books, and writes nothing.
+func CompareLog(ctx context.Context, q postgres.Querier, from source.Source, rows []*event.Facts) ([]rules.Finding, error) {
+	arrivals, messageIDs := make([]*arrival, len(rows)), make([]string, len(rows))
+	for i, facts := range rows {
+		messageIDs[i] = facts.Message.ID
+		arrivals[i] = &arrival{Arrival: rules.Arrival{
+			Delivery: journal.Delivery{Source: from.Name, SubjectID: messageIDs[i]}, Namespace: from.Namespace, Facts: facts,
+		}}
+	}
+	k, err := look(ctx, q, arrivals)
+	if err != nil {
+		return nil, err
+	}
+	var entries []ident.Entry
+	for _, filed := range k.Messages {
+		entries = append(entries, filed.Entry)
+	}
+	debits, err := ledger.Standings(ctx, q, entries)
+	if err != nil {
+		return nil, err
+	}
+	unapplied, err := journal.Unapplied(ctx, q, from.Namespace, messageIDs)
+	findings := make([]rules.Finding, len(rows))
+	for i, a := range arrivals {
+		findings[i] = k.books.Compare(&a.Arrival, debits, unapplied[messageIDs[i]])
+	}
+	return findings, err
+}

@@ -1,0 +1,50 @@
+package provider
+
+import (
+	"strings"
+
+	"github.com/hookledger/hookledger/internal/value/event"
+)
+
+// Messaging is how a provider words and bills its messages, in its webhooks and its logs alike.
+// The zero value is the usual way.
+type Messaging struct {
+	// Statuses gives the provider's words as ours.
+	Statuses map[string]event.Status
+	// Channel tells a message's channel from its ID, where nothing states one.
+	Channel func(messageID string) event.Channel
+	// Charge is set where the provider bills other statuses than the usual.
+	Charge func(event.Channel, event.Status) event.Charge
+	// KnownLog is set where the provider's export has the usual column names, so that nobody needs to pick them.
+	KnownLog bool
+}
+
+// ChannelOf goes by an address's prefix, as in "whatsapp:+1…", or else by the message's ID.
+func (m Messaging) ChannelOf(messageID string, addresses ...string) event.Channel {
+	for _, written := range addresses {
+		prefix, _, found := strings.Cut(strings.ToLower(written), ":")
+		if found && (prefix == "whatsapp" || prefix == "messenger" || prefix == "rcs") {
+			return event.Channel(prefix)
+		}
+	}
+	if m.Channel != nil {
+		return m.Channel(messageID)
+	}
+	return event.SMS
+}
+
+// ChargeOf says whether a status makes its message billable.
+func (m Messaging) ChargeOf(channel event.Channel, status event.Status) event.Charge {
+	if m.Charge != nil {
+		return m.Charge(channel, status)
+	}
+	return UsualCharge(status)
+}
+
+// UsualCharge bills a message once it has gone out or come in.
+func UsualCharge(status event.Status) event.Charge {
+	if status == event.Queued || status == event.Failed {
+		return event.ChargeNone
+	}
+	return event.ChargeDue
+}

@@ -1,0 +1,84 @@
+package intake
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// readmit takes each stored request through the gate once, and picks the chosen deliveries' events from it.
+// It stops, after at least one delivery, when it has as many events or bytes as one of the committer's groups.
+func (in *Intake) readmit(ctx context.Context, q postgres.Querier, ids []ident.Delivery) ([]Replayed, error) {
+	deliveries, err := journal.LoadDeliveries(ctx, q, ids)
+	if err != nil {
+		return nil, err
+	}
+	var replays []Replayed
+	admitted, events, bytes := map[ident.Request][]*arrival{}, 0, 0
+	for _, id := range ids {
+		if events >= maxGroupArrivals || bytes >= maxGroupBytes {
+			break
+		}
+		place := slices.IndexFunc(deliveries, func(found journal.Delivery) bool { return found.ID == id })
+		if place < 0 {
+			replays = append(replays, Replayed{Skipped: fault.Gone("delivery %s has expired", id)})
+			continue
+		}
+		delivery := deliveries[place]
+		if admitted[delivery.Request] == nil {
+			request, err := journal.RequestOf(ctx, q, delivery)
+			if err == nil {
+				admitted[delivery.Request], err = in.admitStored(ctx, q, &request)
+			}
+			if fault.As(err) != nil {
+				replays = append(replays, Replayed{Skipped: err})
+				continue
+			}
+			if err != nil {
+				return nil, err
+			}
+			bytes += len(request.Body)
+		}
+		replay := pick(admitted[delivery.Request], delivery)
+		replays, events = append(replays, replay), events+len(replay.arrivals)
+	}
+	return replays, nil
+}
+
+func (in *Intake) admitStored(ctx context.Context, q postgres.Querier, request *journal.Request) ([]*arrival, error) {
+	keyed, err := loadKeyed(ctx, q, in.config.Box, request.Source, request.ReceivedAt)
+	if err != nil {
+		return nil, err
+	}
+	return keyed.admit(request, in.config.PublicURL, event.OriginReplay, now()), nil
+}
+
+// pick takes a delivery's events from those of its request.
+func pick(admitted []*arrival, delivery journal.Delivery) (replay Replayed) {
+	for _, a := range admitted {
+		if delivery.Item == nil || a.Delivery.Item == nil || *a.Delivery.Item == *delivery.Item {
+			replay.arrivals = append(replay.arrivals, a.replayOf(delivery))
+		}
+	}
+	if len(replay.arrivals) == 0 {
+		replay.Skipped = fault.Conflict("the request of delivery %s no longer reads as holding its event", delivery.ID)
+	}
+	return replay
+}
+
+// replayOf copies the arrival under a delivery ID of its own, as two deliveries may lead to one event of a request.
+func (a *arrival) replayOf(original journal.Delivery) *arrival {
+	copied := *a
+	copied.Retries, copied.Delivery.ID = true, ident.At[ident.Delivery](a.Delivery.ReceivedAt)
+	if a.Facts == nil && original.Item != nil && a.Delivery.Item == nil {
+		// The request is refused now, as after a revocation. The delivery still belongs on its event's page.
+		copied.Delivery.Event, copied.Delivery.Item = original.Event, original.Item
+		copied.Delivery.ProviderEventID, copied.Delivery.SubjectID = original.ProviderEventID, original.SubjectID
+	}
+	return &copied
+}

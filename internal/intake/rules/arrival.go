@@ -1,0 +1,66 @@
+package rules
+
+import (
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
+)
+
+// Arrival is one delivery of an event. Deciding never changes it, so it can be tried again.
+type Arrival struct {
+	Delivery  journal.Delivery
+	Namespace event.Namespace
+	Facts     *event.Facts
+	// Retries makes a held event be tried again. A provider's own repeat of one is a duplicate.
+	Retries bool
+	// Unasked marks the worker's try, whose facts are the stored ones.
+	Unasked bool
+	// Quiet tells no destination of the message.
+	Quiet bool
+	// Failed is set once writing the event alone has failed. It is then held instead.
+	Failed bool
+	// Agreed is set where a person confirmed a preview of it.
+	Agreed *Agreed
+	// The caller mints the IDs of what it may create, which keeps deciding pure.
+	NewEvent   ident.Event
+	NewMessage ident.Message
+	NewPayment ident.Payment
+	NewEntry   ident.Entry
+}
+
+func (a *Arrival) key() event.Key {
+	return event.Key{Namespace: a.Namespace, ID: a.Delivery.ProviderEventID}
+}
+
+// Agreed is what a preview showed of a message. If it would now cost anything else, or
+// another account, or be held and so priced later, it is passed over.
+type Agreed struct {
+	Account ident.Account
+	Price   money.Amount
+	Held    bool
+}
+
+func (a *Agreed) allows(payer ident.Account, price money.Amount) bool {
+	return a == nil || (a.Price.Equal(price) && (a.Account == payer || price.Sign() == 0))
+}
+
+// Result is what became of one event. Its ID is empty if the delivery was counted but not kept.
+type Result struct {
+	journal.Delivery
+	// Posted is the entry that this delivery made, if it made one.
+	Posted *Posted
+	// Debited is set where the event was applied to a message that has its debit, from this event or an earlier one.
+	Debited bool
+	// PassedOver is set where it is not as Agreed. It then has no outcome, and changes nothing.
+	PassedOver bool
+}
+
+// Posted is money moved.
+type Posted struct {
+	Entry   ident.Entry
+	Account ident.Account
+	// Amount is signed: a debit is negative.
+	Amount   money.Amount
+	Currency money.Currency
+}

@@ -1,0 +1,149 @@
+// Package rules decides an event's outcome, account, price and postings. It does no
+// I/O and reads no clock: facts and what is known go in, and the rows to write come out.
+//
+// Webhooks, replays, releases, previews, reconciliation and corrections all ask it.
+// verify does not, so that it can catch their mistakes.
+package rules
+
+import (
+	"slices"
+
+	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/books/payment"
+	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/value/address"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// Known is what the database holds about some events' keys. Its tags are the names that intake reads it under.
+type Known struct {
+	Sources  map[ident.Source]Source           `json:"sources"`
+	Owners   map[address.Address]ident.Account `json:"owners"`
+	Payers   map[string]ident.Account          `json:"payers"`
+	Events   []*journal.Event                  `json:"events"`
+	Holds    []*journal.Hold                   `json:"holds"`
+	Messages []*inbox.Message                  `json:"messages"`
+	Payments []*payment.Payment                `json:"payments"`
+	Settled  []Settled                         `json:"settled"`
+	// Mends is the revision of each cause of a hold.
+	Mends map[event.Reason]int64 `json:"mends"`
+}
+
+// Source is what the rules need of one.
+type Source struct {
+	Revision int64         `json:"revision"`
+	Paused   bool          `json:"paused"`
+	Pricing  event.Pricing `json:"pricing"`
+}
+
+// Settled is a message or payment that an earlier system has settled.
+type Settled struct {
+	SubjectID string          `db:"subject_id" json:"subject_id"`
+	Namespace event.Namespace `db:"namespace" json:"namespace"`
+	Kind      string          `db:"kind" json:"kind"`
+}
+
+// Adoption says that a namespace has had an event of a message or payment, and so knows it as its own.
+type Adoption struct {
+	Namespace event.Namespace `db:"namespace"`
+	// ID is ours, of the message or payment.
+	ID string `db:"id"`
+}
+
+// Changes is the rows that some decisions come to.
+type Changes struct {
+	Inbox    inbox.Changes
+	Payments []*payment.Payment
+	Entries  []*ledger.Entry
+	Journal  journal.Group
+}
+
+// Books is what is known, kept current by each decision, so that an event sees what those before it did.
+type Books struct {
+	// Card must hold the rates for the addresses that NeedRates gives.
+	Card rates.Card
+
+	sources  map[ident.Source]Source
+	owners   map[address.Address]ident.Account
+	payers   map[string]ident.Account
+	mends    map[event.Reason]int64
+	accounts map[ident.Account]account.Account
+	events   map[event.Key]*journal.Event
+	holds    map[ident.Event]*journal.Hold
+	// Messages and payments are by the provider's ID, in every namespace.
+	messages map[string][]*inbox.Message
+	payments map[string][]*payment.Payment
+	settled  map[Settled]bool
+	adopted  map[Adoption]bool
+
+	changes Changes
+	// planned holds the IDs of the rows that are among the changes already.
+	planned map[string]bool
+	// tried is the events whose holds may have changed.
+	tried []*journal.Event
+}
+
+// Open makes the books. Deciding changes the rows of known.
+func Open(known Known, accounts []account.Account) *Books {
+	b := &Books{
+		sources: known.Sources, owners: known.Owners, payers: known.Payers, mends: known.Mends,
+		accounts: map[ident.Account]account.Account{}, events: map[event.Key]*journal.Event{}, holds: map[ident.Event]*journal.Hold{},
+		messages: map[string][]*inbox.Message{}, payments: map[string][]*payment.Payment{},
+		settled: map[Settled]bool{}, adopted: map[Adoption]bool{}, planned: map[string]bool{},
+	}
+	for _, found := range accounts {
+		b.accounts[found.ID] = found
+	}
+	for _, keyed := range known.Events {
+		b.events[keyed.Key()] = keyed
+	}
+	for _, held := range known.Holds {
+		b.holds[held.Event] = held
+	}
+	for _, filed := range known.Messages {
+		b.messages[filed.MessageID] = append(b.messages[filed.MessageID], filed)
+	}
+	for _, paid := range known.Payments {
+		b.payments[paid.PaymentID] = append(b.payments[paid.PaymentID], paid)
+	}
+	for _, key := range known.Settled {
+		b.settled[key] = true
+	}
+	return b
+}
+
+// KnownElsewhere reports whether another namespace has the arrival's message or payment ID. Only then do adoptions matter.
+func (b *Books) KnownElsewhere(a *Arrival) bool {
+	id := a.Delivery.SubjectID
+	return slices.ContainsFunc(b.messages[id], func(filed *inbox.Message) bool { return filed.Namespace != a.Namespace }) ||
+		slices.ContainsFunc(b.payments[id], func(paid *payment.Payment) bool { return paid.Namespace != a.Namespace })
+}
+
+// Adopt adds to what is known.
+func (b *Books) Adopt(adoptions []Adoption) {
+	for _, adoption := range adoptions {
+		b.adopted[adoption] = true
+	}
+}
+
+// Changes returns what the decisions so far come to.
+func (b *Books) Changes() Changes {
+	changes := b.changes
+	for _, record := range b.tried {
+		if held := b.holds[record.ID]; held != nil {
+			changes.Journal.Holds = append(changes.Journal.Holds, held)
+		}
+	}
+	return changes
+}
+
+// plans reports whether this is the first time that a row is among the changes.
+func (b *Books) plans(id string) bool {
+	first := !b.planned[id]
+	b.planned[id] = true
+	return first
+}

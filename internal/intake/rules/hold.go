@@ -1,0 +1,54 @@
+package rules
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/text"
+)
+
+// planEvent stores the event under its key, and begins, renews or ends its hold.
+func (b *Books) planEvent(try attempt, previous *journal.Hold, v verdict) {
+	record := try.record
+	if b.plans(record.ID.String()) {
+		b.tried = append(b.tried, record)
+		if previous == nil {
+			b.events[record.Key()] = record
+			b.changes.Journal.Events = append(b.changes.Journal.Events, record)
+		} else {
+			b.changes.Journal.Retried = append(b.changes.Journal.Retried, *previous)
+			b.changes.Journal.Revised = append(b.changes.Journal.Revised, record)
+		}
+	}
+	delete(b.holds, record.ID)
+	switch v.outcome {
+	case event.Held:
+		record.State = event.StateHeld
+		b.holds[record.ID] = b.renew(try, previous, v)
+	case event.Conflict:
+		record.State, record.Dismissal = event.StateDismissed, v.detail
+	default:
+		record.State = event.StateApplied
+	}
+}
+
+// The first sweep comes soon, for an event whose message or payment arrived in
+// the same instant. Later ones are a safety net, as a mend makes a hold due at once.
+var sweeps = []time.Duration{2 * time.Second, 15 * time.Second, time.Minute, 5 * time.Minute}
+
+func (b *Books) renew(try attempt, previous *journal.Hold, v verdict) *journal.Hold {
+	at := try.Delivery.ReceivedAt
+	renewed := journal.Hold{Event: try.record.ID, Quiet: try.quiet, HeldAt: at}
+	if previous != nil {
+		renewed = *previous
+	}
+	wait := sweeps[min(renewed.Tries, len(sweeps)-1)]
+	if v.reason == event.SourcePaused {
+		wait = sweeps[len(sweeps)-1]
+	}
+	renewed.Reason, renewed.Detail, renewed.WaitsFor = v.reason, text.Clip(v.detail, journal.MaxDetailBytes), cmp.Or(v.waitsFor, try.record.SubjectID)
+	renewed.Tries, renewed.TriedRevision, renewed.RetryAt = renewed.Tries+1, b.mends[v.reason], at.Add(wait)
+	return &renewed
+}

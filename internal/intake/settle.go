@@ -1,0 +1,97 @@
+package intake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/intake/rules"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+)
+
+// Each lost race shows one more winner. A group that keeps losing is split, and races less.
+const maxTries = 6
+
+// attempt applies a group so that all of it takes effect, or none.
+type attempt func(context.Context, wanted) (*plan, error)
+
+// apply is the one way to the books: lock and load, decide, write.
+func apply(ctx context.Context, tx *postgres.Tx, keys wanted, mark journal.Mark) (decided *plan, err error) {
+	defer func() {
+		// A bug that one event triggers must hold that event, not end the process.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
+	k, locked, err := lockAndLoad(ctx, tx, keys)
+	if err != nil {
+		return nil, err
+	}
+	decided = decide(k, keys.arrivals)
+	return decided, decided.write(ctx, tx, locked, mark)
+}
+
+// applyIn applies arrivals in a use case's own transaction, so that its records commit with their effect.
+// It takes turns with the committer by the accounts' locks, as another process would.
+func (in *Intake) applyIn(ctx context.Context, tx *postgres.Tx, arrivals []*arrival) ([]rules.Result, error) {
+	return resultsOf(settle(ctx, in.config.Log, arrivals, func(ctx context.Context, keys wanted) (decided *plan, err error) {
+		err = tx.Try(ctx, func() (err error) {
+			decided, err = apply(ctx, tx, keys, journal.Mark{})
+			return err
+		})
+		if err == nil {
+			tx.AfterCommit(func() { in.metrics.observe(decided) })
+		}
+		return decided, err
+	}))
+}
+
+// preview decides as a commit would, with no locks. One preview does not know of another, so a
+// caller that goes in steps counts each account's message or payment (Posted.Account and SubjectID) once.
+func preview(ctx context.Context, q postgres.Querier, arrivals []*arrival) ([]rules.Result, error) {
+	k, err := look(ctx, q, arrivals)
+	if err == nil {
+		err = k.loadRates(ctx, q, arrivals)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return resultsOf(decide(k, arrivals).decisions)
+}
+
+// settle returns a decision for each arrival. A group that fails is split, so that one bad event fails no other.
+func settle(ctx context.Context, log *slog.Logger, arrivals []*arrival, try attempt) []decision {
+	decided, err := outlastRaces(ctx, arrivals, try)
+	switch {
+	case err == nil:
+		return decided.decisions
+	case postgres.Unavailable(err), ctx.Err() != nil:
+	case len(arrivals) > 1:
+		half := len(arrivals) / 2
+		return append(settle(ctx, log, arrivals[:half], try), settle(ctx, log, arrivals[half:], try)...)
+	case arrivals[0].Facts != nil && !arrivals[0].Failed:
+		log.Error("holding an event that could not be applied", "delivery", arrivals[0].Delivery.ID, "error", err)
+		arrivals[0].Failed = true
+		return settle(ctx, log, arrivals, try)
+	}
+	log.Error("a group was not committed", "deliveries", len(arrivals), "error", err)
+	decisions := make([]decision, len(arrivals))
+	for i := range decisions {
+		decisions[i].err = fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return decisions
+}
+
+func outlastRaces(ctx context.Context, arrivals []*arrival, try attempt) (*plan, error) {
+	keys := want(arrivals)
+	for tries := 1; ; tries++ {
+		decided, err := try(ctx, keys)
+		lost := postgres.LostRace(err) || errors.Is(err, journal.ErrHoldChanged) || errors.Is(err, errUnlockedAccount)
+		if !lost || tries >= maxTries {
+			return decided, err
+		}
+		keys.searchAccounts = true
+	}
+}

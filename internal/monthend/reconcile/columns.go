@@ -1,0 +1,75 @@
+package reconcile
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/platform/sheet"
+)
+
+// LogColumns is what a log may state. The aliases are the names that providers' exports use.
+var LogColumns = []sheet.Column{
+	{Name: "message_id", Need: sheet.Required, Aliases: []string{"sid", "message sid", "message uuid", "id"}},
+	{Name: "time", Need: sheet.Present, Aliases: []string{"sent date", "date sent", "sent at", "timestamp", "date"}},
+	{Name: "from", Need: sheet.Present, Aliases: []string{"sender"}},
+	{Name: "to", Need: sheet.Required, Aliases: []string{"recipient"}},
+	{Name: "status", Need: sheet.OneOf},
+	{Name: "direction", Need: sheet.OneOf},
+	{Name: "segments", Aliases: []string{"num segments", "parts"}},
+	{Name: "cost", Aliases: []string{"price", "amount"}},
+	{Name: "currency", Aliases: []string{"price unit"}},
+	{Name: "text", Aliases: []string{"body"}},
+	{Name: "error_code"},
+	{Name: "account"},
+	{Name: "channel"},
+	{Name: "category"},
+}
+
+// Picks maps the name of a LogColumn to the header that a person chose for it.
+type Picks map[string]string
+
+// columns is LogColumns under the picked headers. Without picks, they go by their own names.
+func (p Picks) columns() []sheet.Column {
+	if p == nil {
+		return LogColumns
+	}
+	var picked []sheet.Column
+	for _, column := range LogColumns {
+		if column.Header = p[column.Name]; column.Header != "" {
+			picked = append(picked, column)
+		}
+	}
+	return picked
+}
+
+var headerMarks = strings.NewReplacer(" ", "", "_", "", "-", "")
+
+// Guess picks the headers that bear a usual name.
+func Guess(header []string) Picks {
+	picks := Picks{}
+	for _, column := range LogColumns {
+		for _, name := range append([]string{column.Name}, column.Aliases...) {
+			same := func(given string) bool {
+				return strings.EqualFold(headerMarks.Replace(given), headerMarks.Replace(name))
+			}
+			if place := slices.IndexFunc(header, same); place >= 0 && picks[column.Name] == "" {
+				picks[column.Name] = header[place]
+			}
+		}
+	}
+	return picks
+}
+
+// ReadsAsItComes reports whether the file is its provider's known export, whose columns nobody needs to pick.
+func ReadsAsItComes(ctx context.Context, from source.Source, file sheet.File) bool {
+	if !from.Format().Traits().Messaging.KnownLog {
+		return false
+	}
+	reader, err := sheet.Open(ctx, file, LogColumns)
+	if err == nil {
+		reader.Close()
+	}
+	return err == nil
+}

@@ -26,8 +26,8 @@ type assureCommands struct {
 }
 
 func (s *Server) addAssureJobs(runner *jobs.Runner) {
-	runner.Every(3*time.Second, "open volume reviews", func(ctx context.Context) error { return review.Watch(ctx, runner.DB) })
-	runner.Every(5*time.Minute, "check the books", func(ctx context.Context) error { return verify.RunIfDue(ctx, runner.DB, time.Hour) })
+	runner.Every(3*time.Second, "opening volume reviews", func(ctx context.Context) error { return review.Watch(ctx, runner.DB) })
+	runner.Every(5*time.Minute, "checking the books", func(ctx context.Context) error { return verify.RunIfDue(ctx, runner.DB, time.Hour) })
 }
 
 type smokeCommand struct {

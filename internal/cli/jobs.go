@@ -24,8 +24,8 @@ func (s *Server) addBulkJobs(runner *jobs.Runner) {
 
 func (s *Server) addDestinationJobs(runner *jobs.Runner) {
 	destination.AddWorker(runner, destination.Config{Box: s.Box, PublicURL: s.PublicURL, AllowPrivate: s.AllowPrivateDestinations})
-	runner.Every(time.Minute, "watch_sources", func(ctx context.Context) error { return destination.Watch(ctx, runner.DB) })
-	runner.Every(time.Hour, "give_up_notifications", func(ctx context.Context) error { return destination.GiveUpOverdue(ctx, runner.DB) })
+	runner.Every(time.Minute, "watching sources", func(ctx context.Context) error { return destination.Watch(ctx, runner.DB) })
+	runner.Every(time.Hour, "giving up overdue notifications", func(ctx context.Context) error { return destination.GiveUpOverdue(ctx, runner.DB) })
 }
 
 func (s *Server) runHeartbeat(ctx context.Context) {

@@ -21,7 +21,7 @@ func (s *Server) addUpkeepJobs(runner *jobs.Runner) {
 		return
 	}
 	policy := retention.Policy{Requests: s.Options.KeepRequestsDays, Text: s.Options.KeepTextDays}
-	runner.Every(time.Hour, "retention", func(ctx context.Context) error {
+	runner.Every(time.Hour, "removing what has expired", func(ctx context.Context) error {
 		report, err := retention.Apply(ctx, runner.DB, policy, time.Now())
 		if report != (retention.Report{}) {
 			s.Log.Info("retention", "requests", report.Requests, "refused_deliveries", report.RefusedDeliveries,

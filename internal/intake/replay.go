@@ -49,7 +49,7 @@ func (in *Intake) replayOne(ctx context.Context, actor audit.Actor, action audit
 		return Replayed{}, err
 	}
 	var replays []Replayed
-	err = postgres.InTx(ctx, in.config.General, func(tx *postgres.Tx) (err error) {
+	err = postgres.InTx(ctx, in.config.General, "replaying "+subject, func(tx *postgres.Tx) (err error) {
 		if replays, err = in.ReplayMany(ctx, tx, actor, []ident.Delivery{delivery.ID}, reason); err != nil {
 			return err
 		}

@@ -76,7 +76,7 @@ func (r rig) asOneGroup(samples []provider.Sample) (results []rules.Result, err 
 		item := r.hooks.Source.Format().Parse(r.hooks.Signed(sample), provider.Settings{})[0]
 		lost = append(lost, intake.Lost{ID: item.ID, Facts: item.Facts})
 	}
-	err = postgres.InTx(r.t.Context(), r.DB, func(tx *postgres.Tx) error {
+	err = postgres.InTx(r.t.Context(), r.DB, "testing", func(tx *postgres.Tx) error {
 		results, err = r.Intake.PostLost(r.t.Context(), tx, r.hooks.Source, lost, false)
 		return err
 	})

@@ -42,7 +42,7 @@ func (o *opener) open(ctx context.Context, batch []extra) error {
 		batch[i].ID = ident.New[ID]()
 	}
 	var stored []extra
-	err := postgres.InTx(ctx, o.db, func(tx *postgres.Tx) (err error) {
+	err := postgres.InTx(ctx, o.db, "opening incidents", func(tx *postgres.Tx) (err error) {
 		stored, err = postgres.Select[extra](ctx, tx, `
 			WITH opened AS (
 				INSERT INTO incidents (id, kind, source, subject_id, extra_entry, first_entry)

@@ -60,7 +60,7 @@ func resolve(ctx context.Context, db *sqlx.DB, actor audit.Actor, action audit.A
 	if err != nil {
 		return Incident{}, err
 	}
-	err = postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err = postgres.InTx(ctx, db, "closing incident "+id.String(), func(tx *postgres.Tx) error {
 		if _, err := postgres.Find[ID](ctx, tx, "incident", `SELECT id FROM incidents WHERE id = $1 FOR UPDATE`, id); err != nil {
 			return err
 		}

@@ -96,7 +96,7 @@ func Approve(ctx context.Context, db *sqlx.DB, actor audit.Actor, publicURL stri
 	if reason, err = text.Note("reason", reason); err != nil {
 		return Review{}, err
 	}
-	err = postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err = postgres.InTx(ctx, db, "approving review "+id.String(), func(tx *postgres.Tx) error {
 		// This brings in a source that the account began to use a moment ago, and its lock puts two approvals in order.
 		if err := catchUp(ctx, tx); err != nil {
 			return err

@@ -65,7 +65,7 @@ func SetThreshold(ctx context.Context, db *sqlx.DB, actor audit.Actor, form Thre
 	if err != nil {
 		return Threshold{}, err
 	}
-	return set, postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	return set, postgres.InTx(ctx, db, "setting a review threshold", func(tx *postgres.Tx) error {
 		// What was posted so far is judged by the old threshold too.
 		if err := catchUp(ctx, tx); err != nil {
 			return err

@@ -24,12 +24,12 @@ type accountMonth struct {
 
 // CatchUp adds what was posted since the last time to the running sums, and opens the reviews that are due.
 func CatchUp(ctx context.Context, db *sqlx.DB) error {
-	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error { return catchUp(ctx, tx) })
+	return postgres.InTx(ctx, db, "summing usage for reviews", func(tx *postgres.Tx) error { return catchUp(ctx, tx) })
 }
 
 // Watch is CatchUp for a schedule: it does not queue behind one that is running.
 func Watch(ctx context.Context, db *sqlx.DB) error {
-	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	return postgres.InTx(ctx, db, "summing usage for reviews", func(tx *postgres.Tx) error {
 		free, err := postgres.Get[bool](ctx, tx, `SELECT pg_try_advisory_xact_lock(`+usageLock+`)`)
 		if err != nil || !free {
 			return err

@@ -31,7 +31,7 @@ func (t *trial) openSandbox(ctx context.Context) error {
 	// The ID is also the token that marks the run's refused requests, so it must not be guessable.
 	id := ident.Account("smoke-" + strings.ToLower(rand.Text()))
 	key := t.source.Format().NewKey()
-	err := postgres.InTx(ctx, t.DB, func(tx *postgres.Tx) error {
+	err := postgres.InTx(ctx, t.DB, "opening a sandbox for source "+t.source.Name.String(), func(tx *postgres.Tx) error {
 		sandbox := account.Account{ID: id, Name: "Smoke test of " + t.source.Name.String(), Currency: currency, Sandbox: true}
 		if _, err := account.Insert(ctx, tx, sandbox); err != nil {
 			return err

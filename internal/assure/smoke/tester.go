@@ -107,7 +107,7 @@ func (t *trial) takeSteps(ctx context.Context) error {
 
 func (t *trial) keep(ctx context.Context) (kept Run, err error) {
 	t.run.FinishedAt = time.Now()
-	err = postgres.InTx(ctx, t.DB, func(tx *postgres.Tx) error {
+	err = postgres.InTx(ctx, t.DB, "keeping smoke run "+t.run.ID.String(), func(tx *postgres.Tx) error {
 		kept, err = postgres.Get[Run](ctx, tx,
 			postgres.InsertRows[Run]("smoke_runs", "$1")+`RETURNING `+postgres.Columns[Run](), postgres.Rows([]Run{t.run}))
 		if err == nil && kept.Result == Red {

@@ -68,7 +68,7 @@ func Run(ctx context.Context, db *sqlx.DB, actor audit.Actor) (Check, error) {
 	if _, err := incident.Detect(ctx, db); err != nil {
 		return Check{}, fmt.Errorf("looking for double postings: %w", err)
 	}
-	if err := postgres.InSnapshot(ctx, db, func(tx *postgres.Tx) error { return check.examine(ctx, tx) }); err != nil {
+	if err := postgres.InSnapshot(ctx, db, "checking the books", func(tx *postgres.Tx) error { return check.examine(ctx, tx) }); err != nil {
 		return Check{}, err
 	}
 	return postgres.Get[Check](ctx, db, `

@@ -156,7 +156,7 @@ func TestRestoredGuardsExemptOnlyTheRowsThatBrokeThem(t *testing.T) {
 	third, err := ledger.Get(t.Context(), app.DB, extra)
 	require.NoError(t, err)
 	third.ID = ""
-	err = postgres.InTx(t.Context(), app.DB, func(tx *postgres.Tx) error {
+	err = postgres.InTx(t.Context(), app.DB, "testing", func(tx *postgres.Tx) error {
 		locked, err := ledger.Lock(t.Context(), tx, apptest.Acme)
 		require.NoError(t, err)
 		return ledger.Post(t.Context(), tx, locked, &third.Entry)

@@ -76,7 +76,7 @@ func Create(ctx context.Context, db *sqlx.DB, actor audit.Actor, draft Draft) (A
 	if err != nil {
 		return Account{}, err
 	}
-	err = postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err = postgres.InTx(ctx, db, "creating an account", func(tx *postgres.Tx) error {
 		if created, err = Insert(ctx, tx, created); err != nil {
 			return err
 		}

@@ -23,7 +23,7 @@ type Changes struct {
 // Edit changes an account's name and low-balance threshold. Its ID and currency are for good.
 func Edit(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Account, changes Changes) (Account, error) {
 	var edited Account
-	err := postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err := postgres.InTx(ctx, db, "editing account "+id.String(), func(tx *postgres.Tx) error {
 		was, err := postgres.Find[Account](ctx, tx, "account", selectAccounts+`WHERE id = $1 FOR NO KEY UPDATE`, id)
 		if err != nil {
 			return err

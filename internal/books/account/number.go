@@ -73,7 +73,7 @@ func RemovePayer(ctx context.Context, db *sqlx.DB, actor audit.Actor, payer stri
 
 func (o ownership) add(ctx context.Context, db *sqlx.DB, actor audit.Actor, key string, owner ident.Account) (time.Time, error) {
 	var createdAt time.Time
-	err := postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err := postgres.InTx(ctx, db, "adding a "+o.noun+" to account "+owner.String(), func(tx *postgres.Tx) error {
 		if _, err := Customer(ctx, tx, "account", owner); err != nil {
 			return err
 		}
@@ -96,7 +96,7 @@ func (o ownership) add(ctx context.Context, db *sqlx.DB, actor audit.Actor, key 
 }
 
 func (o ownership) remove(ctx context.Context, db *sqlx.DB, actor audit.Actor, key string) error {
-	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	return postgres.InTx(ctx, db, "removing a "+o.noun, func(tx *postgres.Tx) error {
 		owner, err := postgres.Find[ident.Account](ctx, tx, o.noun, `DELETE FROM `+o.table+` WHERE `+o.key+` = $1 RETURNING account`, key)
 		if err != nil {
 			return err

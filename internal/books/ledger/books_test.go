@@ -79,7 +79,7 @@ func (b books) list(parameters string) []ledger.Row {
 
 func (b books) post(entries ...*ledger.Entry) {
 	b.t.Helper()
-	require.NoError(b.t, postgres.InTx(b.t.Context(), b.DB, func(tx *postgres.Tx) error {
+	require.NoError(b.t, postgres.InTx(b.t.Context(), b.DB, "testing", func(tx *postgres.Tx) error {
 		locked, err := ledger.Lock(b.t.Context(), tx, entries[0].Account)
 		if err != nil {
 			return err
@@ -97,7 +97,7 @@ func (b books) correct(debit ledger.Row, amount string) {
 // sandbox makes a smoke run's account with one debit.
 func (b books) sandbox() ledger.Entry {
 	b.t.Helper()
-	require.NoError(b.t, postgres.InTx(b.t.Context(), b.DB, func(tx *postgres.Tx) error {
+	require.NoError(b.t, postgres.InTx(b.t.Context(), b.DB, "testing", func(tx *postgres.Tx) error {
 		_, err := account.Insert(b.t.Context(), tx, account.Account{ID: "sandbox", Currency: "USD", Sandbox: true})
 		return err
 	}))

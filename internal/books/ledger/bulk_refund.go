@@ -76,7 +76,7 @@ type BulkRefundTotal struct {
 // PreviewBulkRefund notes which debits a filter matches, and starts working out what refunding them would return.
 func PreviewBulkRefund(ctx context.Context, db *sqlx.DB, actor audit.Actor, filter Filter) (BulkRefundID, error) {
 	id := ident.New[BulkRefundID]()
-	return id, postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	return id, postgres.InTx(ctx, db, "selecting debits to refund", func(tx *postgres.Tx) error {
 		_, err := BulkRefunds.Begin(ctx, tx, id, actor, filter, filter.SelectDebits(BulkRefunds.MaxItems))
 		return err
 	})

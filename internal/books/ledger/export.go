@@ -91,7 +91,7 @@ func exportSnapshot(
 		out = impatientWriter{response}
 	}
 	return sheet.Export(out, format, columns, func(add func(Row) error) error {
-		return postgres.InSnapshot(ctx, db, func(tx *postgres.Tx) error {
+		return postgres.InSnapshot(ctx, db, "exporting entries", func(tx *postgres.Tx) error {
 			if err := takeExportTurn(ctx, tx, customer); err != nil {
 				return err
 			}

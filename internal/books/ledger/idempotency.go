@@ -45,7 +45,7 @@ func (r Request) once(ctx context.Context, db *sqlx.DB, asked []string, post fun
 	}
 	fingerprint := sha256.Sum256([]byte(strings.Join(asked, "\x00")))
 	var receipt Receipt
-	err := postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err := postgres.InTx(ctx, db, "posting "+asked[0]+" for "+asked[1], func(tx *postgres.Tx) error {
 		// A simultaneous copy waits here, before any account is locked, until the first has ended.
 		claimed, err := postgres.Affected(ctx, tx,
 			`INSERT INTO idempotency_keys (caller, key, fingerprint) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,

@@ -30,7 +30,7 @@ func (s Statement) Balanced() bool { return s.Opening.Add(s.Total.Amount).Equal(
 // GetStatement reads a statement from one snapshot.
 func GetStatement(ctx context.Context, db *sqlx.DB, id ident.Account, window query.Window) (Statement, error) {
 	var statement Statement
-	err := postgres.InSnapshot(ctx, db, func(tx *postgres.Tx) (err error) {
+	err := postgres.InSnapshot(ctx, db, "reading the statement of account "+id.String(), func(tx *postgres.Tx) (err error) {
 		if statement, err = statementBalances(ctx, tx, id, window); err != nil {
 			return err
 		}

@@ -68,7 +68,7 @@ func Set(ctx context.Context, db *sqlx.DB, actor audit.Actor, form Form) (Rate, 
 	if err != nil {
 		return Rate{}, err
 	}
-	err = postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err = postgres.InTx(ctx, db, "setting a rate", func(tx *postgres.Tx) error {
 		currency, err := postgres.Get[money.Currency](ctx, tx,
 			`SELECT coalesce((SELECT currency FROM accounts WHERE id = $1), '')`, string(rate.Account))
 		if err != nil {
@@ -112,7 +112,7 @@ func ParseID(text string) (int64, error) {
 
 // Delete removes a rate. The debits that it priced keep their copy of it.
 func Delete(ctx context.Context, db *sqlx.DB, actor audit.Actor, id int64) error {
-	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	return postgres.InTx(ctx, db, fmt.Sprint("deleting rate ", id), func(tx *postgres.Tx) error {
 		if err := lockCards(ctx, tx); err != nil {
 			return err
 		}

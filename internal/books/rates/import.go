@@ -87,7 +87,7 @@ func withStaged(ctx context.Context, db *sqlx.DB, file sheet.File, work func(*po
 	}
 	defer reader.Close()
 	summary := Summary{Totals: money.Totals{}, IgnoredColumns: reader.Ignored()}
-	err = postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err = postgres.InTx(ctx, db, "importing rates", func(tx *postgres.Tx) error {
 		if err := stage(ctx, tx, reader, &summary); err != nil {
 			return err
 		}

@@ -107,7 +107,7 @@ func (s Steps) Finished() bool { return s.Event && s.Smoke }
 // Load reads the overview from one snapshot, so that its figures agree.
 func Load(ctx context.Context, db *sqlx.DB, filter Filter, now time.Time) (Overview, error) {
 	o := Overview{Filter: filter}
-	err := postgres.InSnapshot(ctx, db, func(tx *postgres.Tx) (err error) {
+	err := postgres.InSnapshot(ctx, db, "reading the overview", func(tx *postgres.Tx) (err error) {
 		if o.Sources, err = source.All(ctx, tx); err != nil {
 			return err
 		}

@@ -64,7 +64,7 @@ type Delivery struct {
 
 // OfDelivery tells a delivery's story.
 func OfDelivery(ctx context.Context, db *sqlx.DB, id ident.Delivery) (told Delivery, err error) {
-	err = postgres.InSnapshot(ctx, db, func(tx *postgres.Tx) error {
+	err = postgres.InSnapshot(ctx, db, "reading delivery "+id.String(), func(tx *postgres.Tx) error {
 		delivery, err := journal.GetDelivery(ctx, tx, id)
 		if err != nil {
 			return err

@@ -39,7 +39,7 @@ type Event struct {
 
 // OfEvent tells an event's story, with one page of its deliveries.
 func OfEvent(ctx context.Context, db *sqlx.DB, id ident.Event, page query.Page) (told Event, err error) {
-	err = postgres.InSnapshot(ctx, db, func(tx *postgres.Tx) error {
+	err = postgres.InSnapshot(ctx, db, "reading event "+id.String(), func(tx *postgres.Tx) error {
 		if told.Event, err = journal.GetEvent(ctx, tx, id); err != nil {
 			return err
 		}

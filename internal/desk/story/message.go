@@ -30,7 +30,7 @@ type Message struct {
 
 // OfMessage tells a message's story, with one page of its events' deliveries.
 func OfMessage(ctx context.Context, db *sqlx.DB, id ident.Message, page query.Page) (told Message, err error) {
-	err = postgres.InSnapshot(ctx, db, func(tx *postgres.Tx) error {
+	err = postgres.InSnapshot(ctx, db, "reading message "+id.String(), func(tx *postgres.Tx) error {
 		filed, err := inbox.Get(ctx, tx, id)
 		if err != nil {
 			return err

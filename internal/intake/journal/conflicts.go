@@ -64,7 +64,7 @@ func ReviewConflict(ctx context.Context, db *sqlx.DB, actor audit.Actor, id iden
 			return 0, err
 		}
 	}
-	err = postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err = postgres.InTx(ctx, db, "reviewing conflict "+id.String(), func(tx *postgres.Tx) error {
 		delivery, err := GetDelivery(ctx, tx, id)
 		switch {
 		case err != nil:

@@ -110,7 +110,7 @@ func Dismiss(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Event
 }
 
 func changeHold(ctx context.Context, db *sqlx.DB, id ident.Event, change func(*postgres.Tx, Event) error) error {
-	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	return postgres.InTx(ctx, db, "changing the hold on event "+id.String(), func(tx *postgres.Tx) error {
 		found, err := GetEvent(ctx, tx, id)
 		if err != nil {
 			return err

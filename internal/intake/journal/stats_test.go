@@ -40,7 +40,7 @@ func TestStatsAndSeriesAreExactForAnyWindow(t *testing.T) {
 		group.Deliveries = append(group.Deliveries, &delivery)
 		group.Counts = append(group.Counts, journal.Count{Minute: at.Truncate(time.Minute), Source: delivery.Source, Origin: delivery.Origin, Outcome: delivery.Outcome})
 	}
-	require.NoError(t, postgres.InTx(ctx, db, func(tx *postgres.Tx) error { return journal.Stage(group).Write(ctx, tx) }))
+	require.NoError(t, postgres.InTx(ctx, db, "testing", func(tx *postgres.Tx) error { return journal.Stage(group).Write(ctx, tx) }))
 
 	for round := range 120 {
 		filter := journal.StatsFilter{Source: []ident.Source{"", "a", "b"}[round%3], Window: query.Window{From: moment(), To: moment()}}

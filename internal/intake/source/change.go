@@ -15,7 +15,7 @@ import (
 // Update changes a source's options. Its namespace never changes: keys live under it.
 func Update(ctx context.Context, db *sqlx.DB, actor audit.Actor, name ident.Source, options Options) (Source, error) {
 	var updated Source
-	err := postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err := postgres.InTx(ctx, db, "updating source "+name.String(), func(tx *postgres.Tx) error {
 		current, err := revise(ctx, tx, name)
 		if err != nil {
 			return err
@@ -36,12 +36,12 @@ func Update(ctx context.Context, db *sqlx.DB, actor audit.Actor, name ident.Sour
 
 // Pause makes a source hold its new events instead of applying them.
 func Pause(ctx context.Context, db *sqlx.DB, actor audit.Actor, name ident.Source, reason string) error {
-	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error { return SetPaused(ctx, tx, actor, name, true, reason) })
+	return postgres.InTx(ctx, db, "pausing source "+name.String(), func(tx *postgres.Tx) error { return SetPaused(ctx, tx, actor, name, true, reason) })
 }
 
 // Resume ends a pause, unless CheckResume objects. The worker then releases what was held.
 func Resume(ctx context.Context, db *sqlx.DB, actor audit.Actor, name ident.Source, reason string) error {
-	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	return postgres.InTx(ctx, db, "resuming source "+name.String(), func(tx *postgres.Tx) error {
 		if err := SetPaused(ctx, tx, actor, name, false, reason); err != nil {
 			return err
 		}

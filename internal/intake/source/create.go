@@ -67,7 +67,7 @@ func Create(ctx context.Context, db *sqlx.DB, box *secret.Box, actor audit.Actor
 		created.HandshakeToken = secret.Text(rand.Text())
 		token = created.HandshakeToken
 	}
-	err = postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err = postgres.InTx(ctx, db, "creating a source", func(tx *postgres.Tx) error {
 		created.Source, err = postgres.Get[Source](ctx, tx, `
 			INSERT INTO sources (name, provider, namespace, window_seconds, pricing, livemode)
 			VALUES ($1, $2, $3, $4, $5, $6) RETURNING `+postgres.Columns[Source](),

@@ -177,7 +177,7 @@ func AddSmokeKey(ctx context.Context, tx *postgres.Tx, box *secret.Box, name ide
 }
 
 func changeSecrets(ctx context.Context, db *sqlx.DB, name ident.Source, change func(*postgres.Tx, Source) error) error {
-	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	return postgres.InTx(ctx, db, "changing the secrets of source "+name.String(), func(tx *postgres.Tx) error {
 		current, err := revise(ctx, tx, name)
 		if err != nil {
 			return err

@@ -142,7 +142,7 @@ func (s *Summary) record(ctx context.Context, tx *postgres.Tx, actor audit.Actor
 
 // inTurn runs one import at a time, so that the second of two clicks finds the first one's rows.
 func inTurn(ctx context.Context, db *sqlx.DB, work func(*postgres.Tx) error) error {
-	err := postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err := postgres.InTx(ctx, db, "importing from an earlier system", func(tx *postgres.Tx) error {
 		if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtext('hookledger move-in'))`); err != nil {
 			return err
 		}

@@ -27,7 +27,7 @@ stripe,,pi_000000000000000000000001
 
 // runSettled counts IDs as its rows: a line with both a message and a payment is two.
 func runSettled(ctx context.Context, db *sqlx.DB, actor audit.Actor, reader *sheet.Reader, summary *Summary) error {
-	err := postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err := postgres.InTx(ctx, db, "importing settled IDs", func(tx *postgres.Tx) error {
 		if err := stageSettled(ctx, tx, reader, summary); err != nil {
 			return err
 		}

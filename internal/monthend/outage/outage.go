@@ -67,7 +67,7 @@ func Dismiss(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ID, reason 
 	if err != nil {
 		return err
 	}
-	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	return postgres.InTx(ctx, db, "dismissing outage "+id.String(), func(tx *postgres.Tx) error {
 		dismissed, err := postgres.Find[bool](ctx, tx, "outage", `SELECT dismissed FROM outages WHERE id = $1 FOR UPDATE`, id)
 		if err != nil || dismissed {
 			return err

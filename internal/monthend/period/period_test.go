@@ -72,7 +72,7 @@ func TestAReportWaitsForAPostingThatCommitsAfterThePeriodEnds(t *testing.T) {
 	app := apptest.Start(t)
 	app.Account(apptest.Acme)
 	reported := make(chan period.Report, 1)
-	require.NoError(t, postgres.InTx(t.Context(), app.DB, func(tx *postgres.Tx) error {
+	require.NoError(t, postgres.InTx(t.Context(), app.DB, "testing", func(tx *postgres.Tx) error {
 		locked, err := ledger.Lock(t.Context(), tx, apptest.Acme)
 		require.NoError(t, err)
 		end := locked[apptest.Acme].PostsAt.Add(time.Microsecond)

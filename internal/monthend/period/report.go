@@ -88,7 +88,7 @@ func kept(ctx context.Context, q postgres.Querier, window query.Window) (Report,
 }
 
 func keep(ctx context.Context, db *sqlx.DB, actor audit.Actor, report Report) error {
-	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	return postgres.InTx(ctx, db, "keeping a period's report", func(tx *postgres.Tx) error {
 		added, err := postgres.Affected(ctx, tx, `
 			INSERT INTO period_reports (starts, ends, made_by, lines) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
 			report.From, report.To, actor, postgres.Rows(report.Lines.V))

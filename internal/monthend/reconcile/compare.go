@@ -78,7 +78,7 @@ func Compare(ctx context.Context, db *sqlx.DB, actor audit.Actor, request Reques
 	}
 	defer reader.Close()
 	id := ident.New[ID]()
-	err = postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err = postgres.InTx(ctx, db, "comparing a log of source "+request.Source.Name.String(), func(tx *postgres.Tx) error {
 		summary, err := stageLog(ctx, tx, request, reader)
 		if err != nil {
 			return err

@@ -82,7 +82,7 @@ func ListCorrections(ctx context.Context, q postgres.Querier, page query.Page) (
 // PreviewCorrection notes which debits a filter matches, and starts pricing them. It moves no money.
 func PreviewCorrection(ctx context.Context, db *sqlx.DB, actor audit.Actor, filter ledger.Filter) (CorrectionID, error) {
 	id := ident.New[CorrectionID]()
-	return id, postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	return id, postgres.InTx(ctx, db, "selecting debits to correct", func(tx *postgres.Tx) error {
 		matched, err := Corrections.Begin(ctx, tx, id, actor, CorrectionData{filter, map[rules.Skip]int{}}, filter.SelectDebits(Corrections.MaxItems))
 		if err == nil && matched == 0 {
 			return fault.Invalid("", "the filter matches no debit")

@@ -37,7 +37,7 @@ func setDisabled(ctx context.Context, db *sqlx.DB, actor audit.Actor, id outbox.
 	if disabled {
 		verb = "disable"
 	}
-	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	return postgres.InTx(ctx, db, "switching destination "+id.String(), func(tx *postgres.Tx) error {
 		if _, err := Get(ctx, tx, id); err != nil {
 			return err
 		}
@@ -58,7 +58,7 @@ func Rotate(ctx context.Context, db *sqlx.DB, box *secret.Box, actor audit.Actor
 	if dropOld {
 		detail = "the old secret stops at once"
 	}
-	err := postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err := postgres.InTx(ctx, db, "rotating the secret of destination "+id.String(), func(tx *postgres.Tx) error {
 		if _, err := Get(ctx, tx, id); err != nil {
 			return err
 		}
@@ -124,7 +124,7 @@ func ResendFailed(ctx context.Context, db *sqlx.DB, actor audit.Actor, id outbox
 
 // prompt queues what a person is waiting to see sent, and so cuts short a down destination's rest.
 func prompt(ctx context.Context, db *sqlx.DB, id outbox.DestinationID, queue func(*postgres.Tx) error) error {
-	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	return postgres.InTx(ctx, db, "queueing for destination "+id.String(), func(tx *postgres.Tx) error {
 		found, err := Get(ctx, tx, id)
 		if err != nil {
 			return err

@@ -36,7 +36,7 @@ func Create(ctx context.Context, db *sqlx.DB, box *secret.Box, actor audit.Actor
 		return Destination{}, "", err
 	}
 	key := newSecret()
-	err = postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err = postgres.InTx(ctx, db, "creating a destination", func(tx *postgres.Tx) error {
 		if created.Account != "" {
 			if _, err := account.Customer(ctx, tx, "account", created.Account); err != nil {
 				return err

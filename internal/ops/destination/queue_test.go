@@ -24,7 +24,7 @@ import (
 
 func post(t *testing.T, app *apptest.App, to ident.Account, then error, amounts ...string) {
 	t.Helper()
-	err := postgres.InTx(t.Context(), app.DB, func(tx *postgres.Tx) error {
+	err := postgres.InTx(t.Context(), app.DB, "testing", func(tx *postgres.Tx) error {
 		locked, err := ledger.Lock(t.Context(), tx, to)
 		require.NoError(t, err)
 		var entries []*ledger.Entry
@@ -124,7 +124,7 @@ func TestAttachmentsAndErrorCodesAreForStaffOnly(t *testing.T) {
 	customer, staff := listen(t, app, destination.Draft{Account: "acme"}), listen(t, app, destination.Draft{})
 	message := inbox.Message{ID: "msg_1", Account: apptest.Acme, Direction: event.Outbound, ErrorCode: "carrier-30007"}
 	message.Attachments.V = []event.Attachment{{URL: "https://carrier.example/1", MediaID: "carrier-1", ContentType: "image/png"}}
-	require.NoError(t, postgres.InTx(t.Context(), app.DB, func(tx *postgres.Tx) error {
+	require.NoError(t, postgres.InTx(t.Context(), app.DB, "testing", func(tx *postgres.Tx) error {
 		locked, err := ledger.Lock(t.Context(), tx, apptest.Acme)
 		require.NoError(t, err)
 		return inbox.Save(t.Context(), tx, inbox.Changes{News: []inbox.News{{Message: message}}}, locked.Subscribers)

@@ -69,13 +69,13 @@ func AddWorker(runner *jobs.Runner, config Config) {
 	// A destination takes one worker at most, and a waiting worker is only a goroutine.
 	runner.Config.Queues[queue] = river.QueueConfig{MaxWorkers: river.QueueNumWorkersMax}
 	river.AddWorker(runner.Config.Workers, s)
-	runner.Poll(dispatchEvery, "dispatch_notifications", s.dispatch)
-	runner.Poll(renewEvery, "renew_destination_leases", s.renew)
+	runner.Poll(dispatchEvery, "dispatching notifications", s.dispatch)
+	runner.Poll(renewEvery, "renewing destinations' leases", s.renew)
 }
 
 // dispatch leases each free destination that has something due to a new job.
 func (s *sender) dispatch(ctx context.Context) error {
-	return postgres.InTx(ctx, s.db, func(tx *postgres.Tx) error {
+	return postgres.InTx(ctx, s.db, "dispatching notifications", func(tx *postgres.Tx) error {
 		leased, err := postgres.Select[jobArgs](ctx, tx, `
 			UPDATE destinations SET lease = $1 || id, free_at = now() + make_interval(secs => $2)
 			WHERE id = ANY (ARRAY(

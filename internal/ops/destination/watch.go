@@ -69,7 +69,7 @@ var troubles = []trouble{
 func Watch(ctx context.Context, db *sqlx.DB) error {
 	var failures []error
 	for _, each := range troubles {
-		failures = append(failures, postgres.InTx(ctx, db, func(tx *postgres.Tx) error { return each.watch(ctx, tx) }))
+		failures = append(failures, postgres.InTx(ctx, db, "watching sources for alerts", func(tx *postgres.Tx) error { return each.watch(ctx, tx) }))
 	}
 	return errors.Join(failures...)
 }

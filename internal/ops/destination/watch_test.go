@@ -18,7 +18,7 @@ func TestSlackGetsAlertsAsPlainText(t *testing.T) {
 	app, _ := start(t)
 	slack, unasked := listen(t, app, destination.Draft{Format: "slack"}), listen(t, app, destination.Draft{})
 	pager := listen(t, app, destination.Draft{Types: []string{"incident.opened"}})
-	require.NoError(t, postgres.InTx(t.Context(), app.DB, func(tx *postgres.Tx) error {
+	require.NoError(t, postgres.InTx(t.Context(), app.DB, "testing", func(tx *postgres.Tx) error {
 		return outbox.Raise(t.Context(), tx, outbox.Alert{Type: outbox.IncidentOpened, Summary: "<!channel> & *co*", Path: "/incidents", Source: "gateway"})
 	}))
 	var message map[string]any

@@ -205,7 +205,7 @@ func TestErasingDoesNotWaitForAMessageInUse(t *testing.T) {
 	app, relay := start(t)
 	relay.Deliver(apptest.Message("e1", "m1", event.Sent))
 	relay.Deliver(apptest.Message("e2", "m2", event.Sent))
-	require.NoError(t, postgres.InTx(t.Context(), app.DB, func(tx *postgres.Tx) error {
+	require.NoError(t, postgres.InTx(t.Context(), app.DB, "testing", func(tx *postgres.Tx) error {
 		_, err := tx.ExecContext(t.Context(), `UPDATE messages SET status = 'delivered' WHERE message_id = 'm1'`)
 		require.Equal(t, 1, after(t, app, 30, erasing).Texts)
 		return err

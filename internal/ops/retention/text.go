@@ -22,7 +22,7 @@ func eraseText(ctx context.Context, db *sqlx.DB, cutoff time.Time) (int, error) 
 		return 0, err
 	}
 	step := func(ids []string) (erased int, err error) {
-		err = postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+		err = postgres.InTx(ctx, db, "erasing text from event "+ids[0], func(tx *postgres.Tx) error {
 			erased, err = eraseEvents(ctx, tx, ids)
 			return err
 		})

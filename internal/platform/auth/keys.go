@@ -82,7 +82,7 @@ func CreateKey(ctx context.Context, db *sqlx.DB, actor audit.Actor, input NewKey
 	}
 	var key Key
 	token := newToken(keyPrefix)
-	err = postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err = postgres.InTx(ctx, db, "creating an API key", func(tx *postgres.Tx) error {
 		key, err = postgres.Get[Key](ctx, tx, `
 			INSERT INTO api_keys (id, name, token_hash, hint, roles, account) VALUES ($1, $2, $3, $4, $5, $6)
 			RETURNING`+keyColumns,
@@ -113,7 +113,7 @@ func DisableKey(ctx context.Context, db *sqlx.DB, actor audit.Actor, id KeyID, r
 	if err != nil {
 		return err
 	}
-	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	return postgres.InTx(ctx, db, "disabling API key "+id.String(), func(tx *postgres.Tx) error {
 		key, err := postgres.Find[Key](ctx, tx, "API key", `SELECT`+keyColumns+`FROM api_keys WHERE id = $1 FOR UPDATE`, id)
 		if err != nil {
 			return err

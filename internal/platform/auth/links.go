@@ -81,7 +81,7 @@ func SetUp(ctx context.Context, db *sqlx.DB, token secret.Text, email string, pa
 		return "", err
 	}
 	var session secret.Text
-	err = postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err = postgres.InTx(ctx, db, "setting up the first admin", func(tx *postgres.Tx) error {
 		if err := lockUsers(ctx, tx); err != nil {
 			return err
 		}
@@ -100,7 +100,7 @@ func SetUp(ctx context.Context, db *sqlx.DB, token secret.Text, email string, pa
 
 // InviteUser adds a user with no password, and returns the link with which they choose one.
 func InviteUser(ctx context.Context, db *sqlx.DB, actor audit.Actor, email string, roles Roles) (user User, link Link, err error) {
-	err = postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err = postgres.InTx(ctx, db, "inviting a user", func(tx *postgres.Tx) error {
 		if user, err = insertUser(ctx, tx, actor, email, "", roles); err != nil {
 			return err
 		}
@@ -152,7 +152,7 @@ func ResetPassword(ctx context.Context, db *sqlx.DB, token, password secret.Text
 		return "", err
 	}
 	var session secret.Text
-	err = postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err = postgres.InTx(ctx, db, "resetting a password", func(tx *postgres.Tx) error {
 		if err := lockUsers(ctx, tx); err != nil {
 			return err
 		}

@@ -42,7 +42,7 @@ func SignIn(ctx context.Context, db *sqlx.DB, attempt Attempt) (secret.Text, err
 		return "", err
 	}
 	var token secret.Text
-	err = postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err = postgres.InTx(ctx, db, "signing in", func(tx *postgres.Tx) error {
 		token, err = openSession(ctx, tx, user)
 		if err != nil {
 			return err
@@ -112,7 +112,7 @@ func BySession(ctx context.Context, q postgres.Querier, token secret.Text) (Call
 
 // SignOut ends one session.
 func SignOut(ctx context.Context, db *sqlx.DB, caller Caller, token secret.Text) error {
-	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	return postgres.InTx(ctx, db, "signing out", func(tx *postgres.Tx) error {
 		if _, err := tx.ExecContext(ctx, `DELETE FROM sessions WHERE token_hash = $1`, digest(token)); err != nil {
 			return err
 		}
@@ -135,7 +135,7 @@ func ChangePassword(ctx context.Context, db *sqlx.DB, current Attempt, password 
 		return "", err
 	}
 	var token secret.Text
-	err = postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err = postgres.InTx(ctx, db, "changing a password", func(tx *postgres.Tx) error {
 		token, err = replacePassword(ctx, tx, user, hash, "user.change_password")
 		return err
 	})

@@ -59,7 +59,7 @@ func CreateUser(ctx context.Context, db *sqlx.DB, actor audit.Actor, email strin
 		return User{}, err
 	}
 	var user User
-	err = postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err = postgres.InTx(ctx, db, "creating a user", func(tx *postgres.Tx) error {
 		user, err = insertUser(ctx, tx, actor, email, hash, roles)
 		return err
 	})
@@ -141,7 +141,7 @@ func EnableUser(ctx context.Context, db *sqlx.DB, actor audit.Actor, id UserID) 
 
 // changeUser undoes a change that would leave no admin who can sign in.
 func changeUser(ctx context.Context, db *sqlx.DB, id UserID, change func(*postgres.Tx, User) error) error {
-	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	return postgres.InTx(ctx, db, "changing user "+id.String(), func(tx *postgres.Tx) error {
 		if err := lockUsers(ctx, tx); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package bulk
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/jmoiron/sqlx"
 
@@ -146,7 +147,7 @@ func (k Kind[ID, Data, Subject]) end(ctx context.Context, tx *postgres.Tx, a *Ac
 
 // change runs work with the action locked, and saves it as work leaves it.
 func (k Kind[ID, Data, Subject]) change(ctx context.Context, db *sqlx.DB, doing string, id ID, work func(*postgres.Tx, *Action[ID, Data]) error) error {
-	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	return postgres.InTx(ctx, db, fmt.Sprint(doing, " ", k.Name, " ", id), func(tx *postgres.Tx) error {
 		// Unlike a row's lock, this is granted in order, so a person waits for one step and no more.
 		if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, text.Text(string(id))); err != nil {
 			return err

@@ -98,9 +98,9 @@ func AddWorker(runner *jobs.Runner, works ...Work) {
 	w := &worker{db: runner.DB, works: map[string]Work{}}
 	for _, work := range works {
 		w.works[work.kind] = work
-		runner.Every(time.Hour, "expire each old "+work.kind, func(ctx context.Context) error { return work.expire(ctx, runner.DB) })
+		runner.Every(time.Hour, "expiring each old "+work.kind, func(ctx context.Context) error { return work.expire(ctx, runner.DB) })
 	}
-	runner.Every(time.Minute, "resume bulk actions", func(ctx context.Context) error { return Resume(ctx, runner.DB) })
+	runner.Every(time.Minute, "resuming bulk actions", func(ctx context.Context) error { return Resume(ctx, runner.DB) })
 	runner.Config.Queues[queue] = river.QueueConfig{MaxWorkers: 2}
 	river.AddWorker(runner.Config.Workers, w)
 }
@@ -108,7 +108,7 @@ func AddWorker(runner *jobs.Runner, works ...Work) {
 // Resume gives a new job to each action that has lost its own, as when River has given up on it.
 // A job too many does no harm, because steps take turns.
 func Resume(ctx context.Context, db *sqlx.DB) error {
-	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	return postgres.InTx(ctx, db, "resuming bulk actions", func(tx *postgres.Tx) error {
 		abandoned, err := postgres.Select[jobArgs](ctx, tx, `
 			UPDATE bulk_actions SET touched_at = now()
 			WHERE state IN ('previewing', 'running') AND touched_at < now() - make_interval(secs => $1) RETURNING kind, id`, abandonedAfter.Seconds())

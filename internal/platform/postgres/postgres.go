@@ -39,14 +39,15 @@ func (tx *Tx) Try(ctx context.Context, work func() error) error {
 	return errors.Join(err, endErr)
 }
 
-// InTx runs work in one transaction. What work calls never commits.
-func InTx(ctx context.Context, db *sqlx.DB, work func(tx *Tx) error) error {
-	return run(ctx, db, nil, nil, work)
+// InTx runs a use case in one transaction. What work calls never commits.
+// doing names it in any error that is our own trouble, as in "pausing source main".
+func InTx(ctx context.Context, db *sqlx.DB, doing string, work func(tx *Tx) error) error {
+	return fault.While(doing, run(ctx, db, nil, nil, work))
 }
 
 // InSnapshot runs reads that all see the same instant.
-func InSnapshot(ctx context.Context, db *sqlx.DB, work func(tx *Tx) error) error {
-	return run(ctx, db, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, nil, work)
+func InSnapshot(ctx context.Context, db *sqlx.DB, doing string, work func(tx *Tx) error) error {
+	return fault.While(doing, run(ctx, db, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, nil, work))
 }
 
 // ErrUnclearCommit wraps the error of a COMMIT that may or may not have taken effect.

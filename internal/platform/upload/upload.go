@@ -37,7 +37,7 @@ func Keep(ctx context.Context, db *sqlx.DB, actor audit.Actor, name string, file
 		return "", sheet.ErrTooLarge
 	}
 	id := ident.New[ID]()
-	err := postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	err := postgres.InTx(ctx, db, "keeping an upload", func(tx *postgres.Tx) error {
 		if _, err := tx.ExecContext(ctx, `
 			INSERT INTO uploads (id, actor, name, size, expires_at) VALUES ($1, $2, $3, $4, now() + make_interval(secs => $5))`,
 			id, actor, text.Clip(name, text.MaxIDBytes), file.Size(), Lifetime.Seconds()); err != nil {
@@ -68,7 +68,7 @@ func Open(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ID) (*File, er
 		return nil, err
 	}
 	// In one snapshot, Prune cannot take the file away halfway through.
-	err = postgres.InSnapshot(ctx, db, func(tx *postgres.Tx) error {
+	err = postgres.InSnapshot(ctx, db, "opening upload "+id.String(), func(tx *postgres.Tx) error {
 		kept, err := postgres.Select[struct {
 			Name string
 			Size int64

@@ -127,7 +127,7 @@ func (l *lab) furnish(ctx context.Context, db *sqlx.DB) error {
 	if _, err := rates.Set(ctx, db, actor, rates.Form{Direction: "outbound", Channel: "sms", Prefix: "1", Price: "0.0075", Currency: "USD"}); err != nil {
 		return err
 	}
-	return postgres.InTx(ctx, db, func(tx *postgres.Tx) error {
+	return postgres.InTx(ctx, db, "furnishing the lab", func(tx *postgres.Tx) error {
 		for n := range accounts {
 			if _, err := account.Insert(ctx, tx, account.Account{ID: accountID(n), Name: "Benchmark", Currency: "USD"}); err != nil {
 				return err

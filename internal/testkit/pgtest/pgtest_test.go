@@ -122,9 +122,9 @@ func TestProxyLosesTheReplyToACommitThatLanded(t *testing.T) {
 	}
 
 	cut := proxy.CutAfterCommit()
-	require.ErrorIs(t, postgres.InTx(t.Context(), db, mark), postgres.ErrUnclearCommit)
+	require.ErrorIs(t, postgres.InTx(t.Context(), db, "testing", mark), postgres.ErrUnclearCommit)
 	<-cut
-	require.NoError(t, postgres.InTx(t.Context(), db, mark))
+	require.NoError(t, postgres.InTx(t.Context(), db, "testing", mark))
 
 	var marks int
 	require.NoError(t, db.Get(&marks, "SELECT count(*) FROM marks"))

@@ -60,6 +60,14 @@ func newError(kind Kind, format string, args []any) error {
 	return &Error{Kind: kind, Message: fmt.Sprintf(format, args...)}
 }
 
+// While says what was being done when our own trouble struck. A fault says enough already.
+func While(doing string, err error) error {
+	if err == nil || As(err) != nil {
+		return err
+	}
+	return fmt.Errorf("%s: %w", doing, err)
+}
+
 // As returns the fault in err's chain, or nil.
 func As(err error) *Error {
 	found, _ := errors.AsType[*Error](err)

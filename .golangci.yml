@@ -124,11 +124,22 @@ linters:
               desc: views only read the records that they are given
             - pkg: github.com/gin-gonic/gin
               desc: requests belong to web
-        committer:
-          files: ["${base-path}/internal/intake/*.go", "!$test"]
+        providers:
+          files: ["$all", "!$test", "!${base-path}/internal/intake/provider/**", "!${base-path}/internal/testkit/**"]
+          list-mode: lax
+          allow:
+            - github.com/hookledger/hookledger/internal/intake/provider/catalog
+            - github.com/hookledger/hookledger/internal/intake/provider/payload
+            # Notifications are signed in this format too.
+            - github.com/hookledger/hookledger/internal/intake/provider/standard
           deny:
             - pkg: github.com/hookledger/hookledger/internal/intake/provider/
-              desc: intake knows providers only by their interface
+              desc: a provider is one package and one line in the catalog, so others know it only by its interface
+        rules:
+          files: ["${base-path}/internal/intake/rules/**"]
+          deny:
+            - {pkg: context, desc: &pure "the rules do no I/O, and every function that does takes a context"}
+            - {pkg: github.com/hookledger/hookledger/internal/platform, desc: *pure}
   exclusions:
     # Generated templ code is checked for its imports alone.
     generated: disable

@@ -3,11 +3,14 @@ package smoke
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"strings"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/sender"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -51,12 +54,7 @@ func (t *trial) openSandbox(ctx context.Context) error {
 	}
 	t.run.Sandbox, t.sender = id, sender.Sender{Source: t.source, PublicURL: t.PublicURL, Key: key.Signing}
 	// Apart from the account: both wake held events, and together they could deadlock with an import that does too.
-	_, err = t.DB.ExecContext(ctx, `
-		INSERT INTO rates (account, prefix, direction, channel, category, currency, price)
-		SELECT $1, '', direction, channel, '', $2, price
-		FROM (VALUES ('outbound', $3::numeric), ('inbound', $4::numeric)) prices (direction, price), unnest('{sms,whatsapp}'::text[]) channel`,
-		id, currency, outboundPrice, inboundPrice)
-	return err
+	return rates.AddSandboxCard(ctx, t.DB, id, currency, outboundPrice, inboundPrice)
 }
 
 // closeSandbox removes what staff could stumble on: the rates, and any event that was held, as by a pause in mid-run.
@@ -70,10 +68,5 @@ func (t *trial) closeSandbox(ctx context.Context) error {
 			held = append(held, row.Event)
 		}
 	}
-	_, err := t.DB.ExecContext(ctx, `
-		WITH unpriced AS (DELETE FROM rates WHERE account = $1),
-			ended AS (DELETE FROM holds WHERE event = ANY ($2) RETURNING event)
-		UPDATE events SET state = 'dismissed', dismissal = 'Its smoke test ended.' WHERE id IN (SELECT event FROM ended)`,
-		t.run.Sandbox, postgres.Array(held))
-	return err
+	return errors.Join(rates.RemoveSandboxCard(ctx, t.DB, t.run.Sandbox), journal.EndHolds(ctx, t.DB, held, "Its smoke test ended."))
 }

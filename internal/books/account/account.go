@@ -96,6 +96,21 @@ func Insert(ctx context.Context, tx *postgres.Tx, account Account) (Account, err
 	return stored, err
 }
 
+// InsertMany stores checked accounts and numbers. It runs no statement without rows, as even that would wake held events.
+func InsertMany(ctx context.Context, tx *postgres.Tx, accounts []Account, owned []Number) (err error) {
+	if len(accounts) > 0 {
+		_, err = tx.ExecContext(ctx, `
+			INSERT INTO accounts (id, name, currency, low_balance) SELECT "ID", "Name", "Currency", "LowBalance"
+			FROM json_to_recordset($1) listed ("ID" text, "Name" text, "Currency" text, "LowBalance" numeric)`, postgres.Rows(accounts))
+	}
+	if err == nil && len(owned) > 0 {
+		_, err = tx.ExecContext(ctx, `
+			INSERT INTO numbers (address, account) SELECT "Address", "Account"
+			FROM json_to_recordset($1) listed ("Address" text, "Account" text)`, postgres.Rows(owned))
+	}
+	return err
+}
+
 // Get returns one account.
 func Get(ctx context.Context, q postgres.Querier, id ident.Account) (Account, error) {
 	return postgres.Find[Account](ctx, q, "account", selectAccounts+`WHERE id = $1`, id)

@@ -99,14 +99,19 @@ func Dismiss(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Event
 		return err
 	}
 	return changeHold(ctx, db, id, func(tx *postgres.Tx, _ Event) error {
-		_, err := tx.ExecContext(ctx, `
-			WITH ended AS (DELETE FROM holds WHERE event = $1)
-			UPDATE events SET state = 'dismissed', dismissal = $2 WHERE id = $1`, id, reason)
-		if err != nil {
+		if err := EndHolds(ctx, tx, []ident.Event{id}, reason); err != nil {
 			return err
 		}
 		return audit.Record(ctx, tx, actor, "event.dismiss", id.String(), reason)
 	})
+}
+
+// EndHolds dismisses those of the events that are held.
+func EndHolds(ctx context.Context, q postgres.Querier, ids []ident.Event, reason string) error {
+	_, err := q.ExecContext(ctx, `
+		WITH ended AS (DELETE FROM holds WHERE event = ANY ($1) RETURNING event)
+		UPDATE events SET state = 'dismissed', dismissal = $2 WHERE id IN (SELECT event FROM ended)`, postgres.Array(ids), reason)
+	return err
 }
 
 func changeHold(ctx context.Context, db *sqlx.DB, id ident.Event, change func(*postgres.Tx, Event) error) error {

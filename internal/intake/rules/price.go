@@ -35,6 +35,16 @@ func Segments(message *inbox.Message) (count int, assumed bool) {
 	}
 }
 
+// SegmentsToKeep is the count that a message needs stored once its text is erased, for the event that may still bill it. It is 0 for most.
+func SegmentsToKeep(message inbox.Message) int {
+	count, guessed := Segments(&message)
+	message.Text = ""
+	if _, wouldGuess := Segments(&message); guessed || !wouldGuess || message.Billing.Priced() {
+		return 0
+	}
+	return count
+}
+
 // priceByCard is segments × the rate at a time. Without a rate, the reason says why.
 func priceByCard(card rates.Card, message *inbox.Message, currency money.Currency, at time.Time) (price, event.Reason) {
 	rate, missing := card.Find(rates.Usage{

@@ -52,16 +52,8 @@ type listedAccount struct {
 }
 
 type listedNumber struct {
-	Address  address.Address `json:"address" db:"address"`
-	Account  ident.Account   `json:"account" db:"account"`
+	Account  ident.Account
 	position sheet.Position
-}
-
-type newAccount struct {
-	ID         ident.Account  `json:"id"`
-	Name       string         `json:"name"`
-	Currency   money.Currency `json:"currency"`
-	LowBalance money.Amount   `json:"low_balance"`
 }
 
 // accountFile is a file that has been read, and then what of it is new.
@@ -72,8 +64,8 @@ type accountFile struct {
 	byID     map[ident.Account]*listedAccount
 	numbers  map[address.Address]listedNumber
 
-	newAccounts []newAccount
-	newNumbers  []listedNumber
+	newAccounts []account.Account
+	newNumbers  []account.Number
 	openings    []*ledger.Entry
 }
 
@@ -89,7 +81,7 @@ func runAccounts(ctx context.Context, db *sqlx.DB, actor audit.Actor, reader *sh
 		if err := file.compare(ctx, tx, actor); err != nil || actor == previewing {
 			return err
 		}
-		if err := file.insert(ctx, tx); err != nil {
+		if err := account.InsertMany(ctx, tx, file.newAccounts, file.newNumbers); err != nil {
 			return err
 		}
 		if err := summary.record(ctx, tx, actor, Accounts); err != nil {
@@ -161,7 +153,7 @@ func (f *accountFile) readNumbers(row *sheet.Row, owner *listedAccount) {
 		case len(f.numbers) == maxNumbers:
 			row.Fail("numbers", "is past the limit of %d numbers; split the file", maxNumbers)
 		default:
-			f.numbers[number] = listedNumber{Address: number, Account: owner.ID, position: row.Position}
+			f.numbers[number] = listedNumber{Account: owner.ID, position: row.Position}
 			owner.numbers = append(owner.numbers, number)
 		}
 	}
@@ -186,7 +178,7 @@ func (f *accountFile) compare(ctx context.Context, tx *postgres.Tx, actor audit.
 		changesBefore := f.changes()
 		switch known, exists := present[listed.ID]; {
 		case !exists:
-			f.newAccounts = append(f.newAccounts, newAccount{listed.ID, listed.Name, listed.Currency, listed.LowBalance})
+			f.newAccounts = append(f.newAccounts, listed.Account)
 		case known.Sandbox:
 			return f.reader.Invalid(listed.position, "account", "%q is a smoke test's sandbox", listed.ID)
 		case known.Currency != listed.Currency:
@@ -238,7 +230,7 @@ func (f *accountFile) compareNumbers(listed *listedAccount, owners map[address.A
 		switch owner := owners[number]; owner {
 		case listed.ID:
 		case "":
-			f.newNumbers = append(f.newNumbers, f.numbers[number])
+			f.newNumbers = append(f.newNumbers, account.Number{Address: number, Account: listed.ID})
 		default:
 			return f.reader.Invalid(f.numbers[number].position, "numbers", "%s belongs to the account %q already", number, owner)
 		}
@@ -257,28 +249,10 @@ func loadOpenings(ctx context.Context, q postgres.Querier, ids []ident.Account) 
 }
 
 func loadOwners(ctx context.Context, q postgres.Querier, numbers []address.Address) (map[address.Address]ident.Account, error) {
-	owned, err := postgres.Select[listedNumber](ctx, q, `SELECT address, account FROM numbers WHERE address = ANY ($1)`, postgres.Array(numbers))
+	owned, err := postgres.Select[account.Number](ctx, q, `SELECT address, account FROM numbers WHERE address = ANY ($1)`, postgres.Array(numbers))
 	owners := make(map[address.Address]ident.Account, len(owned))
 	for _, number := range owned {
 		owners[number.Address] = number.Account
 	}
 	return owners, err
-}
-
-// insert runs no statement without rows, as even that would wake held events.
-func (f *accountFile) insert(ctx context.Context, tx *postgres.Tx) error {
-	if len(f.newAccounts) > 0 {
-		if _, err := tx.ExecContext(ctx, `
-			INSERT INTO accounts (id, name, currency, low_balance)
-			SELECT id, name, currency, low_balance FROM json_to_recordset($1) listed (id text, name text, currency text, low_balance numeric)`,
-			postgres.Rows(f.newAccounts)); err != nil {
-			return err
-		}
-	}
-	if len(f.newNumbers) == 0 {
-		return nil
-	}
-	_, err := tx.ExecContext(ctx, `
-		INSERT INTO numbers (address, account) SELECT address, account FROM json_to_recordset($1) listed (address text, account text)`, postgres.Rows(f.newNumbers))
-	return err
 }

@@ -7,10 +7,12 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/ops/destination"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/ident"
-	"github.com/hookledger/hookledger/internal/value/segment"
 )
 
 // eraseText goes by events, as all text comes from one: a message loses its text with the first event
@@ -33,7 +35,7 @@ func eraseText(ctx context.Context, db *sqlx.DB, cutoff time.Time) (int, error) 
 		return late, err
 	}
 	due, err := inSteps(ctx, db, `SELECT id FROM events WHERE id > $1 AND id < $2 ORDER BY id LIMIT $3`, through, bound, step)
-	_, conflictsErr := conflictTexts.run(ctx, db, bound)
+	_, conflictsErr := sweep(ctx, db, journal.ConflictTexts, bound)
 	_, notificationsErr := destination.EraseText(ctx, db, cutoff)
 	return late + due, errors.Join(err, conflictsErr, notificationsErr)
 }
@@ -47,7 +49,7 @@ func eraseEvents(ctx context.Context, tx *postgres.Tx, ids []string) (int, error
 	if _, err := tx.ExecContext(ctx, `DELETE FROM erasures_put_off WHERE event = ANY ($1)`, postgres.Array(ids)); err != nil {
 		return 0, err
 	}
-	erased, err := postgres.Select[ident.Message](ctx, tx, `
+	free, err := postgres.Select[ident.Event](ctx, tx, `
 		WITH wordy AS (
 			SELECT id, message, state = 'held' OR (SELECT true FROM holds WHERE waits_for = subject_id LIMIT 1) IS NOT NULL AS needed
 			FROM events WHERE id = ANY ($1) AND (facts -> 'message')::jsonb ?| '{text,attachments}'
@@ -58,56 +60,13 @@ func eraseEvents(ctx context.Context, tx *postgres.Tx, ids []string) (int, error
 		), put_off AS (
 			INSERT INTO erasures_put_off (event) SELECT id FROM wordy EXCEPT SELECT id FROM free
 		)
-		UPDATE events SET facts = jsonb_set(facts::jsonb #- '{message,text}' #- '{message,attachments}', '{message,text_erased}', 'true')
-		WHERE id = ANY (ARRAY(SELECT id FROM free)) RETURNING message`, postgres.Array(ids))
-	if err != nil || len(erased) == 0 {
+		SELECT id FROM free`, postgres.Array(ids))
+	if err != nil || len(free) == 0 {
 		return 0, err
 	}
-	return len(erased), eraseMessages(ctx, tx, erased)
-}
-
-// eraseMessages leaves a message that is not priced yet the count of its segments, for the event that may still bill it.
-func eraseMessages(ctx context.Context, tx *postgres.Tx, ids []ident.Message) error {
-	counted, err := countSegments(ctx, tx, ids)
+	messages, err := journal.EraseText(ctx, tx, free)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	_, err = tx.ExecContext(ctx, `
-		UPDATE messages SET text = '', attachments = NULL, text_erased = true, segments = coalesce(($2::jsonb ->> id)::integer, segments)
-		WHERE id = ANY ($1) AND NOT text_erased`, postgres.Array(ids), postgres.JSON[map[string]int]{V: counted})
-	return err
-}
-
-func countSegments(ctx context.Context, tx *postgres.Tx, ids []ident.Message) (map[string]int, error) {
-	rows, err := tx.QueryContext(ctx, `
-		SELECT id, text FROM messages
-		WHERE id = ANY ($1) AND billing IN ('unpriced', 'awaiting_terms') AND channel = 'sms' AND segments = 0 AND text <> ''`, postgres.Array(ids))
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	counted := map[string]int{}
-	for rows.Next() {
-		var id, text string
-		if err := rows.Scan(&id, &text); err != nil {
-			return nil, err
-		}
-		counted[id] = segment.Count(text)
-	}
-	return counted, rows.Err()
-}
-
-// A conflict quotes its event's text, so it goes by that event's age. It still shows that the text differed.
-var conflictTexts = sweep{
-	find: `
-		SELECT id FROM deliveries WHERE outcome = 'conflict' AND id > $1 AND event < $2
-			AND differences::jsonb @> '[{"field": "text"}]'
-			AND NOT differences::jsonb @> '[{"field": "text", "first": "(erased)", "later": "(erased)"}]'
-		ORDER BY id LIMIT $3`,
-	change: `
-		UPDATE deliveries SET differences = (
-			SELECT json_agg(CASE WHEN difference ->> 'field' = 'text'
-				THEN '{"field": "text", "first": "(erased)", "later": "(erased)"}' ELSE difference END ORDER BY place)
-			FROM json_array_elements(differences) WITH ORDINALITY listed (difference, place))
-		WHERE id = ANY ($1)`,
+	return len(free), inbox.EraseText(ctx, tx, messages, rules.SegmentsToKeep)
 }

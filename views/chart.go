@@ -20,7 +20,7 @@ const (
 type Series struct {
 	Name string
 	Tone Tone
-	// Href is where the legend leads, if anywhere.
+	// Href is where the legend leads.
 	Href string
 }
 
@@ -28,7 +28,7 @@ type Series struct {
 type Bar struct {
 	At     time.Time
 	Counts []int64
-	// Href leads to the rows behind the bar, if anywhere.
+	// Href leads to the rows behind the bar.
 	Href string
 }
 

@@ -113,7 +113,7 @@ func DeliveriesPage(sources []source.Source, list query.List[journal.Delivery]) 
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = Select("source", "Source", anySourceOf(sources)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Select("source", "Source", anySource(sources)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -330,14 +330,6 @@ func listedDelivery(delivery journal.Delivery) templ.Component {
 		}
 		return nil
 	})
-}
-
-func anySourceOf(sources []source.Source) []Choice {
-	names := make([]string, len(sources))
-	for i, listed := range sources {
-		names[i] = listed.Name.String()
-	}
-	return OrAny(Names(names))
 }
 
 func deliveriesMatching(path string, filter journal.DeliveryFilter) string {

@@ -28,12 +28,7 @@ func destinationTypeChoices() []Choice {
 	return Names(slices.Concat(outbox.CustomerTypes, outbox.AlertTypes))
 }
 
-func destinationCount(count int) string {
-	if count >= destination.CountLimit {
-		return Count(count) + "+"
-	}
-	return Count(count)
-}
+func destinationCount(count int) string { return cappedCount(count, count >= destination.CountLimit) }
 
 // notificationImminent reports that an attempt is about to be recorded, and so worth watching for.
 func notificationImminent(n destination.Notification) bool {

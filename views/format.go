@@ -17,6 +17,14 @@ import (
 // Count writes a number with separators: 12,345.
 func Count[N ~int | ~int64](n N) string { return grouped(strconv.FormatInt(int64(n), 10)) }
 
+// cappedCount is Count for a count that may have stopped at a limit: 10,000+.
+func cappedCount(count int, stopped bool) string {
+	if stopped {
+		return Count(count) + "+"
+	}
+	return Count(count)
+}
+
 // Plural writes a count with its noun: "1 entry", "3 entries".
 func Plural[N ~int | ~int64](n N, one, many string) string {
 	if n == 1 {

@@ -80,7 +80,7 @@ func HeldPage(sources []source.Source, groups []journal.HeldGroup, list query.Li
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = Select("source", "Source", anySourceOf(sources)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Select("source", "Source", anySource(sources)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -211,9 +211,9 @@ func heldCauses(groups []journal.HeldGroup) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var10 string
-					templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(heldCount(group.Count, group.AtLeast))
+					templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(cappedCount(group.Count, group.AtLeast))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/held.templ`, Line: 48, Col: 60}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/held.templ`, Line: 48, Col: 62}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 					if templ_7745c5c3_Err != nil {
@@ -616,13 +616,6 @@ func heldForm(rows []journal.HeldEvent) templ.Component {
 		}
 		return nil
 	})
-}
-
-func heldCount(count int, atLeast bool) string {
-	if atLeast {
-		return Count(count) + "+"
-	}
-	return Count(count)
 }
 
 var _ = templruntime.GeneratedTemplate

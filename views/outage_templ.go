@@ -18,7 +18,7 @@ import (
 const outagesOnOverview = 3
 
 func outageURL(gap outage.Gap, from ident.Source) string {
-	return URL("/reconcile", "source", from.String(), "from", Stamp(gap.Window().From), "to", Stamp(gap.Window().To))
+	return periodURL("/reconcile", gap.Window(), "source", from.String())
 }
 
 // OutageNotice shows the latest gaps, each with the way to its reconciliation. Without gaps it is nothing.

@@ -2,6 +2,7 @@ package views
 
 import (
 	"github.com/hookledger/hookledger/internal/desk/overview"
+	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -34,8 +35,7 @@ var overviewOrigins = []struct {
 
 // countedRows leads from a counter to the deliveries that it counts.
 func countedRows(filter overview.Filter, window query.Window, origin event.Origin, outcome event.Outcome) string {
-	return URL("/deliveries", "outcome", string(outcome), "origin", string(origin),
-		"source", filter.Source.String(), "from", Stamp(window.From), "to", Stamp(window.To))
+	return deliveriesMatching("/deliveries", journal.DeliveryFilter{Source: filter.Source, Outcome: outcome, Origin: origin, Window: window})
 }
 
 func overviewSeries(o overview.Overview) []Series {

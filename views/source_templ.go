@@ -467,9 +467,9 @@ func sourceNotices(s SourceSetup) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var20 string
-				templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(heldCount(s.Recoverable, s.Recoverable == journal.MaxRecoverableCounted))
+				templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(cappedCount(s.Recoverable, s.Recoverable == journal.MaxRecoverableCounted))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/source.templ`, Line: 105, Col: 87}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/source.templ`, Line: 105, Col: 89}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var20))
 				if templ_7745c5c3_Err != nil {
@@ -753,7 +753,7 @@ func sourceTraffic(s SourceStanding) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Tile("Held now", heldCount(s.Health.Held, s.Health.HeldAtLeast), URL("/held", "source", s.Name.String()), Warn).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Tile("Held now", cappedCount(s.Health.Held, s.Health.HeldAtLeast), URL("/held", "source", s.Name.String()), Warn).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

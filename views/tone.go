@@ -1,6 +1,10 @@
 package views
 
-import "github.com/hookledger/hookledger/internal/value/event"
+import (
+	"cmp"
+
+	"github.com/hookledger/hookledger/internal/value/event"
+)
 
 // Tone is a colour with a meaning. It always accompanies a word.
 type Tone string
@@ -17,12 +21,7 @@ const (
 	Pink    Tone = "pink"
 )
 
-func (t Tone) class() string {
-	if t == "" {
-		return Neutral.class()
-	}
-	return "tone-" + string(t)
-}
+func (t Tone) class() string { return "tone-" + string(cmp.Or(t, Neutral)) }
 
 // "held" is both an outcome and a state.
 var tones = map[string]Tone{
@@ -43,9 +42,4 @@ var tones = map[string]Tone{
 }
 
 // ToneOf is the tone of an outcome, a message's status or an event's state. Any other word is neutral.
-func ToneOf[T ~string](word T) Tone {
-	if tone, ok := tones[string(word)]; ok {
-		return tone
-	}
-	return Neutral
-}
+func ToneOf[T ~string](word T) Tone { return cmp.Or(tones[string(word)], Neutral) }

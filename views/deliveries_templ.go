@@ -20,7 +20,7 @@ import (
 )
 
 // DeliveriesPage lists every arrival, and leads to a bulk replay of its filter.
-func DeliveriesPage(sources []source.Source, list query.List[journal.Delivery]) templ.Component {
+func DeliveriesPage(list query.List[journal.Delivery], sources []source.Source) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -24,7 +24,7 @@ const accountPageRows = 8
 
 func (c *Console) accountRoutes() []Route {
 	return []Route{
-		get("/accounts", auth.Read, c.accountsPage),
+		get("/accounts", auth.Read, listPage(prefilling(account.ParseFilter, "id", "currency"), account.List, views.AccountsPage)),
 		post("/accounts", auth.ManageAccounts, c.createAccount).from("/accounts"),
 		get("/accounts/:id", auth.Read, c.accountPage),
 		post("/accounts/:id/edit", auth.ManageAccounts, c.editAccount).from("/accounts/:id"),
@@ -47,11 +47,6 @@ func prefilling[Filter any](parse func(*query.Reader) Filter, names ...string) f
 		}
 		return parse(reader)
 	}
-}
-
-func (c *Console) accountsPage(r *request) error {
-	list, err := listed(r, prefilling(account.ParseFilter, "id", "currency"), account.List)
-	return r.showFiltered(views.AccountsPage(list), err)
 }
 
 func (c *Console) createAccount(r *request) error {

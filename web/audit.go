@@ -7,10 +7,5 @@ import (
 )
 
 func (c *Console) auditRoutes() []Route {
-	return []Route{get("/audit", auth.Administer, c.auditPage)}
-}
-
-func (c *Console) auditPage(r *request) error {
-	list, err := listed(r, audit.ParseFilter, audit.List)
-	return r.showFiltered(views.AuditPage(list), err)
+	return []Route{get("/audit", auth.Administer, listPage(audit.ParseFilter, audit.List, views.AuditPage))}
 }

@@ -60,7 +60,7 @@ func (c *Console) serve(route Route, formPage *Route) gin.HandlerFunc {
 	return func(g *gin.Context) {
 		secureHeaders(g)
 		g.Header("Cache-Control", "no-store")
-		r := &request{console: c, gin: g, http: g.Request, ctx: g.Request.Context(), frame: views.Frame{URL: g.Request.URL}}
+		r := &request{console: c, gin: g, http: g.Request, ctx: g.Request.Context(), route: route, frame: views.Frame{URL: g.Request.URL}}
 		defer r.release()
 		if err := r.admit(route, origins); err != nil {
 			r.fail(err)

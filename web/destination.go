@@ -15,8 +15,8 @@ func (c *Console) destinationRoutes() []Route {
 		post("/destinations", auth.Administer, c.createDestination).from("/destinations"),
 		get(page, auth.Administer, c.destinationPage),
 		post(page+"/test", auth.Administer, c.testDestination).from(page),
-		post(page+"/disable", auth.Administer, c.disableDestination).from(page),
-		post(page+"/enable", auth.Administer, c.enableDestination).from(page),
+		post(page+"/disable", auth.Administer, withReason(destination.Disable, "The destination is disabled.")).from(page),
+		post(page+"/enable", auth.Administer, withReason(destination.Enable, "The destination is enabled.")).from(page),
 		post(page+"/rotate", auth.Administer, c.rotateDestination).from(page),
 		post(page+"/resend", auth.Administer, c.resendFailedNotifications).from(page),
 		get("/notifications/:id", auth.Read, c.notificationPage),
@@ -24,10 +24,7 @@ func (c *Console) destinationRoutes() []Route {
 	}
 }
 
-func destinationOf(r *request) (id outbox.DestinationID, path string) {
-	id = outbox.DestinationID(r.param("id"))
-	return id, views.Path("/destinations", id)
-}
+func (r *request) destinationID() outbox.DestinationID { return outbox.DestinationID(r.param("id")) }
 
 func (c *Console) destinationsPage(r *request) error {
 	reader := r.query()
@@ -55,60 +52,40 @@ func (c *Console) createDestination(r *request) error {
 }
 
 func (c *Console) destinationPage(r *request) error {
-	id, _ := destinationOf(r)
-	row, err := destination.Describe(r.ctx, c.DB, id)
+	row, err := destination.Describe(r.ctx, c.DB, r.destinationID())
 	if err != nil {
 		return err
 	}
 	list, err := listed(r, func(reader *query.Reader) destination.Filter {
 		filter := destination.ParseFilter(reader)
-		filter.Destination = id
+		filter.Destination = r.destinationID()
 		return filter
 	}, destination.ListNotifications)
 	return r.showFiltered(views.DestinationPage(row, list), err)
 }
 
 func (c *Console) testDestination(r *request) error {
-	id, _ := destinationOf(r)
-	test, err := destination.SendTest(r.ctx, c.DB, r.actor, id)
+	test, err := destination.SendTest(r.ctx, c.DB, r.actor, r.destinationID())
 	if err != nil {
 		return err
 	}
 	return r.done(views.Path("/notifications", test), "Queued a test notification.")
 }
 
-func (c *Console) disableDestination(r *request) error {
-	id, path := destinationOf(r)
-	if err := destination.Disable(r.ctx, c.DB, r.actor, id, r.field("reason")); err != nil {
-		return err
-	}
-	return r.done(path, "The destination is disabled.")
-}
-
-func (c *Console) enableDestination(r *request) error {
-	id, path := destinationOf(r)
-	if err := destination.Enable(r.ctx, c.DB, r.actor, id, r.field("reason")); err != nil {
-		return err
-	}
-	return r.done(path, "The destination is enabled.")
-}
-
 func (c *Console) rotateDestination(r *request) error {
-	id, path := destinationOf(r)
-	key, err := destination.Rotate(r.ctx, c.DB, c.Box, r.actor, id, r.field("drop_old") == "true")
+	key, err := destination.Rotate(r.ctx, c.DB, c.Box, r.actor, r.destinationID(), r.field("drop_old") == "true")
 	if err != nil {
 		return err
 	}
-	return r.reveal(path, key, "Rotated the secret. Give the receiver this one.")
+	return r.reveal(views.Path("/destinations", r.destinationID()), key, "Rotated the secret. Give the receiver this one.")
 }
 
 func (c *Console) resendFailedNotifications(r *request) error {
-	id, path := destinationOf(r)
-	count, err := destination.ResendFailed(r.ctx, c.DB, r.actor, id)
+	count, err := destination.ResendFailed(r.ctx, c.DB, r.actor, r.destinationID())
 	if err != nil {
 		return err
 	}
-	return r.done(path, "Queued %s again.", views.Plural(count, "notification", "notifications"))
+	return r.back("Queued %s again.", views.Plural(count, "notification", "notifications"))
 }
 
 func (c *Console) notificationPage(r *request) error {

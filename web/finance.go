@@ -18,7 +18,7 @@ import (
 
 func (c *Console) financeRoutes() []Route {
 	return slices.Concat([]Route{
-		get("/ledger", auth.Read, c.ledgerPage),
+		get("/ledger", auth.Read, listPage(ledger.ParseFilter, ledger.List, views.LedgerPage)),
 		get("/ledger/totals", auth.Read, c.ledgerTotals),
 		get("/ledger.csv", auth.Export, c.exportLedger(sheet.MarkedCSV)),
 		get("/ledger.xlsx", auth.Export, c.exportLedger(sheet.XLSX)),
@@ -53,11 +53,6 @@ func (r *request) export(filename string, format sheet.Format, write func(io.Wri
 
 func (r *request) moneyRequest() ledger.Request {
 	return ledger.Request{Actor: r.actor, Caller: r.caller.ID, Key: r.field("key")}
-}
-
-func (c *Console) ledgerPage(r *request) error {
-	list, err := listed(r, ledger.ParseFilter, ledger.List)
-	return r.showFiltered(views.LedgerPage(list), err)
 }
 
 func (c *Console) ledgerTotals(r *request) error {

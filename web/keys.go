@@ -10,7 +10,7 @@ func (c *Console) keyRoutes() []Route {
 	return []Route{
 		get("/keys", auth.Administer, c.keysPage),
 		post("/keys", auth.Administer, c.createKey).from("/keys"),
-		post("/keys/:id/disable", auth.Administer, c.disableKey).from("/keys"),
+		post("/keys/:id/disable", auth.Administer, withReason(auth.DisableKey, "The key is disabled.")).from("/keys"),
 	}
 }
 
@@ -32,11 +32,4 @@ func (c *Console) createKey(r *request) error {
 		return err
 	}
 	return r.reveal("/keys", token, "Created the key “%s”.", key.Name)
-}
-
-func (c *Console) disableKey(r *request) error {
-	if err := auth.DisableKey(r.ctx, c.DB, r.actor, auth.KeyID(r.param("id")), r.field("reason")); err != nil {
-		return err
-	}
-	return r.done("/keys", "The key is disabled.")
 }

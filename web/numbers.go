@@ -12,7 +12,7 @@ func (c *Console) numberRoutes() []Route {
 		get("/numbers", auth.Read, c.numbersPage),
 		post("/numbers", auth.ManageAccounts, c.addNumber).from("/numbers"),
 		post("/numbers/remove", auth.ManageAccounts, c.removeNumber),
-		get("/payers", auth.Read, c.payersPage),
+		get("/payers", auth.Read, listPage(prefilling(account.ParseOwnedFilter, "payer"), account.ListPayers, views.PayersPage)),
 		post("/payers", auth.ManageAccounts, c.addPayer).from("/payers"),
 		post("/payers/remove", auth.ManageAccounts, c.removePayer),
 	}
@@ -40,11 +40,6 @@ func (c *Console) removeNumber(r *request) error {
 		return err
 	}
 	return r.done("/numbers", "Removed %s.", r.field("address"))
-}
-
-func (c *Console) payersPage(r *request) error {
-	list, err := listed(r, prefilling(account.ParseOwnedFilter, "payer"), account.ListPayers)
-	return r.showFiltered(views.PayersPage(list), err)
 }
 
 func (c *Console) addPayer(r *request) error {

@@ -13,19 +13,10 @@ import (
 
 func (c *Console) operatorRoutes() []Route {
 	return slices.Concat(c.sourceRoutes(), c.bulkReplayRoutes(), []Route{
-		get("/deliveries", auth.Read, c.deliveriesPage),
+		get("/deliveries", auth.Read, listPageBySource(journal.ParseDeliveryFilter, journal.ListDeliveries, views.DeliveriesPage)),
 		get("/held", auth.Read, c.heldPage),
 		post("/held", auth.Operate, c.settleHeld).from("/held"),
 	})
-}
-
-func (c *Console) deliveriesPage(r *request) error {
-	sources, err := source.All(r.ctx, c.DB)
-	if err != nil {
-		return err
-	}
-	list, err := listed(r, journal.ParseDeliveryFilter, journal.ListDeliveries)
-	return r.showFiltered(views.DeliveriesPage(sources, list), err)
 }
 
 func (c *Console) heldPage(r *request) error {

@@ -23,8 +23,8 @@ func (c *Console) sourceRoutes() []Route {
 		post(page+"/rotate", auth.Administer, c.rotateSourceSecret).from(page),
 		post(page+"/secrets/:secret/revoke", auth.Administer, c.revokeSourceSecret).from(page),
 		post(page+"/verify-token", auth.Administer, c.renewVerifyToken).from(page),
-		post(page+"/pause", auth.Operate, c.pauseSource).from(page),
-		post(page+"/resume", auth.Operate, c.resumeSource).from(page),
+		post(page+"/pause", auth.Operate, withReason(source.Pause, "The source is paused.")).from(page),
+		post(page+"/resume", auth.Operate, withReason(source.Resume, "The source is running, and what it held is being released.")).from(page),
 	}
 }
 
@@ -126,7 +126,7 @@ func (c *Console) updateSource(r *request) error {
 	if _, err := source.Update(r.ctx, c.DB, r.actor, r.sourceName(), options); err != nil {
 		return err
 	}
-	return r.done(views.PathOf(r.sourceName()), "The options are saved.")
+	return r.back("The options are saved.")
 }
 
 func (c *Console) addSourceSecret(r *request) error {
@@ -153,7 +153,7 @@ func (c *Console) revokeSourceSecret(r *request) error {
 	if err := source.RevokeSecret(r.ctx, c.DB, r.actor, r.sourceName(), source.SecretID(r.param("secret"))); err != nil {
 		return err
 	}
-	return r.done(views.PathOf(r.sourceName()), "The secret is revoked.")
+	return r.back("The secret is revoked.")
 }
 
 func (c *Console) renewVerifyToken(r *request) error {
@@ -162,18 +162,4 @@ func (c *Console) renewVerifyToken(r *request) error {
 		return err
 	}
 	return r.reveal(views.PathOf(r.sourceName()), token, "This verify token replaces the earlier one.")
-}
-
-func (c *Console) pauseSource(r *request) error {
-	if err := source.Pause(r.ctx, c.DB, r.actor, r.sourceName(), r.field("reason")); err != nil {
-		return err
-	}
-	return r.done(views.PathOf(r.sourceName()), "The source is paused.")
-}
-
-func (c *Console) resumeSource(r *request) error {
-	if err := source.Resume(r.ctx, c.DB, r.actor, r.sourceName(), r.field("reason")); err != nil {
-		return err
-	}
-	return r.done(views.PathOf(r.sourceName()), "The source is running, and what it held is being released.")
 }

@@ -12,7 +12,7 @@ import (
 
 func (c *Console) rateRoutes() []Route {
 	return []Route{
-		get("/rates", auth.Read, c.ratesPage),
+		get("/rates", auth.Read, listPage(rates.ParseFilter, rates.List, views.RatesPage)),
 		get("/rates.csv", auth.Export, c.exportRates(sheet.MarkedCSV)),
 		get("/rates.xlsx", auth.Export, c.exportRates(sheet.XLSX)),
 		get("/rates/new", auth.ManageAccounts, func(r *request) error { return r.show(views.SetRatePage()) }),
@@ -22,11 +22,6 @@ func (c *Console) rateRoutes() []Route {
 		post("/rates/import", auth.ManageAccounts, c.previewRates).withUpload().from("/rates/import"),
 		post("/rates/import/:id", auth.ManageAccounts, c.importRates).from("/rates/import"),
 	}
-}
-
-func (c *Console) ratesPage(r *request) error {
-	list, err := listed(r, rates.ParseFilter, rates.List)
-	return r.showFiltered(views.RatesPage(list), err)
 }
 
 func (c *Console) exportRates(format sheet.Format) handler {

@@ -27,7 +27,7 @@ func (c *Console) reconcileRoutes() []Route {
 		get("/reconcile/:id/rows.xlsx", auth.ManageAccounts, c.exportReconciled(sheet.XLSX)),
 		post("/reconcile/:id/preview", auth.ManageAccounts, c.previewLostAgain).from("/reconcile/:id"),
 		post("/reconcile/:id/post", auth.MoveMoney, c.postLost).from("/reconcile/:id"),
-		post("/outages/:id/dismiss", auth.ManageAccounts, c.dismissOutage).from("/reconcile"),
+		post("/outages/:id/dismiss", auth.ManageAccounts, withReason(outage.Dismiss, "The outage is dismissed.")).from("/reconcile"),
 	}
 }
 
@@ -160,11 +160,4 @@ func (c *Console) postLost(r *request) error {
 		return err
 	}
 	return r.redirect(views.Path("/reconcile", id))
-}
-
-func (c *Console) dismissOutage(r *request) error {
-	if err := outage.Dismiss(r.ctx, c.DB, r.actor, outage.ID(r.param("id")), r.field("reason")); err != nil {
-		return err
-	}
-	return r.done("/reconcile", "The outage is dismissed.")
 }

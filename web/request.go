@@ -13,7 +13,6 @@ import (
 
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/auth"
-	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/secret"
@@ -34,6 +33,7 @@ type request struct {
 	gin     *gin.Context
 	http    *http.Request
 	frame   views.Frame
+	route   Route
 	status  int
 	files   []multipart.File
 }
@@ -112,18 +112,4 @@ func (r *request) query() *query.Reader {
 		reader.Fail(fault.Invalid("", "the filter in the address could not be read: %v", err))
 	}
 	return reader
-}
-
-// listed reads a filter and a page from the URL, and fetches those rows.
-func listed[Filter, Row any](
-	r *request,
-	parse func(*query.Reader) Filter,
-	list func(context.Context, postgres.Querier, Filter, query.Page) (query.List[Row], error),
-) (query.List[Row], error) {
-	reader := r.query()
-	filter, page := parse(reader), reader.Page()
-	if err := reader.Done(); err != nil {
-		return query.List[Row]{}, err
-	}
-	return list(r.ctx, r.console.DB, filter, page)
 }

@@ -61,6 +61,11 @@ func (r *request) done(path, format string, args ...any) error {
 	return r.reveal(path, "", format, args...)
 }
 
+// back is done for a form that leads to the page that it is from.
+func (r *request) back(format string, args ...any) error {
+	return r.done(r.fill(r.route.formPage), format, args...)
+}
+
 // reveal is done with a secret to show once. Reloading neither shows it again nor makes another.
 func (r *request) reveal(path string, shown secret.Text, format string, args ...any) error {
 	r.setFlash(views.Flash{Message: fmt.Sprintf(format, args...), Secret: shown.Reveal()})

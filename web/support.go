@@ -7,6 +7,7 @@ import (
 	"github.com/hookledger/hookledger/internal/desk/overview"
 	"github.com/hookledger/hookledger/internal/desk/search"
 	"github.com/hookledger/hookledger/internal/desk/story"
+	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -17,19 +18,19 @@ func (c *Console) supportRoutes() []Route {
 	return []Route{
 		get("/", auth.Read, c.overviewPage),
 		get("/search", auth.Read, c.searchPage),
-		get("/events", auth.Read, c.eventsPage),
+		get("/events", auth.Read, listPageBySource(journal.ParseEventFilter, journal.ListEvents, views.EventsPage)),
 		get("/events/:id", auth.Read, c.eventPage),
 		post("/events/:id/replay", auth.Operate, c.replayEvent).from("/events/:id"),
 		post("/events/:id/assign", auth.Operate, c.assignEvent).from("/events/:id"),
-		post("/events/:id/dismiss", auth.Operate, c.dismissEvent).from("/events/:id"),
+		post("/events/:id/dismiss", auth.Operate, withReason(journal.Dismiss, "The event is dismissed. Its key stays, so a retry is a duplicate.")).from("/events/:id"),
 		get("/deliveries/:id", auth.Read, c.deliveryPage),
 		get("/deliveries/:id/body", auth.Read, c.deliveryBody),
 		post("/deliveries/:id/replay", auth.Operate, c.replayDelivery).from("/deliveries/:id"),
 		post("/deliveries/:id/review", auth.ReviewConflicts, c.reviewConflict).from("/deliveries/:id"),
-		get("/conflicts", auth.Read, c.conflictsPage),
-		get("/inbox", auth.Read, c.inboxPage),
+		get("/conflicts", auth.Read, listPageBySource(journal.ParseConflictFilter, journal.ListConflicts, views.ConflictsPage)),
+		get("/inbox", auth.Read, listPage(inbox.ParseFilter, inbox.List, views.InboxPage)),
 		get("/messages/:id", auth.Read, c.messagePage),
-		get("/threads", auth.Read, c.threadsPage),
+		get("/threads", auth.Read, listPage(inbox.ParseThreadFilter, inbox.ListThreads, views.ThreadsPage)),
 		get("/threads/:id", auth.Read, c.threadPage),
 	}
 }
@@ -61,11 +62,6 @@ func (c *Console) searchPage(r *request) error {
 	return r.showFiltered(views.SearchPage(results), err)
 }
 
-func (c *Console) inboxPage(r *request) error {
-	list, err := listed(r, inbox.ParseFilter, inbox.List)
-	return r.showFiltered(views.InboxPage(list), err)
-}
-
 func (c *Console) messagePage(r *request) error {
 	page, err := r.trailPage()
 	if err != nil {
@@ -80,11 +76,6 @@ func (c *Console) messagePage(r *request) error {
 		return err
 	}
 	return r.show(views.MessagePage(told, requests))
-}
-
-func (c *Console) threadsPage(r *request) error {
-	list, err := listed(r, inbox.ParseThreadFilter, inbox.ListThreads)
-	return r.showFiltered(views.ThreadsPage(list), err)
 }
 
 func (c *Console) threadPage(r *request) error {

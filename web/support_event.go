@@ -6,7 +6,6 @@ import (
 	"github.com/hookledger/hookledger/internal/desk/story"
 	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/intake/journal"
-	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/ops/destination"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -21,15 +20,6 @@ func (r *request) trailPage() (query.Page, error) {
 	reader := r.query()
 	page := query.Page{Limit: trailLimit, Cursor: query.Cursor(reader.Text("cursor"))}
 	return page, reader.Done()
-}
-
-func (c *Console) eventsPage(r *request) error {
-	sources, err := source.All(r.ctx, c.DB)
-	if err != nil {
-		return err
-	}
-	list, err := listed(r, journal.ParseEventFilter, journal.ListEvents)
-	return r.showFiltered(views.EventsPage(list, sources), err)
 }
 
 func (c *Console) eventPage(r *request) error {
@@ -88,15 +78,7 @@ func (c *Console) assignEvent(r *request) error {
 	if err := journal.Assign(r.ctx, c.DB, r.actor, id, owner); err != nil {
 		return err
 	}
-	return r.done(views.PathOf(id), "The event is assigned to %s, and is tried again at once.", owner)
-}
-
-func (c *Console) dismissEvent(r *request) error {
-	id := ident.Event(r.param("id"))
-	if err := journal.Dismiss(r.ctx, c.DB, r.actor, id, r.field("reason")); err != nil {
-		return err
-	}
-	return r.done(views.PathOf(id), "The event is dismissed. Its key stays, so a retry is a duplicate.")
+	return r.back("The event is assigned to %s, and is tried again at once.", owner)
 }
 
 func (c *Console) deliveryPage(r *request) error {
@@ -123,15 +105,6 @@ func (c *Console) deliveryBody(r *request) error {
 	})
 }
 
-func (c *Console) conflictsPage(r *request) error {
-	sources, err := source.All(r.ctx, c.DB)
-	if err != nil {
-		return err
-	}
-	list, err := listed(r, journal.ParseConflictFilter, journal.ListConflicts)
-	return r.showFiltered(views.ConflictsPage(list, sources), err)
-}
-
 func (c *Console) reviewConflict(r *request) error {
 	id := ident.Delivery(r.param("id"))
 	marked, err := journal.ReviewConflict(r.ctx, c.DB, r.actor, id, r.field("reason"))
@@ -139,8 +112,8 @@ func (c *Console) reviewConflict(r *request) error {
 	case err != nil:
 		return err
 	case marked > 1:
-		return r.done(views.PathOf(id), "The conflict is marked as reviewed, with %s of it.", views.Plural(marked-1, "repeat", "repeats"))
+		return r.back("The conflict is marked as reviewed, with %s of it.", views.Plural(marked-1, "repeat", "repeats"))
 	default:
-		return r.done(views.PathOf(id), "The conflict is marked as reviewed.")
+		return r.back("The conflict is marked as reviewed.")
 	}
 }

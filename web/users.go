@@ -12,7 +12,7 @@ func (c *Console) userRoutes() []Route {
 		post("/users", auth.Administer, c.inviteUser).from("/users"),
 		get("/users/:id", auth.Administer, c.userPage),
 		post("/users/:id/roles", auth.Administer, c.setRoles).from("/users/:id"),
-		post("/users/:id/disable", auth.Administer, c.disableUser).from("/users/:id"),
+		post("/users/:id/disable", auth.Administer, withReason(auth.DisableUser, "The user is disabled and signed out.")).from("/users/:id"),
 		post("/users/:id/enable", auth.Administer, c.enableUser).from("/users/:id"),
 		post("/users/:id/reset", auth.Administer, c.makeResetLink).from("/users/:id"),
 	}
@@ -44,27 +44,17 @@ func (c *Console) inviteUser(r *request) error {
 }
 
 func (c *Console) setRoles(r *request) error {
-	id := auth.UserID(r.param("id"))
-	if err := auth.SetRoles(r.ctx, c.DB, r.actor, id, auth.ParseRoles(r.fields("role")...)); err != nil {
+	if err := auth.SetRoles(r.ctx, c.DB, r.actor, auth.UserID(r.param("id")), auth.ParseRoles(r.fields("role")...)); err != nil {
 		return err
 	}
-	return r.done(views.PathOf(id), "The roles are saved.")
-}
-
-func (c *Console) disableUser(r *request) error {
-	id := auth.UserID(r.param("id"))
-	if err := auth.DisableUser(r.ctx, c.DB, r.actor, id, r.field("reason")); err != nil {
-		return err
-	}
-	return r.done(views.PathOf(id), "The user is disabled and signed out.")
+	return r.back("The roles are saved.")
 }
 
 func (c *Console) enableUser(r *request) error {
-	id := auth.UserID(r.param("id"))
-	if err := auth.EnableUser(r.ctx, c.DB, r.actor, id); err != nil {
+	if err := auth.EnableUser(r.ctx, c.DB, r.actor, auth.UserID(r.param("id"))); err != nil {
 		return err
 	}
-	return r.done(views.PathOf(id), "The user is enabled.")
+	return r.back("The user is enabled.")
 }
 
 func (c *Console) makeResetLink(r *request) error {

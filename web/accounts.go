@@ -23,20 +23,18 @@ import (
 const accountPageRows = 8
 
 func (c *Console) accountRoutes() []Route {
-	return []Route{
+	return append(exports("/accounts/:id/statement", auth.Export, c.exportStatement),
 		get("/accounts", auth.Read, listPage(prefilling(account.ParseFilter, "id", "currency"), account.List, views.AccountsPage)),
 		post("/accounts", auth.ManageAccounts, c.createAccount).from("/accounts"),
 		get("/accounts/:id", auth.Read, c.accountPage),
 		post("/accounts/:id/edit", auth.ManageAccounts, c.editAccount).from("/accounts/:id"),
 		get("/accounts/:id/spend", auth.Read, c.accountSpend),
 		get("/accounts/:id/statement", auth.Read, c.accountStatement),
-		get("/accounts/:id/statement.csv", auth.Export, c.exportStatement(sheet.MarkedCSV)),
-		get("/accounts/:id/statement.xlsx", auth.Export, c.exportStatement(sheet.XLSX)),
 		get("/accounts/:id/topup", auth.MoveMoney, c.postingPage(ledger.TopUp)),
 		post("/accounts/:id/topup", auth.MoveMoney, c.postByHand(ledger.PostTopUp)).from("/accounts/:id/topup"),
 		get("/accounts/:id/adjustment", auth.MoveMoney, c.postingPage(ledger.Adjustment)),
 		post("/accounts/:id/adjustment", auth.MoveMoney, c.postByHand(ledger.PostAdjustment)).from("/accounts/:id/adjustment"),
-	}
+	)
 }
 
 // prefilling lets a list's URL also hold values for the form that adds to it.
@@ -128,16 +126,14 @@ func (c *Console) accountStatement(r *request) error {
 	return r.showFragment("Statement of "+owner.Name, views.AccountStatement(statement))
 }
 
-func (c *Console) exportStatement(format sheet.Format) handler {
-	return func(r *request) error {
-		owner, window, err := c.accountPeriod(r)
-		if err != nil {
-			return err
-		}
-		return r.downloadSheet("statement-"+owner.ID.String(), format, func(out io.Writer) error {
-			return ledger.ExportStatement(r.ctx, c.DB, out, format, owner.ID, window)
-		})
+func (c *Console) exportStatement(r *request, format sheet.Format) error {
+	owner, window, err := c.accountPeriod(r)
+	if err != nil {
+		return err
 	}
+	return r.downloadSheet("statement-"+owner.ID.String(), format, func(out io.Writer) error {
+		return ledger.ExportStatement(r.ctx, c.DB, out, format, owner.ID, window)
+	})
 }
 
 // postingPage keeps its form's idempotency key in the URL, so that going back finds the same key.

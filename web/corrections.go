@@ -13,14 +13,12 @@ import (
 )
 
 func (c *Console) correctionRoutes() []Route {
-	return []Route{
+	return append(exports("/corrections/:id/changes", auth.MoveMoney, c.exportChanges),
 		get("/corrections", auth.MoveMoney, c.correctionsPage),
 		post("/corrections", auth.MoveMoney, c.previewCorrection).from("/corrections"),
 		get("/corrections/:id", auth.MoveMoney, c.correctionPage),
-		get("/corrections/:id/changes.csv", auth.MoveMoney, c.exportChanges(sheet.MarkedCSV)),
-		get("/corrections/:id/changes.xlsx", auth.MoveMoney, c.exportChanges(sheet.XLSX)),
 		post("/corrections/:id/post", auth.MoveMoney, c.postCorrection).from("/corrections/:id"),
-	}
+	)
 }
 
 func (c *Console) correctionsPage(r *request) error {
@@ -53,14 +51,12 @@ func (c *Console) correctionPage(r *request) error {
 	return r.showFiltered(views.CorrectionPage(found, changes), cmp.Or(err, reader.Done()))
 }
 
-func (c *Console) exportChanges(format sheet.Format) handler {
-	return func(r *request) error {
-		found, err := reconcile.GetCorrection(r.ctx, c.DB, reconcile.CorrectionID(r.param("id")))
-		if err != nil {
-			return err
-		}
-		return r.downloadSheet("correction", format, func(out io.Writer) error { return reconcile.ExportChanges(r.ctx, c.DB, out, format, found.ID) })
+func (c *Console) exportChanges(r *request, format sheet.Format) error {
+	found, err := reconcile.GetCorrection(r.ctx, c.DB, reconcile.CorrectionID(r.param("id")))
+	if err != nil {
+		return err
 	}
+	return r.downloadSheet("correction", format, func(out io.Writer) error { return reconcile.ExportChanges(r.ctx, c.DB, out, format, found.ID) })
 }
 
 func (c *Console) postCorrection(r *request) error {

@@ -20,14 +20,12 @@ func (c *Console) financeRoutes() []Route {
 	return slices.Concat([]Route{
 		get("/ledger", auth.Read, listPage(ledger.ParseFilter, ledger.List, views.LedgerPage)),
 		get("/ledger/totals", auth.Read, c.ledgerTotals),
-		get("/ledger.csv", auth.Export, c.exportLedger(sheet.MarkedCSV)),
-		get("/ledger.xlsx", auth.Export, c.exportLedger(sheet.XLSX)),
 		get("/ledger/:id", auth.Read, c.entryPage),
 		post("/ledger/:id/refund", auth.MoveMoney, c.refundEntry).from("/ledger/:id"),
 		post("/ledger/refunds", auth.MoveMoney, c.previewBulkRefund).from("/ledger"),
 		get("/ledger/refunds/:id", auth.MoveMoney, c.bulkRefundPage),
 		post("/ledger/refunds/:id", auth.MoveMoney, c.runBulkRefund).from("/ledger/refunds/:id"),
-	}, c.accountRoutes(), c.numberRoutes(), c.rateRoutes())
+	}, exports("/ledger", auth.Export, c.exportLedger), c.accountRoutes(), c.numberRoutes(), c.rateRoutes())
 }
 
 // wholeFilter reads the URL's filter for an action on all of its rows. A page's size and place mean nothing there.
@@ -67,14 +65,12 @@ func (c *Console) ledgerTotals(r *request) error {
 	return r.showFragment("Ledger totals", views.LedgerTotals(totals))
 }
 
-func (c *Console) exportLedger(format sheet.Format) handler {
-	return func(r *request) error {
-		filter, err := wholeFilter(r, ledger.ParseFilter)
-		if err != nil {
-			return err
-		}
-		return r.downloadSheet("ledger", format, func(out io.Writer) error { return ledger.Export(r.ctx, c.DB, out, format, filter) })
+func (c *Console) exportLedger(r *request, format sheet.Format) error {
+	filter, err := wholeFilter(r, ledger.ParseFilter)
+	if err != nil {
+		return err
 	}
+	return r.downloadSheet("ledger", format, func(out io.Writer) error { return ledger.Export(r.ctx, c.DB, out, format, filter) })
 }
 
 func (c *Console) entryPage(r *request) error {

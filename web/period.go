@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/monthend/period"
@@ -13,18 +14,16 @@ import (
 )
 
 func (c *Console) periodRoutes() []Route {
-	routes := []Route{
-		get("/close", auth.ManageAccounts, c.closePage),
-		get("/close/late", auth.ManageAccounts, c.latePage),
-		get("/close/costs", auth.ManageAccounts, c.costsSince),
-	}
-	for _, format := range []sheet.Format{sheet.MarkedCSV, sheet.XLSX} {
-		routes = append(routes,
-			get("/close/accounts"+format.Extension(), auth.ManageAccounts, c.exportReport("accounts", format, period.Report.ExportAccounts)),
-			get("/close/totals"+format.Extension(), auth.ManageAccounts, c.exportReport("totals", format, period.Report.ExportTotals)),
-			get("/close/late"+format.Extension(), auth.ManageAccounts, c.exportLate(format)))
-	}
-	return routes
+	return slices.Concat(
+		[]Route{
+			get("/close", auth.ManageAccounts, c.closePage),
+			get("/close/late", auth.ManageAccounts, c.latePage),
+			get("/close/costs", auth.ManageAccounts, c.costsSince),
+		},
+		exports("/close/accounts", auth.ManageAccounts, c.exportReport("accounts", period.Report.ExportAccounts)),
+		exports("/close/totals", auth.ManageAccounts, c.exportReport("totals", period.Report.ExportTotals)),
+		exports("/close/late", auth.ManageAccounts, c.exportLate),
+	)
 }
 
 // period reads the period and page in the URL.
@@ -87,8 +86,8 @@ func periodFileName(what string, window query.Window, format sheet.Format) strin
 	return "close-" + what + window.From.Format("-20060102") + window.To.Format("-20060102") + format.Extension()
 }
 
-func (c *Console) exportReport(what string, format sheet.Format, write func(period.Report, io.Writer, sheet.Format) error) handler {
-	return func(r *request) error {
+func (c *Console) exportReport(what string, write func(period.Report, io.Writer, sheet.Format) error) func(*request, sheet.Format) error {
+	return func(r *request, format sheet.Format) error {
 		report, err := c.report(r)
 		if err != nil {
 			return err
@@ -99,14 +98,12 @@ func (c *Console) exportReport(what string, format sheet.Format, write func(peri
 	}
 }
 
-func (c *Console) exportLate(format sheet.Format) handler {
-	return func(r *request) error {
-		window, _, err := r.period()
-		if err = cmp.Or(err, window.RequireBounds()); err != nil {
-			return err
-		}
-		return r.export(periodFileName("late", window, format), format, func(out io.Writer) error {
-			return period.ExportLate(r.ctx, c.DB, out, format, window)
-		})
+func (c *Console) exportLate(r *request, format sheet.Format) error {
+	window, _, err := r.period()
+	if err = cmp.Or(err, window.RequireBounds()); err != nil {
+		return err
 	}
+	return r.export(periodFileName("late", window, format), format, func(out io.Writer) error {
+		return period.ExportLate(r.ctx, c.DB, out, format, window)
+	})
 }

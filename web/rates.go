@@ -11,27 +11,23 @@ import (
 )
 
 func (c *Console) rateRoutes() []Route {
-	return []Route{
+	return append(exports("/rates", auth.Export, c.exportRates),
 		get("/rates", auth.Read, listPage(rates.ParseFilter, rates.List, views.RatesPage)),
-		get("/rates.csv", auth.Export, c.exportRates(sheet.MarkedCSV)),
-		get("/rates.xlsx", auth.Export, c.exportRates(sheet.XLSX)),
 		get("/rates/new", auth.ManageAccounts, func(r *request) error { return r.show(views.SetRatePage()) }),
 		post("/rates", auth.ManageAccounts, c.setRate).from("/rates/new"),
 		post("/rates/:id/delete", auth.ManageAccounts, c.deleteRate).from("/rates"),
 		get("/rates/import", auth.ManageAccounts, func(r *request) error { return r.show(views.RateImportPage()) }),
 		post("/rates/import", auth.ManageAccounts, c.previewRates).withUpload().from("/rates/import"),
 		post("/rates/import/:id", auth.ManageAccounts, c.importRates).from("/rates/import"),
-	}
+	)
 }
 
-func (c *Console) exportRates(format sheet.Format) handler {
-	return func(r *request) error {
-		filter, err := wholeFilter(r, rates.ParseFilter)
-		if err != nil {
-			return err
-		}
-		return r.downloadSheet("rates", format, func(out io.Writer) error { return rates.Export(r.ctx, c.DB, out, format, filter) })
+func (c *Console) exportRates(r *request, format sheet.Format) error {
+	filter, err := wholeFilter(r, rates.ParseFilter)
+	if err != nil {
+		return err
 	}
+	return r.downloadSheet("rates", format, func(out io.Writer) error { return rates.Export(r.ctx, c.DB, out, format, filter) })
 }
 
 func (c *Console) setRate(r *request) error {

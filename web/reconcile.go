@@ -17,18 +17,16 @@ import (
 )
 
 func (c *Console) reconcileRoutes() []Route {
-	return []Route{
+	return append(exports("/reconcile/:id/rows", auth.ManageAccounts, c.exportReconciled),
 		get("/reconcile", auth.ManageAccounts, c.reconcilePage),
 		post("/reconcile", auth.ManageAccounts, c.uploadLog).withUpload().from("/reconcile"),
 		get("/reconcile/uploads/:upload", auth.ManageAccounts, c.logColumnsPage),
 		post("/reconcile/uploads/:upload", auth.ManageAccounts, c.compareWithPicks).from("/reconcile/uploads/:upload"),
 		get("/reconcile/:id", auth.ManageAccounts, c.reconciliationPage),
-		get("/reconcile/:id/rows.csv", auth.ManageAccounts, c.exportReconciled(sheet.MarkedCSV)),
-		get("/reconcile/:id/rows.xlsx", auth.ManageAccounts, c.exportReconciled(sheet.XLSX)),
 		post("/reconcile/:id/preview", auth.ManageAccounts, c.previewLostAgain).from("/reconcile/:id"),
 		post("/reconcile/:id/post", auth.MoveMoney, c.postLost).from("/reconcile/:id"),
 		post("/outages/:id/dismiss", auth.ManageAccounts, withReason(outage.Dismiss, "The outage is dismissed.")).from("/reconcile"),
-	}
+	)
 }
 
 // reconcilePage leaves source, from and to in its URL to the form, which they fill in.
@@ -134,16 +132,14 @@ func (c *Console) reconciliationPage(r *request) error {
 	return r.show(views.ReconciliationPage(found, class, rows))
 }
 
-func (c *Console) exportReconciled(format sheet.Format) handler {
-	return func(r *request) error {
-		found, class, _, err := c.reconciled(r)
-		if err != nil {
-			return err
-		}
-		return r.downloadSheet(found.Source.String()+"-"+string(class), format, func(out io.Writer) error {
-			return reconcile.ExportRows(r.ctx, c.DB, out, format, found.ID, class)
-		})
+func (c *Console) exportReconciled(r *request, format sheet.Format) error {
+	found, class, _, err := c.reconciled(r)
+	if err != nil {
+		return err
 	}
+	return r.downloadSheet(found.Source.String()+"-"+string(class), format, func(out io.Writer) error {
+		return reconcile.ExportRows(r.ctx, c.DB, out, format, found.ID, class)
+	})
 }
 
 func (c *Console) previewLostAgain(r *request) error {

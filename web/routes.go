@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/sheet"
 )
 
 // Routes lists every page and form, area by area.
@@ -53,6 +54,15 @@ func get(path string, permission auth.Permission, handle handler) Route {
 
 func post(path string, permission auth.Permission, handle handler) Route {
 	return Route{Method: http.MethodPost, Path: path, Permission: permission, handle: handle, maxBodyBytes: maxFormBytes}
+}
+
+// exports makes stem.csv and stem.xlsx.
+func exports(stem string, permission auth.Permission, export func(*request, sheet.Format) error) []Route {
+	var routes []Route
+	for _, format := range []sheet.Format{sheet.MarkedCSV, sheet.XLSX} {
+		routes = append(routes, get(stem+format.Extension(), permission, func(r *request) error { return export(r, format) }))
+	}
+	return routes
 }
 
 // withUpload lets the form carry a file.

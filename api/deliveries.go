@@ -50,16 +50,10 @@ type deliveryReply struct {
 	// True where the provider's IDs are only what a refused request claimed.
 	Unverified bool `json:"unverified"`
 	// In a conflict, the facts that differ from the version that stands.
-	Differences []differenceReply `json:"differences"`
-	ReviewedBy  optional          `json:"reviewed_by"`
-	ReviewedAt  *instant          `json:"reviewed_at"`
-	ReceivedAt  instant           `json:"received_at"`
-}
-
-type differenceReply struct {
-	Field string `json:"field"`
-	First string `json:"first"`
-	Later string `json:"later"`
+	Differences []event.Difference `json:"differences"`
+	ReviewedBy  optional           `json:"reviewed_by"`
+	ReviewedAt  *instant           `json:"reviewed_at"`
+	ReceivedAt  instant            `json:"received_at"`
 }
 
 func presentDelivery(d journal.Delivery) deliveryReply {
@@ -67,7 +61,7 @@ func presentDelivery(d journal.Delivery) deliveryReply {
 		ID: d.ID, Source: d.Source, Origin: d.Origin, Outcome: d.Outcome,
 		Signal: optional(d.Signal), Reason: optional(d.Reason), Detail: optional(d.Detail),
 		Event: d.Event, ProviderEventID: optional(d.ProviderEventID), SubjectID: optional(d.SubjectID), Unverified: d.Unverified(),
-		Differences: each(d.Differences.V, func(differs event.Difference) differenceReply { return differenceReply(differs) }),
+		Differences: all(d.Differences.V),
 		ReviewedBy:  optional(d.ReviewedBy), ReviewedAt: (*instant)(d.ReviewedAt), ReceivedAt: instant(d.ReceivedAt),
 	}
 }

@@ -16,8 +16,8 @@ func destinationRoutes() []route {
 		listBy("/destinations", auth.Administer, noFilter, listDestinations, presentDestinationRow),
 		post("/destinations", auth.Administer, createDestination).creates(),
 		get("/destinations/:id", auth.Administer, getDestination),
-		post("/destinations/:id/disable", auth.Administer, disableDestination),
-		post("/destinations/:id/enable", auth.Administer, enableDestination),
+		post("/destinations/:id/disable", auth.Administer, withReason(destination.Disable, getDestination)),
+		post("/destinations/:id/enable", auth.Administer, withReason(destination.Enable, getDestination)),
 		post("/destinations/:id/rotate", auth.Administer, rotateDestination),
 		post("/destinations/:id/test", auth.Administer, testDestination),
 		post("/destinations/:id/resend", auth.Administer, resendFailed),
@@ -91,20 +91,6 @@ func createDestination(c *call, body destinationBody) (newDestinationReply, erro
 		Name: body.Name, URL: body.URL, Account: body.Account, Format: body.Format, Types: body.Types, AllowPrivate: c.AllowPrivateDestinations,
 	})
 	return newDestinationReply{presentDestination(created), signing.Reveal()}, err
-}
-
-func disableDestination(c *call, body reasonBody) (destinationReply, error) {
-	if err := destination.Disable(c.ctx, c.DB, c.actor, idOf[outbox.DestinationID](c), body.Reason); err != nil {
-		return destinationReply{}, err
-	}
-	return getDestination(c)
-}
-
-func enableDestination(c *call, body reasonBody) (destinationReply, error) {
-	if err := destination.Enable(c.ctx, c.DB, c.actor, idOf[outbox.DestinationID](c), body.Reason); err != nil {
-		return destinationReply{}, err
-	}
-	return getDestination(c)
 }
 
 type rotationBody struct {

@@ -12,7 +12,7 @@ func heldRoutes() []route {
 		list("/held", auth.Read, journal.ParseHeldFilter, journal.ListHeld, presentHeld),
 		get("/held/causes", auth.Read, getCauses),
 		post("/events/:id/assign", auth.Operate, assignEvent),
-		post("/events/:id/dismiss", auth.Operate, dismissEvent),
+		post("/events/:id/dismiss", auth.Operate, withReason(journal.Dismiss, getEvent)),
 	}
 }
 
@@ -56,13 +56,6 @@ type assignmentBody struct {
 
 func assignEvent(c *call, body assignmentBody) (eventStoryReply, error) {
 	if err := journal.Assign(c.ctx, c.DB, c.actor, idOf[ident.Event](c), body.Account); err != nil {
-		return eventStoryReply{}, err
-	}
-	return getEvent(c)
-}
-
-func dismissEvent(c *call, body reasonBody) (eventStoryReply, error) {
-	if err := journal.Dismiss(c.ctx, c.DB, c.actor, idOf[ident.Event](c), body.Reason); err != nil {
 		return eventStoryReply{}, err
 	}
 	return getEvent(c)

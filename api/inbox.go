@@ -27,15 +27,15 @@ type messageReply struct {
 	Account   ident.Account `json:"account"`
 	Thread    ident.Thread  `json:"thread"`
 	// The event that was billed; until one is, the one that filed the message.
-	Event       ident.Event       `json:"event"`
-	Direction   event.Direction   `json:"direction"`
-	Channel     event.Channel     `json:"channel"`
-	From        optional          `json:"from"`
-	To          optional          `json:"to"`
-	Text        string            `json:"text"`
-	TextErased  bool              `json:"text_erased"`
-	Attachments []attachmentReply `json:"attachments"`
-	Status      event.Status      `json:"status"`
+	Event       ident.Event        `json:"event"`
+	Direction   event.Direction    `json:"direction"`
+	Channel     event.Channel      `json:"channel"`
+	From        optional           `json:"from"`
+	To          optional           `json:"to"`
+	Text        string             `json:"text"`
+	TextErased  bool               `json:"text_erased"`
+	Attachments []event.Attachment `json:"attachments"`
+	Status      event.Status       `json:"status"`
 	// Every status heard, in order of arrival.
 	Statuses  []event.Status `json:"statuses"`
 	ErrorCode optional       `json:"error_code"`
@@ -48,17 +48,11 @@ type messageReply struct {
 	FiledAt      instant       `json:"filed_at"`
 }
 
-type attachmentReply struct {
-	URL         string `json:"url,omitempty"`
-	ContentType string `json:"content_type,omitempty"`
-	MediaID     string `json:"media_id,omitempty"`
-}
-
 func presentMessage(m inbox.Message) messageReply {
 	return messageReply{
 		ID: m.ID, MessageID: m.MessageID, Source: m.Source, Account: m.Account, Thread: m.Thread, Event: m.Event,
 		Direction: m.Direction, Channel: m.Channel, From: optional(m.From()), To: optional(m.To()), Text: m.Text, TextErased: m.TextErased,
-		Attachments: each(m.Attachments.V, func(a event.Attachment) attachmentReply { return attachmentReply(a) }),
+		Attachments: all(m.Attachments.V),
 		Status:      m.Status, Statuses: all(m.Statuses.V), ErrorCode: optional(m.ErrorCode),
 		Billing: m.Billing, Price: m.Price, Cost: m.Cost, CostCurrency: optional(m.CostCurrency),
 		OccurredAt: instant(m.OccurredAt), FiledAt: instant(m.FiledAt),

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jmoiron/sqlx"
+
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -108,6 +110,19 @@ func list[Filter, Row, Reply any](
 // post takes a JSON body.
 func post[Body, Reply any](path string, permission auth.Permission, handle func(*call, Body) (Reply, error)) route {
 	return postBy(path, permission, noFilter, func(c *call, _ none, body Body) (Reply, error) { return handle(c, body) })
+}
+
+// withReason acts on the record that the path's one parameter names, and answers with the record as it is then.
+func withReason[ID ~string, Reply any](
+	act func(context.Context, *sqlx.DB, audit.Actor, ID, string) error, read func(*call) (Reply, error),
+) func(*call, reasonBody) (Reply, error) {
+	return func(c *call, body reasonBody) (Reply, error) {
+		if err := act(c.ctx, c.DB, c.actor, ID(c.gin.Params[0].Value), body.Reason); err != nil {
+			var nothing Reply
+			return nothing, err
+		}
+		return read(c)
+	}
 }
 
 // postBy acts on a filter, which is spelled as it is for the list.

@@ -26,20 +26,13 @@ type smokeRunReply struct {
 	Source ident.Source `json:"source"`
 	Result smoke.Result `json:"result"`
 	// The first failed step's detail.
-	Cause optional    `json:"cause"`
-	Steps []stepReply `json:"steps"`
+	Cause optional     `json:"cause"`
+	Steps []smoke.Step `json:"steps"`
 	// A row for each delivery: the event's ID beside the ledger's.
 	Evidence   []evidenceReply `json:"evidence"`
 	Actor      audit.Actor     `json:"actor"`
 	StartedAt  instant         `json:"started_at"`
 	FinishedAt instant         `json:"finished_at"`
-}
-
-type stepReply struct {
-	Name   smoke.StepName   `json:"name"`
-	Title  string           `json:"title"`
-	Result smoke.StepResult `json:"result"`
-	Detail string           `json:"detail"`
 }
 
 type evidenceReply struct {
@@ -57,7 +50,7 @@ func presentSmokeRun(r smoke.Run) smokeRunReply {
 	return smokeRunReply{
 		ID: r.ID, Source: r.Source, Result: r.Result, Cause: optional(r.Cause), Actor: r.Actor,
 		StartedAt: instant(r.StartedAt), FinishedAt: instant(r.FinishedAt),
-		Steps: each(r.Steps.V, func(step smoke.Step) stepReply { return stepReply(step) }),
+		Steps: all(r.Steps.V),
 		Evidence: each(r.Evidence.V, func(e smoke.Evidence) evidenceReply {
 			return evidenceReply{e.Step, e.Delivery, e.Outcome, optional(e.ProviderEventID), e.Event, e.Entry, e.Amount, e.Message}
 		}),

@@ -22,8 +22,8 @@ func sourceRoutes() []route {
 		get("/sources/:name", auth.Read, getSource),
 		post("/sources/:name", auth.Administer, updateSource).as(http.MethodPatch),
 		get("/sources/:name/health", auth.Read, getHealth),
-		post("/sources/:name/pause", auth.Operate, pauseSource),
-		post("/sources/:name/resume", auth.Operate, resumeSource),
+		post("/sources/:name/pause", auth.Operate, withReason(source.Pause, getSource)),
+		post("/sources/:name/resume", auth.Operate, withReason(source.Resume, getSource)),
 		getBy("/sources/:name/secrets", auth.Administer, (*query.Reader).Page, listSecrets),
 		post("/sources/:name/secrets", auth.Administer, addSecret).creates(),
 		remove("/sources/:name/secrets/:id", auth.Administer, revokeSecret),
@@ -106,20 +106,6 @@ func createSource(c *call, body sourceBody) (newSourceReply, error) {
 
 func updateSource(c *call, body sourceOptionsBody) (sourceReply, error) {
 	if _, err := source.Update(c.ctx, c.DB, c.actor, c.source(), source.Options(body)); err != nil {
-		return sourceReply{}, err
-	}
-	return getSource(c)
-}
-
-func pauseSource(c *call, body reasonBody) (sourceReply, error) {
-	if err := source.Pause(c.ctx, c.DB, c.actor, c.source(), body.Reason); err != nil {
-		return sourceReply{}, err
-	}
-	return getSource(c)
-}
-
-func resumeSource(c *call, body reasonBody) (sourceReply, error) {
-	if err := source.Resume(c.ctx, c.DB, c.actor, c.source(), body.Reason); err != nil {
 		return sourceReply{}, err
 	}
 	return getSource(c)

@@ -4,6 +4,7 @@
 package provider
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
 	"time"
@@ -36,6 +37,9 @@ type Provider interface {
 	// It returns ErrCannotSend for a sample that the provider has no form for.
 	Sign(sample Sample, endpoint string, key secret.Text) (Request, error)
 }
+
+// ErrCannotSend means that a provider has no form for a sample, as Stripe has none for a message.
+var ErrCannotSend = errors.New("this provider sends no such event")
 
 // Handshaker is a provider that proves an endpoint with a GET before it posts.
 type Handshaker interface {
@@ -120,6 +124,12 @@ type Sample struct {
 	// Attempt counts from 0. Each gives other bytes for the same facts, as a retry does.
 	Attempt int
 }
+
+// UsualReplies is embedded by a provider that needs no status of its own.
+type UsualReplies struct{}
+
+// Status is the usual one for every outcome.
+func (UsualReplies) Status(outcome event.Outcome, _ event.Reason) int { return UsualStatus(outcome) }
 
 // UsualStatus is the HTTP status of an outcome unless a provider needs another.
 func UsualStatus(outcome event.Outcome) int {

@@ -62,8 +62,11 @@ func MAC(key []byte, prefix string, body []byte) []byte {
 	return mac.Sum(nil)
 }
 
-// CheckTextSecret is CheckSecret for a provider whose key is the secret's own text.
-func CheckTextSecret(candidate secret.Text) error {
+// TextSecret is embedded by a provider whose key is the secret's own text.
+type TextSecret struct{}
+
+// CheckSecret takes any text that was copied cleanly.
+func (TextSecret) CheckSecret(candidate secret.Text) error {
 	switch {
 	case candidate == "":
 		return fault.Invalid("secret", "is required")
@@ -73,8 +76,8 @@ func CheckTextSecret(candidate secret.Text) error {
 	return nil
 }
 
-// RandomHexKey is a new shared secret of 32 hexadecimal digits.
-func RandomHexKey() Key { return SharedKey(secret.Text(HexID(secret.Random().Reveal()))) }
+// NewKey makes a shared secret of 32 hexadecimal digits.
+func (TextSecret) NewKey() Key { return SharedKey(secret.Text(HexID(secret.Random().Reveal()))) }
 
 // SharedKey is a key whose one secret both signs and verifies.
 func SharedKey(text secret.Text) Key { return Key{Signing: text, Verifying: text} }

@@ -29,7 +29,7 @@ var statuses = map[string]event.Status{
 var messaging = provider.Messaging{Statuses: statuses}
 
 // Provider is the Standard Webhooks format.
-type Provider struct{}
+type Provider struct{ provider.UsualReplies }
 
 // Traits describes the format.
 func (Provider) Traits() provider.Traits {
@@ -54,11 +54,6 @@ func (Provider) Traits() provider.Traits {
 			MoneyKey: "data.message_id or data.payment_id",
 		},
 	}
-}
-
-// Status is the usual one for every outcome.
-func (Provider) Status(outcome event.Outcome, _ event.Reason) int {
-	return provider.UsualStatus(outcome)
 }
 
 // Parse reads the request's one event.

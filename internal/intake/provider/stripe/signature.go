@@ -20,12 +20,12 @@ func (Provider) CheckSecret(candidate secret.Text) error {
 			return fault.Invalid("secret", "is an API key; paste the endpoint's signing secret, which starts with whsec_")
 		}
 	}
-	return provider.CheckTextSecret(candidate)
+	return provider.TextSecret{}.CheckSecret(candidate)
 }
 
 // NewKey makes a key in the shape of a signing secret.
 func (Provider) NewKey() provider.Key {
-	return provider.SharedKey("whsec_" + provider.RandomHexKey().Signing)
+	return provider.SharedKey("whsec_" + provider.TextSecret{}.NewKey().Signing)
 }
 
 // Verify counts v1 signatures only, so that nobody can pick a weaker scheme.

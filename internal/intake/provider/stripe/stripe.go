@@ -35,7 +35,7 @@ var readers = map[string]reader{
 var types = slices.Sorted(maps.Keys(readers))
 
 // Provider is Stripe's format.
-type Provider struct{}
+type Provider struct{ provider.UsualReplies }
 
 // Traits describes the format.
 func (Provider) Traits() provider.Traits {
@@ -56,11 +56,6 @@ func (Provider) Traits() provider.Traits {
 			MoneyKey: "the PaymentIntent's, refund's or dispute's id",
 		},
 	}
-}
-
-// Status is the usual one for every outcome.
-func (Provider) Status(outcome event.Outcome, _ event.Reason) int {
-	return provider.UsualStatus(outcome)
 }
 
 // Parse reads the request's one event.

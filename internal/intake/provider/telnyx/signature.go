@@ -2,7 +2,6 @@ package telnyx
 
 import (
 	"crypto/ed25519"
-	"crypto/rand"
 	"encoding/base64"
 	"strings"
 	"time"
@@ -36,12 +35,10 @@ func (Provider) CheckSecret(candidate secret.Text) error {
 
 // NewKey makes a key pair, each half in base64.
 func (Provider) NewKey() provider.Key {
-	seed := make([]byte, ed25519.SeedSize)
-	rand.Read(seed)
-	private := ed25519.NewKeyFromSeed(seed)
+	public, private, _ := ed25519.GenerateKey(nil) // The default source of randomness never fails.
 	return provider.Key{
 		Signing:   secret.Text(base64.StdEncoding.EncodeToString(private)),
-		Verifying: secret.Text(base64.StdEncoding.EncodeToString(private[ed25519.SeedSize:])),
+		Verifying: secret.Text(base64.StdEncoding.EncodeToString(public)),
 	}
 }
 

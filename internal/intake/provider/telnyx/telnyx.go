@@ -37,7 +37,7 @@ var statuses = map[string]event.Status{
 var messaging = provider.Messaging{Statuses: statuses}
 
 // Provider is Telnyx's format.
-type Provider struct{}
+type Provider struct{ provider.UsualReplies }
 
 // Traits describes the format.
 func (Provider) Traits() provider.Traits {
@@ -56,11 +56,6 @@ func (Provider) Traits() provider.Traits {
 		URLHelp:    "Set this URL as the messaging profile's webhook URL, with API v2.",
 		Contract:   provider.Contract{Types: slices.Clone(types), EventKey: "data.id", MoneyKey: "data.payload.id"},
 	}
-}
-
-// Status is the usual one for every outcome.
-func (Provider) Status(outcome event.Outcome, _ event.Reason) int {
-	return provider.UsualStatus(outcome)
 }
 
 // Parse reads one event, or one for each recipient where a group message lists several.

@@ -24,12 +24,6 @@ const (
 	maxShownURLs, maxShownURLBytes = 4, 200
 )
 
-// CheckSecret takes an auth token or a shared key's secret.
-func (Provider) CheckSecret(candidate secret.Text) error { return provider.CheckTextSecret(candidate) }
-
-// NewKey makes a key in the shape of an auth token.
-func (Provider) NewKey() provider.Key { return provider.RandomHexKey() }
-
 // Verify returns no time, because Twilio signs none.
 func (Provider) Verify(request provider.Request, key secret.Text) (time.Time, *provider.Refusal) {
 	return time.Time{}, check(request, key)

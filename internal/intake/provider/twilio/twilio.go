@@ -48,7 +48,7 @@ func channelOfSid(sid string) event.Channel {
 }
 
 // Provider is Twilio's format.
-type Provider struct{}
+type Provider struct{ provider.TextSecret }
 
 // Traits describes the format.
 func (Provider) Traits() provider.Traits {

@@ -23,12 +23,6 @@ type claims struct {
 // The token's times are left to the source's window, which a replay judges at first arrival.
 var parser = jwt.NewParser(jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Alg()}), jwt.WithoutClaimsValidation())
 
-// CheckSecret takes a signature secret.
-func (Provider) CheckSecret(candidate secret.Text) error { return provider.CheckTextSecret(candidate) }
-
-// NewKey makes a signature secret.
-func (Provider) NewKey() provider.Key { return provider.RandomHexKey() }
-
 // Verify checks the token, and that it was made for this body.
 func (Provider) Verify(request provider.Request, key secret.Text) (time.Time, *provider.Refusal) {
 	authorization := request.Header.Get(signatureHeader)

@@ -30,7 +30,7 @@ var statuses = map[string]event.Status{
 var messaging = provider.Messaging{Statuses: statuses, Charge: charge}
 
 // Provider is Vonage's format.
-type Provider struct{}
+type Provider struct{ provider.TextSecret }
 
 // Traits describes the format.
 func (Provider) Traits() provider.Traits {

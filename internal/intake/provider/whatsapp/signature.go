@@ -16,12 +16,6 @@ const (
 	signaturePrefix = "sha256="
 )
 
-// CheckSecret takes an app secret.
-func (Provider) CheckSecret(candidate secret.Text) error { return provider.CheckTextSecret(candidate) }
-
-// NewKey makes a key in the shape of an app secret.
-func (Provider) NewKey() provider.Key { return provider.RandomHexKey() }
-
 // Verify returns no time, because Meta signs none.
 func (Provider) Verify(request provider.Request, key secret.Text) (time.Time, *provider.Refusal) {
 	header := request.Header.Get(signatureHeader)

@@ -15,7 +15,10 @@ const Name provider.Name = "whatsapp"
 const MaxUpdates = 5000
 
 // Provider is the Cloud API's format.
-type Provider struct{}
+type Provider struct {
+	provider.TextSecret
+	provider.UsualReplies
+}
 
 // Traits describes the format.
 func (Provider) Traits() provider.Traits {
@@ -37,11 +40,6 @@ func (Provider) Traits() provider.Traits {
 			MoneyKey: "wamid",
 		},
 	}
-}
-
-// Status is the usual one for every outcome.
-func (Provider) Status(outcome event.Outcome, _ event.Reason) int {
-	return provider.UsualStatus(outcome)
 }
 
 // Parse reads each status and inbound message. A part of the envelope that

@@ -8,14 +8,11 @@ import (
 	"strings"
 	"sync"
 	"text/tabwriter"
-	"time"
 
-	"github.com/hookledger/hookledger/internal/assure/review"
 	"github.com/hookledger/hookledger/internal/assure/smoke"
 	"github.com/hookledger/hookledger/internal/assure/verify"
 	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/platform/audit"
-	"github.com/hookledger/hookledger/internal/platform/jobs"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
@@ -23,11 +20,6 @@ import (
 type assureCommands struct {
 	Smoke  smokeCommand  `cmd:"" help:"Prove against the running server that a source bills once. Exits 0 if green, 1 if red."`
 	Verify verifyCommand `cmd:"" help:"Check the books, and open an incident for anything posted twice. Exits 0 if clean, 1 with findings."`
-}
-
-func (s *Server) addAssureJobs(runner *jobs.Runner) {
-	runner.Every(3*time.Second, "opening volume reviews", func(ctx context.Context) error { return review.Watch(ctx, runner.DB) })
-	runner.Every(5*time.Minute, "checking the books", func(ctx context.Context) error { return verify.RunIfDue(ctx, runner.DB, time.Hour) })
 }
 
 type smokeCommand struct {

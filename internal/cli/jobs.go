@@ -4,28 +4,45 @@ import (
 	"context"
 	"time"
 
+	"github.com/hookledger/hookledger/internal/assure/review"
+	"github.com/hookledger/hookledger/internal/assure/verify"
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/desk/bulkreplay"
 	"github.com/hookledger/hookledger/internal/monthend/outage"
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
 	"github.com/hookledger/hookledger/internal/ops/destination"
+	"github.com/hookledger/hookledger/internal/ops/retention"
 	"github.com/hookledger/hookledger/internal/platform/bulk"
 	"github.com/hookledger/hookledger/internal/platform/jobs"
 )
 
-func (s *Server) addBulkJobs(runner *jobs.Runner) {
+// addJobs is all the background work that a server shares with the others.
+func (s *Server) addJobs(runner *jobs.Runner) {
 	bulk.AddWorker(runner,
 		ledger.BulkRefunds.Work(ledger.RefundStep),
 		bulkreplay.Replays.Work(bulkreplay.Step(s.Intake)),
 		reconcile.Corrections.Work(reconcile.CorrectionStep),
 		reconcile.LostMessages.Work(reconcile.LostStep(s.Intake)),
 	)
-}
-
-func (s *Server) addDestinationJobs(runner *jobs.Runner) {
 	destination.AddWorker(runner, destination.Config{Box: s.Box, PublicURL: s.PublicURL, AllowPrivate: s.AllowPrivateDestinations})
+
+	runner.Every(3*time.Second, "opening volume reviews", func(ctx context.Context) error { return review.Watch(ctx, runner.DB) })
+	runner.Every(5*time.Minute, "checking the books", func(ctx context.Context) error { return verify.RunIfDue(ctx, runner.DB, time.Hour) })
 	runner.Every(time.Minute, "watching sources", func(ctx context.Context) error { return destination.Watch(ctx, runner.DB) })
 	runner.Every(time.Hour, "giving up overdue notifications", func(ctx context.Context) error { return destination.GiveUpOverdue(ctx, runner.DB) })
+
+	policy := retention.Policy{Requests: s.Options.KeepRequestsDays, Text: s.Options.KeepTextDays}
+	if policy == (retention.Policy{}) {
+		return
+	}
+	runner.Every(time.Hour, "removing what has expired", func(ctx context.Context) error {
+		report, err := retention.Apply(ctx, runner.DB, policy, time.Now())
+		if report != (retention.Report{}) {
+			s.Log.Info("retention", "requests", report.Requests, "refused_deliveries", report.RefusedDeliveries,
+				"texts", report.Texts, "notifications", report.Notifications)
+		}
+		return err
+	})
 }
 
 func (s *Server) runHeartbeat(ctx context.Context) {

@@ -14,13 +14,17 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hookledger/hookledger/internal/cli/demo"
+	"github.com/hookledger/hookledger/internal/ops/retention"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 )
 
 // ServeOptions are the settings that only a server has.
 type ServeOptions struct {
 	DrainDelay time.Duration `env:"HOOKLEDGER_DRAIN_DELAY" default:"0s" help:"How long to go on serving after a stop signal, with /readyz failing, so that a load balancer can move away."`
-	UpkeepOptions
+
+	// With both left unset, as only a test can leave them, nothing is removed.
+	KeepRequestsDays retention.Days `env:"HOOKLEDGER_KEEP_REQUESTS_DAYS" default:"90" help:"Days to keep raw requests, which a replay needs, or \"forever\"."`
+	KeepTextDays     retention.Days `env:"HOOKLEDGER_KEEP_TEXT_DAYS" default:"forever" help:"Days to keep message text and attachments, and so raw requests too. Keys and money stay."`
 }
 
 type serveCommand struct {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/hookledger/hookledger/api"
 	"github.com/hookledger/hookledger/internal/intake"
+	"github.com/hookledger/hookledger/internal/ops/monitor"
 	"github.com/hookledger/hookledger/internal/platform/jobs"
 	"github.com/hookledger/hookledger/web"
 )
@@ -59,10 +60,8 @@ func NewServer(database Database, settings Settings, options ServeOptions, log *
 	}
 	s.Metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	s.Metrics.MustRegister(s.Intake.Collectors()...)
-	s.addAssureJobs(s.jobs)
-	s.addDestinationJobs(s.jobs)
-	s.addBulkJobs(s.jobs)
-	s.addUpkeepJobs(s.jobs)
+	s.Metrics.MustRegister(&monitor.Collector{DatabaseURL: database.URL, Log: log})
+	s.addJobs(s.jobs)
 	return s, nil
 }
 

@@ -2,8 +2,6 @@ package auth
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"strings"
 	"time"
 
@@ -44,7 +42,7 @@ type Key struct {
 	CreatedAt time.Time  `db:"created_at"`
 }
 
-const keyColumns = ` id, name, hint, roles, account, disabled, used_at, created_at `
+var selectKeys = postgres.SelectFrom[Key]("api_keys")
 
 // NewKey is what a key is made from. Names may repeat, so that a key can overlap with its successor.
 type NewKey struct {
@@ -85,7 +83,7 @@ func CreateKey(ctx context.Context, db *sqlx.DB, actor audit.Actor, input NewKey
 	err = postgres.InTx(ctx, db, "creating an API key", func(tx *postgres.Tx) error {
 		key, err = postgres.Get[Key](ctx, tx, `
 			INSERT INTO api_keys (id, name, token_hash, hint, roles, account) VALUES ($1, $2, $3, $4, $5, $6)
-			RETURNING`+keyColumns,
+			RETURNING `+postgres.Columns[Key](),
 			ident.New[KeyID](), input.Name, digest(token), token.Reveal()[len(token)-hintLength:], input.Roles, input.Account)
 		if postgres.Violates(err, "api_keys_account") {
 			return fault.Invalid("account", "%.80q does not exist", string(input.Account))
@@ -104,7 +102,7 @@ func CreateKey(ctx context.Context, db *sqlx.DB, actor audit.Actor, input NewKey
 
 // Keys lists every key, newest first and the disabled last.
 func Keys(ctx context.Context, q postgres.Querier) ([]Key, error) {
-	return postgres.Select[Key](ctx, q, `SELECT`+keyColumns+`FROM api_keys ORDER BY disabled, id DESC`)
+	return postgres.Select[Key](ctx, q, selectKeys+`ORDER BY disabled, id DESC`)
 }
 
 // DisableKey refuses the key from its next request on, for good: it may have leaked.
@@ -114,7 +112,7 @@ func DisableKey(ctx context.Context, db *sqlx.DB, actor audit.Actor, id KeyID, r
 		return err
 	}
 	return postgres.InTx(ctx, db, "disabling API key "+id.String(), func(tx *postgres.Tx) error {
-		key, err := postgres.Find[Key](ctx, tx, "API key", `SELECT`+keyColumns+`FROM api_keys WHERE id = $1 FOR UPDATE`, id)
+		key, err := postgres.Find[Key](ctx, tx, "API key", selectKeys+`WHERE id = $1 FOR UPDATE`, id)
 		if err != nil {
 			return err
 		}
@@ -131,15 +129,10 @@ func DisableKey(ctx context.Context, db *sqlx.DB, actor audit.Actor, id KeyID, r
 // ByKey returns the key's caller, or ErrUnauthenticated. It notes the use at
 // most once a minute, so that a busy key's requests do not queue on its row.
 func ByKey(ctx context.Context, q postgres.Querier, token secret.Text) (Caller, error) {
-	caller, err := postgres.Get[Caller](ctx, q, `
+	return callerOf(ctx, q, token, `
 		WITH used AS (
 			UPDATE api_keys SET used_at = now()
 			WHERE token_hash = $1 AND NOT disabled AND (used_at IS NULL OR used_at < now() - interval '1 minute')
 		)
-		SELECT id, 'key:' || name AS actor, roles, account FROM api_keys WHERE token_hash = $1 AND NOT disabled`,
-		digest(token))
-	if errors.Is(err, sql.ErrNoRows) {
-		return Caller{}, ErrUnauthenticated
-	}
-	return caller, err
+		SELECT id, 'key:' || name AS actor, roles, account FROM api_keys WHERE token_hash = $1 AND NOT disabled`)
 }

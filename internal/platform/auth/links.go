@@ -76,26 +76,16 @@ func SetUp(ctx context.Context, db *sqlx.DB, token secret.Text, email string, pa
 	if err := CheckSetupLink(ctx, db, token); err != nil {
 		return "", err
 	}
-	hash, err := hashPassword(ctx, password)
-	if err != nil {
-		return "", err
-	}
-	var session secret.Text
-	err = postgres.InTx(ctx, db, "setting up the first admin", func(tx *postgres.Tx) error {
+	return choosePassword(ctx, db, "setting up the first admin", password, func(tx *postgres.Tx, hash string) (UserID, error) {
 		if err := lockUsers(ctx, tx); err != nil {
-			return err
+			return "", err
 		}
 		if err := CheckSetupLink(ctx, tx, token); err != nil {
-			return err
+			return "", err
 		}
 		user, err := insertUser(ctx, tx, audit.Actor(foldEmail(email)), email, hash, Roles{Admin})
-		if err != nil {
-			return err
-		}
-		session, err = openSession(ctx, tx, credentials{ID: user.ID, Hash: hash})
-		return err
+		return user.ID, err
 	})
-	return session, err
 }
 
 // InviteUser adds a user with no password, and returns the link with which they choose one.
@@ -147,21 +137,14 @@ func ResetPassword(ctx context.Context, db *sqlx.DB, token, password secret.Text
 	if _, err := linkHolder(ctx, db, token); err != nil {
 		return "", err
 	}
-	hash, err := hashPassword(ctx, password)
-	if err != nil {
-		return "", err
-	}
-	var session secret.Text
-	err = postgres.InTx(ctx, db, "resetting a password", func(tx *postgres.Tx) error {
+	return choosePassword(ctx, db, "resetting a password", password, func(tx *postgres.Tx, hash string) (UserID, error) {
 		if err := lockUsers(ctx, tx); err != nil {
-			return err
+			return "", err
 		}
 		user, err := linkHolder(ctx, tx, token)
 		if err != nil {
-			return err
+			return "", err
 		}
-		session, err = replacePassword(ctx, tx, user, hash, "user.reset_password")
-		return err
+		return user.ID, replacePassword(ctx, tx, user, hash, "user.reset_password")
 	})
-	return session, err
 }

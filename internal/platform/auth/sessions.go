@@ -100,10 +100,15 @@ func openSession(ctx context.Context, tx *postgres.Tx, user credentials) (secret
 // BySession returns the signed-in user, or ErrUnauthenticated. Nothing is
 // cached, so a change of roles or a disabling holds at once in every process.
 func BySession(ctx context.Context, q postgres.Querier, token secret.Text) (Caller, error) {
-	caller, err := postgres.Get[Caller](ctx, q, `
+	return callerOf(ctx, q, token, `
 		SELECT u.id, u.email AS actor, u.roles
 		FROM sessions s JOIN users u ON u.id = s.user_id
-		WHERE s.token_hash = $1 AND s.expires_at > now() AND NOT u.disabled`, digest(token))
+		WHERE s.token_hash = $1 AND s.expires_at > now() AND NOT u.disabled`)
+}
+
+// callerOf runs a query whose one parameter is the token's digest.
+func callerOf(ctx context.Context, q postgres.Querier, token secret.Text, statement string) (Caller, error) {
+	caller, err := postgres.Get[Caller](ctx, q, statement, digest(token))
 	if errors.Is(err, sql.ErrNoRows) {
 		return Caller{}, ErrUnauthenticated
 	}
@@ -130,30 +135,38 @@ func ChangePassword(ctx context.Context, db *sqlx.DB, current Attempt, password 
 	if err != nil {
 		return "", err
 	}
+	return choosePassword(ctx, db, "changing a password", password, func(tx *postgres.Tx, hash string) (UserID, error) {
+		return user.ID, replacePassword(ctx, tx, user, hash, "user.change_password")
+	})
+}
+
+// choosePassword hashes a new password, has it stored, and opens a session for the user that store names.
+func choosePassword(ctx context.Context, db *sqlx.DB, doing string, password secret.Text,
+	store func(tx *postgres.Tx, hash string) (UserID, error),
+) (session secret.Text, err error) {
 	hash, err := hashPassword(ctx, password)
 	if err != nil {
 		return "", err
 	}
-	var token secret.Text
-	err = postgres.InTx(ctx, db, "changing a password", func(tx *postgres.Tx) error {
-		token, err = replacePassword(ctx, tx, user, hash, "user.change_password")
+	err = postgres.InTx(ctx, db, doing, func(tx *postgres.Tx) error {
+		id, err := store(tx, hash)
+		if err != nil {
+			return err
+		}
+		session, err = openSession(ctx, tx, credentials{ID: id, Hash: hash})
 		return err
 	})
-	return token, err
+	return session, err
 }
 
-func replacePassword(ctx context.Context, tx *postgres.Tx, user credentials, hash string, action audit.Action) (secret.Text, error) {
+func replacePassword(ctx context.Context, tx *postgres.Tx, user credentials, hash string, action audit.Action) error {
 	// If the old hash has changed meanwhile this changes nothing, and openSession refuses.
 	if _, err := tx.ExecContext(ctx,
 		`UPDATE users SET password_hash = $3 WHERE id = $1 AND password_hash = $2`, user.ID, user.Hash, hash); err != nil {
-		return "", err
+		return err
 	}
 	if err := revokeTokens(ctx, tx, user.ID); err != nil {
-		return "", err
+		return err
 	}
-	if err := audit.Record(ctx, tx, audit.Actor(user.Email), action, user.Email, ""); err != nil {
-		return "", err
-	}
-	user.Hash = hash
-	return openSession(ctx, tx, user)
+	return audit.Record(ctx, tx, audit.Actor(user.Email), action, user.Email, "")
 }

@@ -38,7 +38,7 @@ func (b *Browser) Audit(name string) {
 		}
 		b.screenshot(name + "-" + pass.scheme)
 	}
-	must(b, "narrowing the window", chromedp.EmulateViewport(phoneWidth, phoneHeight))
+	b.Phone()
 	width := must(b, "measuring the page", call[int](`() => document.documentElement.scrollWidth`))
 	assert.LessOrEqual(b.t, width, phoneWidth, "%s scrolls sideways on a phone", name)
 	b.screenshot(name + "-phone")

@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookledger/hookledger/internal/platform/embedded/cluster"
-	"github.com/hookledger/hookledger/internal/platform/postgres"
 )
 
 // Server is a PostgreSQL of its caller's own, with durable commits and one
@@ -25,22 +24,29 @@ type Server struct {
 
 // StartServer is Private for programs. Settings are PostgreSQL's, as name=value.
 func StartServer(ctx context.Context, settings ...string) (*Server, error) {
+	settings = append([]string{"listen_addresses=127.0.0.1", "max_connections=200"}, settings...)
+	return newServer(settings, rand.Text(), func(server *Server) error { return server.create(ctx) })
+}
+
+// newServer gives a server its folder and port, and removes it again if setUp fails.
+func newServer(settings []string, password string, setUp func(*Server) error) (*Server, error) {
+	port, err := freePort()
+	if err != nil {
+		return nil, err
+	}
 	box, err := newSandbox()
 	if err != nil {
 		return nil, err
 	}
-	box.Settings = append([]string{"listen_addresses=127.0.0.1", "max_connections=200"}, settings...)
-	server := &Server{box: box, password: rand.Text()}
-	if err := server.setUp(ctx); err != nil {
+	box.Port, box.Settings = port, settings
+	server := &Server{box: box, password: password}
+	if err := setUp(server); err != nil {
 		return nil, errors.Join(err, server.Close())
 	}
 	return server, nil
 }
 
-func (s *Server) setUp(ctx context.Context) (err error) {
-	if s.box.Port, err = freePort(); err != nil {
-		return err
-	}
+func (s *Server) create(ctx context.Context) error {
 	if err := s.Start(ctx); err != nil {
 		return err
 	}
@@ -49,12 +55,7 @@ func (s *Server) setUp(ctx context.Context) (err error) {
 		return err
 	}
 	defer socket.Close()
-	admin, err := postgres.General.Open(socket.URL("postgres"))
-	if err != nil {
-		return err
-	}
-	defer admin.Close()
-	if _, err := admin.ExecContext(ctx, "ALTER ROLE CURRENT_USER PASSWORD '"+s.password+"'"); err != nil {
+	if err := execute(ctx, socket.URL("postgres"), "ALTER ROLE CURRENT_USER PASSWORD '"+s.password+"'"); err != nil {
 		return err
 	}
 	return migrate(ctx, s.URL())

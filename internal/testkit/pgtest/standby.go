@@ -2,7 +2,6 @@ package pgtest
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -11,23 +10,11 @@ import (
 // Standby starts a synchronous standby, with the same settings. From now on neither
 // server confirms a commit without one: after Promote, commits wait for the next Standby.
 func (s *Server) Standby(ctx context.Context) (*Server, error) {
-	box, err := newSandbox()
-	if err != nil {
-		return nil, err
-	}
-	box.Settings = s.box.Settings
-	standby := &Server{box: box, password: s.password}
-	if err := standby.follow(ctx, s); err != nil {
-		return nil, errors.Join(err, standby.Close())
-	}
-	return standby, nil
+	return newServer(s.box.Settings, s.password, func(standby *Server) error { return standby.follow(ctx, s) })
 }
 
-func (s *Server) follow(ctx context.Context, primary *Server) (err error) {
-	if s.box.Port, err = freePort(); err != nil {
-		return err
-	}
-	if err := primary.exec(ctx,
+func (s *Server) follow(ctx context.Context, primary *Server) error {
+	if err := execute(ctx, primary.URL(),
 		// Any name would match pg_basebackup's own connection too.
 		`ALTER SYSTEM SET synchronous_standby_names = 'walreceiver'`,
 		`ALTER SYSTEM SET wal_retrieve_retry_interval = '100ms'`,
@@ -47,15 +34,15 @@ func (s *Server) follow(ctx context.Context, primary *Server) (err error) {
 
 // Promote makes a standby the primary.
 func (s *Server) Promote(ctx context.Context) error {
-	if err := s.exec(ctx, `SELECT pg_promote(wait => false)`); err != nil {
+	if err := execute(ctx, s.URL(), `SELECT pg_promote(wait => false)`); err != nil {
 		return err
 	}
 	return s.await(ctx, `SELECT NOT pg_is_in_recovery()`)
 }
 
-// exec runs statements, each in its own transaction, on a fresh connection.
-func (s *Server) exec(ctx context.Context, statements ...string) error {
-	db, err := postgres.General.Open(s.URL())
+// execute runs statements, each in its own transaction, on a fresh connection.
+func execute(ctx context.Context, url string, statements ...string) error {
+	db, err := postgres.General.Open(url)
 	if err != nil {
 		return err
 	}

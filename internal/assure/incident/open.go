@@ -44,12 +44,9 @@ func (o *opener) open(ctx context.Context, batch []extra) error {
 	var stored []extra
 	err := postgres.InTx(ctx, o.db, "opening incidents", func(tx *postgres.Tx) (err error) {
 		stored, err = postgres.Select[extra](ctx, tx, `
-			WITH opened AS (
-				INSERT INTO incidents (id, kind, source, subject_id, extra_entry, first_entry)
-				SELECT id, kind, source, subject_id, extra_entry, first_entry FROM json_populate_recordset(NULL::incidents, $1)
-				ON CONFLICT (extra_entry) DO NOTHING
-				RETURNING id, kind, source, subject_id, extra_entry, first_entry
-			) SELECT id, kind, source, subject_id, extra_entry, first_entry FROM opened ORDER BY source, id`, postgres.Rows(batch))
+			WITH opened AS (`+postgres.InsertRows[extra]("incidents", "$1")+`
+				ON CONFLICT (extra_entry) DO NOTHING RETURNING `+postgres.Columns[extra]()+`
+			) `+postgres.SelectFrom[extra]("opened")+`ORDER BY source, id`, postgres.Rows(batch))
 		for i := 0; i < len(stored) && err == nil; i++ {
 			if i == 0 || stored[i].Source != stored[i-1].Source {
 				err = o.stop(ctx, tx, stored[i])

@@ -51,15 +51,6 @@ type Usage struct {
 // Card is some rates, by prefix.
 type Card map[string][]Rate
 
-// newCard indexes rates.
-func newCard(rates []Rate) Card {
-	card := Card{}
-	for _, rate := range rates {
-		card[rate.Prefix] = append(card[rate.Prefix], rate)
-	}
-	return card
-}
-
 // LoadCard reads just the rates that could price those accounts' messages with those outside addresses.
 func LoadCard(ctx context.Context, q postgres.Querier, accounts []ident.Account, outside []address.Address) (Card, error) {
 	prefixes := map[string]bool{}
@@ -69,11 +60,15 @@ func LoadCard(ctx context.Context, q postgres.Querier, accounts []ident.Account,
 		}
 	}
 	rates, err := postgres.Select[Rate](ctx, q, `
-		SELECT id, direction, channel, prefix, account, category, currency, starts, price FROM rates
+		SELECT `+rateColumns+` FROM rates
 		WHERE prefix = ANY ($2) AND account = ANY (
 			SELECT card FROM unnest($1::text[] || ''::text) card WHERE EXISTS (SELECT FROM rates WHERE account = card))`,
 		postgres.Array(accounts), postgres.Array(slices.Collect(maps.Keys(prefixes))))
-	return newCard(rates), err
+	card := Card{}
+	for _, rate := range rates {
+		card[rate.Prefix] = append(card[rate.Prefix], rate)
+	}
+	return card, err
 }
 
 func prefixesOf(number address.Address) []string {

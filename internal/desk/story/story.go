@@ -103,7 +103,9 @@ type Trail struct {
 }
 
 func trailOf(ctx context.Context, q postgres.Querier, events []ident.Event, page query.Page) (trail Trail, err error) {
-	after, err := query.After[ident.Delivery](page)
+	var where postgres.Where
+	deliveries := journal.DeliveriesAmong(`event = ANY (` + where.Arg(postgres.Array(events)) + `)`)
+	trail.Deliveries, err = query.Newest(ctx, q, deliveries, &where, "id", page, func(row journal.Delivery) ident.Delivery { return row.ID })
 	if err != nil {
 		return Trail{}, err
 	}
@@ -123,14 +125,6 @@ func trailOf(ctx context.Context, q postgres.Querier, events []ident.Event, page
 			FROM deliveries WHERE event = ANY ($1)
 		) caused`, postgres.Array(events))
 	if err != nil {
-		return Trail{}, err
-	}
-	rows, err := postgres.Select[journal.Delivery](ctx, q, journal.DeliveriesAmong(`event = ANY ($1)`)+`
-		WHERE $2::text IS NULL OR id < $2 ORDER BY id DESC LIMIT $3`, postgres.Array(events), after, page.Fetch())
-	if err != nil {
-		return Trail{}, err
-	}
-	if trail.Deliveries, err = query.NewList(rows, page, func(row journal.Delivery) ident.Delivery { return row.ID }); err != nil {
 		return Trail{}, err
 	}
 	trail.Replays, err = replaysOf(ctx, q, trail.Deliveries.Rows)

@@ -63,7 +63,7 @@ func Create(ctx context.Context, db *sqlx.DB, box *secret.Box, actor audit.Actor
 		created.Secret = format.NewKey().Verifying
 		signing = created.Secret
 	}
-	if _, handshakes := format.(provider.Handshaker); handshakes && token == "" {
+	if checked.Handshakes() && token == "" {
 		created.HandshakeToken = secret.Text(rand.Text())
 		token = created.HandshakeToken
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
-	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/fault"
@@ -190,7 +189,7 @@ func changeSecrets(ctx context.Context, db *sqlx.DB, name ident.Source, change f
 }
 
 func insertSecret(ctx context.Context, tx *postgres.Tx, box *secret.Box, owner Source, field string, draft Secret) (Secret, error) {
-	if err := draft.check(field, owner.Format()); err != nil {
+	if err := draft.check(field, owner); err != nil {
 		return Secret{}, err
 	}
 	id := ident.New[SecretID]()
@@ -202,17 +201,17 @@ func insertSecret(ctx context.Context, tx *postgres.Tx, box *secret.Box, owner S
 }
 
 // check blames the field in which the secret was given.
-func (s Secret) check(field string, format provider.Provider) error {
+func (s Secret) check(field string, owner Source) error {
 	if s.Purpose == Handshake {
-		if _, handshakes := format.(provider.Handshaker); !handshakes {
-			return fault.Invalid(field, "cannot be used: %s makes no handshake", format.Traits().Title)
+		if !owner.Handshakes() {
+			return fault.Invalid(field, "cannot be used: %s makes no handshake", owner.Format().Traits().Title)
 		}
 		return text.CheckID(field, s.Text.Reveal())
 	}
 	if len(s.Text) > maxSecretBytes {
 		return fault.Invalid(field, "is %d bytes long; the limit is %d", len(s.Text), maxSecretBytes)
 	}
-	return format.CheckSecret(s.Text)
+	return owner.Format().CheckSecret(s.Text)
 }
 
 // trim drops the spaces that come with a pasted secret.

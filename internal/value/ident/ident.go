@@ -55,7 +55,8 @@ func (thread) Prefix() string   { return "thr_" }
 func (payment) Prefix() string  { return "pay_" }
 func (entry) Prefix() string    { return "ent_" }
 
-type prefixed interface {
+// Typed is any type of ID.
+type Typed interface {
 	~string
 	Prefix() string
 }
@@ -63,26 +64,26 @@ type prefixed interface {
 var entropy = &ulid.LockedMonotonicReader{MonotonicReader: ulid.Monotonic(rand.Reader, 0)}
 
 // New mints an ID: ident.New[ident.Event]().
-func New[T prefixed]() T { return At[T](time.Now()) }
+func New[T Typed]() T { return At[T](time.Now()) }
 
 // At mints an ID that sorts at the given time.
-func At[T prefixed](at time.Time) T {
+func At[T Typed](at time.Time) T {
 	return spell[T](ulid.MustNew(ulid.Timestamp(at), entropy))
 }
 
 // Floor sorts below every ID minted in or after that millisecond, so a range of
 // times can be read from an index on IDs.
-func Floor[T prefixed](at time.Time) T {
+func Floor[T Typed](at time.Time) T {
 	return spell[T](ulid.MustNew(min(uint64(max(at.UnixMilli(), 0)), ulid.MaxTime()), nil))
 }
 
 // Derive gives the same parts the same ID in every process, with no look-up.
-func Derive[T prefixed](parts ...string) T {
+func Derive[T Typed](parts ...string) T {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return spell[T](ulid.ULID(sum[:16]))
 }
 
-func spell[T prefixed](raw ulid.ULID) T {
+func spell[T Typed](raw ulid.ULID) T {
 	var id T
 	return T(id.Prefix() + strings.ToLower(raw.String()))
 }

@@ -58,16 +58,15 @@ type Destination struct {
 	URL      string `db:"url" json:"url"`
 	Disabled bool   `db:"disabled" json:"disabled"`
 	// Failures counts the attempts since the last that succeeded.
-	Failures     int        `db:"failures" json:"failures"`
-	FailingSince *time.Time `db:"failing_since" json:"failing_since"`
-	LastProblem  string     `db:"last_problem" json:"last_problem"`
-	LastSentAt   *time.Time `db:"last_sent_at" json:"last_sent_at"`
+	Failures    int        `db:"failures" json:"failures"`
+	LastProblem string     `db:"last_problem" json:"last_problem"`
+	LastSentAt  *time.Time `db:"last_sent_at" json:"last_sent_at"`
 	// PreviousUntil is when the secret before the last rotation stops signing.
 	PreviousUntil *time.Time `db:"previous_until" json:"previous_secret_until"`
 	CreatedAt     time.Time  `db:"created_at" json:"created_at"`
 }
 
-const columns = ` id, name, account, format, types, url, disabled, failures, failing_since, last_problem, last_sent_at,
+const columns = ` id, name, account, format, types, url, disabled, failures, last_problem, last_sent_at,
 	CASE WHEN previous_until > now() THEN previous_until END AS previous_until, created_at `
 
 // Health is a destination's state in a word.

@@ -19,7 +19,7 @@ func correctionRoutes() []route {
 		postBy("/corrections", auth.MoveMoney, ledger.ParseFilter, previewCorrection).creates(),
 		get("/corrections/:id", auth.MoveMoney, getCorrection),
 		listBy("/corrections/:id/changes", auth.MoveMoney, noFilter, listChanges, presentChange),
-		post("/corrections/:id/confirm", auth.MoveMoney, postCorrection),
+		post("/corrections/:id/confirm", auth.MoveMoney, withReason(reconcile.PostCorrection, getCorrection)),
 	)
 }
 
@@ -72,13 +72,6 @@ func previewCorrection(c *call, filter ledger.Filter, _ none) (correctionReply, 
 func getCorrection(c *call) (correctionReply, error) {
 	found, err := reconcile.GetCorrection(c.ctx, c.DB, idOf[reconcile.CorrectionID](c))
 	return presentCorrection(found), err
-}
-
-func postCorrection(c *call, body reasonBody) (correctionReply, error) {
-	if err := reconcile.PostCorrection(c.ctx, c.DB, c.actor, idOf[reconcile.CorrectionID](c), body.Reason); err != nil {
-		return correctionReply{}, err
-	}
-	return getCorrection(c)
 }
 
 type changeReply struct {

@@ -25,7 +25,7 @@ func reconciliationRoutes() []route {
 		post("/reconciliations/:id/preview", auth.ManageAccounts, previewLost),
 		post("/reconciliations/:id/confirm", auth.MoveMoney, postLost),
 		get("/outages", auth.Read, listOutages),
-		post("/outages/:id/dismiss", auth.ManageAccounts, dismissOutage),
+		post("/outages/:id/dismiss", auth.ManageAccounts, withReason(outage.Dismiss, listOutages)),
 	)
 }
 
@@ -210,11 +210,4 @@ func listOutages(c *call) (listReply[outageReply], error) {
 	return whole(gaps, func(g outage.Gap) outageReply {
 		return outageReply{g.ID, instant(g.StartedAt), instant(g.EndedAt), all(g.Sources.V)}
 	}), err
-}
-
-func dismissOutage(c *call, body reasonBody) (listReply[outageReply], error) {
-	if err := outage.Dismiss(c.ctx, c.DB, c.actor, idOf[outage.ID](c), body.Reason); err != nil {
-		return listReply[outageReply]{}, err
-	}
-	return listOutages(c)
 }

@@ -17,7 +17,9 @@ func refundRoutes() []route {
 		post("/ledger/:id/refund", auth.MoveMoney, refund).creates(),
 		postBy("/refunds", auth.MoveMoney, ledger.ParseFilter, previewBulkRefund).creates(),
 		get("/refunds/:id", auth.MoveMoney, getBulkRefund),
-		post("/refunds/:id/confirm", auth.MoveMoney, runBulkRefund),
+		post("/refunds/:id/confirm", auth.MoveMoney, withReason(ledger.ConfirmBulkRefund, func(c *call) (bulkRefundReply, error) {
+			return awaitBulkRefund(c, idOf[ledger.BulkRefundID](c))
+		})),
 	}
 }
 
@@ -72,14 +74,6 @@ func previewBulkRefund(c *call, filter ledger.Filter, _ none) (bulkRefundReply, 
 func getBulkRefund(c *call) (bulkRefundReply, error) {
 	found, err := ledger.GetBulkRefund(c.ctx, c.DB, idOf[ledger.BulkRefundID](c), 0)
 	return presentBulkRefund(found), err
-}
-
-func runBulkRefund(c *call, body reasonBody) (bulkRefundReply, error) {
-	id := idOf[ledger.BulkRefundID](c)
-	if err := ledger.ConfirmBulkRefund(c.ctx, c.DB, c.actor, id, body.Reason); err != nil {
-		return bulkRefundReply{}, err
-	}
-	return awaitBulkRefund(c, id)
 }
 
 // awaitBulkRefund succeeds only once the stage has ended. The work goes on if its caller gives up.

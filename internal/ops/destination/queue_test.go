@@ -34,7 +34,7 @@ func post(t *testing.T, app *apptest.App, to ident.Account, then error, amounts 
 		require.NoError(t, ledger.Post(t.Context(), tx, locked, entries...))
 		return then
 	})
-	require.Equal(t, then, err)
+	require.ErrorIs(t, err, then)
 }
 
 func TestDuplicatesAndReplaysQueueNothing(t *testing.T) {

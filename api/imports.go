@@ -45,7 +45,7 @@ func moveIn(kind movein.Kind) func(*call, bool, *upload.File) (importReply, erro
 		}
 		return importReply{
 			Preview: preview, Rows: summary.Rows, New: summary.New, Unchanged: summary.Unchanged, Repeated: summary.Repeated,
-			Totals: byCurrency(summary.Totals), Posted: byCurrency(summary.Posted),
+			Totals: summary.Totals, Posted: summary.Posted,
 			AlreadyPosted: summary.AlreadyPosted, Incidents: summary.Incidents, IgnoredColumns: all(summary.IgnoredColumns),
 		}, err
 	}

@@ -80,7 +80,7 @@ func presentReconciliation(r reconcile.Reconciliation) reconciliationReply {
 	}
 	return reconciliationReply{
 		ID: r.ID, Source: r.Source, From: instant(r.From), To: instant(r.To), Stage: stageOf(r.Progress), Actor: r.Actor, CreatedAt: instant(r.CreatedAt),
-		Rows: summary.Rows, OutsideWindow: summary.OutsideWindow, Totals: byCurrency(summary.Totals), Counts: counts, IgnoredColumns: all(summary.IgnoredColumns),
+		Rows: summary.Rows, OutsideWindow: summary.OutsideWindow, Totals: summary.Totals, Counts: counts, IgnoredColumns: all(summary.IgnoredColumns),
 		Results: each(r.Totals(), func(t bulk.Total) lostResultReply {
 			return lostResultReply{t.Result, optional(t.Currency), t.Items, t.Charged}
 		}),

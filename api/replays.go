@@ -9,7 +9,6 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
-	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 func replayRoutes() []route {
@@ -65,43 +64,15 @@ type bulkReplayReply struct {
 	// How many have been previewed or, once it has started, replayed.
 	Done int `json:"done"`
 	// Such as "130 selected: 127 already applied, 3 will debit USD 0.0225".
-	Summary   string      `json:"summary"`
-	Preview   tallyReply  `json:"preview"`
-	Report    tallyReply  `json:"report"`
-	Problem   optional    `json:"problem"`
-	Actor     audit.Actor `json:"actor"`
-	Reason    optional    `json:"reason"`
-	CreatedAt instant     `json:"created_at"`
-	StartedAt *instant    `json:"started_at"`
-	EndedAt   *instant    `json:"ended_at"`
-}
-
-type tallyReply struct {
-	AlreadyApplied int        `json:"already_applied"`
-	Debits         movedReply `json:"debits"`
-	Credits        movedReply `json:"credits"`
-	// Those that tell something new, such as a status, and post no entry.
-	WithoutMoney int `json:"without_money"`
-	Held         int `json:"held"`
-	Conflicts    int `json:"conflicts"`
-	Dropped      int `json:"dropped"`
-	Refused      int `json:"refused"`
-	Expired      int `json:"expired"`
-	NoRequest    int `json:"no_request"`
-}
-
-type movedReply struct {
-	Count   int          `json:"count"`
-	Amounts money.Totals `json:"amounts"`
-}
-
-func presentTally(t bulkreplay.Tally) tallyReply {
-	return tallyReply{
-		AlreadyApplied: t.AlreadyApplied, WithoutMoney: t.WithoutMoney, Held: t.Held, Conflicts: t.Conflicts,
-		Dropped: t.Dropped, Refused: t.Refused, Expired: t.Expired, NoRequest: t.NoRequest,
-		Debits:  movedReply{t.Debits.Count, byCurrency(t.Debits.Amounts)},
-		Credits: movedReply{t.Credits.Count, byCurrency(t.Credits.Amounts)},
-	}
+	Summary   string           `json:"summary"`
+	Preview   bulkreplay.Tally `json:"preview"`
+	Report    bulkreplay.Tally `json:"report"`
+	Problem   optional         `json:"problem"`
+	Actor     audit.Actor      `json:"actor"`
+	Reason    optional         `json:"reason"`
+	CreatedAt instant          `json:"created_at"`
+	StartedAt *instant         `json:"started_at"`
+	EndedAt   *instant         `json:"ended_at"`
 }
 
 func presentBulkReplay(r bulkreplay.Replay) bulkReplayReply {
@@ -111,7 +82,7 @@ func presentBulkReplay(r bulkreplay.Replay) bulkReplayReply {
 	}
 	return bulkReplayReply{
 		ID: r.ID, State: r.State, Selected: r.Selected, Done: r.Done, Summary: summary,
-		Preview: presentTally(r.Data.V.Preview), Report: presentTally(r.Data.V.Report),
+		Preview: r.Data.V.Preview, Report: r.Data.V.Report,
 		Problem: optional(r.Problem), Actor: r.Actor, Reason: optional(r.Reason),
 		CreatedAt: instant(r.CreatedAt), StartedAt: (*instant)(r.StartedAt), EndedAt: (*instant)(r.EndedAt),
 	}

@@ -2,10 +2,7 @@ package api
 
 import (
 	"encoding/json"
-	"maps"
 	"time"
-
-	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 type listReply[Row any] struct {
@@ -29,13 +26,6 @@ func each[Row, Reply any](rows []Row, present func(Row) Reply) []Reply {
 
 // all is each for values that are fit to show as they are.
 func all[Value any](values []Value) []Value { return append([]Value{}, values...) }
-
-// byCurrency never returns nil, which JSON would spell null.
-func byCurrency(amounts money.Totals) money.Totals {
-	totals := money.Totals{}
-	maps.Copy(totals, amounts)
-	return totals
-}
 
 // ifAny presents a record that may be absent.
 func ifAny[Row, Reply any](row *Row, present func(Row) Reply) *Reply {

@@ -258,7 +258,7 @@ func ReconcilePage(sources []source.Source, gaps []outage.Gap, list query.List[r
 }
 
 // LogColumnsPage asks which column of a log holds what.
-func LogColumnsPage(log reconcile.Request, filename string, sample sheet.Sample, guessed reconcile.Picks) templ.Component {
+func LogColumnsPage(log reconcile.Request, filename string, sample sheet.Sample) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -362,7 +362,7 @@ func LogColumnsPage(log reconcile.Request, filename string, sample sheet.Sample,
 					}
 					ctx = templ.InitializeContext(ctx)
 					for _, column := range reconcile.LogColumns {
-						templ_7745c5c3_Err = Select("column_"+column.Name, Words(column.Name), logHeaderChoices(sample.Header), Value(guessed[column.Name]), Hint(logColumnHints[column.Name])).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Select("column_"+column.Name, Words(column.Name), logHeaderChoices(sample.Header), Value(sample.Guess(column)), Hint(logColumnHints[column.Name])).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -17,7 +17,7 @@ func (c *Console) correctionRoutes() []Route {
 		get("/corrections", auth.MoveMoney, c.correctionsPage),
 		post("/corrections", auth.MoveMoney, c.previewCorrection).from("/corrections"),
 		get("/corrections/:id", auth.MoveMoney, c.correctionPage),
-		post("/corrections/:id/post", auth.MoveMoney, c.postCorrection).from("/corrections/:id"),
+		post("/corrections/:id/post", auth.MoveMoney, withReason(reconcile.PostCorrection, "The correction is confirmed.")).from("/corrections/:id"),
 	)
 }
 
@@ -57,12 +57,4 @@ func (c *Console) exportChanges(r *request, format sheet.Format) error {
 		return err
 	}
 	return r.downloadSheet("correction", format, func(out io.Writer) error { return reconcile.ExportChanges(r.ctx, c.DB, out, format, found.ID) })
-}
-
-func (c *Console) postCorrection(r *request) error {
-	id := reconcile.CorrectionID(r.param("id"))
-	if err := reconcile.PostCorrection(r.ctx, c.DB, r.actor, id, r.field("reason")); err != nil {
-		return err
-	}
-	return r.redirect(views.Path("/corrections", id))
 }

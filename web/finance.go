@@ -24,7 +24,7 @@ func (c *Console) financeRoutes() []Route {
 		post("/ledger/:id/refund", auth.MoveMoney, c.refundEntry).from("/ledger/:id"),
 		post("/ledger/refunds", auth.MoveMoney, c.previewBulkRefund).from("/ledger"),
 		get("/ledger/refunds/:id", auth.MoveMoney, c.bulkRefundPage),
-		post("/ledger/refunds/:id", auth.MoveMoney, c.runBulkRefund).from("/ledger/refunds/:id"),
+		post("/ledger/refunds/:id", auth.MoveMoney, withReason(ledger.ConfirmBulkRefund, "The refund is confirmed.")).from("/ledger/refunds/:id"),
 	}, exports("/ledger", auth.Export, c.exportLedger), c.accountRoutes(), c.numberRoutes(), c.rateRoutes())
 }
 
@@ -108,12 +108,4 @@ func (c *Console) bulkRefundPage(r *request) error {
 		return err
 	}
 	return r.show(views.BulkRefundPage(refund))
-}
-
-func (c *Console) runBulkRefund(r *request) error {
-	id := ledger.BulkRefundID(r.param("id"))
-	if err := ledger.ConfirmBulkRefund(r.ctx, c.DB, r.actor, id, r.field("reason")); err != nil {
-		return err
-	}
-	return r.redirect(views.Path("/ledger/refunds", id))
 }

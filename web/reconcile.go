@@ -90,7 +90,7 @@ func (c *Console) logColumnsPage(r *request) error {
 		if err != nil {
 			return err
 		}
-		return r.show(views.LogColumnsPage(log, file.Name, sample, reconcile.Guess(sample.Header)))
+		return r.show(views.LogColumnsPage(log, file.Name, sample))
 	})
 }
 

@@ -3,6 +3,7 @@ package intake
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/hookledger/hookledger/internal/books/account"
@@ -17,7 +18,7 @@ import (
 // known is what the database holds about a group's keys.
 type known struct {
 	storedKeys
-	payers []account.Account
+	payers []ident.Account
 	books  *rules.Books
 }
 
@@ -42,9 +43,9 @@ func lockAndLoad(ctx context.Context, tx *postgres.Tx, keys wanted) (known, ledg
 	if slices.ContainsFunc(stored.accounts(), unlocked) {
 		return known{}, nil, errUnlockedAccount
 	}
-	var accounts []account.Account
-	for _, held := range locked {
-		accounts = append(accounts, held.Account)
+	accounts := make(map[ident.Account]account.Account, len(locked))
+	for id, held := range locked {
+		accounts[id] = held.Account
 	}
 	k, err := open(ctx, tx, keys.arrivals, stored, accounts)
 	if err == nil {
@@ -68,8 +69,8 @@ func look(ctx context.Context, q postgres.Querier, arrivals []*arrival) (known, 
 }
 
 // open loads adoptions only where an ID is known in another namespace, which is rare.
-func open(ctx context.Context, q postgres.Querier, arrivals []*arrival, stored storedKeys, accounts []account.Account) (known, error) {
-	k := known{stored, accounts, rules.Open(stored.Known, accounts)}
+func open(ctx context.Context, q postgres.Querier, arrivals []*arrival, stored storedKeys, accounts map[ident.Account]account.Account) (known, error) {
+	k := known{stored, slices.Collect(maps.Keys(accounts)), rules.Open(stored.Known, accounts)}
 	var shared []string
 	for _, a := range arrivals {
 		if k.books.KnownElsewhere(&a.Arrival) {
@@ -91,13 +92,8 @@ func (k known) loadRates(ctx context.Context, q postgres.Querier, arrivals []*ar
 	for _, a := range arrivals {
 		outside = append(outside, k.books.NeedRates(&a.Arrival)...)
 	}
-	if len(outside) == 0 {
-		return nil
+	if len(outside) > 0 {
+		k.books.Card, err = rates.LoadCard(ctx, q, k.payers, outside)
 	}
-	payers := make([]ident.Account, len(k.payers))
-	for i, payer := range k.payers {
-		payers[i] = payer.ID
-	}
-	k.books.Card, err = rates.LoadCard(ctx, q, payers, outside)
 	return err
 }

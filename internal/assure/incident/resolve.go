@@ -37,11 +37,7 @@ func reverse(ctx context.Context, tx *postgres.Tx, actor audit.Actor, open Incid
 		// The extra entry was itself a reversal.
 		undo.Kind = ledger.Adjustment
 	}
-	locked, err := ledger.Lock(ctx, tx, open.Account)
-	if err != nil {
-		return err
-	}
-	return ledger.Post(ctx, tx, locked, undo)
+	return ledger.LockAndPost(ctx, tx, undo)
 }
 
 // Dismiss closes an incident and moves no money. Its entry is not reported again.

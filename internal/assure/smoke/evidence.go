@@ -71,12 +71,5 @@ func (r Run) ExportEvidence(w io.Writer, format sheet.Format) error {
 		sheet.TextField("subject_id", func(row Evidence) string { return row.SubjectID }),
 		sheet.TextField("inbox_row", func(row Evidence) ident.Message { return row.Message }),
 	}
-	return sheet.Export(w, format, fields, func(add func(Evidence) error) error {
-		for _, row := range r.Evidence.V {
-			if err := add(row); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return sheet.ExportAll(w, format, fields, r.Evidence.V)
 }

@@ -39,12 +39,8 @@ func (t *trial) openSandbox(ctx context.Context) error {
 		if _, err := account.Insert(ctx, tx, sandbox); err != nil {
 			return err
 		}
-		locked, err := ledger.Lock(ctx, tx, id)
-		if err != nil {
-			return err
-		}
 		topUp := &ledger.Entry{Account: id, Kind: ledger.TopUp, Amount: funding, Reason: "Smoke test " + t.run.ID.String(), Actor: t.run.Actor}
-		if err := ledger.Post(ctx, tx, locked, topUp); err != nil {
+		if err := ledger.LockAndPost(ctx, tx, topUp); err != nil {
 			return err
 		}
 		return source.AddSmokeKey(ctx, tx, t.Box, t.source.Name, key.Verifying, id, time.Now().Add(keyLife))

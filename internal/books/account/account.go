@@ -132,6 +132,6 @@ func Customer(ctx context.Context, q postgres.Querier, field string, id ident.Ac
 }
 
 // Load returns those of the accounts that exist.
-func Load(ctx context.Context, q postgres.Querier, ids []ident.Account) ([]Account, error) {
-	return postgres.Select[Account](ctx, q, selectAccounts+`WHERE id = ANY ($1)`, postgres.Array(ids))
+func Load(ctx context.Context, q postgres.Querier, ids []ident.Account) (map[ident.Account]Account, error) {
+	return postgres.SelectBy(ctx, q, func(a Account) ident.Account { return a.ID }, selectAccounts+`WHERE id = ANY ($1)`, postgres.Array(ids))
 }

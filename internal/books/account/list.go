@@ -96,9 +96,5 @@ func listNewest[Row any](
 	}
 	where.AndIf(page.Cursor != "", "(created_at, "+key+") < (?, ?)", after.CreatedAt, after.Key)
 	statement := postgres.SelectFrom[Row](table) + where.SQL() + `ORDER BY created_at DESC, ` + key + ` DESC LIMIT ` + where.Arg(page.Fetch())
-	rows, err := postgres.Select[Row](ctx, q, statement, where.Args...)
-	if err != nil {
-		return query.List[Row]{}, err
-	}
-	return query.NewList(rows, page, placeOf)
+	return query.Read(ctx, q, page, placeOf, statement, where.Args...)
 }

@@ -72,11 +72,7 @@ func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Pag
 		where.And(query.Minted[ident.Message](&where, filter.Window, "id", "filed_at"))
 	}
 	statement := selectMessages + where.SQL() + `ORDER BY id DESC LIMIT ` + where.Arg(page.Fetch())
-	rows, err := query.Within(ctx, query.Patience, "narrow it to an account, a number or a shorter period", func(ctx context.Context) ([]Message, error) {
-		return postgres.Select[Message](ctx, q, statement, where.Args...)
+	return query.Within(ctx, query.Patience, "narrow it to an account, a number or a shorter period", func(ctx context.Context) (query.List[Message], error) {
+		return query.Read(ctx, q, page, func(row Message) ident.Message { return row.ID }, statement, where.Args...)
 	})
-	if err != nil {
-		return query.List[Message]{}, err
-	}
-	return query.NewList(rows, page, func(row Message) ident.Message { return row.ID })
 }

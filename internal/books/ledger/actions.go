@@ -61,11 +61,7 @@ func (r Request) post(ctx context.Context, db *sqlx.DB, entry Entry) (Receipt, e
 		if owner.Sandbox {
 			return "", errSandbox
 		}
-		locked, err := Lock(ctx, tx, owner.ID)
-		if err != nil {
-			return "", err
-		}
-		if err := Post(ctx, tx, locked, &entry); err != nil {
+		if err := LockAndPost(ctx, tx, &entry); err != nil {
 			return "", err
 		}
 		return entry.ID, recordPosting(ctx, tx, entry)

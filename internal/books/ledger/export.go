@@ -46,12 +46,7 @@ var exportedColumns = []sheet.Field[Row]{
 	sheet.AmountField("balance_after", func(r Row) money.Amount { return r.BalanceAfter }),
 	sheet.TextField("status", func(r Row) event.Status { return r.Status }),
 	sheet.TextField("message", func(r Row) ident.Message { return r.Message }),
-	sheet.OptionalWholeField("segments", func(r Row) *int {
-		if r.Segments == 0 {
-			return nil
-		}
-		return &r.Segments
-	}),
+	sheet.OptionalWholeField("segments", func(r Row) int { return r.Segments }),
 	sheet.OptionalAmountField("rate", func(r Row) *money.Amount { return r.Rate }),
 	sheet.TextField("linked", func(r Row) ident.Entry { return r.Linked }),
 	sheet.TextField("refunded_by", func(r Row) ident.Entry { return r.RefundedBy }),

@@ -46,6 +46,9 @@ type Place struct {
 	ID       ident.Entry `json:"id"`
 }
 
+// Place is where the entry stands in the ledger.
+func (e Entry) Place() Place { return Place{e.PostedAt, e.ID} }
+
 // Valid reports whether a cursor held the place of an entry.
 func (p Place) Valid() bool {
 	return p.PostedAt.Year() > 1 && strings.HasPrefix(p.ID.String(), p.ID.Prefix())
@@ -58,11 +61,7 @@ func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Pag
 		return query.List[Row]{}, err
 	}
 	onPage, args := filter.pageSQL(after, page.Fetch())
-	rows, err := postgres.Select[Row](ctx, q, selectRows(onPage)+newestFirst, args...)
-	if err != nil {
-		return query.List[Row]{}, err
-	}
-	return query.NewList(rows, page, func(row Row) Place { return Place{row.PostedAt, row.ID} })
+	return query.Read(ctx, q, page, Row.Place, selectRows(onPage)+newestFirst, args...)
 }
 
 // Get returns one entry, a sandbox's too.

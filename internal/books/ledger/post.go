@@ -52,6 +52,19 @@ func Post(ctx context.Context, tx *postgres.Tx, locked Locked, entries ...*Entry
 	return posting.Write(ctx, tx)
 }
 
+// LockAndPost is Lock and Post, for entries that depend on nothing that the locks guard.
+func LockAndPost(ctx context.Context, tx *postgres.Tx, entries ...*Entry) error {
+	owners := make([]ident.Account, len(entries))
+	for i, entry := range entries {
+		owners[i] = entry.Account
+	}
+	locked, err := Lock(ctx, tx, owners...)
+	if err != nil {
+		return err
+	}
+	return Post(ctx, tx, locked, entries...)
+}
+
 // Posting is entries that are complete but not yet written.
 type Posting struct {
 	locked  Locked

@@ -31,12 +31,7 @@ func (s Standing) PaidSegments() int { return cmp.Or(s.CorrectedSegments, s.Segm
 
 // Standings returns the standing of those of the entries that exist.
 func Standings(ctx context.Context, q postgres.Querier, ids []ident.Entry) (map[ident.Entry]Standing, error) {
-	rows, err := postgres.Select[Standing](ctx, q, `
+	return postgres.SelectBy(ctx, q, func(s Standing) ident.Entry { return s.ID }, `
 		SELECT `+postgres.ColumnsOf[Entry]("e")+`, s.refunded_by, s.corrected, s.corrected_segments, a.sandbox
 		FROM entries e JOIN accounts a ON a.id = e.account, standing(e.id) s WHERE e.id = ANY ($1)`, postgres.Array(ids))
-	standings := make(map[ident.Entry]Standing, len(rows))
-	for _, row := range rows {
-		standings[row.ID] = row
-	}
-	return standings, err
 }

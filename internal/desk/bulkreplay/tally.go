@@ -17,7 +17,7 @@ import (
 )
 
 // Tally is what a replay would do, or did. A request that had been refused whole counts
-// once for each event in it. It is stored as JSON, so its tags are a stored format.
+// once for each event in it. Its tags are a stored format, and the API's too.
 type Tally struct {
 	AlreadyApplied int   `json:"already_applied"`
 	Debits         Moved `json:"debits"`
@@ -35,16 +35,16 @@ type Tally struct {
 
 // Moved is entries of one sign. The amounts are positive.
 type Moved struct {
-	Count   int                             `json:"count"`
-	Amounts map[money.Currency]money.Amount `json:"amounts,omitempty"`
+	Count   int          `json:"count"`
+	Amounts money.Totals `json:"amounts"`
 }
 
 func (m *Moved) add(amount money.Amount, currency money.Currency) {
 	if m.Amounts == nil {
-		m.Amounts = map[money.Currency]money.Amount{}
+		m.Amounts = money.Totals{}
 	}
 	m.Count++
-	m.Amounts[currency] = m.Amounts[currency].Add(amount)
+	m.Amounts.Add(currency, amount)
 }
 
 // String lists the sums: "EUR 1.00 and USD 0.0225".

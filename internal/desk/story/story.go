@@ -148,12 +148,8 @@ func replaysOf(ctx context.Context, q postgres.Querier, deliveries []journal.Del
 			ids = append(ids, delivery.ID)
 		}
 	}
-	rows, err := postgres.Select[journal.Replay](ctx, q, postgres.SelectFrom[journal.Replay]("replays")+`WHERE delivery = ANY ($1)`, postgres.Array(ids))
-	replays := make(map[ident.Delivery]journal.Replay, len(rows))
-	for _, row := range rows {
-		replays[row.Delivery] = row
-	}
-	return replays, err
+	return postgres.SelectBy(ctx, q, func(r journal.Replay) ident.Delivery { return r.Delivery },
+		postgres.SelectFrom[journal.Replay]("replays")+`WHERE delivery = ANY ($1)`, postgres.Array(ids))
 }
 
 // first returns a query's first row, or nil.

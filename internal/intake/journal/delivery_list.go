@@ -50,11 +50,7 @@ func ListDeliveries(ctx context.Context, q postgres.Querier, filter DeliveryFilt
 	var where postgres.Where
 	where.AndIf(after != "", "id < ?", after)
 	statement := selectDeliveries + `WHERE id = ANY (ARRAY(` + filter.NewestIDs(&where, page.Fetch()) + `)) ORDER BY id DESC`
-	rows, err := postgres.Select[Delivery](ctx, q, statement, where.Args...)
-	if err != nil {
-		return query.List[Delivery]{}, err
-	}
-	return query.NewList(rows, page, func(row Delivery) ident.Delivery { return row.ID })
+	return query.Read(ctx, q, page, func(row Delivery) ident.Delivery { return row.ID }, statement, where.Args...)
 }
 
 // NewestIDs is a query for the IDs of the newest deliveries that match both the filter and where.

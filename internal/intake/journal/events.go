@@ -72,13 +72,9 @@ func ListEvents(ctx context.Context, q postgres.Querier, filter EventFilter, pag
 		LEFT JOIN payments ON payments.id = events.payment
 		LEFT JOIN holds ON holds.event = events.id
 		ORDER BY events.id DESC`
-	rows, err := query.Within(ctx, query.Patience, "narrow the filter to a shorter period", func(ctx context.Context) ([]EventRow, error) {
-		return postgres.Select[EventRow](ctx, q, statement, where.Args...)
+	return query.Within(ctx, query.Patience, "narrow the filter to a shorter period", func(ctx context.Context) (query.List[EventRow], error) {
+		return query.Read(ctx, q, page, func(row EventRow) ident.Event { return row.ID }, statement, where.Args...)
 	})
-	if err != nil {
-		return query.List[EventRow]{}, err
-	}
-	return query.NewList(rows, page, func(row EventRow) ident.Event { return row.ID })
 }
 
 // Up to this many of a number's messages are gathered through their threads. A

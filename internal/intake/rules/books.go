@@ -67,10 +67,7 @@ type Books struct {
 	// Card must hold the rates for the addresses that NeedRates gives.
 	Card rates.Card
 
-	sources  map[ident.Source]Source
-	owners   map[address.Address]ident.Account
-	payers   map[string]ident.Account
-	mends    map[event.Reason]int64
+	known    Known
 	accounts map[ident.Account]account.Account
 	events   map[event.Key]*journal.Event
 	holds    map[ident.Event]*journal.Hold
@@ -88,15 +85,11 @@ type Books struct {
 }
 
 // Open makes the books. Deciding changes the rows of known.
-func Open(known Known, accounts []account.Account) *Books {
+func Open(known Known, accounts map[ident.Account]account.Account) *Books {
 	b := &Books{
-		sources: known.Sources, owners: known.Owners, payers: known.Payers, mends: known.Mends,
-		accounts: map[ident.Account]account.Account{}, events: map[event.Key]*journal.Event{}, holds: map[ident.Event]*journal.Hold{},
+		known: known, accounts: accounts, events: map[event.Key]*journal.Event{}, holds: map[ident.Event]*journal.Hold{},
 		messages: map[string][]*inbox.Message{}, payments: map[string][]*payment.Payment{},
 		settled: map[Settled]bool{}, adopted: map[Adoption]bool{}, planned: map[string]bool{},
-	}
-	for _, found := range accounts {
-		b.accounts[found.ID] = found
 	}
 	for _, keyed := range known.Events {
 		b.events[keyed.Key()] = keyed

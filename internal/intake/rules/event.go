@@ -105,7 +105,7 @@ func (b *Books) apply(try attempt) verdict {
 	switch {
 	case try.Failed:
 		return hold(event.ProcessingError, "Applying the event failed, and will be tried again. The server's log names delivery %s.", try.Delivery.ID)
-	case b.sources[try.Delivery.Source].Paused:
+	case b.known.Sources[try.Delivery.Source].Paused:
 		return hold(event.SourcePaused, "The source %s is paused.", try.Delivery.Source)
 	case try.facts.Payment != nil:
 		return b.applyPayment(try)

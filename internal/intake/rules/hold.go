@@ -49,6 +49,6 @@ func (b *Books) renew(try attempt, previous *journal.Hold, v verdict) *journal.H
 		wait = sweeps[len(sweeps)-1]
 	}
 	renewed.Reason, renewed.Detail, renewed.WaitsFor = v.reason, text.Clip(v.detail, journal.MaxDetailBytes), cmp.Or(v.waitsFor, try.record.SubjectID)
-	renewed.Tries, renewed.TriedRevision, renewed.RetryAt = renewed.Tries+1, b.mends[v.reason], at.Add(wait)
+	renewed.Tries, renewed.TriedRevision, renewed.RetryAt = renewed.Tries+1, b.known.Mends[v.reason], at.Add(wait)
 	return &renewed
 }

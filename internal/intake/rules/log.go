@@ -41,7 +41,7 @@ type Finding struct {
 // Compare judges a log's row, and changes nothing. debits holds those of the known messages,
 // and unapplied is the state of a held or dismissed event of the row's message, if it has one.
 func (b *Books) Compare(row *Arrival, debits map[ident.Entry]ledger.Standing, unapplied event.State) Finding {
-	stated, from := row.Facts.Message, b.sources[row.Delivery.Source]
+	stated, from := row.Facts.Message, b.known.Sources[row.Delivery.Source]
 	found := Finding{StatesCost: from.Pricing == event.PricingRates}
 	filed := b.findMessage(attempt{Arrival: row, facts: row.Facts, named: NamedAccount(row.Namespace, nil, row.Facts)})
 	if filed != nil {

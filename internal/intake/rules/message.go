@@ -15,7 +15,7 @@ func (b *Books) applyMessage(try attempt) verdict {
 	filed := b.findMessage(try)
 	next := inbox.Message{
 		ID: try.NewMessage, Namespace: try.Namespace, MessageID: stated.ID, Source: try.record.Source,
-		Account: b.owners[own], AccountInferred: true, Direction: stated.Status.Direction(), Channel: stated.Channel, Outside: outside,
+		Account: b.known.Owners[own], AccountInferred: true, Direction: stated.Status.Direction(), Channel: stated.Channel, Outside: outside,
 		Billing: inbox.Unpriced, Event: try.record.ID, OccurredAt: try.facts.OccurredAt, FiledAt: try.Delivery.ReceivedAt,
 	}
 	if filed != nil {

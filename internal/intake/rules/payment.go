@@ -29,7 +29,7 @@ func (b *Books) applyPayment(try attempt) verdict {
 	var payer ident.Account
 	switch {
 	case stated.Kind == event.PaymentSucceeded:
-		payer = cmp.Or(try.named, b.payers[stated.Payer])
+		payer = cmp.Or(try.named, b.known.Payers[stated.Payer])
 	case undone != nil:
 		payer = undone.Account
 	case b.settled[Settled{undoneID, try.Namespace, "payment"}]:

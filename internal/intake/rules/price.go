@@ -62,7 +62,7 @@ func (b *Books) NeedRates(a *Arrival) []address.Address {
 		return nil
 	}
 	payer := b.accounts[NamedAccount(a.Namespace, nil, a.Facts)]
-	if !a.Retries && (b.events[a.key()] != nil || statesPrice(b.sources[a.Delivery.Source], a.Facts, payer)) {
+	if !a.Retries && (b.events[a.key()] != nil || statesPrice(b.known.Sources[a.Delivery.Source], a.Facts, payer)) {
 		return nil
 	}
 	_, outside := a.Facts.Message.Addresses()
@@ -94,7 +94,7 @@ func (b *Books) bill(try attempt, message *inbox.Message, owner account.Account)
 	var due price
 	switch {
 	case terms != nil && terms.Free:
-	case statesPrice(b.sources[try.Delivery.Source], try.facts, owner):
+	case statesPrice(b.known.Sources[try.Delivery.Source], try.facts, owner):
 		// The count plays no part in the price, so it is never marked as assumed, for finance to correct.
 		due.amount = *try.facts.Amount
 		due.how.Segments, _ = Segments(message)
@@ -131,7 +131,7 @@ func (b *Books) unrated(try attempt, message *inbox.Message, owner account.Accou
 	if category := message.Category(); category != "" {
 		corridor += " (" + category + ")"
 	}
-	if b.sources[try.Delivery.Source].Pricing == event.PricingEvent && try.facts.Amount != nil {
+	if b.known.Sources[try.Delivery.Source].Pricing == event.PricingEvent && try.facts.Amount != nil {
 		return hold(event.CurrencyMismatch, "The event's amount is in %s, the account %s is in %s, and no %[3]s rate covers %[4]s for %[5]s.",
 			try.facts.Currency, owner.ID, owner.Currency, corridor, message.Outside)
 	}
@@ -141,7 +141,7 @@ func (b *Books) unrated(try attempt, message *inbox.Message, owner account.Accou
 // noteAmount keeps a stated amount that moved no money: as our cost, or as one that
 // differs from what stands, for finance to see. Only a first cost is news.
 func (b *Books) noteAmount(try attempt, message *inbox.Message, owner account.Account) (news bool) {
-	from, stated := b.sources[try.Delivery.Source], try.facts.Amount
+	from, stated := b.known.Sources[try.Delivery.Source], try.facts.Amount
 	standing := message.Price
 	switch {
 	case stated == nil:

@@ -38,7 +38,9 @@ const (
 var (
 	january  = time.Date(2026, time.January, 15, 0, 0, 0, 0, time.UTC)
 	february = time.Date(2026, time.February, 1, 0, 0, 0, 0, time.UTC)
-	accounts = []account.Account{{ID: "acme", Currency: "USD"}, {ID: "globex", Currency: "USD"}, {ID: "euro", Currency: "EUR"}}
+	accounts = map[ident.Account]account.Account{
+		"acme": {ID: "acme", Currency: "USD"}, "globex": {ID: "globex", Currency: "USD"}, "euro": {ID: "euro", Currency: "EUR"},
+	}
 )
 
 func rateCard() rates.Card {
@@ -183,15 +185,15 @@ func (w *world) release() {
 // end words the balances that are not zero, the inbox rows and the holds: "acme -0.03, 1 filed, 1 held".
 func (w *world) end() string {
 	var parts []string
-	for _, owner := range accounts {
+	for _, owner := range slices.Sorted(maps.Keys(accounts)) {
 		var balance money.Amount
 		for _, entry := range w.entries {
-			if entry.Account == owner.ID {
+			if entry.Account == owner {
 				balance = balance.Add(entry.Amount)
 			}
 		}
 		if balance.Sign() != 0 {
-			parts = append(parts, fmt.Sprint(owner.ID, " ", balance))
+			parts = append(parts, fmt.Sprint(owner, " ", balance))
 		}
 	}
 	if filed := len(w.known.Messages); filed > 0 {

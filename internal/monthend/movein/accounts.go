@@ -87,7 +87,8 @@ func runAccounts(ctx context.Context, db *sqlx.DB, actor audit.Actor, reader *sh
 		if err := summary.record(ctx, tx, actor, Accounts); err != nil {
 			return err
 		}
-		return post(ctx, tx, file.openings)
+		// Last, as only this takes locks that intake waits for.
+		return ledger.LockAndPost(ctx, tx, file.openings...)
 	})
 }
 
@@ -162,15 +163,17 @@ func (f *accountFile) readNumbers(row *sheet.Row, owner *listedAccount) {
 // compare finds what is new, and refuses a row that contradicts the books.
 func (f *accountFile) compare(ctx context.Context, tx *postgres.Tx, actor audit.Actor) error {
 	ids := slices.Collect(maps.Keys(f.byID))
-	present, err := loadAccounts(ctx, tx, ids)
+	present, err := account.Load(ctx, tx, ids)
 	if err != nil {
 		return err
 	}
-	opened, err := loadOpenings(ctx, tx, ids)
+	opened, err := postgres.SelectBy(ctx, tx, func(e *ledger.Entry) ident.Account { return e.Account },
+		`SELECT account, amount FROM entries WHERE kind = 'opening' AND account = ANY ($1)`, postgres.Array(ids))
 	if err != nil {
 		return err
 	}
-	owners, err := loadOwners(ctx, tx, slices.Collect(maps.Keys(f.numbers)))
+	owners, err := postgres.SelectBy(ctx, tx, func(n account.Number) address.Address { return n.Address },
+		`SELECT address, account FROM numbers WHERE address = ANY ($1)`, postgres.Array(slices.Collect(maps.Keys(f.numbers))))
 	if err != nil {
 		return err
 	}
@@ -206,7 +209,7 @@ func (f *accountFile) compare(ctx context.Context, tx *postgres.Tx, actor audit.
 func (f *accountFile) changes() int { return len(f.newAccounts) + len(f.newNumbers) + len(f.openings) }
 
 // compareOpening posts a zero too, so that a later file with another balance is refused.
-func (f *accountFile) compareOpening(listed *listedAccount, opened *money.Amount, actor audit.Actor) error {
+func (f *accountFile) compareOpening(listed *listedAccount, opened *ledger.Entry, actor audit.Actor) error {
 	if listed.opening == nil {
 		f.summary.WithoutBalance++
 		return nil
@@ -218,16 +221,16 @@ func (f *accountFile) compareOpening(listed *listedAccount, opened *money.Amount
 		f.openings = append(f.openings, &ledger.Entry{
 			Account: listed.ID, Kind: ledger.Opening, Amount: *listed.opening, Reason: "Balance in the earlier system", Actor: actor,
 		})
-	case !opened.Equal(*listed.opening):
+	case !opened.Amount.Equal(*listed.opening):
 		return f.reader.Invalid(listed.position, "opening_balance",
-			"is %s, but the account %q was opened with %s; put that back, and post the difference as an adjustment", listed.opening, listed.ID, opened)
+			"is %s, but the account %q was opened with %s; put that back, and post the difference as an adjustment", listed.opening, listed.ID, opened.Amount)
 	}
 	return nil
 }
 
-func (f *accountFile) compareNumbers(listed *listedAccount, owners map[address.Address]ident.Account) error {
+func (f *accountFile) compareNumbers(listed *listedAccount, owners map[address.Address]account.Number) error {
 	for _, number := range listed.numbers {
-		switch owner := owners[number]; owner {
+		switch owner := owners[number].Account; owner {
 		case listed.ID:
 		case "":
 			f.newNumbers = append(f.newNumbers, account.Number{Address: number, Account: listed.ID})
@@ -236,23 +239,4 @@ func (f *accountFile) compareNumbers(listed *listedAccount, owners map[address.A
 		}
 	}
 	return nil
-}
-
-func loadOpenings(ctx context.Context, q postgres.Querier, ids []ident.Account) (map[ident.Account]*money.Amount, error) {
-	entries, err := postgres.Select[ledger.Entry](ctx, q,
-		`SELECT account, amount FROM entries WHERE kind = 'opening' AND account = ANY ($1)`, postgres.Array(ids))
-	opened := make(map[ident.Account]*money.Amount, len(entries))
-	for _, entry := range entries {
-		opened[entry.Account] = &entry.Amount
-	}
-	return opened, err
-}
-
-func loadOwners(ctx context.Context, q postgres.Querier, numbers []address.Address) (map[address.Address]ident.Account, error) {
-	owned, err := postgres.Select[account.Number](ctx, q, `SELECT address, account FROM numbers WHERE address = ANY ($1)`, postgres.Array(numbers))
-	owners := make(map[address.Address]ident.Account, len(owned))
-	for _, number := range owned {
-		owners[number.Address] = number.Account
-	}
-	return owners, err
 }

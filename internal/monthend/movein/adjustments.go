@@ -12,7 +12,6 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/internal/value/ident"
-	"github.com/hookledger/hookledger/internal/value/money"
 	"github.com/hookledger/hookledger/internal/value/text"
 )
 
@@ -58,11 +57,11 @@ func runAdjustments(ctx context.Context, db *sqlx.DB, actor audit.Actor, reader 
 				entries = append(entries, entry)
 				summary.Posted.Add(entry.Currency, entry.Amount)
 				summary.addNew(Line{Account: entry.Account, Currency: entry.Currency, Amount: &entry.Amount, Label: entry.Reference, Detail: entry.Reason})
-			case earlier.Equal(entry.Amount):
+			case earlier.Amount.Equal(entry.Amount):
 				summary.Unchanged++
 			default:
 				return reader.Invalid(one.position, "amount", "is %s, but the account %q has %s under the reference %q; post the difference under a new one",
-					entry.Amount, entry.Account, earlier, entry.Reference)
+					entry.Amount, entry.Account, earlier.Amount, entry.Reference)
 			}
 		}
 		if actor == previewing {
@@ -71,7 +70,8 @@ func runAdjustments(ctx context.Context, db *sqlx.DB, actor audit.Actor, reader 
 		if err := summary.record(ctx, tx, actor, Adjustments); err != nil {
 			return err
 		}
-		return post(ctx, tx, entries)
+		// Last, as only this takes locks that intake waits for.
+		return ledger.LockAndPost(ctx, tx, entries...)
 	})
 }
 
@@ -86,7 +86,7 @@ func readAdjustments(ctx context.Context, db *sqlx.DB, actor audit.Actor, reader
 	if err != nil {
 		return nil, err
 	}
-	accounts, err := loadAccounts(ctx, db, ids)
+	accounts, err := account.Load(ctx, db, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -128,17 +128,12 @@ func readAdjustment(row *sheet.Row, accounts map[ident.Account]account.Account) 
 	return entry
 }
 
-func loadReferenced(ctx context.Context, q postgres.Querier, listed []listedAdjustment) (map[referenceKey]money.Amount, error) {
+func loadReferenced(ctx context.Context, q postgres.Querier, listed []listedAdjustment) (map[referenceKey]ledger.Entry, error) {
 	keys := make([]referenceKey, len(listed))
 	for i, one := range listed {
 		keys[i] = referenceKey{one.entry.Account, one.entry.Reference}
 	}
-	entries, err := postgres.Select[ledger.Entry](ctx, q, `
+	return postgres.SelectBy(ctx, q, func(e ledger.Entry) referenceKey { return referenceKey{e.Account, e.Reference} }, `
 		SELECT account, reference, amount FROM entries
 		JOIN json_to_recordset($1) listed (account id, reference id) USING (account, reference) WHERE entries.reference <> ''`, postgres.Rows(keys))
-	posted := make(map[referenceKey]money.Amount, len(entries))
-	for _, entry := range entries {
-		posted[referenceKey{entry.Account, entry.Reference}] = entry.Amount
-	}
-	return posted, err
 }

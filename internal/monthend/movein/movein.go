@@ -11,8 +11,6 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
-	"github.com/hookledger/hookledger/internal/books/account"
-	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
@@ -152,27 +150,4 @@ func inTurn(ctx context.Context, db *sqlx.DB, work func(*postgres.Tx) error) err
 		return fault.Conflict("someone changed one of these accounts or numbers meanwhile, so nothing was imported; try again")
 	}
 	return err
-}
-
-// post is an import's last step, as it is the only one that takes locks that intake waits for.
-func post(ctx context.Context, tx *postgres.Tx, entries []*ledger.Entry) error {
-	owners := make([]ident.Account, len(entries))
-	for i, entry := range entries {
-		owners[i] = entry.Account
-	}
-	slices.Sort(owners)
-	locked, err := ledger.Lock(ctx, tx, slices.Compact(owners)...)
-	if err != nil {
-		return err
-	}
-	return ledger.Post(ctx, tx, locked, entries...)
-}
-
-func loadAccounts(ctx context.Context, q postgres.Querier, ids []ident.Account) (map[ident.Account]account.Account, error) {
-	found, err := account.Load(ctx, q, ids)
-	byID := make(map[ident.Account]account.Account, len(found))
-	for _, one := range found {
-		byID[one.ID] = one
-	}
-	return byID, err
 }

@@ -104,7 +104,7 @@ func compareSettled(ctx context.Context, tx *postgres.Tx, summary *Summary) erro
 	err := tx.QueryRowContext(ctx, `
 		SELECT count(*) FILTER (WHERE s.kind = 'message'), count(*) FILTER (WHERE s.kind = 'payment'),
 			count(known.kind), count(coalesce(m.entry, p.entry))
-		FROM (SELECT DISTINCT * FROM staged_settled) s
+		FROM (SELECT DISTINCT subject_id, namespace, kind FROM staged_settled) s
 		LEFT JOIN settled known USING (subject_id, namespace, kind)
 		LEFT JOIN messages m ON s.kind = 'message' AND m.message_id = s.subject_id AND m.namespace = s.namespace
 		LEFT JOIN payments p ON s.kind = 'payment' AND p.payment_id = s.subject_id AND p.namespace = s.namespace`).

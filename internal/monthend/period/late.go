@@ -29,14 +29,10 @@ func ListLate(ctx context.Context, q postgres.Querier, window query.Window, page
 	where := ledger.Filter{Window: window}.Where()
 	where.And("m.occurred_at < ?", window.From)
 	where.AndIf(page.Cursor != "", "e.posted_at >= ? AND (e.posted_at > ? OR e.id > ?)", after.PostedAt, after.PostedAt, after.ID)
-	rows, err := postgres.Select[LatePosting](ctx, q, `
+	return query.Read(ctx, q, page, LatePosting.Place, `
 		SELECT `+postgres.ColumnsOf[ledger.Entry]("e")+`, m.message_id, m.occurred_at
 		FROM entries e JOIN messages m ON m.id = e.message`+where.SQL()+`
 		ORDER BY e.posted_at, e.id LIMIT `+where.Arg(page.Fetch()), where.Args...)
-	if err != nil {
-		return query.List[LatePosting]{}, err
-	}
-	return query.NewList(rows, page, func(row LatePosting) ledger.Place { return ledger.Place{PostedAt: row.PostedAt, ID: row.ID} })
 }
 
 var lateFields = []sheet.Field[LatePosting]{

@@ -153,12 +153,5 @@ func (r Report) export(out io.Writer, format sheet.Format, rows []exported, lead
 	fields := append(slices.Concat(leading, figureFields),
 		sheet.TimeField("from", func(exported) time.Time { return r.From }),
 		sheet.TimeField("to", func(exported) time.Time { return r.To }))
-	return sheet.Export(out, format, fields, func(add func(exported) error) error {
-		for _, row := range rows {
-			if err := add(row); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return sheet.ExportAll(out, format, fields, rows)
 }

@@ -2,8 +2,6 @@ package reconcile
 
 import (
 	"context"
-	"slices"
-	"strings"
 
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
@@ -42,24 +40,6 @@ func (p Picks) columns() []sheet.Column {
 		}
 	}
 	return picked
-}
-
-var headerMarks = strings.NewReplacer(" ", "", "_", "", "-", "")
-
-// Guess picks the headers that bear a usual name.
-func Guess(header []string) Picks {
-	picks := Picks{}
-	for _, column := range LogColumns {
-		for _, name := range append([]string{column.Name}, column.Aliases...) {
-			same := func(given string) bool {
-				return strings.EqualFold(headerMarks.Replace(given), headerMarks.Replace(name))
-			}
-			if place := slices.IndexFunc(header, same); place >= 0 && picks[column.Name] == "" {
-				picks[column.Name] = header[place]
-			}
-		}
-	}
-	return picks
 }
 
 // ReadsAsItComes reports whether the file is its provider's known export, whose columns nobody needs to pick.

@@ -30,11 +30,13 @@ func statusWords(own provider.Messaging) map[string]event.Status {
 	}
 	for _, vocabulary := range append(vocabularies, logStatuses, own.Statuses) {
 		for word, status := range vocabulary {
-			words[headerMarks.Replace(word)] = status
+			words[wordMarks.Replace(word)] = status
 		}
 	}
 	return words
 }
+
+var wordMarks = strings.NewReplacer(" ", "", "_", "", "-", "")
 
 var directions = map[string]event.Direction{
 	"inbound": event.Inbound, "incoming": event.Inbound, "in": event.Inbound, "mo": event.Inbound,
@@ -119,7 +121,7 @@ func readAddress(row *sheet.Row, column string) address.Address {
 }
 
 func readWord[T ~string](row *sheet.Row, column, text string, words map[string]T, examples string) T {
-	word, known := words[strings.ToLower(headerMarks.Replace(text))]
+	word, known := words[strings.ToLower(wordMarks.Replace(text))]
 	if !known && text != "" {
 		row.Fail(column, "%.40q is not a %s such as %s", text, column, examples)
 	}

@@ -55,7 +55,7 @@ func Rows(ctx context.Context, q postgres.Querier, id ID, class Class, page quer
 	if err != nil {
 		return query.List[Row]{}, err
 	}
-	rows, err := postgres.Select[Row](ctx, q, `
+	return query.Read(ctx, q, page, func(row Row) int64 { return row.Position }, `
 		SELECT reconciliation, class, r.position, message_id, message, coalesce(lost.account, r.account) AS account, occurred_at, status,
 			from_address, to_address, log_segments, our_segments, log_amount, log_currency, our_amount, our_currency, note,
 			coalesce(lost.result, '') AS result, lost.amount AS debit, coalesce(lost.currency, '') AS debit_currency
@@ -64,17 +64,6 @@ func Rows(ctx context.Context, q postgres.Querier, id ID, class Class, page quer
 			SELECT result, account, amount, currency FROM bulk_items WHERE class = 'lost' AND action = reconciliation AND position = r.position LIMIT 1
 		) lost ON true ORDER BY r.position`,
 		id, class, after, page.Fetch())
-	if err != nil {
-		return query.List[Row]{}, err
-	}
-	return query.NewList(rows, page, func(row Row) int64 { return row.Position })
-}
-
-func stated(count int) *int {
-	if count == 0 {
-		return nil
-	}
-	return &count
 }
 
 var rowFields = []sheet.Field[Row]{
@@ -86,8 +75,8 @@ var rowFields = []sheet.Field[Row]{
 	sheet.TextField("status", func(r Row) event.Status { return r.Status }),
 	sheet.TextField("from", func(r Row) address.Address { return r.From }),
 	sheet.TextField("to", func(r Row) address.Address { return r.To }),
-	sheet.OptionalWholeField("log_segments", func(r Row) *int { return stated(r.LogSegments) }),
-	sheet.OptionalWholeField("our_segments", func(r Row) *int { return stated(r.OurSegments) }),
+	sheet.OptionalWholeField("log_segments", func(r Row) int { return r.LogSegments }),
+	sheet.OptionalWholeField("our_segments", func(r Row) int { return r.OurSegments }),
 	sheet.OptionalAmountField("log_amount", func(r Row) *money.Amount { return r.LogAmount }),
 	sheet.TextField("log_currency", func(r Row) money.Currency { return r.LogCurrency }),
 	sheet.OptionalAmountField("our_amount", func(r Row) *money.Amount { return r.OurAmount }),

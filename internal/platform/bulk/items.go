@@ -49,12 +49,8 @@ func (Kind[ID, Data, Subject]) Items(ctx context.Context, q postgres.Querier, id
 	if err != nil {
 		return query.List[Item[Subject]]{}, err
 	}
-	items, err := postgres.Select[Item[Subject]](ctx, q, postgres.SelectFrom[Item[Subject]]("bulk_items")+
+	return query.Read(ctx, q, page, func(item Item[Subject]) int64 { return item.Position }, postgres.SelectFrom[Item[Subject]]("bulk_items")+
 		`WHERE action = $1 AND position > $2 AND result <> '' ORDER BY position LIMIT $3`, string(id), after, page.Fetch())
-	if err != nil {
-		return query.List[Item[Subject]]{}, err
-	}
-	return query.NewList(items, page, func(item Item[Subject]) int64 { return item.Position })
 }
 
 // A step's subjects stop growing at this size, which is that of one of intake's groups.

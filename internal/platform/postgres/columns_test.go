@@ -17,7 +17,7 @@ import (
 // A test's traffic reaches most queries, and this reaches the rest.
 func TestEveryQueryNamesItsColumns(t *testing.T) {
 	t.Parallel()
-	unnamed := regexp.MustCompile(`(SELECT|RETURNING|,|\.|DISTINCT ON \(.*\)) ?\*(,|\s+FROM|$)|INSERT INTO \w+( AS \w+)?\s+(SELECT|VALUES)`)
+	unnamed := regexp.MustCompile(`(SELECT|RETURNING|,|\.|DISTINCT( ON \(.*\))?) ?\*(,|\s+FROM|$)|INSERT INTO \w+( AS \w+)?\s+(SELECT|VALUES)`)
 	queries := 0
 	require.NoError(t, filepath.WalkDir("../..", func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || filepath.Ext(path) != ".go" || strings.HasSuffix(path, "_test.go") || strings.Contains(path, "testkit") {

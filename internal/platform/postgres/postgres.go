@@ -85,6 +85,16 @@ func Select[Row any](ctx context.Context, q Querier, query string, args ...any) 
 	return rows, err
 }
 
+// SelectBy returns every row of a query, under its key.
+func SelectBy[Row any, Key comparable](ctx context.Context, q Querier, key func(Row) Key, query string, args ...any) (map[Key]Row, error) {
+	rows, err := Select[Row](ctx, q, query, args...)
+	byKey := make(map[Key]Row, len(rows))
+	for _, row := range rows {
+		byKey[key(row)] = row
+	}
+	return byKey, err
+}
+
 // Get returns the one row of a query, or sql.ErrNoRows.
 func Get[Row any](ctx context.Context, q Querier, query string, args ...any) (Row, error) {
 	var row Row

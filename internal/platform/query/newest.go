@@ -16,7 +16,12 @@ func Newest[Row, Key any](
 	}
 	where.AndIf(page.Cursor != "", column+" < ?", after)
 	statement := selectFrom + where.SQL() + `ORDER BY ` + column + ` DESC LIMIT ` + where.Arg(page.Fetch())
-	rows, err := postgres.Select[Row](ctx, q, statement, where.Args...)
+	return Read(ctx, q, page, key, statement, where.Args...)
+}
+
+// Read runs a page's query, whose LIMIT is Page.Fetch.
+func Read[Row, Key any](ctx context.Context, q postgres.Querier, page Page, key func(Row) Key, statement string, args ...any) (List[Row], error) {
+	rows, err := postgres.Select[Row](ctx, q, statement, args...)
 	if err != nil {
 		return List[Row]{}, err
 	}

@@ -11,12 +11,12 @@ import (
 const Patience = 5 * time.Second
 
 // Within runs a search. One that outlasts the limit becomes a fault, with advice on narrowing it.
-func Within[Row any](ctx context.Context, limit time.Duration, advice string, search func(context.Context) ([]Row, error)) ([]Row, error) {
+func Within[Found any](ctx context.Context, limit time.Duration, advice string, search func(context.Context) (Found, error)) (Found, error) {
 	bounded, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	rows, err := search(bounded)
 	if err != nil && bounded.Err() != nil && ctx.Err() == nil {
-		return nil, fault.Invalid("", "the search took more than %s; %s", limit, advice)
+		return rows, fault.Invalid("", "the search took more than %s; %s", limit, advice)
 	}
 	return rows, err
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"io"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/value/money"
@@ -74,17 +75,12 @@ func OptionalAmountField[Record any](name string, get func(Record) *money.Amount
 
 // WholeField is a column of counts.
 func WholeField[Record any](name string, get func(Record) int) Field[Record] {
-	return OptionalWholeField(name, func(r Record) *int { return new(get(r)) })
+	return Field[Record]{name, 12, func(r Record) value { return value{number: strconv.Itoa(get(r))} }}
 }
 
-// OptionalWholeField is WholeField with an empty cell for nil.
-func OptionalWholeField[Record any](name string, get func(Record) *int) Field[Record] {
-	return Field[Record]{name, 12, func(r Record) value {
-		if count := get(r); count != nil {
-			return value{number: strconv.Itoa(*count)}
-		}
-		return value{}
-	}}
+// OptionalWholeField is WholeField with an empty cell for 0, which stands for "not known".
+func OptionalWholeField[Record any](name string, get func(Record) int) Field[Record] {
+	return Field[Record]{name, 12, func(r Record) value { return value{number: strings.TrimPrefix(strconv.Itoa(get(r)), "0")} }}
 }
 
 // TimeField is a column of UTC times, with an empty cell for the zero time.

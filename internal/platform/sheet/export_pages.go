@@ -28,3 +28,8 @@ func ExportPages[Record any](out io.Writer, format Format, fields []Field[Record
 		}
 	})
 }
+
+// ExportAll exports records that are in memory already.
+func ExportAll[Record any](out io.Writer, format Format, fields []Field[Record], records []Record) error {
+	return ExportPages(out, format, fields, func(query.Page) (query.List[Record], error) { return query.List[Record]{Rows: records}, nil })
+}

@@ -97,3 +97,13 @@ func named(row, header []string) []string {
 	}
 	return kept
 }
+
+// Guess returns the first of the header's names that a column goes by, or "".
+func (s Sample) Guess(column Column) string {
+	for _, name := range append([]string{column.Name}, column.Aliases...) {
+		if place := slices.IndexFunc(s.Header, func(given string) bool { return fold(given) == fold(name) }); place >= 0 {
+			return s.Header[place]
+		}
+	}
+	return ""
+}

@@ -19,19 +19,18 @@ type File struct {
 	size int64
 }
 
-func newFile(name string) (*File, error) {
+func newFile() (*File, error) {
 	disk, err := os.CreateTemp("", "hookledger-upload-")
 	if err != nil {
 		return nil, err
 	}
-	// Where an open file can lose its name, a crash then leaves nothing behind.
-	_ = os.Remove(disk.Name())
-	return &File{Name: name, disk: disk}, nil
+	// A file with no name is gone once it is closed, also after a crash.
+	return &File{disk: disk}, os.Remove(disk.Name())
 }
 
 // Spool copies a request's body to disk, so that a slow sender holds no transaction open.
 func Spool(body io.Reader) (*File, error) {
-	file, err := newFile("")
+	file, err := newFile()
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +56,4 @@ func (f *File) ReadAt(buffer []byte, offset int64) (int, error) { return f.disk.
 func (f *File) Size() int64 { return f.size }
 
 // Close removes the file from the disk. What Keep stored stays.
-func (f *File) Close() {
-	_ = f.disk.Close()
-	_ = os.Remove(f.disk.Name())
-}
+func (f *File) Close() { _ = f.disk.Close() }

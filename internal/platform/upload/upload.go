@@ -63,7 +63,7 @@ func Keep(ctx context.Context, db *sqlx.DB, actor audit.Actor, name string, file
 
 // Open copies a kept file to disk, so that reading it needs no connection. Close it after use.
 func Open(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ID) (*File, error) {
-	file, err := newFile("")
+	file, err := newFile()
 	if err != nil {
 		return nil, err
 	}

@@ -22,11 +22,7 @@ func (a *App) PostAgain(subjectID string) ident.Entry {
 		a.Exec(`DROP INDEX IF EXISTS entries_one_per_payment`)
 	}
 	require.NoError(a.t, postgres.InTx(ctx, a.DB, "testing", func(tx *postgres.Tx) error {
-		locked, err := ledger.Lock(ctx, tx, again.Account)
-		if err != nil {
-			return err
-		}
-		return ledger.Post(ctx, tx, locked, &again)
+		return ledger.LockAndPost(ctx, tx, &again)
 	}))
 	return again.ID
 }

@@ -1,6 +1,8 @@
 package money
 
 import (
+	"encoding/json"
+	"maps"
 	"regexp"
 	"strings"
 
@@ -31,3 +33,8 @@ type Totals map[Currency]Amount
 
 // Add adds an amount to its currency's total.
 func (t Totals) Add(currency Currency, amount Amount) { t[currency] = t[currency].Add(amount) }
+
+// MarshalJSON writes no totals as {}.
+func (t Totals) MarshalJSON() ([]byte, error) {
+	return json.Marshal(maps.Collect(maps.All(t)))
+}

@@ -109,8 +109,10 @@ func Compare(ctx context.Context, db *sqlx.DB, actor audit.Actor, request Reques
 func stageLog(ctx context.Context, tx *postgres.Tx, request Request, reader *sheet.Reader) (Summary, error) {
 	summary := Summary{Totals: money.Totals{}, IgnoredColumns: reader.Ignored()}
 	log := newLogReader(request, reader)
+	// Its keys keep the joins linear when the planner, just after a burst, takes their other side for one row.
 	if _, err := tx.ExecContext(ctx, `
-		CREATE TEMPORARY TABLE staged_log (position bigint, message_id id, inside boolean, rank integer, bare_facts json, facts json) ON COMMIT DROP`); err != nil {
+		CREATE TEMPORARY TABLE staged_log (position bigint PRIMARY KEY, message_id id, inside boolean, rank integer,
+			bare_facts json, facts json, UNIQUE (message_id, position)) ON COMMIT DROP`); err != nil {
 		return summary, err
 	}
 	var first, last time.Time

@@ -59,7 +59,7 @@ const stepBytes = 2 << 20
 func (k Kind[ID, Data, Subject]) nextItems(ctx context.Context, tx *postgres.Tx, a Action[ID, Data]) ([]*Item[Subject], error) {
 	return postgres.Select[*Item[Subject]](ctx, tx, postgres.SelectFrom[Item[Subject]](`(
 		SELECT `+postgres.Columns[Item[Subject]]()+`,
-			sum(octet_length(subject::text)) OVER (ORDER BY position ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW) AS bytes_before
+			sum(octet_length(subject::text)) OVER (ORDER BY position) - octet_length(subject::text) AS bytes_before
 		FROM (`+postgres.SelectFrom[Item[Subject]]("bulk_items")+`WHERE action = $1 AND position > $2 ORDER BY position LIMIT $3) next) sized`)+
 		`WHERE coalesce(bytes_before, 0) < $4 ORDER BY position`, string(a.ID), a.Reached, k.StepItems, stepBytes)
 }

@@ -17,7 +17,7 @@ import (
 const (
 	queue = "bulk"
 	// After a turn the job queues again, which lets a small preview pass a large run.
-	turn = 2 * time.Second
+	turn = 5 * time.Second
 	// Well past the gap between a job's 25 tries, and the minute in which a killed process's job is rescued.
 	abandonedAfter = 5 * time.Minute
 )

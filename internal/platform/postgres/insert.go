@@ -16,8 +16,7 @@ import (
 )
 
 // Insert writes many rows of a table in one statement, as one binary array for each
-// field with a db tag. It is for intake's hot tables, where it is worth its code:
-// with InsertRows' JSON in its place, one account takes about a sixth fewer events a second.
+// field with a db tag. It is for intake's hot tables, where InsertRows' JSON is slower; docs/speed.md has the figure.
 type Insert[Row any] struct {
 	table   string
 	columns []column

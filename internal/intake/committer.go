@@ -108,7 +108,7 @@ func (c *committer) answer(group []*submission) {
 		return
 	}
 	// Never a request's context: a cancelled COMMIT can succeed without its standby.
-	decisions := settle(context.Background(), c.log, arrivals, c.commit)
+	decisions := applyGroup(context.Background(), c.log, arrivals, c.commit)
 	for _, member := range group {
 		member.results, member.err = resultsOf(decisions[:len(member.arrivals)])
 		decisions = decisions[len(member.arrivals):]

@@ -3,7 +3,7 @@
 // The gate (gate.go) turns a request into arrivals. The committer (committer.go)
 // takes whoever is waiting as one group, and in one transaction loads what is known
 // of their keys (known.go), asks the rules (decide.go) and writes the plan
-// (plan.go). Replays and lost messages take the same steps in their own transactions (settle.go).
+// (plan.go). Replays and lost messages take the same steps in their own transactions (apply.go).
 package intake
 
 import (

@@ -18,8 +18,8 @@ import (
 // known is what the database holds about a group's keys.
 type known struct {
 	storedKeys
-	payers []ident.Account
-	books  *rules.Books
+	accountIDs []ident.Account
+	books      *rules.Books
 }
 
 // errUnlockedAccount means that the group's keys lead to an account that was not expected, and so not locked.
@@ -35,12 +35,12 @@ func lockAndLoad(ctx context.Context, tx *postgres.Tx, keys wanted) (known, ledg
 	if err != nil {
 		return known{}, nil, err
 	}
-	unlocked := func(id ident.Account) bool { return locked[id] == nil }
-	stored, err := keys.read(ctx, tx, slices.DeleteFunc(ids, func(id ident.Account) bool { return !unlocked(id) }))
+	missing := slices.DeleteFunc(ids, func(id ident.Account) bool { return locked[id] != nil })
+	stored, err := keys.read(ctx, tx, missing)
 	if err != nil {
 		return known{}, nil, err
 	}
-	if slices.ContainsFunc(stored.accounts(), unlocked) {
+	if slices.ContainsFunc(stored.accounts(), func(id ident.Account) bool { return locked[id] == nil }) {
 		return known{}, nil, errUnlockedAccount
 	}
 	accounts := make(map[ident.Account]account.Account, len(locked))
@@ -93,7 +93,7 @@ func (k known) loadRates(ctx context.Context, q postgres.Querier, arrivals []*ar
 		outside = append(outside, k.books.NeedRates(&a.Arrival)...)
 	}
 	if len(outside) > 0 {
-		k.books.Card, err = rates.LoadCard(ctx, q, k.payers, outside)
+		k.books.Card, err = rates.LoadCard(ctx, q, k.accountIDs, outside)
 	}
 	return err
 }

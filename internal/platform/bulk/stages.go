@@ -169,7 +169,7 @@ func (k Kind[ID, Data, Subject]) change(ctx context.Context, db *sqlx.DB, doing 
 }
 
 // Expire removes the previews that nobody confirmed, and the finished actions that are not kept.
-// A stale preview stays for a day at least, so that its page can say what became of it.
+// A preview stays for a day even where its lifetime is shorter, so that its page can say that it is stale.
 func (k Kind[ID, Data, Subject]) Expire(ctx context.Context, q postgres.Querier) error {
 	const stale = `started_at IS NULL AND coalesce(previewed_at, created_at) < now() - greatest(make_interval(secs => $2), '1 day')`
 	statement := `

@@ -36,7 +36,7 @@ func apply(ctx context.Context, tx *postgres.Tx, keys wanted, mark journal.Mark)
 // applyIn applies arrivals in a use case's own transaction, so that its records commit with their effect.
 // It takes turns with the committer by the accounts' locks, as another process would.
 func (in *Intake) applyIn(ctx context.Context, tx *postgres.Tx, arrivals []*arrival) ([]rules.Result, error) {
-	return resultsOf(settle(ctx, in.config.Log, arrivals, func(ctx context.Context, keys wanted) (decided *plan, err error) {
+	return resultsOf(applyGroup(ctx, in.config.Log, arrivals, func(ctx context.Context, keys wanted) (decided *plan, err error) {
 		err = tx.Try(ctx, func() (err error) {
 			decided, err = apply(ctx, tx, keys, journal.Mark{})
 			return err
@@ -61,8 +61,8 @@ func preview(ctx context.Context, q postgres.Querier, arrivals []*arrival) ([]ru
 	return resultsOf(decide(k, arrivals).decisions)
 }
 
-// settle returns a decision for each arrival. A group that fails is split, so that one bad event fails no other.
-func settle(ctx context.Context, log *slog.Logger, arrivals []*arrival, try attempt) []decision {
+// applyGroup returns a decision for each arrival. A group that fails is split, so that one bad event fails no other.
+func applyGroup(ctx context.Context, log *slog.Logger, arrivals []*arrival, try attempt) []decision {
 	decided, err := outlastRaces(ctx, arrivals, try)
 	switch {
 	case err == nil:
@@ -70,11 +70,11 @@ func settle(ctx context.Context, log *slog.Logger, arrivals []*arrival, try atte
 	case postgres.Unavailable(err), ctx.Err() != nil:
 	case len(arrivals) > 1:
 		half := len(arrivals) / 2
-		return append(settle(ctx, log, arrivals[:half], try), settle(ctx, log, arrivals[half:], try)...)
+		return append(applyGroup(ctx, log, arrivals[:half], try), applyGroup(ctx, log, arrivals[half:], try)...)
 	case arrivals[0].Facts != nil && !arrivals[0].Failed:
 		log.Error("holding an event that could not be applied", "delivery", arrivals[0].Delivery.ID, "error", err)
 		arrivals[0].Failed = true
-		return settle(ctx, log, arrivals, try)
+		return applyGroup(ctx, log, arrivals, try)
 	}
 	log.Error("a group was not committed", "deliveries", len(arrivals), "error", err)
 	decisions := make([]decision, len(arrivals))

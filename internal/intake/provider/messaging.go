@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 // Messaging is how a provider words and bills its messages, in its webhooks and its logs alike.
@@ -39,6 +40,14 @@ func (m Messaging) ChargeOf(channel event.Channel, status event.Status) event.Ch
 		return m.Charge(channel, status)
 	}
 	return UsualCharge(status)
+}
+
+// BillLogged gives a log's row the Charge and Terms that its webhooks would have come to. cost is nil where the log states none.
+func (m Messaging) BillLogged(message *event.Message, _ *money.Amount) {
+	// A log is the provider's last word, so no terms are still to come.
+	if message.Charge = m.ChargeOf(message.Channel, message.Status); message.Charge == event.ChargeOnTerms {
+		message.Charge = event.ChargeDue
+	}
 }
 
 // UsualCharge bills a message once it has gone out or come in.

@@ -82,10 +82,6 @@ func (l logReader) read(row *sheet.Row) *event.Facts {
 	}
 	message.Channel = cmp.Or(event.Channel(strings.ToLower(l.id(row, "channel"))), l.messaging.ChannelOf(message.ID, row.Text("to"), row.Text("from")))
 	message.Status = l.status(row)
-	// A log is the provider's last word, so no terms are still to come.
-	if message.Charge = l.messaging.ChargeOf(message.Channel, message.Status); message.Charge == event.ChargeOnTerms {
-		message.Charge = event.ChargeDue
-	}
 	if message.Status == event.Received && message.From == "" {
 		row.Fail("from", "is empty, and an inbound message needs its sender")
 	}
@@ -102,11 +98,12 @@ func (l logReader) read(row *sheet.Row) *event.Facts {
 		message.Terms = &event.Terms{Category: strings.ToLower(category)}
 	}
 	facts := &event.Facts{OccurredAt: row.Time("time"), Account: ident.Account(l.id(row, "account")), Message: message}
+	facts.Amount, facts.Currency = l.amount(row)
+	l.messaging.BillLogged(message, facts.Amount)
 	// A message that never left has no time of sending.
 	if facts.OccurredAt.IsZero() && message.Charge != event.ChargeNone {
 		row.Fail("time", "is empty, and a message that was %s needs its time", message.Status)
 	}
-	facts.Amount, facts.Currency = l.amount(row)
 	return facts
 }
 

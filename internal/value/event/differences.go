@@ -42,7 +42,7 @@ func (f *Facts) DifferencesFrom(first *Facts) Differences {
 		found.Compare("from", string(was.From), string(now.From))
 		found.Compare("to", string(was.To), string(now.To))
 		found.Compare("segments", was.statedSegments(), now.statedSegments())
-		if !was.TextErased {
+		if !was.TextErased && !was.Described && !now.Described {
 			found.Compare("text", was.Text, now.Text)
 		}
 	}

@@ -31,11 +31,14 @@ type Facts struct {
 	// OccurredAt picks the rate. Intake puts the arrival time where a provider states none.
 	OccurredAt time.Time     `json:"occurred_at,omitzero"`
 	Account    ident.Account `json:"account,omitempty"`
-	// Amount is never negative. It is nil where the event states none.
+	// Amount is never negative. It is nil where the event states none. The source's Pricing says whether it is a price.
 	Amount   *money.Amount  `json:"amount,omitempty"`
 	Currency money.Currency `json:"currency,omitempty"`
-	Message  *Message       `json:"message,omitempty"`
-	Payment  *Payment       `json:"payment,omitempty"`
+	// Cost is what the provider charged us, where that is stated apart from Amount. It is never a price.
+	Cost         *money.Amount  `json:"cost,omitempty"`
+	CostCurrency money.Currency `json:"cost_currency,omitempty"`
+	Message      *Message       `json:"message,omitempty"`
+	Payment      *Payment       `json:"payment,omitempty"`
 }
 
 // Message is what an event states about a message.
@@ -44,12 +47,22 @@ type Message struct {
 	ID      string  `json:"id"`
 	Status  Status  `json:"status"`
 	Channel Channel `json:"channel"`
-	// Our own address may be empty: a carrier can report a status before it has picked a sender.
-	From        address.Address `json:"from,omitempty"`
-	To          address.Address `json:"to,omitempty"`
-	Text        string          `json:"text,omitempty"`
-	Attachments []Attachment    `json:"attachments,omitempty"`
-	// Segments is the stated count, or zero.
+	// ChannelAssumed is set where nothing in the event tells the channel.
+	ChannelAssumed bool `json:"channel_assumed,omitempty"`
+	// BeganAt is when the message itself was sent or received, where an event about it says so.
+	BeganAt time.Time `json:"began_at,omitzero"`
+	// A status may lack either address: a carrier can report one before it has picked a sender.
+	From address.Address `json:"from,omitempty"`
+	To   address.Address `json:"to,omitempty"`
+	// UserID is the outside person's ID, where it comes beside their number. Alone, it is their address.
+	UserID address.Address `json:"user_id,omitempty"`
+	Text   string          `json:"text,omitempty"`
+	// Described is set where Text is our wording of other content. A release may reword it, so it is never compared.
+	Described bool `json:"described,omitempty"`
+	// StandIn is set where the content is unavailable for now, and may follow in another event.
+	StandIn     bool         `json:"stand_in,omitempty"`
+	Attachments []Attachment `json:"attachments,omitempty"`
+	// Segments is the stated count, or zero. For RCS it is set only where the provider sells the message by the segment.
 	Segments  int    `json:"segments,omitempty"`
 	ErrorCode string `json:"error_code,omitempty"`
 	Charge    Charge `json:"charge,omitempty"`

@@ -51,6 +51,7 @@ type Channel string
 const (
 	SMS      Channel = "sms"
 	MMS      Channel = "mms"
+	RCS      Channel = "rcs"
 	WhatsApp Channel = "whatsapp"
 )
 

@@ -29,6 +29,7 @@ type rateReply struct {
 	Channel   event.Channel   `json:"channel"`
 	// Digits. Empty matches every address.
 	Prefix   string         `json:"prefix"`
+	Country  optional       `json:"country"`
 	Category optional       `json:"category"`
 	Price    money.Amount   `json:"price"`
 	Currency money.Currency `json:"currency"`
@@ -37,28 +38,30 @@ type rateReply struct {
 
 func presentRate(r rates.Rate) rateReply {
 	return rateReply{
-		ID: strconv.FormatInt(r.ID, 10), Account: optional(r.Account), Direction: r.Direction, Channel: r.Channel, Prefix: r.Prefix,
+		ID: strconv.FormatInt(r.ID, 10), Account: optional(r.Account), Direction: r.Direction, Channel: r.Channel, Prefix: r.NamedPrefix(), Country: optional(r.Country),
 		Category: optional(r.Category), Price: r.Price, Currency: r.Currency, Starts: (*instant)(r.Starts),
 	}
 }
 
 type rateBody struct {
-	Account   string  `json:"account"`
-	Direction string  `json:"direction"`
-	Channel   string  `json:"channel"`
-	Prefix    numeral `json:"prefix"`
-	Category  string  `json:"category"`
-	Price     numeral `json:"price"`
-	Currency  string  `json:"currency"`
-	Starts    string  `json:"starts"`
+	Account     string  `json:"account"`
+	Direction   string  `json:"direction"`
+	Channel     string  `json:"channel"`
+	Prefix      numeral `json:"prefix"`
+	Country     string  `json:"country"`
+	Retroactive bool    `json:"retroactive"`
+	Category    string  `json:"category"`
+	Price       numeral `json:"price"`
+	Currency    string  `json:"currency"`
+	Starts      string  `json:"starts"`
 }
 
 func setRate(c *call, body rateBody) (rateReply, error) {
 	set, err := rates.Set(c.ctx, c.DB, c.actor, rates.Form{
 		Account: body.Account, Direction: body.Direction, Channel: body.Channel, Prefix: string(body.Prefix),
-		Category: body.Category, Price: string(body.Price), Currency: body.Currency, Starts: body.Starts,
+		Category: body.Category, Price: string(body.Price), Currency: body.Currency, Starts: body.Starts, Country: body.Country, Retroactive: body.Retroactive,
 	})
-	return presentRate(set), err
+	return presentRate(set.Rate), err
 }
 
 func deleteRate(c *call) error {
@@ -66,7 +69,7 @@ func deleteRate(c *call) error {
 	if err != nil {
 		return err
 	}
-	return rates.Delete(c.ctx, c.DB, c.actor, id)
+	return rates.Delete(c.ctx, c.DB, c.actor, id, false)
 }
 
 func exportRates(c *call, format sheet.Format, filter rates.Filter) error {

@@ -47,7 +47,7 @@ func (c *Console) deleteRate(r *request) error {
 	if err != nil {
 		return err
 	}
-	if err := rates.Delete(r.ctx, c.DB, r.actor, id); err != nil {
+	if err := rates.Delete(r.ctx, c.DB, r.actor, id, false); err != nil {
 		return err
 	}
 	return r.done("/rates?"+r.http.URL.Query().Encode(), "Deleted the rate.")

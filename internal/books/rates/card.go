@@ -1,4 +1,3 @@
-// Package rates holds the rate cards: what a segment costs on each corridor.
 package rates
 
 import (
@@ -6,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -14,28 +14,6 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
 )
-
-// Corridor is what a rate prices.
-type Corridor struct {
-	Direction event.Direction `db:"direction"`
-	Channel   event.Channel   `db:"channel"`
-	// Prefix is digits. Empty matches every address, short codes and names too.
-	Prefix string `db:"prefix"`
-}
-
-// Rate is the price of one segment.
-type Rate struct {
-	ID int64 `db:"id"`
-	Corridor
-	// Account is empty on the default card. It is stored as '', so pass it to SQL as a string.
-	Account ident.Account `db:"account"`
-	// Category is empty where the rate fits any.
-	Category string         `db:"category"`
-	Currency money.Currency `db:"currency"`
-	// Starts is nil where the rate has always applied.
-	Starts *time.Time   `db:"starts"`
-	Price  money.Amount `db:"price"`
-}
 
 // Usage is a message as a rate card sees it.
 type Usage struct {
@@ -48,15 +26,28 @@ type Usage struct {
 	At        time.Time
 }
 
-// Card is some rates, by prefix.
+// Card is some rates, by prefix. A country's are under its calling code.
 type Card map[string][]Rate
+
+// NewCard builds a card in memory. A country's rate needs no prefix.
+func NewCard(rates ...Rate) Card {
+	card := Card{}
+	for _, rate := range rates {
+		if rate.Country != "" && rate.Prefix == "" {
+			rate.Prefix = callingCode(rate.Country)
+		}
+		card[rate.Prefix] = append(card[rate.Prefix], rate)
+	}
+	return card
+}
 
 // LoadCard reads just the rates that could price those accounts' messages with those outside addresses.
 func LoadCard(ctx context.Context, q postgres.Querier, accounts []ident.Account, outside []address.Address) (Card, error) {
 	prefixes := map[string]bool{}
 	for _, number := range outside {
-		for _, prefix := range prefixesOf(number) {
-			prefixes[prefix] = true
+		digits := digitsOf(number)
+		for length := range len(digits) + 1 {
+			prefixes[digits[:length]] = true
 		}
 	}
 	rates, err := postgres.Select[Rate](ctx, q, `
@@ -64,65 +55,88 @@ func LoadCard(ctx context.Context, q postgres.Querier, accounts []ident.Account,
 		WHERE prefix = ANY ($2) AND account = ANY (
 			SELECT card FROM unnest($1::text[] || ''::text) card WHERE EXISTS (SELECT FROM rates WHERE account = card))`,
 		postgres.Array(accounts), postgres.Array(slices.Collect(maps.Keys(prefixes))))
-	card := Card{}
-	for _, rate := range rates {
-		card[rate.Prefix] = append(card[rate.Prefix], rate)
-	}
-	return card, err
+	return NewCard(rates...), err
 }
 
-func prefixesOf(number address.Address) []string {
-	digits := number.Digits()
-	prefixes := make([]string, len(digits)+1)
-	for length := range prefixes {
-		prefixes[length] = digits[:length]
+// digitsOf is what prefixes are matched against. A WhatsApp user ID has only its country's calling code.
+func digitsOf(outside address.Address) string {
+	if digits := outside.Digits(); digits != "" {
+		return digits
 	}
-	return prefixes
+	return outside.CallingCode()
 }
 
 // Find returns the rate for a usage. Without one, the reason says whether the
 // corridor is priced only in other currencies, or not at all.
 func (c Card) Find(usage Usage) (Rate, event.Reason) {
-	var fitting []Rate
 	missing := event.NoRate
-	for _, prefix := range prefixesOf(usage.Outside) {
-		for _, rate := range c[prefix] {
-			switch {
-			case !rate.covers(usage):
-			case rate.Currency == usage.Currency:
+	for _, rate := range c.ranked(usage, digitsOf(usage.Outside), usage.Outside.Country) {
+		if rate.Currency == usage.Currency {
+			return rate, ""
+		}
+		missing = event.CurrencyMismatch
+	}
+	return Rate{}, missing
+}
+
+// ranked returns the rates in force that fit a usage, in any currency, the best first.
+// Finding a number's country is slow, so it is asked for only where a rate depends on it.
+func (c Card) ranked(usage Usage, digits string, findCountry func() address.Country) []Rate {
+	var fitting []Rate
+	var country address.Country
+	for length := range len(digits) + 1 {
+		for _, rate := range c[digits[:length]] {
+			if !rate.covers(usage) {
+				continue
+			}
+			if rate.Country != "" && country == "" {
+				if country = soleCountry(rate.Prefix); country == "" {
+					country = findCountry()
+				}
+			}
+			if rate.Country == "" || rate.Country == country {
 				fitting = append(fitting, rate)
-			default:
-				missing = event.CurrencyMismatch
 			}
 		}
 	}
-	if len(fitting) == 0 {
-		return Rate{}, missing
-	}
-	return slices.MaxFunc(fitting, precedence), ""
+	slices.SortFunc(fitting, func(a, b Rate) int { return usage.precedence(b, a) })
+	latest := slices.CompactFunc(fitting, func(a, b Rate) bool { return a.sameCorridor(b) && a.sameSpelling(b) })
+	return slices.DeleteFunc(latest, func(r Rate) bool { return r.removedBy(usage.At) })
 }
 
 func (r Rate) covers(usage Usage) bool {
-	return r.Direction == usage.Direction && r.Channel == usage.Channel &&
-		(r.Account == "" || r.Account == usage.Account) &&
-		(r.Category == "" || r.Category == usage.Category) &&
-		!r.start().After(usage.At)
+	return r.Direction == usage.Direction && (r.Account == "" || r.Account == usage.Account) && !r.start().After(usage.At) &&
+		sameWord(r.Channel, usage.Channel) && categoryFit(r.Category, usage.Category) != otherCategory
 }
 
-func (r Rate) start() time.Time {
-	if r.Starts == nil {
-		return time.Time{}
-	}
-	return *r.Starts
-}
-
-// precedence ranks rates that all fit: the account's own card, then the longest
-// prefix, then a named category, then the latest start.
-func precedence(a, b Rate) int {
+// precedence ranks rates that all fit. It keeps each corridor's rates together, by their start.
+func (u Usage) precedence(a, b Rate) int {
 	return cmp.Or(
 		cmp.Compare(len(a.Account), len(b.Account)),
-		cmp.Compare(len(a.Prefix), len(b.Prefix)),
-		cmp.Compare(len(a.Category), len(b.Category)),
+		comparePlaces(a, b),
+		cmp.Compare(categoryFit(a.Category, u.Category), categoryFit(b.Category, u.Category)),
+		// Release 1 could store one word in two spellings, with a price each.
+		prefer(a.Channel == u.Channel, b.Channel == u.Channel),
+		prefer(a.Category == u.Category, b.Category == u.Category),
+		strings.Compare(string(a.Channel), string(b.Channel)),
+		strings.Compare(a.Category, b.Category),
+		strings.Compare(string(a.Currency), string(b.Currency)),
 		a.start().Compare(b.start()),
 	)
+}
+
+// comparePlaces puts a country above its calling code, and below any longer prefix.
+func comparePlaces(a, b Rate) int {
+	return cmp.Or(cmp.Compare(len(a.Prefix), len(b.Prefix)), prefer(a.Country != "", b.Country != ""))
+}
+
+func prefer(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	default:
+		return -1
+	}
 }

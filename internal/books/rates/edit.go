@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -20,26 +21,13 @@ import (
 	"github.com/hookledger/hookledger/internal/value/text"
 )
 
-const (
-	// keyColumns tell one rate from another.
-	keyColumns  = `account, prefix, direction, channel, category, currency, starts`
-	rateColumns = `id, ` + keyColumns + `, price`
-)
-
-// values are a rate's keyColumns and then its price.
-func (r Rate) values() []any {
-	return []any{string(r.Account), r.Prefix, string(r.Direction), string(r.Channel), r.Category, string(r.Currency), r.Starts, r.Price}
-}
-
-// lockCards makes changes take turns, so that each reports the price that it really replaced. Intake never takes it.
-func lockCards(ctx context.Context, tx *postgres.Tx) error {
-	_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock('rates'::regclass::oid::bigint)`)
-	return err
-}
-
-// Form is a rate as a person typed it. Account, Prefix, Category and Starts may be empty.
+// Form is a rate as a person typed it. Only Direction, Channel, Price and Currency are needed.
 type Form struct {
-	Account, Direction, Channel, Prefix, Category, Price, Currency, Starts string
+	Account, Direction, Channel, Prefix, Country, Category, Price, Currency, Starts string
+	// Retroactive replaces the price for all time, where it would otherwise start now.
+	Retroactive bool
+	// Replaces is the ID of the rate that the form changes, if it changes one.
+	Replaces string
 }
 
 func (f Form) parse() (Rate, error) {
@@ -52,6 +40,14 @@ func (f Form) parse() (Rate, error) {
 	fields.Fail(err)
 	rate.Prefix, err = parsePrefix(f.Prefix)
 	fields.Fail(err)
+	rate.Country, err = parseCountry(f.Country)
+	fields.Fail(err)
+	if rate.Country != "" {
+		if rate.Prefix != "" && rate.Prefix != callingCode(rate.Country) {
+			fields.Fail(fault.Invalid("country", "a rate names a prefix or a country, not both; leave one empty"))
+		}
+		rate.Prefix = callingCode(rate.Country)
+	}
 	rate.Category, err = parseCategory(f.Category)
 	fields.Fail(err)
 	rate.Price, err = money.Parse("price", f.Price)
@@ -62,43 +58,129 @@ func (f Form) parse() (Rate, error) {
 	return rate, fields.Done()
 }
 
-// Set adds a rate, or changes the price of the one that is the same in all else.
-func Set(ctx context.Context, db *sqlx.DB, actor audit.Actor, form Form) (Rate, error) {
-	rate, err := form.parse()
-	if err != nil {
-		return Rate{}, err
-	}
-	err = postgres.InTx(ctx, db, "setting a rate", func(tx *postgres.Tx) error {
-		currency, err := postgres.Get[money.Currency](ctx, tx,
-			`SELECT coalesce((SELECT currency FROM accounts WHERE id = $1), '')`, string(rate.Account))
-		if err != nil {
-			return err
-		}
-		if err := checkAccount(rate, currency); err != nil {
-			return err
-		}
+// Plan is what saving a form does.
+type Plan struct {
+	Change
+	// Replaced is the rate that is taken away for it, if one is.
+	Replaced *Rate
+	edits    edits
+}
+
+// Set gives a corridor a price. Its first holds from the beginning. A later one
+// starts now, unless it has a start or is retroactive.
+func Set(ctx context.Context, db *sqlx.DB, actor audit.Actor, form Form) (Change, error) {
+	var plan *Plan
+	err := postgres.InTx(ctx, db, "setting a rate", func(tx *postgres.Tx) (err error) {
 		if err := lockCards(ctx, tx); err != nil {
 			return err
 		}
-		// The subquery sees the table as it was before the statement.
-		change, err := postgres.Get[Change](ctx, tx, `
-			INSERT INTO rates (`+keyColumns+`, price) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-			ON CONFLICT ON CONSTRAINT rates_corridor DO UPDATE SET price = excluded.price
-			RETURNING id, (SELECT price FROM rates earlier WHERE earlier.id = rates.id) AS old`, rate.values()...)
+		if plan, err = form.plan(ctx, tx, moment()); err != nil || plan.Idle() {
+			return err
+		}
+		id, err := plan.edits.save(ctx, tx)
 		if err != nil {
 			return err
 		}
-		rate.ID = change.ID
-		detail := rate.describe()
-		if change.Old != nil {
-			detail += ", was " + change.Old.String()
+		plan.ID = cmp.Or(plan.ID, id)
+		detail := plan.describe()
+		if plan.Old != nil {
+			detail += ", was " + plan.Old.String()
 		}
-		return audit.Record(ctx, tx, actor, "rate.set", rate.cardName(), detail)
+		if plan.Replaced != nil {
+			detail += ", in place of " + plan.Replaced.cardName() + ", " + plan.Replaced.describe()
+		}
+		if form.Retroactive {
+			detail += ", retroactive"
+		}
+		return audit.Record(ctx, tx, actor, "rate.set", plan.cardName(), detail)
 	})
 	if err != nil {
-		return Rate{}, err
+		return Change{}, err
 	}
-	return rate, nil
+	return plan.Change, nil
+}
+
+// Idle reports that the cards say this already.
+func (p *Plan) Idle() bool { return p.Timing == Never && p.Replaced == nil }
+
+func (f Form) plan(ctx context.Context, q postgres.Querier, now time.Time) (*Plan, error) {
+	rate, err := f.parse()
+	if err != nil {
+		return nil, err
+	}
+	currency, err := accountCurrency(ctx, q, rate.Account)
+	if err := cmp.Or(err, checkAccount(rate, currency)); err != nil {
+		return nil, err
+	}
+	plan := &Plan{}
+	if strings.TrimSpace(f.Replaces) != "" {
+		if err := plan.makeWay(ctx, q, f, &rate, now); err != nil {
+			return nil, err
+		}
+	}
+	h, err := loadHistory(ctx, q, rate, now, &plan.edits)
+	if err != nil {
+		return nil, err
+	}
+	switch then := h.at(rate.start()); {
+	case plan.Replaced != nil && (rate.Starts != nil || f.Retroactive):
+		plan.Change = h.put(rate)
+	case rate.Starts == nil && f.Retroactive:
+		plan.Change = h.putForAllTime(rate)
+	case rate.Starts == nil:
+		plan.Change = h.putNow(rate)
+	case !rate.Starts.After(now) && then != nil && then.Removed == nil && then.Price.Equal(rate.Price):
+		plan.Change = unchanged(*then)
+	default:
+		plan.Change = h.put(rate)
+	}
+	return plan, nil
+}
+
+// makeWay takes away the rate that a form changes, as far as that leaves the past alone or the form says to rewrite it.
+func (p *Plan) makeWay(ctx context.Context, q postgres.Querier, form Form, rate *Rate, now time.Time) error {
+	id, err := ParseID(strings.TrimSpace(form.Replaces))
+	if err != nil {
+		return err
+	}
+	old, h, err := loadRate(ctx, q, id, now, &p.edits)
+	if err != nil {
+		return err
+	}
+	same, state := old.sameCorridor(*rate), h.state(old)
+	if form.Retroactive && state != Future {
+		rate.Starts, rate.Removed = cmp.Or(rate.Starts, old.Starts), old.Removed
+	}
+	switch moved := !rate.start().Equal(old.start()); {
+	case same && !moved && old.Price.Equal(rate.Price) && state != Past:
+		return nil
+	case state == Future || form.Retroactive:
+		h.drop(old)
+	case state == Past:
+		return fault.Conflict("that price no longer applies, so changing it would rewrite the past; mark the change as retroactive if it was a mistake")
+	case !same:
+		h.remove(old, now)
+		rate.Starts = cmp.Or(rate.Starts, &now)
+	case rate.Starts != nil && (old.Price.Equal(rate.Price) || !rate.Starts.After(old.start())):
+		h.drop(old)
+	default:
+		// A new price follows the one in force.
+		return nil
+	}
+	p.Replaced = &old
+	return nil
+}
+
+func loadRate(ctx context.Context, q postgres.Querier, id int64, now time.Time, edits *edits) (Rate, *history, error) {
+	rate, err := postgres.Get[Rate](ctx, q, `SELECT `+rateColumns+` FROM rates WHERE id = $1`, id)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = fault.NotFound("there is no rate %d", id)
+	}
+	if err != nil {
+		return Rate{}, nil, err
+	}
+	h, err := loadHistory(ctx, q, rate, now, edits)
+	return rate, h, err
 }
 
 // ParseID reads a rate's ID from a path.
@@ -110,32 +192,34 @@ func ParseID(text string) (int64, error) {
 	return id, nil
 }
 
-// Delete removes a rate. The debits that it priced keep their copy of it.
-func Delete(ctx context.Context, db *sqlx.DB, actor audit.Actor, id int64) error {
+// Delete removes a rate from now on, and it still prices what happened before. A retroactive
+// one removes it for all time. The debits that it priced keep their copy of it.
+func Delete(ctx context.Context, db *sqlx.DB, actor audit.Actor, id int64, retroactive bool) error {
 	return postgres.InTx(ctx, db, fmt.Sprint("deleting rate ", id), func(tx *postgres.Tx) error {
 		if err := lockCards(ctx, tx); err != nil {
 			return err
 		}
-		rate, err := postgres.Get[Rate](ctx, tx, `DELETE FROM rates WHERE id = $1 RETURNING `+rateColumns, id)
-		if errors.Is(err, sql.ErrNoRows) {
-			return fault.NotFound("there is no rate %d", id)
-		}
+		rate, h, err := loadRate(ctx, tx, id, moment(), &edits{})
 		if err != nil {
 			return err
 		}
-		return audit.Record(ctx, tx, actor, "rate.delete", rate.cardName(), rate.describe())
+		detail := rate.describe()
+		switch {
+		case retroactive || h.state(rate) == Future:
+			h.drop(rate)
+			// A corridor that was closed stays closed, though the price before takes this one's time.
+			if before := h.at(rate.start()); before != nil && before.Removed == nil && rate.Removed != nil {
+				h.remove(*before, *rate.Removed)
+			}
+			detail += ", for all time"
+		case rate.Removed != nil:
+			return fault.NotFound("the rate %d was removed at %s", id, stamp(*rate.Removed))
+		default:
+			h.remove(rate, h.now)
+		}
+		if _, err := h.save(ctx, tx); err != nil {
+			return err
+		}
+		return audit.Record(ctx, tx, actor, "rate.delete", rate.cardName(), detail)
 	})
-}
-
-func (r Rate) cardName() string { return cmp.Or(string(r.Account), "default card") }
-
-func (r Rate) describe() string {
-	text := fmt.Sprintf("%s %s, prefix %s", r.Direction, r.Channel, cmp.Or(r.Prefix, wildcard))
-	if r.Category != "" {
-		text += ", category " + r.Category
-	}
-	if r.Starts != nil {
-		text += ", from " + r.Starts.UTC().Format(time.RFC3339)
-	}
-	return fmt.Sprintf("%s: %s %s", text, r.Currency, r.Price)
 }

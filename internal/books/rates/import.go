@@ -43,12 +43,7 @@ type Summary struct {
 	IgnoredColumns []string
 }
 
-// Change is a rate as the file has it. Its ID is not set.
-type Change struct {
-	Rate
-	// Old is the price that it replaces, or nil for a new rate.
-	Old *money.Amount `db:"old"`
-}
+const keyColumns = corridorColumns + `, starts`
 
 // Preview says what Import would do, and changes nothing.
 func Preview(ctx context.Context, db *sqlx.DB, file sheet.File) (Summary, error) {
@@ -108,7 +103,7 @@ func withStaged(ctx context.Context, db *sqlx.DB, file sheet.File, work func(*po
 func stage(ctx context.Context, tx *postgres.Tx, reader *sheet.Reader, summary *Summary) error {
 	if _, err := tx.ExecContext(ctx, `
 		CREATE TEMPORARY TABLE staged_rates ON COMMIT DROP AS
-		SELECT 0::bigint AS position, `+keyColumns+`, price FROM rates WITH NO DATA`); err != nil {
+		SELECT 0::bigint AS position, `+storedColumns+` FROM rates WITH NO DATA`); err != nil {
 		return err
 	}
 	return postgres.CopyIn(ctx, tx, "staged_rates", func(add func(...any) error) error {
@@ -182,11 +177,11 @@ func checkRepeats(ctx context.Context, tx *postgres.Tx, reader *sheet.Reader) er
 func compare(ctx context.Context, tx *postgres.Tx, summary *Summary) error {
 	if _, err := tx.ExecContext(ctx, `
 		CREATE TEMPORARY TABLE compared_rates ON COMMIT DROP AS
-		SELECT s.position, s.account, s.prefix, s.direction, s.channel, s.category, s.currency, s.starts, s.price, r.price AS old
+		SELECT s.position, s.account, s.prefix, s.country, s.direction, s.channel, s.category, s.currency, s.starts, s.price, r.price AS old
 		FROM (SELECT DISTINCT ON (`+keyColumns+`) `+keyColumns+`, position, price FROM staged_rates ORDER BY `+keyColumns+`, position) s
 		LEFT JOIN rates r
-			ON (r.account, r.prefix, r.direction, r.channel, r.category, r.currency, coalesce(r.starts, '-infinity'))
-			 = (s.account, s.prefix, s.direction, s.channel, s.category, s.currency, coalesce(s.starts, '-infinity'))`); err != nil {
+			ON (r.account, r.prefix, r.country, r.direction, r.channel, r.category, r.currency, coalesce(r.starts, '-infinity'))
+			 = (s.account, s.prefix, s.country, s.direction, s.channel, s.category, s.currency, coalesce(s.starts, '-infinity'))`); err != nil {
 		return err
 	}
 	err := tx.QueryRowContext(ctx, `

@@ -103,20 +103,20 @@ func TestABadRowRefusesTheWholeFile(t *testing.T) {
 	t.Parallel()
 	db := withAcme(t)
 	for row, want := range map[string]string{
-		"outbound,sms,1,0.01,USD,acne,,":      `row 6, column "account": there is no account "acne"`,
-		"outbound,sms,1,0.01,EUR,acme,,":      `row 6, column "currency": the account "acme" is in USD`,
-		"outbound,sms,1,(0.01),USD,,,":        `row 6, column "price": -0.01 is negative`,
-		"outbound,sms,1,€0.01,USD,,,":         `row 6, column "price": "€0.01" is not in USD`,
-		"outbound,sms,1,0.000000001,USD,,,":   `more than 8 decimal places`,
-		"outbound,sms,+1202,0.008,USD,,,":     `row 6, column "price": is 0.008, but row 3 prices the same corridor at 0.0079`,
-		"sideways,sms,1,0.01,USD,,,":          `row 6, column "direction"`,
-		"outbound,sms or mms,1,0.01,USD,,,":   `row 6, column "channel"`,
-		"outbound,sms.,1,0.01,USD,,,":         `row 6, column "channel"`,
-		"outbound,sms,07,0.01,USD,,,":         `row 6, column "prefix"`,
-		`outbound,sms,"1, 44",0.01,USD,,,`:    `row 6, column "prefix"`,
-		"outbound,sms,1,,USD,,,":              `row 6, column "price": is empty`,
-		"outbound,sms,1,0.01,USD,,,1/2/2026":  `could be 1 February or 2 January`,
-		"outbound,sms,1,0.01,USD,,two words,": `row 6, column "category"`,
+		"outbound,sms,1,0.01,USD,acne,,":         `row 6, column "account": there is no account "acne"`,
+		"outbound,sms,1,0.01,EUR,acme,,":         `row 6, column "currency": the account "acme" is in USD`,
+		"outbound,sms,1,(0.01),USD,,,":           `row 6, column "price": -0.01 is negative`,
+		"outbound,sms,1,€0.01,USD,,,":            `row 6, column "price": "€0.01" is not in USD`,
+		"outbound,sms,1,0.000000001,USD,,,":      `more than 8 decimal places`,
+		"outbound,sms,+1202,0.008,USD,,,":        `row 6, column "price": is 0.008, but row 3 prices the same corridor at 0.0079`,
+		"sideways,sms,1,0.01,USD,,,":             `row 6, column "direction"`,
+		"outbound,sms or mms,1,0.01,USD,,,":      `row 6, column "channel"`,
+		"outbound,sms.,1,0.01,USD,,,":            `row 6, column "channel"`,
+		"outbound,sms,07,0.01,USD,,,":            `row 6, column "prefix"`,
+		`outbound,sms,"1, 44",0.01,USD,,,`:       `row 6, column "prefix"`,
+		"outbound,sms,1,,USD,,,":                 `row 6, column "price": is empty`,
+		"outbound,sms,1,0.01,USD,,,1/2/2026":     `could be 1 February or 2 January`,
+		"outbound,sms,1,0.01,USD,,this or that,": `row 6, column "category"`,
 	} {
 		_, err := rates.Import(t.Context(), db, finance, strings.NewReader(cleanFile+row))
 		require.ErrorContains(t, err, want)
@@ -176,10 +176,10 @@ func TestSetAndDelete(t *testing.T) {
 		require.ErrorContains(t, err, field+": ")
 	}
 
-	require.NoError(t, rates.Delete(t.Context(), db, finance, first.ID))
-	require.True(t, fault.Is(rates.Delete(t.Context(), db, finance, first.ID), fault.KindNotFound))
+	require.NoError(t, rates.Delete(t.Context(), db, finance, first.ID, true))
+	require.True(t, fault.Is(rates.Delete(t.Context(), db, finance, first.ID, true), fault.KindNotFound))
 	const corridor = " outbound sms, prefix 44, from 2026-02-01T00:00:00Z: USD "
-	require.Equal(t, []string{"rate.set" + corridor + "0.04", "rate.set" + corridor + "0.05, was 0.04", "rate.delete" + corridor + "0.05"},
+	require.Equal(t, []string{"rate.set" + corridor + "0.04", "rate.set" + corridor + "0.05, was 0.04", "rate.delete" + corridor + "0.05, for all time"},
 		auditDetails(t, db))
 }
 

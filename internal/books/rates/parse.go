@@ -1,10 +1,13 @@
 package rates
 
 import (
+	"context"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -23,10 +26,8 @@ var (
 		"inbound": event.Inbound, "in": event.Inbound, "incoming": event.Inbound, "mo": event.Inbound,
 		"outbound": event.Outbound, "out": event.Outbound, "outgoing": event.Outbound, "mt": event.Outbound,
 	}
-	prefixMarks = strings.NewReplacer(" ", "", "\u00a0", "", "-", "", "(", "", ")", "")
-	// No country code starts with 0, and no number has more than 15 digits. A data frame saves 44 as 44.0.
-	prefixShape = regexp.MustCompile(`^(?:\+|00)?([1-9]\d{0,14})(?:\.0)?$`)
-	wordShape   = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
+	channels  = []event.Channel{event.SMS, event.MMS, event.RCS, event.WhatsApp}
+	wordShape = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
 )
 
 func parseDirection(text string) (event.Direction, error) {
@@ -37,19 +38,10 @@ func parseDirection(text string) (event.Direction, error) {
 	return direction, nil
 }
 
-func parsePrefix(text string) (string, error) {
-	text = strings.TrimSpace(text)
-	if text == "" || text == wildcard {
-		return "", nil
-	}
-	match := prefixShape.FindStringSubmatch(prefixMarks.Replace(strings.TrimSuffix(text, wildcard)))
-	if match == nil || text[0] == '-' || strings.Contains(text, "(0)") {
-		return "", fault.Invalid("prefix", "%.40q is not one prefix that starts with a country code, such as 44 or +1202; leave it empty for every address", text)
-	}
-	return match[1], nil
-}
-
 func parseChannel(text string) (event.Channel, error) {
+	if channel := event.Channel(fold(text)); slices.Contains(channels, channel) {
+		return channel, nil
+	}
 	channel := strings.ToLower(strings.TrimSpace(text))
 	if !wordShape.MatchString(channel) {
 		return "", fault.Invalid("channel", "%.40q is not one word such as sms, mms or whatsapp", text)
@@ -58,12 +50,13 @@ func parseChannel(text string) (event.Channel, error) {
 }
 
 func parseCategory(text string) (string, error) {
-	category := strings.ToLower(strings.TrimSpace(text))
+	words := strings.Fields(strings.ToLower(text))
+	category := strings.ReplaceAll(strings.ReplaceAll(strings.Join(words, "_"), "_-", "-"), "-_", "-")
 	if category == "" || category == wildcard {
 		return "", nil
 	}
-	if !wordShape.MatchString(category) {
-		return "", fault.Invalid("category", "%.40q is not one word as the provider spells it, such as marketing; leave it empty for every category", text)
+	if !wordShape.MatchString(category) || (len(words) > 1 && (slices.Contains(words, "or") || slices.Contains(words, "and"))) {
+		return "", fault.Invalid("category", "%.40q is not one category as the provider names it, such as marketing; leave it empty for every category", text)
 	}
 	return category, nil
 }
@@ -88,6 +81,11 @@ func checkPrice(price money.Amount) error {
 		return fault.Invalid("price", "%s is negative; write what the customer pays, or 0 for free", price)
 	}
 	return nil
+}
+
+// accountCurrency is empty if there is no such account. It takes no lock, as an account's currency never changes.
+func accountCurrency(ctx context.Context, q postgres.Querier, id ident.Account) (money.Currency, error) {
+	return postgres.Get[money.Currency](ctx, q, `SELECT coalesce((SELECT currency FROM accounts WHERE id = $1), '')`, string(id))
 }
 
 // checkAccount takes the currency that the rate's account has, which is empty if there is no such account.

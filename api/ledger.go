@@ -49,6 +49,8 @@ type entryReply struct {
 	Rate            *money.Amount `json:"rate"`
 	// An amount that a later event stated, and that moved nothing.
 	OtherAmount *money.Amount `json:"other_amount"`
+	// What its message cost us, where that is known in the entry's currency.
+	Cost *money.Amount `json:"cost"`
 	// The entry that this one refunds, reverses or corrects.
 	Linked     ident.Entry `json:"linked"`
 	RefundedBy ident.Entry `json:"refunded_by"`
@@ -63,7 +65,7 @@ func presentEntry(r ledger.Row) entryReply {
 		ID: r.ID, Account: r.Account, Kind: r.Kind, Amount: r.Amount, Currency: r.Currency, BalanceAfter: r.BalanceAfter,
 		Event: r.Event, ProviderEventID: optional(r.ProviderEventID), Message: r.Message, MessageID: optional(r.MessageID),
 		PaymentID: optional(r.PaymentID), Status: optional(r.Status), Segments: r.Segments, SegmentsAssumed: r.SegmentsAssumed,
-		Rate: r.Rate, OtherAmount: r.OtherAmount, Linked: r.Linked, RefundedBy: r.RefundedBy,
+		Rate: r.Rate, OtherAmount: r.OtherAmount, Cost: r.Cost, Linked: r.Linked, RefundedBy: r.RefundedBy,
 		Reference: optional(r.Reference), Reason: optional(r.Reason), Actor: optional(r.Actor), PostedAt: instant(r.PostedAt),
 	}
 }

@@ -625,7 +625,7 @@ paths:
     post:
       operationId: assignEvent
       summary: Give a held event to an account
-      description: The worker then retries it.
+      description: This decides for its whole message, later events included. The worker then retries it.
       tags: [Events]
       x-roles: [operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -635,6 +635,7 @@ paths:
     post:
       operationId: dismissEvent
       summary: Give up on a held event
+      description: This decides for its whole message, later events included.
       tags: [Events]
       x-roles: [operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -652,6 +653,7 @@ paths:
         - {name: thread, in: query, schema: {type: string}}
         - $ref: "#/components/parameters/numberFilter"
         - {name: text, in: query, schema: {type: string}}
+        - {name: billing, in: query, schema: {type: string, enum: [awaiting_terms]}, description: Messages that were delivered and wait for their provider's terms to be priced.}
         - $ref: "#/components/parameters/directionFilter"
         - $ref: "#/components/parameters/statusFilter"
         - $ref: "#/components/parameters/from"
@@ -961,6 +963,7 @@ paths:
         - {name: column_direction, in: query, schema: {type: string}}
         - {name: column_segments, in: query, schema: {type: string}}
         - {name: column_cost, in: query, schema: {type: string}}
+        - {name: column_charge, in: query, schema: {type: string}}
         - {name: column_currency, in: query, schema: {type: string}}
         - {name: column_text, in: query, schema: {type: string}}
         - {name: column_error_code, in: query, schema: {type: string}}
@@ -1057,10 +1060,11 @@ paths:
     post:
       operationId: previewCorrection
       summary: Preview the repricing of a filter's debits
-      description: Moves no money. Read it until its stage is previewed.
+      description: Moves no money. Read it until its stage is previewed. With a reconciliation or the view segments_assumed, only counts are corrected and each debit keeps its own rate.
       tags: [Reconciliation]
       x-roles: [finance, admin]
       parameters:
+        - {name: reconciliation, in: query, schema: {type: string}, description: Only the debits that differ from that log.}
         - $ref: "#/components/parameters/accountFilter"
         - $ref: "#/components/parameters/event"
         - $ref: "#/components/parameters/message_id"
@@ -1415,7 +1419,7 @@ components:
     message_id: {name: message_id, in: query, schema: {type: string}, description: "The provider's ID from a staff key, ours from a customer's."}
     kindFilter: {name: kind, in: query, schema: {$ref: "#/components/schemas/Kind"}}
     statusFilter: {name: status, in: query, schema: {$ref: "#/components/schemas/Status"}}
-    view: {name: view, in: query, schema: {type: string, enum: [debited_but_failed, amount_differs, segments_assumed]}, description: For staff keys only.}
+    view: {name: view, in: query, schema: {type: string, enum: [debited_but_failed, amount_differs, segments_assumed, below_cost]}, description: For staff keys only.}
     refunded: {name: refunded, in: query, schema: {type: boolean}}
     outcomeFilter: {name: outcome, in: query, schema: {$ref: "#/components/schemas/Outcome"}}
     originFilter: {name: origin, in: query, schema: {$ref: "#/components/schemas/Origin"}}
@@ -1794,7 +1798,7 @@ components:
         account: {type: string}
     Entry:
       type: object
-      required: [id, account, kind, amount, currency, balance_after, event, provider_event_id, message, message_id, payment_id, status, segments, segments_assumed, rate, other_amount, linked, refunded_by, reference, reason, actor, posted_at]
+      required: [id, account, kind, amount, currency, balance_after, event, provider_event_id, message, message_id, payment_id, status, segments, segments_assumed, rate, other_amount, cost, linked, refunded_by, reference, reason, actor, posted_at]
       properties:
         id: {type: string}
         account: {type: string}
@@ -1812,6 +1816,7 @@ components:
         segments_assumed: {type: boolean}
         rate: {$ref: "#/components/schemas/AmountOrNull"}
         other_amount: {$ref: "#/components/schemas/AmountOrNull", description: "An amount that a later event stated, and that moved nothing."}
+        cost: {$ref: "#/components/schemas/AmountOrNull", description: "What its message cost us, where that is known in the entry's currency."}
         linked: {type: [string, "null"], description: "The entry that this one refunds, reverses or corrects."}
         refunded_by: {type: [string, "null"]}
         reference: {type: [string, "null"]}

@@ -4,12 +4,12 @@
 -- The one definition of "refunded" and "corrected". The planner inlines it. The kinds stay out of WHERE:
 -- while its statistics say that refunds are rare, the planner would read through all of them for every entry.
 -- +goose StatementBegin
-CREATE FUNCTION standing(entry id) RETURNS TABLE (refunded_by text, corrected numeric, corrected_segments integer)
+CREATE FUNCTION standing(entry id) RETURNS TABLE (refunded_by text, corrected numeric, repriced_by text)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT max(id) FILTER (WHERE kind = 'refund'),
         coalesce(sum(amount) FILTER (WHERE kind = 'adjustment'), 0),
-        coalesce((array_agg(segments ORDER BY posted_at DESC) FILTER (WHERE segments > 0))[1], 0)
+        (array_agg(id::text ORDER BY posted_at DESC) FILTER (WHERE segments > 0))[1]
     FROM entries WHERE linked = entry;
 END;
 -- +goose StatementEnd

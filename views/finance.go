@@ -29,9 +29,10 @@ func entryKindChoices() []Choice {
 
 var ledgerViews = map[ledger.View]struct{ name, lede string }{
 	"":                      {"All entries", "Every movement of money, newest first. A message has one debit, however often its events arrive."},
-	ledger.DebitedButFailed: {"Debited but failed", "Debits whose message failed or was not delivered. A failure moves no money; refund them if you choose."},
+	ledger.DebitedButFailed: {"Debited but failed", "Debits whose message, or a part of it, failed or was not delivered. A failure moves no money; refund them if you choose."},
 	ledger.AmountDiffers:    {"Stated amount differs", "Debits for which a later event stated another amount. The first price stands."},
 	ledger.SegmentsAssumed:  {"Segments assumed", "Debits priced as one segment, because the event gave neither a count nor a text."},
+	ledger.BelowCost:        {"Below cost", "Debits that took less than their message cost you. Only a cost in the account’s currency is compared."},
 }
 
 // ledgerURL leads to the entries of a filter.

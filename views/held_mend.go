@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/value/event"
 )
 
@@ -16,6 +17,8 @@ func MendLink(hold journal.Hold, held journal.Event) (label, href string) {
 		return "Resume the source", PathOf(held.Source)
 	case event.UnknownPayment:
 		return "Look for the payment", URL("/search", "q", hold.WaitsFor)
+	case event.UnknownMessage:
+		return "Reconcile its provider’s log", URL("/reconcile", "source", held.Source.String())
 	case event.UnknownAccount:
 		if named != "" {
 			return "Add the account", URL("/accounts", "id", named.String())
@@ -24,7 +27,7 @@ func MendLink(hold journal.Hold, held journal.Event) (label, href string) {
 			return "Map the payer", URL("/payers", "payer", facts.Payment.Payer)
 		}
 		if facts.Message != nil {
-			if own, _ := facts.Message.Addresses(); own != "" {
+			if own, _ := facts.Message.Addresses(); hold.Detail == rules.NeverOwned(own) {
 				return "Add the number", URL("/numbers", "address", string(own))
 			}
 		}

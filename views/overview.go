@@ -80,6 +80,8 @@ func overviewConcerns(o overview.Overview) []concern {
 	}
 	add(o.Attention.Held, Warn, "held event", "held events", "Not debited or filed until the cause is mended.", "/held")
 	add(o.Attention.Conflicts, Violet, "conflict to review", "conflicts to review", "A known ID came again with other facts.", "/conflicts?state=unreviewed")
+	add(o.Attention.AwaitingTerms, Warn, "delivered message not billed", "delivered messages not billed",
+		"The provider has not stated their terms. Reconcile its log to bill them.", "/inbox?billing=awaiting_terms")
 	add(o.Attention.Overdrawn, Orange, "overdrawn account", "overdrawn accounts", "The balance is below zero.", "/accounts?view=overdrawn")
 	for _, unkept := range o.Unkept {
 		concerns = append(concerns, concern{

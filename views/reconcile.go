@@ -118,6 +118,20 @@ func stageState(p bulk.Progress) (string, Tone) {
 	}
 }
 
+func scopeWords(scope reconcile.Scope) string {
+	if scope.Reconciliation == "" {
+		return ledgerFilterWords(scope.Filter)
+	}
+	return "Counts that differ from a log: " + ledgerFilterWords(scope.Filter)
+}
+
+func scopeURL(scope reconcile.Scope) string {
+	if scope.Reconciliation == "" {
+		return ledgerURL(scope.Filter)
+	}
+	return URL(Path("/reconcile", scope.Reconciliation), "class", string(reconcile.Differs))
+}
+
 func correctionState(c reconcile.Correction) (string, Tone) {
 	if c.State != bulk.Previewing && c.Complete() && c.Adjusted() == 0 {
 		return "Nothing to correct", Neutral

@@ -590,8 +590,8 @@ func sourceSecretInput(help string) templ.Component {
 
 var (
 	sourcePricings = []Choice{
-		{Value: string(event.PricingEvent), Label: "The amount that the event states"},
-		{Value: string(event.PricingRates), Label: "The rate card"},
+		{Value: string(event.PricingEvent), Label: "Yes: debit the amount that a webhook states"},
+		{Value: string(event.PricingRates), Label: "No: it is our cost. Debit by the rate card"},
 	}
 	sourceModes = []Choice{{Value: "true", Label: "Live"}, {Value: "false", Label: "Test"}}
 )
@@ -621,7 +621,8 @@ func sourceOptionInputs(traits provider.Traits, current source.Source) templ.Com
 			}
 		}
 		if traits.Messages {
-			templ_7745c5c3_Err = Select("pricing", "Price messages by", sourcePricings, Value(current.Pricing)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Select("pricing", "Is a stated amount the customer’s price?", sourcePricings, Value(current.Pricing),
+				Hint("Say no if the amount is what your provider charges you, or customers pay your cost. A webhook with no amount is priced by the rate card either way.")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

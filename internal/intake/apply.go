@@ -53,7 +53,7 @@ func (in *Intake) applyIn(ctx context.Context, tx *postgres.Tx, arrivals []*arri
 func preview(ctx context.Context, q postgres.Querier, arrivals []*arrival) ([]rules.Result, error) {
 	k, err := look(ctx, q, arrivals)
 	if err == nil {
-		err = k.loadRates(ctx, q, arrivals)
+		err = k.loadPrices(ctx, q, arrivals)
 	}
 	if err != nil {
 		return nil, err

@@ -30,16 +30,16 @@ func newArrival(from ident.Source, namespace event.Namespace, origin event.Origi
 	}}
 }
 
-// The longest SMS, of 255 segments, is under 80 KiB. The bound keeps a group small; the raw request has the rest.
-const maxTextBytes = 128 << 10
-
 // states gives the arrival its event.
 func (a *arrival) states(providerEventID string, facts *event.Facts) *arrival {
 	at := a.Delivery.ReceivedAt
 	// PostgreSQL would round, and could round the year 9999 into one that JSON cannot hold.
 	facts.OccurredAt = facts.OccurredAt.Truncate(time.Microsecond)
-	if facts.Message != nil && len(facts.Message.Text) > maxTextBytes {
-		facts.Message.Text = text.Clip(facts.Message.Text, maxTextBytes)
+	if message := facts.Message; message != nil {
+		message.BeganAt = message.BeganAt.Truncate(time.Microsecond)
+		if len(message.Text) > event.MaxTextBytes {
+			message.Text = text.Clip(message.Text, event.MaxTextBytes)
+		}
 	}
 	a.Facts, a.Delivery.ProviderEventID, a.Delivery.SubjectID = facts, providerEventID, facts.SubjectID()
 	a.NewEvent, a.NewEntry = ident.At[ident.Event](at), ident.At[ident.Entry](at)

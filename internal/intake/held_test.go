@@ -14,7 +14,6 @@ import (
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/fault"
-	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
 // stopSweeps puts the sweep out of reach, so that only a mend can release what is held.
@@ -66,27 +65,27 @@ func TestMendingACauseReleasesItsEvent(t *testing.T) {
 	}
 }
 
-func TestAssigningOneEventOfAMessageStillBillsIt(t *testing.T) {
+func TestAssigningOrDismissingDecidesForTheWholeMessage(t *testing.T) {
 	t.Parallel()
 	r := start(t)
-	r.Account("other")
-	assign := func(held sender.Reply, owner ident.Account) {
-		require.NoError(t, journal.Assign(t.Context(), r.DB, apptest.Actor, held.Event, owner))
+	mistyped := func(outcome, id string, status event.Status) sender.Reply {
+		return r.expect(outcome, naming("acmee", message(id+string(status), id, status)))
 	}
-	hold := func(id string, status event.Status) sender.Reply {
-		return r.expect("held unknown_account", naming("ghost", message(id+string(status), id, status)))
-	}
-	queued := hold("together", event.Queued)
-	hold("together", event.Sent)
-	assign(queued, acme)
+	assigned := mistyped("held unknown_account", "assigned", event.Queued)
+	mistyped("held unknown_account", "assigned", event.Sent)
+	require.NoError(t, journal.Assign(t.Context(), r.DB, apptest.Actor, assigned.Event, acme))
 	r.AwaitCount(0, "holds")
+	mistyped("accepted", "assigned", event.Delivered)
+	require.Equal(t, 1, r.Count("messages WHERE status = 'delivered' AND account = $1", acme))
 
-	assign(hold("in turn", event.Queued), acme)
-	r.AwaitCount(0, "holds")
-	assign(hold("in turn", event.Sent), "other")
-	r.AwaitCount(0, "holds")
-	r.requireBooks(2, 2, "-0.0075")
-	require.Equal(t, "-0.0075", r.Balance("other"))
+	dismissed := mistyped("held unknown_account", "dismissed", event.Sent)
+	mistyped("held unknown_account", "dismissed", event.Delivered)
+	require.NoError(t, journal.Dismiss(t.Context(), r.DB, apptest.Actor, dismissed.Event, "a test message"))
+	require.Zero(t, r.Count("holds"))
+	r.Account("acmee")
+	mistyped("duplicate message_id", "dismissed", event.Read)
+	require.Equal(t, 3, r.Count("events WHERE state = 'dismissed' AND dismissal = 'a test message'"))
+	r.requireBooks(1, 1, "-0.0075")
 }
 
 func TestTheSweepRetriesWithoutLeavingDeliveries(t *testing.T) {

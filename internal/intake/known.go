@@ -12,6 +12,7 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/address"
+	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
@@ -49,19 +50,23 @@ func lockAndLoad(ctx context.Context, tx *postgres.Tx, keys wanted) (known, ledg
 	}
 	k, err := open(ctx, tx, keys.arrivals, stored, accounts)
 	if err == nil {
-		err = k.loadRates(ctx, tx, keys.arrivals)
+		err = k.loadPrices(ctx, tx, keys.arrivals)
 	}
 	return k, locked, err
 }
 
-// look loads all but the rates, with no locks, for a caller that will write nothing.
+// look loads all but the prices, with no locks, for a caller that will write nothing.
 func look(ctx context.Context, q postgres.Querier, arrivals []*arrival) (known, error) {
 	keys := want(arrivals)
 	stored, err := keys.read(ctx, q, nil)
 	if err != nil {
 		return known{}, err
 	}
-	accounts, err := account.Load(ctx, q, distinct(append(stored.accounts(), keys.named...)))
+	ids := append(stored.accounts(), keys.named...)
+	for _, held := range stored.Waiting {
+		ids = append(ids, held.Facts.V.Account)
+	}
+	accounts, err := account.Load(ctx, q, distinct(ids))
 	if err != nil {
 		return known{}, err
 	}
@@ -86,14 +91,47 @@ func open(ctx context.Context, q postgres.Querier, arrivals []*arrival, stored s
 	return k, err
 }
 
-// loadRates reads just those that could price the arrivals.
-func (k known) loadRates(ctx context.Context, q postgres.Querier, arrivals []*arrival) (err error) {
+// loadPrices reads just the rates that could price the arrivals, and the debits that they could correct.
+func (k known) loadPrices(ctx context.Context, q postgres.Querier, arrivals []*arrival) (err error) {
 	var outside []address.Address
+	var corrected []ident.Message
 	for _, a := range arrivals {
 		outside = append(outside, k.books.NeedRates(&a.Arrival)...)
+		corrected = append(corrected, k.books.NeedDebits(&a.Arrival)...)
 	}
 	if len(outside) > 0 {
 		k.books.Card, err = rates.LoadCard(ctx, q, k.accountIDs, outside)
 	}
+	if len(corrected) > 0 && err == nil {
+		k.books.Debits, err = LoadDebits(ctx, q, corrected)
+	}
 	return err
+}
+
+// LoadDebits reads what the prices of priced messages depend on.
+func LoadDebits(ctx context.Context, q postgres.Querier, messages []ident.Message) (map[ident.Message]rules.Debit, error) {
+	rows, err := postgres.Select[struct {
+		Message  ident.Message
+		Entry    ident.Entry
+		Billed   postgres.JSON[event.Facts]
+		Pricing  event.Pricing
+		Segments int
+	}](ctx, q, `
+		SELECT m.id AS message, m.entry, coalesce(billed.facts::jsonb - 'message', jsonb_build_object('occurred_at', m.occurred_at)) AS billed,
+			coalesce((SELECT pricing FROM sources WHERE name = billed.source), '') AS pricing,
+			coalesce((SELECT segments FROM logged_messages WHERE message_id = m.message_id AND namespace = m.namespace), 0) AS segments
+		FROM messages m LEFT JOIN events billed ON billed.id = m.event WHERE m.id = ANY ($1)`, postgres.Array(messages))
+	if err != nil {
+		return nil, err
+	}
+	entries := make([]ident.Entry, len(rows))
+	for i, row := range rows {
+		entries[i] = row.Entry
+	}
+	standings, err := ledger.Standings(ctx, q, entries)
+	debits := make(map[ident.Message]rules.Debit, len(rows))
+	for _, row := range rows {
+		debits[row.Message] = rules.Debit{Standing: standings[row.Entry], Billed: row.Billed.V, PricedBy: row.Pricing, LoggedSegments: row.Segments}
+	}
+	return debits, err
 }

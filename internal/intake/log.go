@@ -43,11 +43,11 @@ func lostArrivals(from source.Source, lost []Lost, quiet bool) []*arrival {
 
 // CompareLog sets rows of a source's log beside the books, and writes nothing.
 func CompareLog(ctx context.Context, q postgres.Querier, from source.Source, rows []*event.Facts) ([]rules.Finding, error) {
-	arrivals, messageIDs := make([]*arrival, len(rows)), make([]string, len(rows))
+	arrivals := make([]*arrival, len(rows))
 	for i, facts := range rows {
-		messageIDs[i] = facts.Message.ID
 		arrivals[i] = &arrival{Arrival: rules.Arrival{
-			Delivery: journal.Delivery{Source: from.Name, SubjectID: messageIDs[i]}, Namespace: from.Namespace, Facts: facts,
+			Delivery:  journal.Delivery{Source: from.Name, SubjectID: facts.Message.ID, Origin: event.OriginReconciliation},
+			Namespace: from.Namespace, Facts: facts,
 		}}
 	}
 	k, err := look(ctx, q, arrivals)
@@ -59,13 +59,9 @@ func CompareLog(ctx context.Context, q postgres.Querier, from source.Source, row
 		entries = append(entries, filed.Entry)
 	}
 	debits, err := ledger.Standings(ctx, q, entries)
-	if err != nil {
-		return nil, err
-	}
-	unapplied, err := journal.Unapplied(ctx, q, from.Namespace, messageIDs)
 	findings := make([]rules.Finding, len(rows))
 	for i, a := range arrivals {
-		findings[i] = k.books.Compare(&a.Arrival, debits, unapplied[messageIDs[i]])
+		findings[i] = k.books.Compare(&a.Arrival, debits)
 	}
 	return findings, err
 }

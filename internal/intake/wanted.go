@@ -1,18 +1,21 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/payment"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/address"
+	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
@@ -21,9 +24,11 @@ type wanted struct {
 	arrivals                       []*arrival
 	sources                        []ident.Source
 	named                          []ident.Account
-	own                            []address.Address
+	own, userIDs                   []address.Address
 	eventIDs, retriedIDs           []string
 	messageIDs, paymentIDs, payers []string
+	// unnamedIDs are the messages whose held events may tell what an arrival does not.
+	unnamedIDs []string
 	// firstRefusal is zero if the group has none.
 	firstRefusal time.Time
 	// searchAccounts is set when the accounts that the events name may not be all that they concern.
@@ -56,9 +61,14 @@ func (w *wanted) addEvent(a *arrival) {
 		w.searchAccounts = true
 		return
 	}
-	w.messageIDs = append(w.messageIDs, a.Facts.Message.ID)
-	if own, _ := a.Facts.Message.Addresses(); named == "" {
-		w.own = append(w.own, own)
+	message := a.Facts.Message
+	own, outside := message.Addresses()
+	w.messageIDs = append(w.messageIDs, message.ID)
+	if named == "" || a.Delivery.Origin == event.OriginReconciliation {
+		w.own, w.unnamedIDs = append(w.own, own), append(w.unnamedIDs, message.ID)
+	}
+	if message.UserID != "" || (message.Channel == event.WhatsApp && outside.Digits() == "") {
+		w.userIDs = append(w.userIDs, cmp.Or(message.UserID, outside))
 	}
 }
 
@@ -73,7 +83,9 @@ func (w wanted) accounts(ctx context.Context, q postgres.Querier) ([]ident.Accou
 		return distinct(slices.Clone(w.named)), nil
 	}
 	found, err := postgres.Select[ident.Account](ctx, q, `
-		SELECT account FROM numbers WHERE address = ANY ($1)
+		SELECT account FROM tenures WHERE address = ANY ($1)
+		UNION ALL SELECT account FROM rulings WHERE message_id = ANY ($3)
+		UNION ALL SELECT (SELECT facts ->> 'account' FROM events WHERE id = event) FROM holds WHERE waits_for = ANY ($3)
 		UNION ALL SELECT account FROM payers WHERE payer = ANY ($2)
 		UNION ALL SELECT account FROM messages WHERE message_id = ANY ($3)
 		UNION ALL SELECT account FROM payments WHERE payment_id = ANY ($4)
@@ -91,12 +103,17 @@ type storedKeys struct {
 }
 
 var (
-	readRefusals = rowsAsJSON[journal.RefusalSpend]("refusal_budgets", `hour >= ?`)
-	readEvents   = rowsAsJSON[journal.Event]("events", `provider_event_id = ANY (?)`)
-	readHolds    = rowsAsJSON[journal.Hold]("holds", `event = ANY (ARRAY(SELECT id FROM events WHERE provider_event_id = ANY (?)))`)
-	readSettled  = rowsAsJSON[rules.Settled]("settled", `subject_id = ANY (?)`)
-	readMessages = rowsAsJSON[inbox.Message]("messages", `message_id = ANY (?)`)
-	readPayments = rowsAsJSON[payment.Payment]("payments", `payment_id = ANY (?)`)
+	readRefusals   = rowsAsJSON[journal.RefusalSpend]("refusal_budgets", `hour >= ?`)
+	readEvents     = rowsAsJSON[journal.Event]("events", `provider_event_id = ANY (?)`)
+	readHolds      = rowsAsJSON[journal.Hold]("holds", `event = ANY (ARRAY(SELECT id FROM events WHERE provider_event_id = ANY (?)))`)
+	readWaiting    = rowsAsJSON[journal.Event]("events", `id = ANY (ARRAY(SELECT event FROM holds WHERE waits_for = ANY (?)))`)
+	readTheirHolds = rowsAsJSON[journal.Hold]("holds", `waits_for = ANY (?)`)
+	readRulings    = rowsAsJSON[journal.Ruling]("rulings", `message_id = ANY (?)`)
+	readTenures    = rowsAsJSON[account.Tenure]("tenures", `address = ANY (?)`)
+	readContacts   = rowsAsJSON[inbox.Contact]("contacts", `user_id = ANY (?)`)
+	readSettled    = rowsAsJSON[rules.Settled]("settled", `subject_id = ANY (?)`)
+	readMessages   = rowsAsJSON[inbox.Message]("messages", `message_id = ANY (?)`)
+	readPayments   = rowsAsJSON[payment.Payment]("payments", `payment_id = ANY (?)`)
 )
 
 func rowsAsJSON[Row any](table, condition string) string {
@@ -123,7 +140,11 @@ func (w wanted) read(ctx context.Context, q postgres.Querier, missing []ident.Ac
 	ask(len(missing) > 0, "appeared", `SELECT json_agg(id) FROM accounts WHERE id = ANY (?)`, postgres.Array(missing))
 	ask(len(w.retriedIDs) > 0, "holds", readHolds, postgres.Array(w.retriedIDs))
 	ask(len(w.messageIDs) > 0, "messages", readMessages, postgres.Array(w.messageIDs))
-	ask(len(w.own) > 0, "owners", `SELECT json_object_agg(address, account) FROM numbers WHERE address = ANY (?)`, postgres.Array(w.own))
+	ask(len(w.messageIDs) > 0, "rulings", readRulings, postgres.Array(w.messageIDs))
+	ask(len(w.own) > 0, "tenures", readTenures, postgres.Array(w.own))
+	ask(len(w.unnamedIDs) > 0, "waiting", readWaiting, postgres.Array(w.unnamedIDs))
+	ask(len(w.unnamedIDs) > 0, "waiting_holds", readTheirHolds, postgres.Array(w.unnamedIDs))
+	ask(len(w.userIDs) > 0, "contacts", readContacts, postgres.Array(w.userIDs))
 	ask(len(w.paymentIDs) > 0, "payments", readPayments, postgres.Array(w.paymentIDs))
 	ask(len(w.payers) > 0, "payers", `SELECT json_object_agg(payer, account) FROM payers WHERE payer = ANY (?)`, postgres.Array(w.payers))
 
@@ -136,9 +157,15 @@ func (w wanted) read(ctx context.Context, q postgres.Querier, missing []ident.Ac
 
 // accounts returns those that the rows lead to.
 func (s storedKeys) accounts() []ident.Account {
-	concerned := slices.Concat(s.Appeared, slices.Collect(maps.Values(s.Owners)), slices.Collect(maps.Values(s.Payers)))
+	concerned := slices.Concat(s.Appeared, slices.Collect(maps.Values(s.Payers)))
 	for _, filed := range s.Messages {
 		concerned = append(concerned, filed.Account)
+	}
+	for _, tenure := range s.Tenures {
+		concerned = append(concerned, tenure.Account)
+	}
+	for _, ruling := range s.Rulings {
+		concerned = append(concerned, ruling.Account)
 	}
 	for _, paid := range s.Payments {
 		concerned = append(concerned, paid.Account)

@@ -25,10 +25,12 @@ type Filter struct {
 	Text      string
 	Direction event.Direction
 	Status    event.Status
-	Window    query.Window
+	// Billing finds only AwaitingTerms, which an index serves.
+	Billing Billing
+	Window  query.Window
 }
 
-// ParseFilter reads "account", "message_id", "thread", "number", "text", "direction", "status", "from" and "to".
+// ParseFilter reads "account", "message_id", "thread", "number", "text", "direction", "status", "billing", "from" and "to".
 func ParseFilter(r *query.Reader) Filter {
 	return Filter{
 		Account:   ident.Account(r.Text("account")),
@@ -38,6 +40,7 @@ func ParseFilter(r *query.Reader) Filter {
 		Text:      r.Text("text"),
 		Direction: query.OneOf(r, "direction", Directions),
 		Status:    query.OneOf(r, "status", event.Statuses),
+		Billing:   query.OneOf(r, "billing", []Billing{AwaitingTerms}),
 		Window:    r.Window(),
 	}
 }
@@ -64,6 +67,7 @@ func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Pag
 	where.AndIf(filter.Text != "", "text ILIKE ?", postgres.Containing(filter.Text))
 	where.AndIf(filter.Direction != "", "direction = ?", filter.Direction)
 	where.AndIf(filter.Status != "", "status = ?", filter.Status)
+	where.AndIf(filter.Billing == AwaitingTerms, "billing = 'awaiting_terms'")
 	if filter.Number != "" {
 		candidates := postgres.Array(address.Candidates(filter.Number))
 		where.And("thread IN (SELECT id FROM threads WHERE own_address = ANY (?) OR outside_address = ANY (?))", candidates, candidates)

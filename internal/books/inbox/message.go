@@ -14,7 +14,7 @@ import (
 // Billing says whether a message has been paid for, and how.
 type Billing string
 
-// The states of billing. A message is priced once: it never leaves the last three.
+// The states of billing. The last three are priced.
 const (
 	Unpriced Billing = "unpriced"
 	// AwaitingTerms is billable, but the provider has yet to say on what terms.
@@ -41,10 +41,14 @@ type Message struct {
 	Thread          ident.Thread    `db:"thread" json:"thread"`
 	Direction       event.Direction `db:"direction" json:"direction"`
 	Channel         event.Channel   `db:"channel" json:"channel"`
-	Own             address.Address `db:"own_address" json:"own_address"`
-	Outside         address.Address `db:"outside_address" json:"outside_address"`
+	// ChannelAssumed is set while no event has told the channel.
+	ChannelAssumed bool            `db:"channel_assumed" json:"channel_assumed"`
+	Own            address.Address `db:"own_address" json:"own_address"`
+	Outside        address.Address `db:"outside_address" json:"outside_address"`
 
-	Text        string                            `db:"text" json:"text"`
+	Text string `db:"text" json:"text"`
+	// StandIn is set while the text only says that the content is unavailable.
+	StandIn     bool                              `db:"stand_in" json:"stand_in"`
 	TextErased  bool                              `db:"text_erased" json:"text_erased"`
 	Attachments postgres.JSON[[]event.Attachment] `db:"attachments" json:"attachments,omitzero"`
 	// Segments is the stated count, or 0.
@@ -69,6 +73,7 @@ type Message struct {
 	// OtherAmount is an amount that an event stated and that differs from the price or cost. It moved nothing.
 	OtherAmount *money.Amount `db:"other_amount" json:"other_amount,omitempty"`
 
+	// OccurredAt is the earliest time that any of its events has shown.
 	OccurredAt time.Time `db:"occurred_at" json:"occurred_at"`
 	FiledAt    time.Time `db:"filed_at" json:"filed_at"`
 }
@@ -96,6 +101,9 @@ func (m Message) Category() string {
 	}
 	return m.Terms.V.Category
 }
+
+// Free reports whether the provider has said that it does not bill the message.
+func (m Message) Free() bool { return m.Terms.V != nil && m.Terms.V.Free }
 
 // ThreadOf names the thread of an account between one of its addresses and an outside one.
 // The ID is derived, so a burst over several processes cannot open two.

@@ -14,6 +14,8 @@ type Changes struct {
 	Filed, Updated []*Message
 	// LeftThreads are those that an updated message moved out of, with its account or address.
 	LeftThreads []ident.Thread
+	// Contacts are new. The threads under their user IDs join those under their numbers.
+	Contacts []Contact
 	// News is what destinations should hear, in order.
 	News []News
 }
@@ -41,10 +43,16 @@ func Save(ctx context.Context, tx *postgres.Tx, changes Changes, audience Audien
 			return err
 		}
 	}
-	if len(changes.Filed) == 0 {
-		return nil
+	if len(changes.Filed) > 0 {
+		if err := file(ctx, tx, changes.Filed); err != nil {
+			return err
+		}
 	}
-	args, err := insertMessages.Args(nil, changes.Filed)
+	return saveContacts(ctx, tx, changes.Contacts)
+}
+
+func file(ctx context.Context, tx *postgres.Tx, messages []*Message) error {
+	args, err := insertMessages.Args(nil, messages)
 	if err == nil {
 		_, err = tx.ExecContext(ctx, fileMessages, args...)
 	}
@@ -61,7 +69,9 @@ func update(ctx context.Context, tx *postgres.Tx, changes Changes) error {
 	_, err := tx.ExecContext(ctx, `
 		WITH saved AS (
 			UPDATE messages stored SET
-				account = changed.account, account_inferred = changed.account_inferred, thread = changed.thread, own_address = changed.own_address,
+				account = changed.account, account_inferred = changed.account_inferred, thread = changed.thread,
+				own_address = changed.own_address, outside_address = changed.outside_address, occurred_at = changed.occurred_at,
+				stand_in = changed.stand_in, channel_assumed = changed.channel_assumed,
 				text = CASE WHEN stored.text_erased THEN stored.text ELSE changed.text END,
 				attachments = CASE WHEN stored.text_erased THEN stored.attachments ELSE changed.attachments END,
 				channel = changed.channel, segments = changed.segments, status = changed.status, statuses = changed.statuses, error_code = changed.error_code,

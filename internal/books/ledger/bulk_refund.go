@@ -46,9 +46,8 @@ type SelectedDebit struct {
 	Debit ident.Entry `json:"debit"`
 }
 
-// SelectDebits lists up to one more than limit of the filter's debits. They are in account order, so that a step locks few accounts.
-func (f Filter) SelectDebits(limit int) bulk.Selection {
-	where := f.Where()
+// SelectDebits lists up to one more than limit of the debits that meet a Filter's Where. They are in account order, so that a step locks few accounts.
+func SelectDebits(where *postgres.Where, limit int) bulk.Selection {
 	where.And("e.kind = 'debit' AND " + account.OutsideSandboxes("e.account"))
 	most := where.Arg(limit + 1)
 	return bulk.Selection{Args: where.Args, SQL: `
@@ -77,7 +76,7 @@ type BulkRefundTotal struct {
 func PreviewBulkRefund(ctx context.Context, db *sqlx.DB, actor audit.Actor, filter Filter) (BulkRefundID, error) {
 	id := ident.New[BulkRefundID]()
 	return id, postgres.InTx(ctx, db, "selecting debits to refund", func(tx *postgres.Tx) error {
-		_, err := BulkRefunds.Begin(ctx, tx, id, actor, filter, filter.SelectDebits(BulkRefunds.MaxItems))
+		_, err := BulkRefunds.Begin(ctx, tx, id, actor, filter, SelectDebits(filter.Where(), BulkRefunds.MaxItems))
 		return err
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
 )
@@ -54,6 +55,7 @@ type Pricing struct {
 	Segments        int  `db:"segments" json:"segments"`
 	SegmentsAssumed bool `db:"segments_assumed" json:"segments_assumed"`
 	// Rate is nil where the event stated the amount.
-	Rate       *money.Amount `db:"rate" json:"rate,omitempty"`
-	RatePrefix string        `db:"rate_prefix" json:"rate_prefix"`
+	Rate        *money.Amount   `db:"rate" json:"rate,omitempty"`
+	RatePrefix  string          `db:"rate_prefix" json:"rate_prefix"`
+	RateCountry address.Country `db:"rate_country" json:"rate_country"`
 }

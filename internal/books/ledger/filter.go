@@ -13,18 +13,30 @@ type View string
 
 // The views.
 const (
-	// DebitedButFailed is debits whose message stands at failed or undelivered.
+	// DebitedButFailed is debits whose message was reported as failed or undelivered, in whole or in part.
 	DebitedButFailed View = "debited_but_failed"
 	// AmountDiffers is debits whose message had another amount stated by a later event.
 	AmountDiffers View = "amount_differs"
 	// SegmentsAssumed is debits priced as one segment for want of a count or a text.
 	SegmentsAssumed View = "segments_assumed"
+	// BelowCost is debits that took less, net of their corrections, than their message cost us.
+	BelowCost View = "below_cost"
 )
 
-const hasOtherAmount = "m.other_amount IS NOT NULL"
+// Conditions on "messages m". An index is spelled the same as each.
+const (
+	hasOtherAmount = `m.other_amount IS NOT NULL`
+	// One part of a long SMS can fail while another arrives. WhatsApp reports both for a person's two devices, and that message did arrive.
+	failedInPart = `m.status IN ('delivered', 'read') AND m.channel <> 'whatsapp' AND m.statuses::text ~ 'failed|undelivered'`
+)
+
+// CostSQL is what the message m of the entry e cost us, where that is known in the entry's currency: by a webhook, else by a reconciled log.
+const CostSQL = `CASE WHEN m.cost IS NULL THEN (
+		SELECT cost FROM logged_messages WHERE message_id = m.message_id AND namespace = m.namespace AND cost_currency = e.currency)
+	WHEN m.cost_currency = e.currency THEN m.cost END`
 
 // Views lists every view.
-var Views = []View{DebitedButFailed, AmountDiffers, SegmentsAssumed}
+var Views = []View{DebitedButFailed, AmountDiffers, SegmentsAssumed, BelowCost}
 
 // Filter narrows the ledger. An empty field matches all. A sandbox's entries match only where Account names it.
 type Filter struct {
@@ -80,9 +92,10 @@ func (f Filter) Where() *postgres.Where {
 	}
 
 	where.AndIf(f.View != "" || f.Refunded != nil, "e.kind = 'debit'")
-	where.AndIf(f.View == DebitedButFailed, "e.message IN (SELECT id FROM messages WHERE status = ANY (?))", postgres.Array(event.Failures))
+	where.AndIf(f.View == DebitedButFailed, "e.message IN (SELECT id FROM messages m WHERE status = ANY (?) OR "+failedInPart+")", postgres.Array(event.Failures))
 	where.AndIf(f.View == AmountDiffers, "e.message IN (SELECT id FROM messages m WHERE "+hasOtherAmount+")")
 	where.AndIf(f.View == SegmentsAssumed, "e.segments_assumed")
+	where.AndIf(f.View == BelowCost, "(SELECT "+CostSQL+" + e.amount + corrected FROM messages m, standing(e.id) WHERE m.id = e.message) > 0")
 	if f.Refunded != nil {
 		where.And("(SELECT refunded_by IS NOT NULL FROM standing(e.id)) = ?", *f.Refunded)
 		// This rules out nothing more, but lets the planner start from the refunds while they are few.

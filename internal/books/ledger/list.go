@@ -24,6 +24,8 @@ type Row struct {
 	Status event.Status `db:"status" json:"status"`
 	// OtherAmount is an amount that a later event stated, and that moved nothing.
 	OtherAmount *money.Amount `db:"other_amount" json:"other_amount,omitempty"`
+	// Cost is what its message cost us, where that is known in the entry's currency.
+	Cost *money.Amount `db:"cost" json:"cost,omitempty"`
 	// RefundedBy is a debit's refund, if it has one.
 	RefundedBy ident.Entry `db:"refunded_by" json:"refunded_by,omitempty"`
 }
@@ -33,7 +35,7 @@ func selectRows(entries string) string {
 	return `
 		SELECT ` + postgres.ColumnsOf[Entry]("e") + `, coalesce(v.provider_event_id, '') AS provider_event_id,
 			coalesce(m.message_id, '') AS message_id, coalesce(p.payment_id, '') AS payment_id,
-			coalesce(m.status, '') AS status, m.other_amount, (SELECT refunded_by FROM standing(e.id))
+			coalesce(m.status, '') AS status, m.other_amount, ` + CostSQL + ` AS cost, (SELECT refunded_by FROM standing(e.id))
 		FROM ` + entries + ` e
 		LEFT JOIN events v ON v.id = e.event
 		LEFT JOIN messages m ON m.id = e.message
@@ -61,7 +63,13 @@ func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Pag
 		return query.List[Row]{}, err
 	}
 	onPage, args := filter.pageSQL(after, page.Fetch())
-	return query.Read(ctx, q, page, Row.Place, selectRows(onPage)+newestFirst, args...)
+	read := func(ctx context.Context) (query.List[Row], error) {
+		return query.Read(ctx, q, page, Row.Place, selectRows(onPage)+newestFirst, args...)
+	}
+	if filter.View == BelowCost {
+		return query.Within(ctx, query.Patience, "narrow it to an account or a shorter period", read)
+	}
+	return read(ctx)
 }
 
 // Get returns one entry, a sandbox's too.

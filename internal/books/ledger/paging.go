@@ -40,7 +40,7 @@ func (f Filter) divide() (rest *postgres.Where, parts []string) {
 		for _, failure := range event.Failures {
 			parts = append(parts, debitsOf("m.status = "+rest.Arg(failure)))
 		}
-		return rest, parts
+		return rest, append(parts, debitsOf(failedInPart))
 	case view == AmountDiffers:
 		f.View = ""
 		return f.Where(), []string{debitsOf(hasOtherAmount)}

@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -14,10 +13,11 @@ import (
 type Standing struct {
 	Entry
 	RefundedBy ident.Entry `db:"refunded_by"`
-	// Corrected sums its corrections, and CorrectedSegments is the last one's count, or 0.
-	Corrected         money.Amount `db:"corrected"`
-	CorrectedSegments int          `db:"corrected_segments"`
-	Sandbox           bool         `db:"sandbox"`
+	// Corrected sums its corrections.
+	Corrected money.Amount `db:"corrected"`
+	// PaidFor is how its last correction priced it, or else how it was priced itself.
+	PaidFor Pricing `db:"paid_for"`
+	Sandbox bool    `db:"sandbox"`
 }
 
 // Refunded reports whether the debit has a refund.
@@ -26,12 +26,12 @@ func (s Standing) Refunded() bool { return s.RefundedBy != "" }
 // Paid is what the debit took, net of its corrections.
 func (s Standing) Paid() money.Amount { return s.Amount.Add(s.Corrected).Neg() }
 
-// PaidSegments is the count that Paid is for.
-func (s Standing) PaidSegments() int { return cmp.Or(s.CorrectedSegments, s.Segments) }
-
 // Standings returns the standing of those of the entries that exist.
 func Standings(ctx context.Context, q postgres.Querier, ids []ident.Entry) (map[ident.Entry]Standing, error) {
 	return postgres.SelectBy(ctx, q, func(s Standing) ident.Entry { return s.ID }, `
-		SELECT `+postgres.ColumnsOf[Entry]("e")+`, s.refunded_by, s.corrected, s.corrected_segments, a.sandbox
-		FROM entries e JOIN accounts a ON a.id = e.account, standing(e.id) s WHERE e.id = ANY ($1)`, postgres.Array(ids))
+		SELECT `+postgres.ColumnsOf[Entry]("e")+`, s.refunded_by, s.corrected, a.sandbox,
+			last.segments AS "paid_for.segments", last.segments_assumed AS "paid_for.segments_assumed",
+			last.rate AS "paid_for.rate", last.rate_prefix AS "paid_for.rate_prefix", last.rate_country AS "paid_for.rate_country"
+		FROM entries e JOIN accounts a ON a.id = e.account, standing(e.id) s, entries last
+		WHERE last.id = coalesce(s.repriced_by, e.id) AND e.id = ANY ($1)`, postgres.Array(ids))
 }

@@ -89,6 +89,8 @@ type Attention struct {
 	Conflicts     int `db:"conflicts"`
 	OpenIncidents int `db:"open_incidents"`
 	Overdrawn     int `db:"overdrawn"`
+	// AwaitingTerms leaves out the last minute's messages, whose terms are on their way.
+	AwaitingTerms int `db:"awaiting_terms"`
 }
 
 // Steps says which of an installation's first steps are done.
@@ -128,6 +130,9 @@ func Load(ctx context.Context, db *sqlx.DB, filter Filter, now time.Time) (Overv
 			SELECT (SELECT count(*) FROM (SELECT FROM events WHERE state = 'held' AND `+event.OutsideSandboxes+` LIMIT $1) found) AS held,
 				(SELECT count(*) FROM (
 					SELECT FROM deliveries WHERE outcome = 'conflict' AND origin <> 'smoke' AND reviewed_at IS NULL LIMIT $1) found) AS conflicts,
+				(SELECT count(*) FROM (
+					SELECT FROM messages WHERE billing = 'awaiting_terms' AND filed_at < now() - interval '1 minute' AND `+event.OutsideSandboxes+`
+					LIMIT $1) found) AS awaiting_terms,
 				(SELECT count(*) FROM accounts WHERE balance < 0 AND NOT sandbox) AS overdrawn`, MostCounted)
 		if err != nil {
 			return err

@@ -3,6 +3,7 @@ package story
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/jmoiron/sqlx"
 
@@ -82,15 +83,17 @@ func (e *Event) loadHold(ctx context.Context, q postgres.Querier) (err error) {
 		named = cmp.Or(named, e.Filed.Account)
 	}
 	var own, payer string
+	var began time.Time
 	if stated.Message != nil {
 		address, _ := stated.Message.Addresses()
-		own = string(address)
+		own, began = string(address), stated.Began()
 	} else {
 		payer = stated.Payment.Payer
 	}
 	e.Payer, err = first[account.Account](ctx, q, postgres.SelectFrom[account.Account]("accounts")+`
 		WHERE id = coalesce($1::text,
-			(SELECT account FROM numbers WHERE address = $2), (SELECT account FROM payers WHERE payer = $3))`, named, own, payer)
+			(SELECT account FROM tenures WHERE address = $2 AND tstzrange(since, until) @> $4::timestamptz),
+			(SELECT account FROM payers WHERE payer = $3))`, named, own, payer, began)
 	return err
 }
 

@@ -4,13 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/jmoiron/sqlx"
-
-	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/event"
-	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
@@ -91,41 +87,4 @@ func HeldGroups(ctx context.Context, q postgres.Querier) ([]HeldGroup, error) {
 		SELECT `+heldEventColumns+`, groups.count, groups.at_least
 		FROM groups JOIN holds ON holds.event = groups.oldest JOIN events ON events.id = groups.oldest
 		ORDER BY groups.count DESC, groups.oldest`, postgres.Array(event.HoldReasons), MaxHeldCounted)
-}
-
-// AssignEach assigns those of the events that are still held, and returns how many they were.
-func AssignEach(ctx context.Context, db *sqlx.DB, actor audit.Actor, ids []ident.Event, owner ident.Account) (int, error) {
-	return changeEach(ids, func(id ident.Event) error { return Assign(ctx, db, actor, id, owner) })
-}
-
-// DismissEach dismisses those of the events that are still held, and returns how many they were.
-func DismissEach(ctx context.Context, db *sqlx.DB, actor audit.Actor, ids []ident.Event, reason string) (int, error) {
-	return changeEach(ids, func(id ident.Event) error { return Dismiss(ctx, db, actor, id, reason) })
-}
-
-// changeEach gives each event its own transaction, so that intake never waits for a whole page of them.
-// One that the worker released meanwhile is passed over, unless that leaves none.
-func changeEach(ids []ident.Event, change func(ident.Event) error) (int, error) {
-	if len(ids) == 0 {
-		return 0, fault.Invalid("event", "is required; choose at least one")
-	}
-	if len(ids) > query.MaxLimit {
-		return 0, fault.Invalid("event", "is given %d times; the limit is %d", len(ids), query.MaxLimit)
-	}
-	var changed int
-	var passedOver error
-	for _, id := range ids {
-		switch err := change(id); {
-		case err == nil:
-			changed++
-		case fault.Is(err, fault.KindConflict) || fault.Is(err, fault.KindNotFound):
-			passedOver = err
-		default:
-			return changed, err
-		}
-	}
-	if changed == 0 {
-		return 0, passedOver
-	}
-	return changed, nil
 }

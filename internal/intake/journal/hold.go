@@ -4,15 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/jmoiron/sqlx"
-
-	"github.com/hookledger/hookledger/internal/books/account"
-	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/event"
-	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
-	"github.com/hookledger/hookledger/internal/value/text"
 )
 
 // Hold is why an authentic event cannot be applied yet.
@@ -72,64 +66,10 @@ func DueEvents(ctx context.Context, q postgres.Querier, limit int) ([]Event, err
 		ORDER BY id`, limit)
 }
 
-// Assign gives a held event to an account, with the other held events of its message or payment. The worker then retries them.
-func Assign(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Event, owner ident.Account) error {
-	return changeHold(ctx, db, id, func(tx *postgres.Tx, held Event) error {
-		if held.Namespace.Sandbox() != "" {
-			return fault.Conflict("event %s belongs to a smoke test, and stays in its sandbox", id)
-		}
-		if _, err := account.Customer(ctx, tx, "account", owner); err != nil {
-			return err
-		}
-		_, err := tx.ExecContext(ctx, `
-			UPDATE holds SET assigned = $3, tries = tries + 1, retry_at = now()
-			WHERE event IN (SELECT id FROM events WHERE subject_id = $1 AND namespace = $2 AND split_part(type, '.', 1) = split_part($4, '.', 1))`,
-			held.SubjectID, held.Namespace, owner, held.Type)
-		if err != nil {
-			return err
-		}
-		return audit.Record(ctx, tx, actor, "event.assign", id.String(), "to "+owner.String())
-	})
-}
-
-// Dismiss gives up on a held event. Its key stays, so a retry is a duplicate.
-func Dismiss(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Event, reason string) error {
-	reason, err := text.Note("reason", reason)
-	if err != nil {
-		return err
-	}
-	return changeHold(ctx, db, id, func(tx *postgres.Tx, _ Event) error {
-		if err := EndHolds(ctx, tx, []ident.Event{id}, reason); err != nil {
-			return err
-		}
-		return audit.Record(ctx, tx, actor, "event.dismiss", id.String(), reason)
-	})
-}
-
 // EndHolds dismisses those of the events that are held.
 func EndHolds(ctx context.Context, q postgres.Querier, ids []ident.Event, reason string) error {
 	_, err := q.ExecContext(ctx, `
 		WITH ended AS (DELETE FROM holds WHERE event = ANY ($1) RETURNING event)
 		UPDATE events SET state = 'dismissed', dismissal = $2 WHERE id IN (SELECT event FROM ended)`, postgres.Array(ids), reason)
 	return err
-}
-
-func changeHold(ctx context.Context, db *sqlx.DB, id ident.Event, change func(*postgres.Tx, Event) error) error {
-	return postgres.InTx(ctx, db, "changing the hold on event "+id.String(), func(tx *postgres.Tx) error {
-		found, err := GetEvent(ctx, tx, id)
-		if err != nil {
-			return err
-		}
-		// A retry replaces the hold's row, so a lock that waited for one must look again.
-		for range 3 {
-			held, err := postgres.Select[ident.Event](ctx, tx, `SELECT event FROM holds WHERE event = $1 FOR UPDATE`, id)
-			if err != nil {
-				return err
-			}
-			if len(held) > 0 {
-				return change(tx, found)
-			}
-		}
-		return fault.Conflict("event %s is not held", id)
-	})
 }

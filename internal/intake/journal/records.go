@@ -100,16 +100,6 @@ func GetEvent(ctx context.Context, q postgres.Querier, id ident.Event) (Event, e
 	return postgres.Find[Event](ctx, q, "event", selectEvents+`WHERE id = $1`, id)
 }
 
-// Unapplied gives the state of each message or payment ID that has an event held or, failing that, dismissed.
-func Unapplied(ctx context.Context, q postgres.Querier, namespace event.Namespace, subjectIDs []string) (map[string]event.State, error) {
-	states, err := postgres.Get[struct {
-		States postgres.JSON[map[string]event.State]
-	}](ctx, q, `
-		SELECT json_object_agg(subject_id, state ORDER BY state = 'held') AS states
-		FROM events WHERE subject_id = ANY ($1) AND namespace = $2 AND state <> 'applied'`, postgres.Array(subjectIDs), namespace)
-	return states.States.V, err
-}
-
 // GetDelivery returns one delivery.
 func GetDelivery(ctx context.Context, q postgres.Querier, id ident.Delivery) (Delivery, error) {
 	return postgres.Find[Delivery](ctx, q, "delivery", selectDeliveries+`WHERE id = $1`, id)

@@ -21,14 +21,19 @@ import (
 
 // Known is what the database holds about some events' keys. Its tags are the names that intake reads it under.
 type Known struct {
-	Sources  map[ident.Source]Source           `json:"sources"`
-	Owners   map[address.Address]ident.Account `json:"owners"`
-	Payers   map[string]ident.Account          `json:"payers"`
-	Events   []*journal.Event                  `json:"events"`
-	Holds    []*journal.Hold                   `json:"holds"`
-	Messages []*inbox.Message                  `json:"messages"`
-	Payments []*payment.Payment                `json:"payments"`
-	Settled  []Settled                         `json:"settled"`
+	Sources map[ident.Source]Source  `json:"sources"`
+	Tenures []account.Tenure         `json:"tenures"`
+	Payers  map[string]ident.Account `json:"payers"`
+	Events  []*journal.Event         `json:"events"`
+	Holds   []*journal.Hold          `json:"holds"`
+	// Waiting is the held events of the messages.
+	Waiting      []*journal.Event   `json:"waiting"`
+	WaitingHolds []*journal.Hold    `json:"waiting_holds"`
+	Rulings      []journal.Ruling   `json:"rulings"`
+	Contacts     []inbox.Contact    `json:"contacts"`
+	Messages     []*inbox.Message   `json:"messages"`
+	Payments     []*payment.Payment `json:"payments"`
+	Settled      []Settled          `json:"settled"`
 	// Mends is the revision of each cause of a hold.
 	Mends map[event.Reason]int64 `json:"mends"`
 }
@@ -66,11 +71,18 @@ type Changes struct {
 type Books struct {
 	// Card must hold the rates for the addresses that NeedRates gives.
 	Card rates.Card
+	// Debits must hold those of the messages that NeedDebit gives.
+	Debits map[ident.Message]Debit
 
 	known    Known
 	accounts map[ident.Account]account.Account
 	events   map[event.Key]*journal.Event
 	holds    map[ident.Event]*journal.Hold
+	tenures  map[address.Address][]account.Tenure
+	contacts map[contactKey]address.Address
+	// Waiting events and rulings are by the message key.
+	waiting map[event.Key][]*journal.Event
+	rulings map[event.Key]journal.Ruling
 	// Messages and payments are by the provider's ID, in every namespace.
 	messages map[string][]*inbox.Message
 	payments map[string][]*payment.Payment
@@ -90,11 +102,25 @@ func Open(known Known, accounts map[ident.Account]account.Account) *Books {
 		known: known, accounts: accounts, events: map[event.Key]*journal.Event{}, holds: map[ident.Event]*journal.Hold{},
 		messages: map[string][]*inbox.Message{}, payments: map[string][]*payment.Payment{},
 		settled: map[Settled]bool{}, adopted: map[Adoption]bool{}, planned: map[string]bool{},
+		tenures: map[address.Address][]account.Tenure{}, contacts: map[contactKey]address.Address{},
+		waiting: map[event.Key][]*journal.Event{}, rulings: map[event.Key]journal.Ruling{}, Debits: map[ident.Message]Debit{},
 	}
 	for _, keyed := range known.Events {
 		b.events[keyed.Key()] = keyed
 	}
-	for _, held := range known.Holds {
+	for _, held := range known.Waiting {
+		b.wait(held)
+	}
+	for _, tenure := range known.Tenures {
+		b.tenures[tenure.Address] = append(b.tenures[tenure.Address], tenure)
+	}
+	for _, contact := range known.Contacts {
+		b.contacts[contactKey{contact.Account, contact.UserID}] = contact.Number
+	}
+	for _, ruling := range known.Rulings {
+		b.rulings[event.Key{Namespace: ruling.Namespace, ID: ruling.MessageID}] = ruling
+	}
+	for _, held := range slices.Concat(known.WaitingHolds, known.Holds) {
 		b.holds[held.Event] = held
 	}
 	for _, filed := range known.Messages {

@@ -2,11 +2,12 @@ package rules
 
 import (
 	"cmp"
-	"time"
 
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 // Skip is why a correction leaves a debit alone.
@@ -24,38 +25,69 @@ const (
 // Skips lists every reason to skip.
 var Skips = []Skip{AlreadyRight, Refunded, PricedByEvent, Unrated}
 
-// Debit is a debit with what its price depends on.
+// Debit is what a priced message's price depends on. Its Standing is zero where the message was free.
 type Debit struct {
 	ledger.Standing
-	Filed inbox.Message
-	// BilledAt is the time of the event that was billed, which picked the rate.
-	BilledAt time.Time
+	// Billed is the event that was billed, whose time picks the rate. PricedBy is how its source is priced now.
+	Billed   event.Facts
+	PricedBy event.Pricing
 	// LoggedSegments is the count in a reconciled log, or 0.
 	LoggedSegments int
 }
 
-// Correct returns the adjustment that brings what was paid to what the card asks, or why there is none.
-// The count is a log's, else a webhook's, else from the text.
-func Correct(debit Debit, card rates.Card) (*ledger.Entry, Skip) {
-	message := debit.Filed
-	message.Segments = cmp.Or(debit.LoggedSegments, message.Segments)
-	if !debit.SegmentsAssumed {
-		// Retention may have erased the text that the debit's count came from.
-		message.Segments = cmp.Or(message.Segments, debit.Segments)
-	}
-	due, missing := priceByCard(card, &message, debit.Currency, debit.BilledAt)
+// price is what the message costs by all that is known now. Without a rate, the reason says why.
+func (d Debit) price(card rates.Card, message *inbox.Message) (price, event.Reason) {
 	switch {
-	case debit.Refunded():
+	case message.Free():
+		return priceAt(ledger.Pricing{Rate: new(money.Amount)}, message), ""
+	case statesPrice(d.PricedBy, &d.Billed, d.Currency):
+		return statedPrice(&d.Billed, message), ""
+	}
+	return priceByCard(card, message, d.Currency, d.Billed.OccurredAt)
+}
+
+// counted gives the message its best count: a log's, else a webhook's, else its text's.
+func (d Debit) counted(message inbox.Message) *inbox.Message {
+	message.Segments = cmp.Or(d.LoggedSegments, message.Segments)
+	if message.TextErased && !d.PaidFor.SegmentsAssumed {
+		// Retention has erased the text that the debit's count came from.
+		message.Segments = cmp.Or(message.Segments, d.PaidFor.Segments)
+	}
+	return &message
+}
+
+func (d Debit) adjustment(due price) *ledger.Entry {
+	return &ledger.Entry{
+		Account: d.Account, Kind: ledger.Adjustment, Amount: d.Paid().Sub(due.amount),
+		Event: d.Event, Message: d.Message, Linked: d.ID, Pricing: due.how,
+	}
+}
+
+// Correct returns the adjustment that brings what was paid to what is due now, or why there is none.
+func Correct(debit Debit, message inbox.Message, card rates.Card) (*ledger.Entry, Skip) {
+	due, missing := debit.price(card, debit.counted(message))
+	return debit.correctTo(due, missing)
+}
+
+// CorrectCount is Correct for the count alone: the debit keeps its own rate.
+func CorrectCount(debit Debit, message inbox.Message) (*ledger.Entry, Skip) {
+	due := price{amount: debit.Paid()}
+	if debit.PaidFor.Rate != nil {
+		due = priceAt(debit.PaidFor, debit.counted(message))
+	}
+	return debit.correctTo(due, "")
+}
+
+func (d Debit) correctTo(due price, missing event.Reason) (*ledger.Entry, Skip) {
+	switch {
+	case d.Refunded():
 		return nil, Refunded
-	case debit.Rate == nil:
-		return nil, PricedByEvent
 	case missing != "":
 		return nil, Unrated
-	case due.amount.Equal(debit.Paid()):
-		return nil, AlreadyRight
+	case !due.amount.Equal(d.Paid()):
+		return d.adjustment(due), ""
+	case due.how.Rate == nil:
+		return nil, PricedByEvent
 	}
-	return &ledger.Entry{
-		Account: debit.Account, Kind: ledger.Adjustment, Amount: debit.Paid().Sub(due.amount),
-		Event: debit.Event, Message: debit.Message, Linked: debit.ID, Pricing: due.how,
-	}, ""
+	return nil, AlreadyRight
 }

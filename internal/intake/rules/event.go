@@ -32,6 +32,8 @@ type verdict struct {
 	event               ident.Event
 	posted              *Posted
 	debited, passedOver bool
+	// dismissal is set where staff have dismissed the event's message.
+	dismissal string
 	// waitsFor names what a held event waits for, where that is not its own subject.
 	waitsFor string
 }
@@ -59,8 +61,20 @@ type attempt struct {
 	facts  *event.Facts
 	named  ident.Account
 	// assigned is set where staff chose the named account.
-	assigned bool
-	quiet    bool
+	assigned  bool
+	dismissal string
+	quiet     bool
+}
+
+func (b *Books) attempt(a *Arrival, facts *event.Facts, previous *journal.Hold) attempt {
+	try := attempt{Arrival: a, facts: facts, named: NamedAccount(a.Namespace, previous, facts), quiet: a.Quiet}
+	if previous != nil {
+		try.assigned, try.quiet = previous.Assigned != "", previous.Quiet
+	}
+	if facts.Message != nil {
+		b.followRuling(&try)
+	}
+	return try
 }
 
 func (b *Books) decideEvent(a *Arrival) verdict {
@@ -82,13 +96,8 @@ func (b *Books) decideEvent(a *Arrival) verdict {
 	}
 
 	previous := b.holds[record.ID]
-	try := attempt{
-		Arrival: a, record: record, facts: record.Facts.V,
-		named: NamedAccount(a.Namespace, previous, record.Facts.V), quiet: a.Quiet,
-	}
-	if previous != nil {
-		try.assigned, try.quiet = previous.Assigned != "", previous.Quiet
-	}
+	try := b.attempt(a, record.Facts.V, previous)
+	try.record = record
 	v := b.apply(try)
 	switch {
 	case v.passedOver, v.outcome == event.Held && a.Agreed != nil && !a.Agreed.Held:
@@ -105,6 +114,8 @@ func (b *Books) apply(try attempt) verdict {
 	switch {
 	case try.Failed:
 		return hold(event.ProcessingError, "Applying the event failed, and will be tried again. The server's log names delivery %s.", try.Delivery.ID)
+	case try.dismissal != "":
+		return verdict{outcome: event.Duplicate, signal: event.SignalMessageID, detail: "Staff have dismissed this message.", dismissal: try.dismissal}
 	case b.known.Sources[try.Delivery.Source].Paused:
 		return hold(event.SourcePaused, "The source %s is paused.", try.Delivery.Source)
 	case try.facts.Payment != nil:
@@ -131,7 +142,7 @@ func (b *Books) accountFor(try attempt, id ident.Account) (account.Account, bool
 
 // post plans the attempt's entry.
 func (b *Books) post(try attempt, owner account.Account, amount money.Amount, entry ledger.Entry) *Posted {
-	entry.ID, entry.Account, entry.Amount, entry.Event = try.NewEntry, owner.ID, amount, try.record.ID
+	entry.ID, entry.Account, entry.Amount, entry.Event = try.NewEntry, owner.ID, amount, cmp.Or(entry.Event, try.record.ID)
 	b.changes.Entries = append(b.changes.Entries, &entry)
 	return &Posted{Entry: entry.ID, Account: owner.ID, Amount: amount, Currency: owner.Currency}
 }

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/intake/journal"
@@ -23,15 +24,31 @@ func (b *Books) planEvent(try attempt, previous *journal.Hold, v verdict) {
 		}
 	}
 	delete(b.holds, record.ID)
-	switch v.outcome {
-	case event.Held:
+	switch {
+	case v.outcome == event.Held:
 		record.State = event.StateHeld
 		b.holds[record.ID] = b.renew(try, previous, v)
-	case event.Conflict:
-		record.State, record.Dismissal = event.StateDismissed, v.detail
+		if previous == nil {
+			b.wait(record)
+		}
+	case v.outcome == event.Conflict, v.dismissal != "":
+		record.State, record.Dismissal = event.StateDismissed, cmp.Or(v.dismissal, v.detail)
 	default:
 		record.State = event.StateApplied
 	}
+}
+
+// wait notes a held event under its message.
+func (b *Books) wait(held *journal.Event) {
+	if held.Facts.V.Message != nil {
+		key := event.Key{Namespace: held.Namespace, ID: held.SubjectID}
+		b.waiting[key] = append(b.waiting[key], held)
+	}
+}
+
+// heldBeside returns the events of the attempt's message that are held now.
+func (b *Books) heldBeside(try attempt) []*journal.Event {
+	return slices.DeleteFunc(slices.Clone(b.waiting[try.messageKey()]), func(held *journal.Event) bool { return b.holds[held.ID] == nil })
 }
 
 // The first sweep comes soon, for an event whose message or payment arrived in
@@ -43,6 +60,9 @@ func (b *Books) renew(try attempt, previous *journal.Hold, v verdict) *journal.H
 	renewed := journal.Hold{Event: try.record.ID, Quiet: try.quiet, HeldAt: at}
 	if previous != nil {
 		renewed = *previous
+	}
+	if try.assigned {
+		renewed.Assigned = try.named
 	}
 	wait := sweeps[min(renewed.Tries, len(sweeps)-1)]
 	if v.reason == event.SourcePaused {

@@ -1,8 +1,11 @@
 package rules
 
 import (
+	"slices"
+
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
@@ -34,30 +37,29 @@ type Finding struct {
 	Segments int
 	Amount   *money.Amount
 	Currency money.Currency
-	// StatesCost is set where the log's amount is our cost, and not the customer's price.
-	StatesCost bool
 }
 
-// Compare judges a log's row, and changes nothing. debits holds those of the known messages,
-// and unapplied is the state of a held or dismissed event of the row's message, if it has one.
-func (b *Books) Compare(row *Arrival, debits map[ident.Entry]ledger.Standing, unapplied event.State) Finding {
-	stated, from := row.Facts.Message, b.known.Sources[row.Delivery.Source]
-	found := Finding{StatesCost: from.Pricing == event.PricingRates}
-	filed := b.findMessage(attempt{Arrival: row, facts: row.Facts, named: NamedAccount(row.Namespace, nil, row.Facts)})
+// Compare judges a log's row, and changes nothing. debits holds those of the known messages.
+func (b *Books) Compare(row *Arrival, debits map[ident.Entry]ledger.Standing) Finding {
+	stated, try := row.Facts.Message, b.attempt(row, row.Facts, nil)
+	var found Finding
+	filed := b.findMessage(try)
 	if filed != nil {
-		found.StatesCost = found.StatesCost || (row.Facts.Amount != nil && !statesPrice(from, row.Facts, b.accounts[filed.Account]))
-		found.setOurs(*filed, debits[filed.Entry])
+		found.setOurs(*filed, debits[filed.Entry], row.Facts)
 	}
 
 	billing, billable := found.Filed.Billing, stated.Charge != event.ChargeNone
 	open := filed == nil || !billing.Priced()
-	otherSegments := billing == inbox.Debited && stated.Segments > 0 && found.Segments > 0 && stated.Segments != found.Segments
+	otherSegments := billing == inbox.Debited && found.Filed.Channel.BySegment() &&
+		stated.Segments > 0 && found.Segments > 0 && stated.Segments != found.Segments
 	otherAmount := found.otherAmount(row.Facts)
 	switch {
 	case open && b.settledEarlier(stated.ID, row.Namespace, found.Filed.Namespace), billing == inbox.Settled && !otherAmount:
 		found.Note = SettledEarlier
-	case open && unapplied != "":
-		found.Note = Note(unapplied)
+	case open && try.dismissal != "":
+		found.Note = Note(event.StateDismissed)
+	case open && b.staysHeld(try, filed):
+		found.Note = Note(event.StateHeld)
 	case filed == nil:
 		found.Lost = true
 	case open && billable:
@@ -74,20 +76,47 @@ func (b *Books) Compare(row *Arrival, debits map[ident.Entry]ledger.Standing, un
 	return found
 }
 
-func (f *Finding) setOurs(filed inbox.Message, debit ledger.Standing) {
-	f.Filed, f.Segments, f.Amount, f.Currency = filed, filed.Segments, filed.Price, debit.Currency
-	if debit.Rate != nil {
-		f.Segments = debit.PaidSegments()
+// staysHeld reports whether the row's message is held for something that the row does not tell.
+func (b *Books) staysHeld(try attempt, filed *inbox.Message) bool {
+	return slices.ContainsFunc(b.heldBeside(try), func(held *journal.Event) bool {
+		switch b.holds[held.ID].Reason {
+		case event.UnknownMessage:
+			return false
+		case event.UnknownAccount:
+			_, unknown := b.payerOf(try, b.whose(try, filed))
+			return unknown != nil || held.Facts.V.Account != ""
+		default:
+			return true
+		}
+	})
+}
+
+// Logged is the amount of a log's row that is set beside ours: its charge, else its cost.
+func Logged(row *event.Facts) (*money.Amount, money.Currency) {
+	if row.Amount != nil {
+		return row.Amount, row.Currency
 	}
-	if f.StatesCost {
-		f.Amount, f.Currency = filed.Cost, filed.CostCurrency
+	return row.Cost, row.CostCurrency
+}
+
+func (f *Finding) setOurs(filed inbox.Message, debit ledger.Standing, row *event.Facts) {
+	f.Filed, f.Segments, f.Amount, f.Currency = filed, filed.Segments, filed.Cost, filed.CostCurrency
+	if debit.PaidFor.Rate != nil {
+		f.Segments = debit.PaidFor.Segments
+	}
+	if row.Amount != nil {
+		f.Amount, f.Currency = filed.Price, debit.Currency
+		if filed.Entry != "" {
+			f.Amount = new(debit.Paid())
+		}
 	}
 }
 
 // otherAmount takes zero to be the same in every currency.
-func (f *Finding) otherAmount(logged *event.Facts) bool {
-	if f.Amount == nil || logged.Amount == nil {
+func (f *Finding) otherAmount(row *event.Facts) bool {
+	logged, currency := Logged(row)
+	if f.Amount == nil || logged == nil {
 		return false
 	}
-	return !f.Amount.Equal(*logged.Amount) || (f.Amount.Sign() > 0 && f.Currency != "" && f.Currency != logged.Currency)
+	return !f.Amount.Equal(*logged) || (f.Amount.Sign() > 0 && f.Currency != "" && f.Currency != currency)
 }

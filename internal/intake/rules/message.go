@@ -2,54 +2,54 @@ package rules
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
 // applyMessage works on a copy of the inbox row, so that an event that ends up held leaves no trace on it.
 func (b *Books) applyMessage(try attempt) verdict {
 	stated := try.facts.Message
-	own, outside := stated.Addresses()
 	filed := b.findMessage(try)
+	whose := b.whose(try, filed)
 	next := inbox.Message{
-		ID: try.NewMessage, Namespace: try.Namespace, MessageID: stated.ID, Source: try.record.Source,
-		Account: b.known.Owners[own], AccountInferred: true, Direction: stated.Status.Direction(), Channel: stated.Channel, Outside: outside,
-		Billing: inbox.Unpriced, Event: try.record.ID, OccurredAt: try.facts.OccurredAt, FiledAt: try.Delivery.ReceivedAt,
+		ID: try.NewMessage, Namespace: try.Namespace, MessageID: stated.ID, Source: try.record.Source, Direction: stated.Status.Direction(),
+		Channel: stated.Channel, ChannelAssumed: true, Billing: inbox.Unpriced, Event: try.record.ID, FiledAt: try.Delivery.ReceivedAt,
 	}
 	if filed != nil {
 		// A conflict is final. While nobody has paid, an account that does not exist is a hold, which staff can mend.
-		_, exists := b.accountFor(try, try.named)
-		if differences := contradictions(filed, try, try.assigned || !exists); len(differences) > 0 {
+		_, exists := b.accountFor(try, whose.account)
+		claimed := cmp.Or(whose.account, nobody)
+		if differences := contradictions(filed, stated, claimed, try.assigned || !exists); len(differences) > 0 {
 			return conflict(event.MessageDiffers, "message", filed.Event, differences)
 		}
 		next = *filed
 	}
-	moved := try.named != "" && try.named != next.Account
-	if try.named != "" {
-		next.Account, next.AccountInferred = try.named, false
+	news := next.Account != whose.account
+	next.Account, next.AccountInferred, next.OccurredAt = whose.account, whose.inferred, whose.began
+	news = learn(&next, stated) || news
+	if next.Outside == "" && (stated.Charge != event.ChargeNone || (next.Own == "" && whose.account == "")) {
+		return hold(event.UnknownMessage, "The event names no recipient, and no other event of its message has.")
 	}
-	owner, ok := b.accountFor(try, next.Account)
-	switch {
-	case ok:
-	case next.Account != "":
-		return hold(event.UnknownAccount, "There is no account %q.", next.Account)
-	case own == "":
-		return hold(event.UnknownAccount, "The event names neither an account nor a sender.")
-	default:
-		return hold(event.UnknownAccount, "The event names no account, and no account owns %s.", own)
+	owner, held := b.payerOf(try, whose)
+	if held != nil {
+		return *held
 	}
+	next.Outside = cmp.Or(b.contacts[contactKey{owner.ID, next.Outside}], next.Outside)
+	next.Thread = inbox.ThreadOf(next.Account, next.Own, next.Outside)
 
-	news := learn(&next, stated) || moved
 	v := verdict{outcome: event.Accepted}
 	if !next.Billing.Priced() {
-		if v = b.bill(try, &next, owner); v.outcome != event.Accepted {
-			return v
-		}
-		news = news || v.posted != nil
+		v = b.bill(try, &next, owner)
+	} else if changesPrice(filed, &next) {
+		v = b.billAgain(try, filed, &next, owner)
 	}
-	news = b.noteAmount(try, &next, owner) || news
+	if v.outcome != event.Accepted {
+		return v
+	}
+	news = b.noteAmounts(try, &next, owner) || news || v.posted != nil
 	b.planMessage(try, filed, next)
 	switch {
 	case news:
@@ -62,6 +62,9 @@ func (b *Books) applyMessage(try attempt) verdict {
 	}
 }
 
+// nobody stands in a conflict for the owner of an address that had none. No account can have this ID.
+const nobody ident.Account = "(no owner)"
+
 // findMessage looks the message key up. Failing that, the same ID, direction,
 // addresses and account are the same message, sent to two namespaces by mistake.
 func (b *Books) findMessage(try attempt) *inbox.Message {
@@ -72,8 +75,8 @@ func (b *Books) findMessage(try attempt) *inbox.Message {
 		if filed.Namespace == try.Namespace || b.adopted[Adoption{try.Namespace, filed.ID.String()}] {
 			return filed
 		}
-		if filed.Namespace.Sandbox() == try.Namespace.Sandbox() && len(contradictions(filed, try, false)) == 0 &&
-			filed.Outside == outside && (filed.Own == own || filed.Own == "" || own == "") {
+		if filed.Namespace.Sandbox() == try.Namespace.Sandbox() && len(contradictions(filed, stated, try.named, false)) == 0 &&
+			(filed.Outside == outside || b.contacts[contactKey{filed.Account, outside}] == filed.Outside && filed.Outside != "") && (filed.Own == own || filed.Own == "" || own == "") {
 			twin = filed
 		}
 	}
@@ -81,57 +84,20 @@ func (b *Books) findMessage(try attempt) *inbox.Message {
 }
 
 // contradictions leaves out the account of a message that is not priced yet, if it was only inferred or is overruled.
-func contradictions(filed *inbox.Message, try attempt, overruled bool) event.Differences {
+func contradictions(filed *inbox.Message, stated *event.Message, claimed ident.Account, overruled bool) event.Differences {
 	var differences event.Differences
-	differences.Compare("direction", string(filed.Direction), string(try.facts.Message.Status.Direction()))
-	if try.named != "" && (filed.Billing.Priced() || !(filed.AccountInferred || overruled)) {
-		differences.Compare("account", filed.Account.String(), try.named.String())
+	differences.Compare("direction", string(filed.Direction), string(stated.Status.Direction()))
+	if claimed != "" && (filed.Billing.Priced() || !(filed.AccountInferred || overruled)) {
+		differences.Compare("account", filed.Account.String(), claimed.String())
 	}
 	return differences
-}
-
-// learn adds what the event tells to the row, and reports whether any of it was new.
-func learn(message *inbox.Message, stated *event.Message) (news bool) {
-	if !slices.Contains(message.Statuses.V, stated.Status) {
-		message.Statuses.V, news = append(slices.Clip(message.Statuses.V), stated.Status), true
-	}
-	if stated.Status.Above(message.Status) {
-		message.Status = stated.Status
-	}
-	if !message.Billing.Priced() {
-		// The latest count before pricing is the truest, and SMS is also what an unstated channel reads as.
-		if message.Segments > 0 {
-			message.Segments = cmp.Or(stated.Segments, message.Segments)
-		}
-		if message.Channel == event.SMS {
-			message.Channel = stated.Channel
-		}
-	}
-	own, _ := stated.Addresses()
-	news = fill(&message.Own, own) || news
-	news = fill(&message.Segments, stated.Segments) || news
-	news = fill(&message.ErrorCode, stated.ErrorCode) || news
-	news = fill(&message.Terms.V, stated.Terms) || news
-	if !message.TextErased {
-		news = fill(&message.Text, stated.Text) || news
-		if len(message.Attachments.V) == 0 && len(stated.Attachments) > 0 {
-			message.Attachments.V, news = stated.Attachments, true
-		}
-	}
-	message.Thread = inbox.ThreadOf(message.Account, message.Own, message.Outside)
-	return news
-}
-
-func fill[T comparable](blank *T, value T) (filled bool) {
-	was := *blank
-	*blank = cmp.Or(was, value)
-	return *blank != was
 }
 
 // planMessage makes next the inbox row.
 func (b *Books) planMessage(try attempt, filed *inbox.Message, next inbox.Message) {
 	try.record.Message, b.adopted[Adoption{try.Namespace, next.ID.String()}] = next.ID, true
-	if (filed == nil || filed.Status != next.Status) && !try.quiet {
+	b.planContact(try.facts.Message, next.Account)
+	if (filed == nil || filed.Status != next.Status || filed.StandIn && !next.StandIn) && !try.quiet {
 		b.changes.Inbox.News = append(b.changes.Inbox.News, inbox.News{Event: try.record.ID, Message: next})
 	}
 	if filed == nil {
@@ -141,11 +107,29 @@ func (b *Books) planMessage(try attempt, filed *inbox.Message, next inbox.Messag
 		b.changes.Journal.Subjects = append(b.changes.Journal.Subjects, next.MessageID)
 		return
 	}
+	if filed.Outside != next.Outside {
+		b.changes.Journal.Subjects = append(b.changes.Journal.Subjects, next.MessageID)
+	}
 	if filed.Thread != next.Thread {
 		b.changes.Inbox.LeftThreads = append(b.changes.Inbox.LeftThreads, filed.Thread)
 	}
 	*filed = next
 	if b.plans(filed.ID.String()) {
 		b.changes.Inbox.Updated = append(b.changes.Inbox.Updated, filed)
+	}
+}
+
+type contactKey struct {
+	account ident.Account
+	userID  address.Address
+}
+
+// planContact remembers the number behind a user ID, for when the person hides it.
+func (b *Books) planContact(stated *event.Message, owner ident.Account) {
+	_, number := stated.Addresses()
+	key := contactKey{owner, stated.UserID}
+	if stated.UserID != "" && number.Digits() != "" && b.contacts[key] == "" {
+		b.contacts[key] = number
+		b.changes.Inbox.Contacts = append(b.changes.Inbox.Contacts, inbox.Contact{UserID: stated.UserID, Account: owner, Number: number})
 	}
 }

@@ -21,10 +21,10 @@ type price struct {
 }
 
 // Segments is the stated count, else counted from the text, else 1 and assumed.
-// Only SMS is split into segments: a long WhatsApp text is still one message.
+// A message on a channel that is not sold by the segment is one, whatever count its provider gives.
 func Segments(message *inbox.Message) (count int, assumed bool) {
 	switch {
-	case message.Segments > 0:
+	case message.Segments > 0 && message.Channel.BySegment():
 		return message.Segments, false
 	case message.Channel != event.SMS:
 		return 1, false
@@ -51,9 +51,19 @@ func priceByCard(card rates.Card, message *inbox.Message, currency money.Currenc
 		Account: message.Account, Currency: currency, Direction: message.Direction, Channel: message.Channel,
 		Outside: message.Outside, Category: message.Category(), At: at,
 	})
-	how := ledger.Pricing{Rate: &rate.Price, RatePrefix: rate.Prefix}
+	return priceAt(ledger.Pricing{Rate: &rate.Price, RatePrefix: rate.Prefix}, message), missing
+}
+
+// priceAt is the message's segments × the rate of how.
+func priceAt(how ledger.Pricing, message *inbox.Message) price {
 	how.Segments, how.SegmentsAssumed = Segments(message)
-	return price{rate.Price.Times(how.Segments), how}, missing
+	return price{how.Rate.Times(how.Segments), how}
+}
+
+// statedPrice is an event's own amount. The count plays no part in it, so it is never marked as assumed, for finance to correct.
+func statedPrice(facts *event.Facts, message *inbox.Message) price {
+	count, _ := Segments(message)
+	return price{*facts.Amount, ledger.Pricing{Segments: count}}
 }
 
 // NeedRates returns the outside addresses by which the card may have to price an arrival.
@@ -62,7 +72,8 @@ func (b *Books) NeedRates(a *Arrival) []address.Address {
 		return nil
 	}
 	payer := b.accounts[NamedAccount(a.Namespace, nil, a.Facts)]
-	if !a.Retries && (b.events[a.key()] != nil || statesPrice(b.known.Sources[a.Delivery.Source], a.Facts, payer)) {
+	stated := statesPrice(b.known.Sources[a.Delivery.Source].Pricing, a.Facts, payer.Currency) && len(b.NeedDebits(a)) == 0
+	if !a.Retries && (b.events[a.key()] != nil || stated) {
 		return nil
 	}
 	_, outside := a.Facts.Message.Addresses()
@@ -70,49 +81,53 @@ func (b *Books) NeedRates(a *Arrival) []address.Address {
 	for _, filed := range b.messages[a.Facts.Message.ID] {
 		addresses = append(addresses, filed.Outside)
 	}
+	for _, contact := range b.known.Contacts {
+		if contact.UserID == outside {
+			addresses = append(addresses, contact.Number)
+		}
+	}
 	return addresses
 }
 
 // bill decides the money of a message that has none decided yet.
 func (b *Books) bill(try attempt, message *inbox.Message, owner account.Account) verdict {
-	accepted := verdict{outcome: event.Accepted}
-	charge, terms := try.facts.Message.Charge, message.Terms.V
-	if message.Billing == inbox.AwaitingTerms {
+	charge := try.facts.Message.Charge
+	if charge == event.ChargeNone && message.Billing == inbox.AwaitingTerms {
 		charge = event.ChargeOnTerms
 	}
 	switch {
 	case b.settledEarlier(message.MessageID, try.Namespace, message.Namespace):
 		message.Billing = inbox.Settled
-		return accepted
 	case charge == event.ChargeNone:
-		return accepted
-	case charge == event.ChargeOnTerms && terms == nil:
+	case charge == event.ChargeOnTerms && message.Terms.V == nil:
 		message.Billing = inbox.AwaitingTerms
-		return accepted
-	}
-
-	var due price
-	switch {
-	case terms != nil && terms.Free:
-	case statesPrice(b.known.Sources[try.Delivery.Source], try.facts, owner):
-		// The count plays no part in the price, so it is never marked as assumed, for finance to correct.
-		due.amount = *try.facts.Amount
-		due.how.Segments, _ = Segments(message)
 	default:
-		var missing event.Reason
-		if due, missing = priceByCard(b.Card, message, owner.Currency, try.facts.OccurredAt); missing != "" && charge != event.ChargeIfRated {
-			return b.unrated(try, message, owner, missing)
-		}
+		return b.debit(try, message, owner, Debit{Billed: *try.facts, PricedBy: b.known.Sources[try.Delivery.Source].Pricing}, charge)
+	}
+	return verdict{outcome: event.Accepted}
+}
+
+// debit prices the message by the event that is billed, and posts its one debit unless that comes to nothing.
+func (b *Books) debit(try attempt, message *inbox.Message, owner account.Account, debit Debit, charge event.Charge) verdict {
+	debit.Currency = owner.Currency
+	due, missing := debit.price(b.Card, message)
+	if missing != "" && charge != event.ChargeIfRated {
+		return b.unrated(try, message, owner, missing)
 	}
 	if !try.Agreed.allows(owner.ID, due.amount) {
 		return verdict{passedOver: true}
 	}
-
-	message.Billing, message.Price, message.Event = inbox.Free, &due.amount, try.record.ID
+	accepted := verdict{outcome: event.Accepted}
+	if message.Billing != inbox.Free || due.amount.Sign() > 0 {
+		message.Billing, message.Price, message.Event = inbox.Free, &due.amount, try.record.ID
+	}
 	if due.amount.Sign() > 0 {
 		accepted.posted = b.post(try, owner, due.amount.Neg(), ledger.Entry{Kind: ledger.Debit, Message: message.ID, Pricing: due.how})
 		message.Billing, message.Entry = inbox.Debited, accepted.posted.Entry
+		debit.Entry, debit.PaidFor = *b.changes.Entries[len(b.changes.Entries)-1], due.how
+		debit.Currency = owner.Currency
 	}
+	b.Debits[message.ID] = debit
 	return accepted
 }
 
@@ -121,9 +136,9 @@ func (b *Books) settledEarlier(messageID string, told, filed event.Namespace) bo
 	return b.settled[Settled{messageID, told, "message"}] || b.settled[Settled{messageID, filed, "message"}]
 }
 
-// statesPrice reports whether the event's own amount is what this account pays.
-func statesPrice(from Source, facts *event.Facts, owner account.Account) bool {
-	return from.Pricing == event.PricingEvent && facts.Amount != nil && (facts.Currency == "" || facts.Currency == owner.Currency)
+// statesPrice reports whether the event's own amount is what an account in that currency pays.
+func statesPrice(by event.Pricing, facts *event.Facts, currency money.Currency) bool {
+	return facts.Amount != nil && (by == event.PricingEvent || facts.Charged) && (facts.Currency == "" || facts.Currency == currency)
 }
 
 func (b *Books) unrated(try attempt, message *inbox.Message, owner account.Account, missing event.Reason) verdict {
@@ -131,30 +146,36 @@ func (b *Books) unrated(try attempt, message *inbox.Message, owner account.Accou
 	if category := message.Category(); category != "" {
 		corridor += " (" + category + ")"
 	}
-	if b.known.Sources[try.Delivery.Source].Pricing == event.PricingEvent && try.facts.Amount != nil {
+	if by := b.known.Sources[try.Delivery.Source].Pricing; statesPrice(by, try.facts, try.facts.Currency) && !statesPrice(by, try.facts, owner.Currency) {
 		return hold(event.CurrencyMismatch, "The event's amount is in %s, the account %s is in %s, and no %[3]s rate covers %[4]s for %[5]s.",
 			try.facts.Currency, owner.ID, owner.Currency, corridor, message.Outside)
 	}
 	return hold(missing, "No rate in %s, the currency of account %s, covers %s for %s.", owner.Currency, owner.ID, corridor, message.Outside)
 }
 
-// noteAmount keeps a stated amount that moved no money: as our cost, or as one that
-// differs from what stands, for finance to see. Only a first cost is news.
-func (b *Books) noteAmount(try attempt, message *inbox.Message, owner account.Account) (news bool) {
-	from, stated := b.known.Sources[try.Delivery.Source], try.facts.Amount
-	standing := message.Price
+// amounts sorts what an event states into the account's price and our cost. Either may be nil.
+func amounts(by event.Pricing, facts *event.Facts, currency money.Currency) (price, cost *money.Amount, costCurrency money.Currency) {
+	if statesPrice(by, facts, currency) {
+		price = facts.Amount
+	} else if facts.Cost == nil && !facts.Charged {
+		return nil, facts.Amount, cmp.Or(facts.Currency, currency)
+	}
+	return price, facts.Cost, cmp.Or(facts.CostCurrency, currency)
+}
+
+// noteAmounts keeps what was stated and moved no money: our cost, or an amount
+// that differs from what stands, for finance to see. Only a first cost is news.
+func (b *Books) noteAmounts(try attempt, message *inbox.Message, owner account.Account) (news bool) {
+	price, cost, currency := amounts(b.known.Sources[try.Delivery.Source].Pricing, try.facts, owner.Currency)
 	switch {
-	case stated == nil:
-		return false
-	case statesPrice(from, try.facts, owner):
+	case cost == nil:
 	case message.Cost == nil:
-		message.Cost, message.CostCurrency = stated, cmp.Or(try.facts.Currency, owner.Currency)
-		return true
-	default:
-		standing = message.Cost
+		message.Cost, message.CostCurrency, news = cost, currency, true
+	case !message.Cost.Equal(*cost):
+		message.OtherAmount = cost
 	}
-	if standing != nil && !standing.Equal(*stated) {
-		message.OtherAmount = stated
+	if price != nil && message.Price != nil && !message.Price.Equal(*price) {
+		message.OtherAmount = price
 	}
-	return false
+	return news
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -170,44 +171,47 @@ func TestAPreviewedMessageCostsWhatWasAgreedOrIsPassedOver(t *testing.T) {
 	}
 }
 
-// debits gives each debit as the ledger would, before any later entry.
-func (w *world) debits() map[ident.Entry]ledger.Standing {
-	standings := map[ident.Entry]ledger.Standing{}
-	for _, entry := range w.entries {
-		entry.Currency = "USD"
-		standings[entry.ID] = ledger.Standing{Entry: *entry}
+func TestHowADebitIsCorrected(t *testing.T) {
+	type change func(*rules.Debit, *inbox.Message)
+	logged := func(debit *rules.Debit, _ *inbox.Message) { debit.LoggedSegments = 3 }
+	pricedBy := func(pricing event.Pricing) change {
+		return func(d *rules.Debit, _ *inbox.Message) { d.PricedBy = pricing }
 	}
-	return standings
+	for name, row := range map[string]struct {
+		event           string
+		since           change
+		want, countOnly string
+	}{
+		"what intake priced is right":        {"sent m1 letters=161 account=globex in=february", pricedBy(event.PricingRates), "already_right", "already_right"},
+		"a log's count outranks a webhook's": {"sent m1 segments=2", logged, "-0.01", "-0.01"},
+		"a count is no part of an MMS":       {"sent m1 channel=mms", logged, "already_right", "already_right"},
+		"a late text replaces a guess":       {"sent m1", func(_ *rules.Debit, m *inbox.Message) { m.Text = strings.Repeat("a", 161) }, "-0.01", "-0.01"},
+		"an erased text changes nothing": {"sent m1 letters=161", func(_ *rules.Debit, m *inbox.Message) { m.Text, m.TextErased = "", true },
+			"already_right", "already_right"},
+		"an earlier correction counts":       {"sent m1", func(d *rules.Debit, _ *inbox.Message) { d.LoggedSegments, d.Corrected = 2, money.Must("-0.02") }, "0.01", "0.01"},
+		"a refund ends it":                   {"sent m1", func(d *rules.Debit, _ *inbox.Message) { d.LoggedSegments, d.RefundedBy = 3, "ent_refund" }, "refunded", "refunded"},
+		"a count keeps the debit's own rate": {"sent m1", func(d *rules.Debit, _ *inbox.Message) { d.LoggedSegments, d.Billed.OccurredAt = 3, february }, "-0.05", "-0.02"},
+		"a stated price stands":              {"sent m1 amount=0.5 via=stated", logged, "priced_by_event", "priced_by_event"},
+		"unless it was our cost after all":   {"sent m1 amount=0.5 via=stated", pricedBy(event.PricingRates), "0.49", "priced_by_event"},
+		"or the other way round":             {"sent m1 amount=0.5", pricedBy(event.PricingEvent), "-0.49", "already_right"},
+		"a log's charge is never our cost":   {"sent m1 charge=0.5", pricedBy(event.PricingRates), "priced_by_event", "priced_by_event"},
+		"it needs a rate":                    {"sent m1", func(_ *rules.Debit, m *inbox.Message) { m.Channel = "fax" }, "no_rate", "already_right"},
+	} {
+		w := newWorld()
+		w.commit(arrive(row.event))
+		message := w.known.Messages[0]
+		debit := w.debit(message.ID)
+		row.since(&debit, message)
+		assert.Equal(t, row.want, correction(rules.Correct(debit, *message, w.card)), name)
+		assert.Equal(t, row.countOnly, correction(rules.CorrectCount(debit, *message)), name)
+	}
 }
 
-func TestHowADebitIsCorrected(t *testing.T) {
-	logged := func(debit *rules.Debit) { debit.LoggedSegments = 3 }
-	for name, row := range map[string]struct {
-		event string
-		since func(*rules.Debit)
-		want  string
-	}{
-		"what intake priced is right":        {"sent m1 letters=161 account=globex in=february", func(*rules.Debit) {}, "already_right"},
-		"a log's count outranks a webhook's": {"sent m1 segments=2", logged, "-0.01"},
-		"a late text replaces a guess":       {"sent m1", func(d *rules.Debit) { d.Filed.Text = strings.Repeat("a", 161) }, "-0.01"},
-		"an erased text changes nothing":     {"sent m1 letters=161", func(d *rules.Debit) { d.Filed.Text = "" }, "already_right"},
-		"an earlier correction counts":       {"sent m1", func(d *rules.Debit) { d.LoggedSegments, d.Corrected = 2, money.Must("-0.02") }, "0.01"},
-		"a refund ends it":                   {"sent m1", func(d *rules.Debit) { d.LoggedSegments, d.RefundedBy = 3, "ent_refund" }, "refunded"},
-		"a stated price stands":              {"sent m1 amount=0.5 via=stated", logged, "priced_by_event"},
-		"it needs a rate":                    {"sent m1", func(d *rules.Debit) { d.Filed.Channel = event.MMS }, "no_rate"},
-	} {
-		w, a := newWorld(), arrive(row.event)
-		debit := rules.Debit{BilledAt: a.Facts.OccurredAt}
-		posted := w.commit(a)[0].Posted
-		debit.Standing, debit.Filed = w.debits()[posted.Entry], *w.known.Messages[0]
-		row.since(&debit)
-		adjustment, skip := rules.Correct(debit, w.card)
-		got := string(skip)
-		if adjustment != nil {
-			got = adjustment.Amount.String()
-		}
-		assert.Equal(t, row.want, got, name)
+func correction(adjustment *ledger.Entry, skip rules.Skip) string {
+	if adjustment == nil {
+		return string(skip)
 	}
+	return adjustment.Amount.String()
 }
 
 func TestWhatALogsRowComesTo(t *testing.T) {
@@ -219,16 +223,28 @@ func TestWhatALogsRowComesTo(t *testing.T) {
 		{"queued m1", "failed m1", "matched"},
 		{"sent m1", "failed m1", "matched not_billable_in_log"},
 		{"sent m1", "sent m1 segments=3", "differs segments"},
-		{"sent m1 amount=0.004", "sent m1 amount=0.005", "differs cost"},
-		{"sent m1 amount=0.004", "sent m1 amount=0.004 currency=EUR segments=2", "differs segments_and_cost"},
-		{"sent m1 amount=0.5 via=stated", "sent m1 amount=0.5 via=stated", "matched"},
-		{"sent m1 amount=0.5 via=stated currency=EUR", "sent m1 amount=0.5 via=stated currency=EUR", "matched"},
+		{"sent m1 channel=mms", "sent m1 channel=mms segments=3", "matched"},
+		{"sent m1 amount=0.004", "sent m1 cost=0.005", "differs cost"},
+		{"sent m1 amount=0.004", "sent m1 cost=0.004 currency=EUR segments=2", "differs segments_and_cost"},
+		{"sent m1 amount=0.5 via=stated", "sent m1 cost=0.1 via=stated", "matched"},
+		{"sent m1 amount=0.5 via=stated", "sent m1 charge=0.5 via=stated", "matched"},
+		{"sent m1 amount=0.5 via=stated", "sent m1 charge=0.6 via=stated", "differs cost"},
+		{"sent m1 amount=0.5 via=stated currency=EUR", "sent m1 cost=0.5 via=stated currency=EUR", "matched"},
+		{"delivered w1 channel=whatsapp", "delivered w1 channel=whatsapp", "lost never_billed"},
+		{"sent m1 to=+4915112345678", "sent m1 to=+4915112345678", "matched held"},
+		{"sent m1 from=+12025550177", "sent m1 from=+12025550177", "matched held"},
+		{"sent m1 from=+12025550177", "sent m1 from=+12025550177 account=globex", "lost"},
+		{"sent m1 to=none", "sent m1", "lost"},
 		{"sent m1 via=stated", "sent m1", "matched"},
 		{"sent m1 via=stated", "sent m1 to=+447700900123", "lost"},
 	} {
 		w := newWorld()
 		w.commit(arrive(row.webhook))
-		found := w.open().Compare(arrive(row.logged), w.debits(), "")
+		debits := map[ident.Entry]ledger.Standing{}
+		for _, filed := range w.known.Messages {
+			debits[filed.Entry] = w.debit(filed.ID).Standing
+		}
+		found := w.open().Compare(arrive(row.logged), debits)
 		class := "matched"
 		if found.Lost {
 			class = "lost"

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/books/rates"
 	"github.com/hookledger/hookledger/internal/intake/journal"
@@ -28,16 +29,22 @@ import (
 // Every story starts from the same books:
 //
 //	acme and globex pay in USD, and euro in EUR. acme owns our number, and is the payer cus_acme.
+//	The number "moved" went from acme to globex on 1 February. "returned" was acme's until then, and is globex's from April.
 //	The source "card" is priced by the rate card and "stated" by its events; "paused" is paused.
 //	An earlier system settled the message "old" and the payment "old".
 const (
 	ourNumber address.Address = "+12025550100"
+	moved     address.Address = "+12025550102"
+	returned  address.Address = "+12025550103"
 	american  address.Address = "+12025550101"
 )
 
 var (
 	january  = time.Date(2026, time.January, 15, 0, 0, 0, 0, time.UTC)
 	february = time.Date(2026, time.February, 1, 0, 0, 0, 0, time.UTC)
+	april    = time.Date(2026, time.April, 1, 0, 0, 0, 0, time.UTC)
+	months   = map[string]time.Time{"january": january, "february": february, "april": april}
+	numbers  = map[string]address.Address{"": ourNumber, "moved": moved, "returned": returned, "none": ""}
 	accounts = map[ident.Account]account.Account{
 		"acme": {ID: "acme", Currency: "USD"}, "globex": {ID: "globex", Currency: "USD"}, "euro": {ID: "euro", Currency: "EUR"},
 	}
@@ -55,6 +62,10 @@ func rateCard() rates.Card {
 		{channel: event.SMS, prefix: "1", price: "0.02", starts: &february},
 		{channel: event.SMS, prefix: "1", price: "0.008", account: "globex"},
 		{channel: event.SMS, prefix: "44", price: "0.04"},
+		{channel: event.MMS, prefix: "1", price: "0.02"},
+		{channel: event.RCS, price: "0.03"},
+		{channel: "viber", price: "0"},
+		{channel: "viber", price: "0.09", category: "marketing"},
 		{channel: event.WhatsApp, price: "0.05"},
 		{channel: event.WhatsApp, price: "0.07", category: "marketing"},
 	} {
@@ -73,9 +84,12 @@ func arrive(line string) *rules.Arrival {
 		name, value, _ := strings.Cut(word, "=")
 		says[name] = value
 	}
-	facts := &event.Facts{OccurredAt: january, Account: ident.Account(says["account"]), Currency: money.Currency(cmp.Or(says["currency"], "USD"))}
-	if says["in"] == "february" {
-		facts.OccurredAt = february
+	facts := &event.Facts{OccurredAt: months[cmp.Or(says["in"], "january")], Account: ident.Account(says["account"]), Currency: money.Currency(cmp.Or(says["currency"], "USD"))}
+	if cost := says["cost"]; cost != "" {
+		facts.Cost, facts.CostCurrency = new(money.Must(cost)), facts.Currency
+	}
+	if charge := says["charge"]; charge != "" {
+		facts.Amount, facts.Charged = new(money.Must(charge)), true
 	}
 	if amount := says["amount"]; amount != "" {
 		facts.Amount = new(money.Must(amount))
@@ -96,7 +110,14 @@ func arrive(line string) *rules.Arrival {
 func readMessage(id string, status event.Status, says map[string]string) *event.Message {
 	message := &event.Message{
 		ID: id, Status: status, Channel: cmp.Or(event.Channel(says["channel"]), event.SMS),
-		From: cmp.Or(address.Address(says["from"]), ourNumber), To: cmp.Or(address.Address(says["to"]), american),
+		ChannelAssumed: says["channel"] == "", From: address.Address(says["from"]), To: cmp.Or(address.Address(says["to"]), american),
+		BeganAt: months[says["began"]], Receipt: says["as"] == "receipt", SharedSender: says["as"] == "shared",
+	}
+	if number, named := numbers[says["from"]]; named {
+		message.From = number
+	}
+	if says["to"] == "none" {
+		message.To = ""
 	}
 	if status == event.Received {
 		message.From, message.To = message.To, message.From
@@ -106,6 +127,9 @@ func readMessage(id string, status event.Status, says map[string]string) *event.
 		format = whatsapp.Provider{}.Traits()
 	}
 	message.Charge = format.Messaging.ChargeOf(message.Channel, status)
+	if says["as"] == "log" {
+		message.Charge = event.ChargeDue
+	}
 	message.Segments, _ = strconv.Atoi(says["segments"])
 	letters, _ := strconv.Atoi(says["letters"])
 	message.Text = strings.Repeat("a", letters)
@@ -128,22 +152,51 @@ func newWorld() *world {
 		Sources: map[ident.Source]rules.Source{
 			"card": {Pricing: event.PricingRates}, "stated": {Pricing: event.PricingEvent}, "paused": {Pricing: event.PricingRates, Paused: true},
 		},
-		Owners:  map[address.Address]ident.Account{ourNumber: "acme"},
+		Tenures: []account.Tenure{
+			{Address: ourNumber, Account: "acme"},
+			{Address: moved, Account: "acme", Until: &february}, {Address: moved, Account: "globex", Since: &february},
+			{Address: returned, Account: "acme", Until: &february}, {Address: returned, Account: "globex", Since: &april},
+		},
 		Payers:  map[string]ident.Account{"cus_acme": "acme"},
 		Settled: []rules.Settled{{SubjectID: "old", Namespace: "card", Kind: "message"}, {SubjectID: "old", Namespace: "card", Kind: "payment"}},
 	}}
 }
 
 func (w *world) open() *rules.Books {
+	w.known.Waiting = w.known.Events
 	books := rules.Open(w.known, accounts)
 	books.Card = w.card
 	books.Adopt(w.adoptions)
 	return books
 }
 
+// debit gives what a message's price depends on, as the database would.
+func (w *world) debit(id ident.Message) (debit rules.Debit) {
+	filed := w.known.Messages[slices.IndexFunc(w.known.Messages, func(m *inbox.Message) bool { return m.ID == id })]
+	billed := w.known.Events[slices.IndexFunc(w.known.Events, func(e *journal.Event) bool { return e.ID == filed.Event })]
+	debit.Billed, debit.PricedBy = *billed.Facts.V, w.known.Sources[billed.Source].Pricing
+	for _, entry := range w.entries {
+		switch {
+		case entry.Message != id:
+			continue
+		case entry.Kind == ledger.Debit:
+			debit.Entry = *entry
+		default:
+			debit.Corrected = debit.Corrected.Add(entry.Amount)
+		}
+		debit.PaidFor, debit.Currency = entry.Pricing, "USD"
+	}
+	return debit
+}
+
 // commit decides the arrivals as one group.
 func (w *world) commit(arrivals ...*rules.Arrival) (results []rules.Result) {
 	books := w.open()
+	for _, a := range arrivals {
+		for _, id := range books.NeedDebits(a) {
+			books.Debits[id] = w.debit(id)
+		}
+	}
 	for _, a := range arrivals {
 		results = append(results, books.Decide(a))
 	}

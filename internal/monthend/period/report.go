@@ -107,12 +107,10 @@ func Current(ctx context.Context, q postgres.Querier, window query.Window) (Repo
 	report := Report{From: window.From, To: window.To, MadeAt: time.Now()}
 	var err error
 	report.Lines.V, err = postgres.Select[Line](ctx, q, `
-		WITH posted AS (
+		WITH posted AS MATERIALIZED (
 			SELECT e.account, e.kind, e.amount, m.occurred_at < $1 AS late,
-				CASE WHEN m.cost IS NOT NULL THEN CASE WHEN m.cost_currency = e.currency THEN m.cost END
-					WHEN logged.cost_currency = e.currency THEN logged.cost END AS cost
+				`+ledger.CostSQL+` AS cost
 			FROM entries e LEFT JOIN messages m ON m.id = e.message
-			LEFT JOIN logged_messages logged ON logged.message_id = m.message_id AND logged.namespace = m.namespace
 			WHERE e.posted_at >= $1 AND e.posted_at < $2
 		), moved AS (
 			SELECT account,

@@ -81,9 +81,7 @@ func classifyBatch(ctx context.Context, tx *postgres.Tx, id ID, from source.Sour
 		rows[i] = compared(id, batch[i], found)
 		counts[rows[i].Class]++
 		kept := logged{MessageID: stated.ID, Namespace: cmp.Or(found.Filed.Namespace, from.Namespace), Segments: stated.Segments}
-		if found.StatesCost {
-			kept.Cost, kept.CostCurrency = facts[i].Amount, facts[i].Currency
-		}
+		kept.Cost, kept.CostCurrency = facts[i].Cost, facts[i].CostCurrency
 		if !batch[i].Repeated && (kept.Segments > 0 || kept.Cost != nil) {
 			learned = append(learned, kept)
 		}
@@ -102,9 +100,9 @@ func compared(id ID, row loggedRow, found rules.Finding) Compared {
 	result := Compared{
 		Reconciliation: id, Class: Matched, Position: row.Position, Note: found.Note,
 		MessageID: stated.ID, OccurredAt: facts.OccurredAt, Status: stated.Status, From: stated.From, To: stated.To,
-		LogSegments: stated.Segments, LogAmount: facts.Amount, LogCurrency: facts.Currency,
-		Message: found.Filed.ID, Account: found.Filed.Account, OurSegments: found.Segments, OurAmount: found.Amount, OurCurrency: found.Currency,
+		LogSegments: stated.Segments, Message: found.Filed.ID, Account: found.Filed.Account, OurSegments: found.Segments, OurAmount: found.Amount, OurCurrency: found.Currency,
 	}
+	result.LogAmount, result.LogCurrency = rules.Logged(facts)
 	switch {
 	case row.Repeated:
 		result.Class, result.Note = ListedTwice, ""

@@ -17,6 +17,7 @@ var LogColumns = []sheet.Column{
 	{Name: "direction", Need: sheet.OneOf},
 	{Name: "segments", Aliases: []string{"num segments", "parts"}},
 	{Name: "cost", Aliases: []string{"price", "amount"}},
+	{Name: "charge"},
 	{Name: "currency", Aliases: []string{"price unit"}},
 	{Name: "text", Aliases: []string{"body"}},
 	{Name: "error_code"},

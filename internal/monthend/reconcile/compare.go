@@ -8,12 +8,14 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/bulk"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
+	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -83,11 +85,14 @@ func Compare(ctx context.Context, db *sqlx.DB, actor audit.Actor, request Reques
 		if err != nil {
 			return err
 		}
+		if _, err := tx.ExecContext(ctx, markSharedSenders); err != nil {
+			return err
+		}
 		if summary.Counts, err = classify(ctx, tx, id, request); err != nil {
 			return err
 		}
 		if _, err := LostMessages.Begin(ctx, tx, id, actor, posting{Source: request.Source.Name}, bulk.Selection{Args: []any{id}, SQL: `
-			SELECT position, facts, account, '' FROM reconciliation_rows JOIN staged_log USING (position)
+			SELECT position, facts, reconciliation_rows.account, '' FROM reconciliation_rows JOIN staged_log USING (position)
 			WHERE reconciliation = $1 AND class = 'lost'`}); err != nil {
 			return err
 		}
@@ -112,7 +117,7 @@ func stageLog(ctx context.Context, tx *postgres.Tx, request Request, reader *she
 	// Its keys keep the joins linear when the planner, just after a burst, takes their other side for one row.
 	if _, err := tx.ExecContext(ctx, `
 		CREATE TEMPORARY TABLE staged_log (position bigint PRIMARY KEY, message_id id, inside boolean, rank integer,
-			bare_facts json, facts json, UNIQUE (message_id, position)) ON COMMIT DROP`); err != nil {
+			sender id, account id, occurred_at timestamptz, bare_facts json, facts json, UNIQUE (message_id, position)) ON COMMIT DROP`); err != nil {
 		return summary, err
 	}
 	var first, last time.Time
@@ -131,9 +136,13 @@ func stageLog(ctx context.Context, tx *postgres.Tx, request Request, reader *she
 			}
 			inside := !at.Before(request.Window.From) && at.Before(request.Window.To)
 			summary.count(facts, inside)
+			var sender address.Address
+			if message.Status.Direction() == event.Outbound {
+				sender = message.From
+			}
 			bare, wordless := *facts, *message
 			bare.Message, wordless.Text = &wordless, ""
-			return add(row.Position, message.ID, inside, slices.Index(event.Statuses, message.Status),
+			return add(row.Position, message.ID, inside, slices.Index(event.Statuses, message.Status), string(sender), facts.Account, at,
 				postgres.JSON[event.Facts]{V: bare}, postgres.JSON[*event.Facts]{V: facts})
 		})
 	})
@@ -149,7 +158,7 @@ func (s *Summary) count(facts *event.Facts, inside bool) {
 	if !inside {
 		s.OutsideWindow++
 	}
-	if facts.Amount != nil {
-		s.Totals.Add(facts.Currency, *facts.Amount)
+	if amount, currency := rules.Logged(facts); amount != nil {
+		s.Totals.Add(currency, *amount)
 	}
 }

@@ -26,16 +26,33 @@ type correctionKind struct{}
 
 func (correctionKind) Prefix() string { return "cor_" }
 
+// Scope is the debits that a correction looks at. Its tags are a stored format.
+type Scope struct {
+	Filter ledger.Filter `json:"filter"`
+	// Reconciliation, if set, narrows them to those that differ from its log.
+	Reconciliation ID `json:"reconciliation,omitempty"`
+}
+
+// ParseScope reads a ledger filter and "reconciliation".
+func ParseScope(r *query.Reader) Scope {
+	return Scope{ledger.ParseFilter(r), ID(r.Text("reconciliation"))}
+}
+
+// CountsOnly reports whether the debits were picked for their counts, and so keep their own rates.
+func (s Scope) CountsOnly() bool {
+	return s.Reconciliation != "" || s.Filter.View == ledger.SegmentsAssumed
+}
+
 // CorrectionData is what a correction keeps besides its progress. Its tags are a stored format.
 type CorrectionData struct {
-	Filter ledger.Filter `json:"filter"`
+	Scope
 	// Skipped counts the debits that the preview left alone.
 	Skipped map[rules.Skip]int `json:"skipped"`
 }
 
 type correctionAction = bulk.Action[CorrectionID, CorrectionData]
 
-// Correction brings the debits that a filter matched to what they would cost today, by linked adjustments.
+// Correction brings the debits that a filter matched to what is due by all that is known now, by linked adjustments.
 // Its Items are those that the preview found wrong.
 type Correction struct{ correctionAction }
 
@@ -79,11 +96,14 @@ func ListCorrections(ctx context.Context, q postgres.Querier, page query.Page) (
 	return bulk.List(ctx, q, Corrections, page, func(c Correction) CorrectionID { return c.ID })
 }
 
-// PreviewCorrection notes which debits a filter matches, and starts pricing them. It moves no money.
-func PreviewCorrection(ctx context.Context, db *sqlx.DB, actor audit.Actor, filter ledger.Filter) (CorrectionID, error) {
+// PreviewCorrection notes which debits are in a scope, and starts pricing them. It moves no money.
+func PreviewCorrection(ctx context.Context, db *sqlx.DB, actor audit.Actor, scope Scope) (CorrectionID, error) {
 	id := ident.New[CorrectionID]()
 	return id, postgres.InTx(ctx, db, "selecting debits to correct", func(tx *postgres.Tx) error {
-		matched, err := Corrections.Begin(ctx, tx, id, actor, CorrectionData{filter, map[rules.Skip]int{}}, filter.SelectDebits(Corrections.MaxItems))
+		where := scope.Filter.Where()
+		where.AndIf(scope.Reconciliation != "",
+			"e.message IN (SELECT message FROM reconciliation_rows WHERE reconciliation = ? AND class = 'differs')", scope.Reconciliation)
+		matched, err := Corrections.Begin(ctx, tx, id, actor, CorrectionData{scope, map[rules.Skip]int{}}, ledger.SelectDebits(where, Corrections.MaxItems))
 		if err == nil && matched == 0 {
 			return fault.Invalid("", "the filter matches no debit")
 		}

@@ -2,11 +2,11 @@ package reconcile
 
 import (
 	"context"
-	"time"
 
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/platform/bulk"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -23,22 +23,33 @@ func CorrectionStep(ctx context.Context, tx *postgres.Tx, a *correctionAction, i
 			return 0, err
 		}
 	}
-	debits, card, err := loadDebits(ctx, tx, items)
+	debits, messages, card, err := loadDebits(ctx, tx, items)
 	if err != nil {
 		return 0, err
 	}
 	var adjustments []*ledger.Entry
 	for _, item := range items {
 		change := &item.Subject.V
-		debit := debits[change.Debit]
-		switch adjustment, skip := rules.Correct(debit, card); {
+		message, first := messages[change.Debit]
+		debit := debits[message.ID]
+		// A message's second debit is an incident's to refund.
+		adjustment, skip := (*ledger.Entry)(nil), rules.PricedByEvent
+		if first && a.Data.V.CountsOnly() {
+			adjustment, skip = rules.CorrectCount(debit, message)
+		} else if first {
+			adjustment, skip = rules.Correct(debit, message, card)
+		}
+		switch {
 		case !a.Confirmed() && adjustment == nil:
 			item.Result = bulk.Dropped
 			a.Data.V.Skipped[skip]++
 		case !a.Confirmed():
 			item.Result, item.Amount = bulk.Due, &adjustment.Amount
 			change.Paid, change.Due = debit.Paid(), debit.Paid().Sub(adjustment.Amount)
-			change.Segments, change.Rate = adjustment.Segments, *adjustment.Rate
+			// An amount that an event stated shows as one segment at that rate.
+			if change.Segments, change.Rate = 1, change.Due; adjustment.Rate != nil {
+				change.Segments, change.Rate = adjustment.Segments, *adjustment.Rate
+			}
 		case adjustment != nil && debit.Paid().Equal(change.Paid) && adjustment.Amount.Equal(*item.Amount):
 			adjustment.ID, adjustment.Actor, adjustment.Reason = ident.New[ident.Entry](), a.Actor, a.Reason
 			item.Result, change.Adjustment, adjustments = bulk.Posted, adjustment.ID, append(adjustments, adjustment)
@@ -49,35 +60,26 @@ func CorrectionStep(ctx context.Context, tx *postgres.Tx, a *correctionAction, i
 	return len(items), ledger.Post(ctx, tx, locked, adjustments...)
 }
 
-func loadDebits(ctx context.Context, q postgres.Querier, items []*Change) (map[ident.Entry]rules.Debit, rates.Card, error) {
-	ids := make([]ident.Entry, len(items))
+// loadDebits gives each message under its debit.
+func loadDebits(ctx context.Context, q postgres.Querier, items []*Change) (
+	debits map[ident.Message]rules.Debit, messages map[ident.Entry]inbox.Message, card rates.Card, err error,
+) {
+	entries := make([]ident.Entry, len(items))
 	for i, item := range items {
-		ids[i] = item.Subject.V.Debit
+		entries[i] = item.Subject.V.Debit
 	}
-	standings, err := ledger.Standings(ctx, q, ids)
-	if err != nil {
-		return nil, nil, err
+	messages, err = postgres.SelectBy(ctx, q, func(m inbox.Message) ident.Entry { return m.Entry },
+		postgres.SelectFrom[inbox.Message]("messages")+`WHERE id = ANY (ARRAY(SELECT message FROM entries WHERE id = ANY ($1)))`, postgres.Array(entries))
+	var ids []ident.Message
+	var outside []address.Address
+	for _, message := range messages {
+		ids, outside = append(ids, message.ID), append(outside, message.Outside)
 	}
-	rows, err := postgres.Select[struct {
-		inbox.Message
-		Debit          ident.Entry
-		BilledAt       time.Time `db:"billed_at"`
-		LoggedSegments int       `db:"logged_segments"`
-	}](ctx, q, `
-		SELECT `+postgres.ColumnsOf[inbox.Message]("m")+`, e.id AS debit,
-			coalesce((SELECT (facts->>'occurred_at')::timestamptz FROM events WHERE id = e.event), m.occurred_at) AS billed_at,
-			coalesce((SELECT segments FROM logged_messages WHERE message_id = m.message_id AND namespace = m.namespace), 0) AS logged_segments
-		FROM entries e JOIN messages m ON m.id = e.message WHERE e.id = ANY ($1)`, postgres.Array(ids))
-	if err != nil {
-		return nil, nil, err
+	if err == nil {
+		debits, err = intake.LoadDebits(ctx, q, ids)
 	}
-	debits, outside := map[ident.Entry]rules.Debit{}, make([]address.Address, len(rows))
-	for i, row := range rows {
-		// A message's second debit is an incident's to refund. It has no rate here, and so is left alone.
-		if outside[i] = row.Outside; row.Entry == row.Debit {
-			debits[row.Debit] = rules.Debit{Standing: standings[row.Debit], Filed: row.Message, BilledAt: row.BilledAt, LoggedSegments: row.LoggedSegments}
-		}
+	if err == nil {
+		card, err = rates.LoadCard(ctx, q, bulk.Accounts(items), outside)
 	}
-	card, err := rates.LoadCard(ctx, q, bulk.Accounts(items), outside)
-	return debits, card, err
+	return debits, messages, card, err
 }

@@ -28,7 +28,7 @@ func (d desk) awaitCorrection(id reconcile.CorrectionID) reconcile.Correction {
 
 func (d desk) previewCorrection() reconcile.Correction {
 	d.t.Helper()
-	id, err := reconcile.PreviewCorrection(d.t.Context(), d.DB, apptest.Actor, ledger.Filter{Account: apptest.Acme})
+	id, err := reconcile.PreviewCorrection(d.t.Context(), d.DB, apptest.Actor, reconcile.Scope{Filter: ledger.Filter{Account: apptest.Acme}})
 	require.NoError(d.t, err)
 	return d.awaitCorrection(id)
 }

@@ -78,7 +78,8 @@ func (l logReader) id(row *sheet.Row, column string) string {
 
 func (l logReader) read(row *sheet.Row) *event.Facts {
 	message := &event.Message{
-		ID: row.ID("message_id"), From: readAddress(row, "from"), To: readAddress(row, "to"), Text: l.text(row, "text"),
+		ID: row.ID("message_id"), From: readAddress(row, "from"), To: readAddress(row, "to"),
+		Text: text.Clip(l.text(row, "text"), event.MaxTextBytes),
 	}
 	message.Channel = cmp.Or(event.Channel(strings.ToLower(l.id(row, "channel"))), l.messaging.ChannelOf(message.ID, row.Text("to"), row.Text("from")))
 	message.Status = l.status(row)
@@ -98,8 +99,10 @@ func (l logReader) read(row *sheet.Row) *event.Facts {
 		message.Terms = &event.Terms{Category: strings.ToLower(category)}
 	}
 	facts := &event.Facts{OccurredAt: row.Time("time"), Account: ident.Account(l.id(row, "account")), Message: message}
-	facts.Amount, facts.Currency = l.amount(row)
-	l.messaging.BillLogged(message, facts.Amount)
+	facts.Cost, facts.CostCurrency = l.amount(row, "cost")
+	facts.Amount, facts.Currency = l.amount(row, "charge")
+	facts.Charged = facts.Amount != nil
+	l.messaging.BillLogged(message, facts.Cost)
 	// A message that never left has no time of sending.
 	if facts.OccurredAt.IsZero() && message.Charge != event.ChargeNone {
 		row.Fail("time", "is empty, and a message that was %s needs its time", message.Status)
@@ -138,8 +141,8 @@ func (l logReader) status(row *sheet.Row) event.Status {
 }
 
 // amount drops the sign, as some providers write what they charge as a negative number.
-func (l logReader) amount(row *sheet.Row) (*money.Amount, money.Currency) {
-	if l.text(row, "cost") == "" {
+func (l logReader) amount(row *sheet.Row, column string) (*money.Amount, money.Currency) {
+	if l.text(row, column) == "" {
 		return nil, ""
 	}
 	currency := l.currency
@@ -147,9 +150,9 @@ func (l logReader) amount(row *sheet.Row) (*money.Amount, money.Currency) {
 		currency = cmp.Or(row.Currency("currency"), currency)
 	}
 	if currency == "" {
-		row.Fail("cost", "has no currency; give the log's currency, or a column that states it")
+		row.Fail(column, "has no currency; give the log's currency, or a column that states it")
 	}
-	amount := row.AmountIn("cost", currency)
+	amount := row.AmountIn(column, currency)
 	if amount.Sign() < 0 {
 		amount = amount.Neg()
 	}

@@ -34,7 +34,7 @@ type Compared struct {
 	OurSegments int            `db:"our_segments" json:"our_segments"`
 	LogAmount   *money.Amount  `db:"log_amount" json:"log_amount"`
 	LogCurrency money.Currency `db:"log_currency" json:"log_currency"`
-	// OurAmount is the cost that a webhook stated. Where events state the price, and in NotInLog, it is the price.
+	// OurAmount is the cost that a webhook stated. Where the log has a charge, and in NotInLog, it is the price.
 	OurAmount   *money.Amount  `db:"our_amount" json:"our_amount"`
 	OurCurrency money.Currency `db:"our_currency" json:"our_currency"`
 	Note        rules.Note     `db:"note" json:"note"`

@@ -34,6 +34,8 @@ type Facts struct {
 	// Amount is never negative. It is nil where the event states none. The source's Pricing says whether it is a price.
 	Amount   *money.Amount  `json:"amount,omitempty"`
 	Currency money.Currency `json:"currency,omitempty"`
+	// Charged is set where Amount is a price on any source, as in a log's charge column.
+	Charged bool `json:"charged,omitempty"`
 	// Cost is what the provider charged us, where that is stated apart from Amount. It is never a price.
 	Cost         *money.Amount  `json:"cost,omitempty"`
 	CostCurrency money.Currency `json:"cost_currency,omitempty"`
@@ -51,6 +53,10 @@ type Message struct {
 	ChannelAssumed bool `json:"channel_assumed,omitempty"`
 	// BeganAt is when the message itself was sent or received, where an event about it says so.
 	BeganAt time.Time `json:"began_at,omitzero"`
+	// Receipt is set where the provider reports the sending in an earlier event, so that this one's time is not the message's.
+	Receipt bool `json:"receipt,omitempty"`
+	// SharedSender is set on a log's row where others than its owner send from our address.
+	SharedSender bool `json:"shared_sender,omitempty"`
 	// A status may lack either address: a carrier can report one before it has picked a sender.
 	From address.Address `json:"from,omitempty"`
 	To   address.Address `json:"to,omitempty"`
@@ -139,6 +145,17 @@ func (f *Facts) SubjectID() string {
 	}
 	return f.Message.ID
 }
+
+// Began is the earliest time at which the event shows its message to exist.
+func (f *Facts) Began() time.Time {
+	if f.Message.BeganAt.IsZero() || f.OccurredAt.Before(f.Message.BeganAt) {
+		return f.OccurredAt
+	}
+	return f.Message.BeganAt
+}
+
+// MaxTextBytes keeps a group of events small. The longest SMS, of 255 segments, is under 80 KiB.
+const MaxTextBytes = 128 << 10
 
 // Addresses returns our address in the message, and the outside one.
 func (m *Message) Addresses() (own, outside address.Address) {

@@ -41,6 +41,7 @@ type Reason string
 // Why an event is held.
 const (
 	UnknownAccount   Reason = "unknown_account"
+	UnknownMessage   Reason = "unknown_message"
 	UnknownPayment   Reason = "unknown_payment"
 	NoRate           Reason = "no_rate"
 	CurrencyMismatch Reason = "currency_mismatch"
@@ -49,7 +50,7 @@ const (
 )
 
 // HoldReasons lists why an event can be held.
-var HoldReasons = []Reason{UnknownAccount, UnknownPayment, NoRate, CurrencyMismatch, SourcePaused, ProcessingError}
+var HoldReasons = []Reason{UnknownAccount, UnknownMessage, UnknownPayment, NoRate, CurrencyMismatch, SourcePaused, ProcessingError}
 
 // Why a delivery is in conflict, dropped or refused.
 const (

@@ -55,6 +55,16 @@ const (
 	WhatsApp Channel = "whatsapp"
 )
 
+// BySegment reports whether a count multiplies the channel's price.
+func (c Channel) BySegment() bool { return c == SMS || c == RCS }
+
+// Supersedes reports whether a message that is reported on both channels went by c.
+// Any channel falls back to SMS, and a carrier may turn that into an MMS.
+func (c Channel) Supersedes(other Channel) bool {
+	last := []Channel{SMS, MMS}
+	return slices.Index(last, c) > slices.Index(last, other)
+}
+
 // Pricing says where a source's prices come from.
 type Pricing string
 

@@ -1,0 +1,77 @@
+package rules_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestWhatALaterEventStatesCorrectsTheDebit(t *testing.T) {
+	tellAll(t, map[string]story{
+		"a count": {steps: [][2]string{
+			{"sent m1", "acme -0.01"},
+			{"delivered m1 segments=3", "acme -0.02"},
+			{"read m1 segments=3", "accepted"},
+		}, end: "acme -0.03, 1 filed"},
+		"a count outranks a text, which outranks a guess": {steps: [][2]string{
+			{"sent m1", "acme -0.01"},
+			{"queued m1 letters=400", "acme -0.02"},
+			{"delivered m1 segments=2", "acme 0.01"},
+		}, end: "acme -0.02, 1 filed"},
+		"a count keeps the rate of the debit": {steps: [][2]string{
+			{"sent m1", "acme -0.01"},
+			{"queued m1 segments=3 in=february", "acme -0.02"},
+		}, end: "acme -0.03, 1 filed"},
+		"a count is no part of a price that is not by the segment": {steps: [][2]string{
+			{"sent m1 channel=mms segments=3", "acme -0.02"},
+			{"sent m2 amount=0.5 via=stated", "acme -0.50"},
+			{"queued m2 segments=3 via=stated", "accepted"},
+			{"sent m3 channel=rcs segments=2", "acme -0.06"},
+		}, end: "acme -0.58, 3 filed"},
+		"a category": {steps: [][2]string{
+			{"delivered w1 channel=whatsapp as=log", "acme -0.05"},
+			{"sent w1 channel=whatsapp terms=marketing", "acme -0.02"},
+		}, end: "acme -0.07, 1 filed"},
+		"a category that is dearer than free": {steps: [][2]string{
+			{"sent v1 channel=viber", "accepted"},
+			{"delivered v1 channel=viber terms=marketing", "acme -0.09"},
+		}, end: "acme -0.09, 1 filed"},
+		"that it was free": {steps: [][2]string{
+			{"delivered w1 channel=whatsapp as=log terms=marketing", "acme -0.07"},
+			{"sent w1 channel=whatsapp terms=free", "acme 0.07"},
+		}, end: "1 filed"},
+		"a log ends the wait for terms": {steps: [][2]string{
+			{"delivered w1 channel=whatsapp", "accepted"},
+			{"read w1 channel=whatsapp as=log", "acme -0.05"},
+		}, end: "acme -0.05, 1 filed"},
+		"the channel that it fell back to": {steps: [][2]string{
+			{"sent m1 channel=rcs segments=5", "acme -0.15"},
+			{"failed m1 channel=rcs", "accepted"},
+			{"sent m1 channel=sms", "acme 0.14"},
+			{"delivered m1 segments=2 channel=sms", "acme -0.01"},
+		}, end: "acme -0.02, 1 filed"},
+		"the channel that was not stated": {steps: [][2]string{
+			{"sent m1 segments=3", "acme -0.03"},
+			{"delivered m1 channel=mms", "acme 0.01"},
+			{"read m1", "accepted"},
+		}, end: "acme -0.02, 1 filed"},
+		"a channel with no rate waits for one": {steps: [][2]string{
+			{"sent m1 channel=rcs to=+4915112345678", "acme -0.03"},
+			{"delivered m1 channel=sms to=+4915112345678", "held no_rate"},
+		}, end: "acme -0.03, 1 filed, 1 held"},
+	})
+}
+
+func TestACostIsNeverAPrice(t *testing.T) {
+	for line, want := range map[string]string{
+		"sent m1 cost=0.004 via=stated":             "acme -0.01",
+		"sent m1 cost=0.004 amount=0.06 via=stated": "acme -0.06",
+		"sent m1 cost=0.004 amount=0.06":            "acme -0.01",
+		"sent m1 cost=0.004 charge=0.06":            "acme -0.06",
+		"sent m1 amount=0.004":                      "acme -0.01",
+	} {
+		w := newWorld()
+		assert.Equal(t, want, word(w.commit(arrive(line))[0]), line)
+		assert.Equal(t, "0.004", w.known.Messages[0].Cost.String(), line)
+	}
+}

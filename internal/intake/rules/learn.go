@@ -1,0 +1,92 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/value/event"
+)
+
+// learn adds what the event tells to the row, and reports whether any of it was new.
+// The row comes out the same in every order of its events, unless they contradict each other.
+func learn(message *inbox.Message, stated *event.Message) (news bool) {
+	own, outside := stated.Addresses()
+	news = fill(&message.Own, own)
+	news = fill(&message.Outside, outside) || news
+	news = fill(&message.ErrorCode, stated.ErrorCode) || news
+	news = learnContent(message, stated) || news
+	news = learnChannel(message, stated) || news
+	// What was said of a try by another channel is not true of the message that went.
+	superseded := !stated.ChannelAssumed && message.Channel.Supersedes(stated.Channel)
+	if !superseded || !failure(stated.Status) {
+		news = learnStatus(message, stated.Status) || news
+	}
+	if superseded {
+		return news
+	}
+	if !message.Billing.Priced() && message.Segments > 0 {
+		// The latest count before pricing is the truest.
+		message.Segments = cmp.Or(stated.Segments, message.Segments)
+	}
+	news = fill(&message.Segments, stated.Segments) || news
+	return learnTerms(message, stated.Terms) || news
+}
+
+func failure(status event.Status) bool { return slices.Contains(event.Failures, status) }
+
+func learnStatus(message *inbox.Message, status event.Status) (news bool) {
+	if !slices.Contains(message.Statuses.V, status) {
+		message.Statuses.V, news = append(slices.Clip(message.Statuses.V), status), true
+	}
+	if status.Above(message.Status) {
+		message.Status = status
+	}
+	return news
+}
+
+func learnChannel(message *inbox.Message, stated *event.Message) (news bool) {
+	was := message.Channel
+	switch {
+	case stated.ChannelAssumed:
+	case message.ChannelAssumed:
+		message.Channel, message.ChannelAssumed = stated.Channel, false
+	case stated.Channel.Supersedes(was):
+		heard := slices.DeleteFunc(slices.Clone(message.Statuses.V), failure)
+		message.Channel, message.Segments, message.Terms.V, message.Status, message.Statuses.V = stated.Channel, 0, nil, "", nil
+		for _, status := range heard {
+			learnStatus(message, status)
+		}
+	}
+	return message.Channel != was
+}
+
+// learnTerms takes the first category. Any event that says the message is free makes it so.
+func learnTerms(message *inbox.Message, stated *event.Terms) (news bool) {
+	if stated == nil {
+		return false
+	}
+	was := message.Terms.V
+	message.Terms.V = &event.Terms{Free: message.Free() || stated.Free, Category: cmp.Or(message.Category(), stated.Category)}
+	return was == nil || *was != *message.Terms.V
+}
+
+func learnContent(message *inbox.Message, stated *event.Message) (news bool) {
+	blank := message.Text == "" && len(message.Attachments.V) == 0
+	switch {
+	case message.TextErased, stated.Text == "" && len(stated.Attachments) == 0, stated.StandIn && !blank:
+		return false
+	case blank, message.StandIn:
+		message.Text, message.Attachments.V, message.StandIn = stated.Text, stated.Attachments, stated.StandIn
+		return true
+	case len(message.Attachments.V) == 0 && len(stated.Attachments) > 0:
+		message.Attachments.V, news = stated.Attachments, true
+	}
+	return fill(&message.Text, stated.Text) || news
+}
+
+func fill[T comparable](blank *T, value T) (filled bool) {
+	was := *blank
+	*blank = cmp.Or(was, value)
+	return *blank != was
+}

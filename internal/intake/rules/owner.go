@@ -1,0 +1,134 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/value/address"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// A receipt can come this long after its message: WhatsApp keeps trying for 30 days.
+const longestDelivery = 30 * 24 * time.Hour
+
+func (try attempt) messageKey() event.Key {
+	return event.Key{Namespace: try.Namespace, ID: try.facts.Message.ID}
+}
+
+// followRuling applies what staff decided for the message. An assignment is void once another account has paid.
+func (b *Books) followRuling(try *attempt) {
+	ruling := b.rulings[try.messageKey()]
+	try.dismissal = ruling.Dismissal
+	if ruling.Account == "" {
+		return
+	}
+	if filed := b.findMessage(*try); filed == nil || !filed.Billing.Priced() || filed.Account == ruling.Account {
+		try.named, try.assigned = ruling.Account, true
+	}
+}
+
+// claim is whose a message is, by all that is known of it.
+type claim struct {
+	// account is empty where nothing tells it, and doubt then says why.
+	account ident.Account
+	doubt   string
+	// inferred is set where nobody has named the account.
+	inferred bool
+	began    time.Time
+}
+
+// whose goes by the account that the event names; else by one that the message's row or a held
+// event of it was named for; else by the owner of our address when the message began.
+func (b *Books) whose(try attempt, filed *inbox.Message) claim {
+	own, _ := try.facts.Message.Addresses()
+	began, named, onlyReceipts := try.facts.Began(), ident.Account(""), try.facts.Message.Receipt
+	for _, held := range b.heldBeside(try) {
+		facts := held.Facts.V
+		heldOwn, _ := facts.Message.Addresses()
+		own, named, onlyReceipts = cmp.Or(own, heldOwn), cmp.Or(named, facts.Account), onlyReceipts && facts.Message.Receipt
+		began = earlier(began, facts.Began())
+	}
+	if filed != nil {
+		began = earlier(began, filed.OccurredAt)
+	}
+	switch {
+	case try.named != "":
+		return claim{account: try.named, began: began}
+	case filed != nil && !filed.AccountInferred:
+		return claim{account: filed.Account, began: began}
+	case named != "" && (filed == nil || !filed.Billing.Priced()):
+		return claim{account: named, began: began}
+	}
+
+	found := claim{inferred: true, began: began}
+	if filed != nil {
+		// Only an earlier start can change a row's owner. A number that is given away later, even with its past, cannot.
+		own = cmp.Or(own, filed.Own)
+		if b.tenureAt(own, began).Account == b.tenureAt(own, filed.OccurredAt).Account {
+			found.account = filed.Account
+			return found
+		}
+	}
+	switch tenure := b.tenureAt(own, began); {
+	case own == "":
+		found.doubt = "The event names neither an account nor a sender."
+	case len(b.tenures[own]) == 0:
+		found.doubt = NeverOwned(own)
+	case tenure.Account == "":
+		found.doubt = fmt.Sprintf("The event names no account, and no account owned %s at its time.", own)
+	case try.facts.Message.SharedSender:
+		found.doubt = fmt.Sprintf("The log names no account, and several accounts send from %s.", own)
+	case onlyReceipts && b.changedHands(tenure, began):
+		found.doubt = fmt.Sprintf("%s has changed hands, and no event says when this message was sent.", own)
+	default:
+		found.account = tenure.Account
+	}
+	return found
+}
+
+// NeverOwned is the detail of a hold that adding the number releases.
+func NeverOwned(own address.Address) string {
+	return fmt.Sprintf("The event names no account, and no account owns %s.", own)
+}
+
+// tenureAt is the zero tenure where nobody owned the address.
+func (b *Books) tenureAt(own address.Address, at time.Time) account.Tenure {
+	for _, tenure := range b.tenures[own] {
+		if tenure.Covers(at) {
+			return tenure
+		}
+	}
+	return account.Tenure{}
+}
+
+// changedHands reports whether a receipt of that time could be for another owner's message.
+func (b *Books) changedHands(present account.Tenure, at time.Time) bool {
+	return slices.ContainsFunc(b.tenures[present.Address], func(past account.Tenure) bool {
+		return past.Account != present.Account && past.Until != nil && !past.Until.After(at) && at.Sub(*past.Until) < longestDelivery
+	})
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// payerOf returns the account of a claim, or else the hold.
+func (b *Books) payerOf(try attempt, whose claim) (account.Account, *verdict) {
+	payer, exists := b.accountFor(try, whose.account)
+	switch {
+	case exists:
+		return payer, nil
+	case whose.account != "":
+		return payer, new(hold(event.UnknownAccount, "There is no account %q.", whose.account))
+	default:
+		return payer, new(hold(event.UnknownAccount, "%s", whose.doubt))
+	}
+}

@@ -4,6 +4,8 @@ package segment
 import (
 	"strings"
 	"unicode/utf16"
+
+	"github.com/rivo/uniseg"
 )
 
 // The GSM 03.38 default alphabet, and the characters that take an escape before them.
@@ -32,21 +34,39 @@ func Count(text string) int {
 	return gsm7.count(text)
 }
 
-// count never splits an escaped character or a surrogate pair between two parts.
+// count never splits what a reader sees as one character, such as a flag, unless no part could hold it.
 func (e encoding) count(text string) int {
 	parts, used, total := 1, 0, 0
-	for _, r := range text {
-		width := e.width(r)
+	add := func(width int) {
 		if used+width > e.joined {
 			parts, used = parts+1, 0
 		}
 		used += width
 		total += width
 	}
+	for state := -1; text != ""; {
+		var character string
+		character, text, _, state = uniseg.FirstGraphemeClusterInString(text, state)
+		// Unicode makes one character of CR LF, and SMS two.
+		if width := e.widthOf(character); width <= e.joined && character != "\r\n" {
+			add(width)
+			continue
+		}
+		for _, r := range character {
+			add(e.width(r))
+		}
+	}
 	if total <= e.alone {
 		return 1
 	}
 	return parts
+}
+
+func (e encoding) widthOf(character string) (width int) {
+	for _, r := range character {
+		width += e.width(r)
+	}
+	return width
 }
 
 // septets is zero for a character that GSM-7 lacks.

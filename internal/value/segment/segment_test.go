@@ -33,6 +33,13 @@ func TestCount(t *testing.T) {
 		{"35 surrogate pairs", times("👍", 35), 1},
 		{"36 surrogate pairs", times("👍", 36), 2},
 		{"a pair is not split", times("ж", 66) + "👍" + times("ж", 66), 3},
+		{"a flag is not split", times("a", 65) + "🇬🇧" + times("a", 65), 3},
+		{"a flag that fits", times("a", 63) + "🇬🇧" + times("a", 67), 2},
+		{"a skin tone is not split", times("a", 65) + "👍🏽" + times("a", 65), 3},
+		{"a family is not split", times("a", 60) + "👨\u200d👩\u200d👧" + times("a", 66), 3},
+		{"an accent stays with its letter", times("a", 66) + "e\u0301" + times("a", 66), 3},
+		{"CR LF may be split", times("a", 152) + "\r\n" + times("a", 152), 2},
+		{"a character longer than a part is split", "e" + times("\u0301", 200), 3},
 		{"broken UTF-8", times("\xff", 71), 2},
 	} {
 		assert.Equal(t, test.want, segment.Count(test.text), test.name)

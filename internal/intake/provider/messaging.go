@@ -3,6 +3,7 @@ package provider
 import (
 	"strings"
 
+	"github.com/hookledger/hookledger/internal/intake/provider/payload"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/money"
 )
@@ -10,12 +11,14 @@ import (
 // Messaging is how a provider words and bills its messages, in its webhooks and its logs alike.
 // The zero value is the usual way.
 type Messaging struct {
-	// Statuses gives the provider's words as ours.
+	// Statuses gives the provider's words as ours, with those that only its logs use.
 	Statuses map[string]event.Status
 	// Channel tells a message's channel from its ID, where nothing states one.
 	Channel func(messageID string) event.Channel
 	// Charge is set where the provider bills other statuses than the usual.
 	Charge func(event.Channel, event.Status) event.Charge
+	// Log is set where a log's row tells more than its status does. It amends the row, whose cost is nil if none is stated.
+	Log func(row *event.Message, cost *money.Amount)
 	// KnownLog is set where the provider's export has the usual column names, so that nobody needs to pick them.
 	KnownLog bool
 }
@@ -34,6 +37,14 @@ func (m Messaging) ChannelOf(messageID string, addresses ...string) event.Channe
 	return event.SMS
 }
 
+// StatedChannel is the channel that a word names, or else SMS, which is then assumed.
+func StatedChannel(word string) (channel event.Channel, assumed bool) {
+	if word == "" {
+		return event.SMS, true
+	}
+	return event.Channel(word), false
+}
+
 // ChargeOf says whether a status makes its message billable.
 func (m Messaging) ChargeOf(channel event.Channel, status event.Status) event.Charge {
 	if m.Charge != nil {
@@ -43,11 +54,28 @@ func (m Messaging) ChargeOf(channel event.Channel, status event.Status) event.Ch
 }
 
 // BillLogged gives a log's row the Charge and Terms that its webhooks would have come to. cost is nil where the log states none.
-func (m Messaging) BillLogged(message *event.Message, _ *money.Amount) {
+func (m Messaging) BillLogged(message *event.Message, cost *money.Amount) {
 	// A log is the provider's last word, so no terms are still to come.
 	if message.Charge = m.ChargeOf(message.Channel, message.Status); message.Charge == event.ChargeOnTerms {
 		message.Charge = event.ChargeDue
 	}
+	if m.Log != nil {
+		m.Log(message, cost)
+	}
+}
+
+// EventKey is for a provider that gives events no ID: the message's ID, from the named field, and the status word.
+// It keeps apart the events that share both and state other facts.
+func EventKey(fields payload.Fields, name string, message *event.Message, word string) string {
+	switch {
+	case message.StandIn:
+		// The whole message may follow.
+		return fields.Key(name, message.ID, word, "unavailable")
+	case message.Channel == event.RCS && message.Status != event.Received:
+		// The SMS that it falls back to repeats its statuses, and looks like any other SMS.
+		return fields.Key(name, message.ID, word, "rcs")
+	}
+	return fields.Key(name, message.ID, word)
 }
 
 // UsualCharge bills a message once it has gone out or come in.

@@ -36,7 +36,7 @@ var abilities = map[provider.Name]struct {
 }{
 	"standard": {lacks: []event.Type{"payment.reversed", "payment.reinstated"}, account: true, amount: true, segments: true},
 	"twilio":   {account: true, segments: true},
-	"telnyx":   {lacks: []event.Type{"message.read"}, amount: true, segments: true},
+	"telnyx":   {amount: true, segments: true},
 	"vonage":   {lacks: []event.Type{"message.queued"}, amount: true, segments: true},
 	"whatsapp": {lacks: []event.Type{"message.queued", "message.undelivered"}},
 	"stripe":   {account: true, amount: true},

@@ -63,8 +63,10 @@ func requireSoundFacts(t *testing.T, facts *event.Facts) {
 		ids = append(ids, payment.TopUp, payment.Reversal, payment.Payer)
 	} else {
 		message := facts.Message
-		_, outside := message.Addresses()
-		require.NotEmpty(t, outside)
+		if message.Status == event.Received {
+			require.NotEmpty(t, message.From)
+			require.NotEmpty(t, message.To)
+		}
 		require.Contains(t, event.Statuses, message.Status)
 		require.True(t, message.Segments >= 0 && message.Segments <= payload.MaxSegments)
 		require.NoError(t, text.CheckID("channel", string(message.Channel)))
@@ -72,7 +74,7 @@ func requireSoundFacts(t *testing.T, facts *event.Facts) {
 		for _, attachment := range message.Attachments {
 			requireStorable(t, attachment.URL, attachment.ContentType, attachment.MediaID)
 		}
-		ids = append(ids, string(message.From), string(message.To))
+		ids = append(ids, string(message.From), string(message.To), string(message.UserID))
 	}
 	for _, id := range ids {
 		if id != "" {

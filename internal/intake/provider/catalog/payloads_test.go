@@ -2,6 +2,7 @@ package catalog_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -42,6 +43,9 @@ func summarize(items []event.Item) (lines []string) {
 			if facts.Amount != nil {
 				add("amount=", facts.Amount.String()+string(facts.Currency))
 			}
+			if facts.Cost != nil {
+				add("cost=", facts.Cost.String()+string(facts.CostCurrency))
+			}
 			if payment := facts.Payment; payment != nil {
 				add("topup=", payment.TopUp)
 				add("reversal=", payment.Reversal)
@@ -51,7 +55,12 @@ func summarize(items []event.Item) (lines []string) {
 			message := facts.Message
 			add("", message.Channel)
 			add("", message.From+">"+message.To)
-			add("text=", message.Text)
+			add("user=", message.UserID)
+			// A tilde marks our own wording.
+			add(map[bool]string{false: "text=", true: "text~"}[message.Described], message.Text)
+			if message.StandIn {
+				add("", "stand-in")
+			}
 			add("media=", message.Attachments)
 			add("segments=", message.Segments)
 			add("error=", message.ErrorCode)
@@ -96,9 +105,9 @@ func stripeCase(kind, object, want string) payloadCase {
 	return payloadCase{"stripe", "", `{"id":"e","livemode":false,"type":"` + kind + `","data":{"object":{` + object + `}}}`, want}
 }
 
-const mms = "MM00000000000000000000000000000001"
+var payloadCases = slices.Concat(commonCases, twilioCases, streamCases, telnyxCases, vonageCases, whatsappCases)
 
-var payloadCases = []payloadCase{
+var commonCases = []payloadCase{
 	{"standard", "", ``, "e malformed body"},
 	{"standard", "", `[]`, "e malformed body"},
 	{"standard", "", `{}`, "e malformed type"},
@@ -128,44 +137,14 @@ var payloadCases = []payloadCase{
 	sentCase(`"segments":1.5`, "e malformed data.segments"),
 	sentCase(`"segments":1001`, "e malformed data.segments"),
 	sentCase(`"currency":"dollars"`, "e malformed data.currency"),
+	sentCase(`"amount":"0.06","currency":"usd","cost":0.031`, "e message.sent m amount=0.06USD cost=0.031USD sms A>B charge=due"),
+	sentCase(`"currency":"USD","cost":"0","cost_currency":"eur"`, "e message.sent m cost=0.00EUR sms A>B charge=due"),
+	sentCase(`"cost":"0.5","category":" Marketing"`, "e message.sent m cost=0.50 sms A>B charge=due terms={false marketing}"),
+	sentCase(`"channel":"rcs","segments":3`, "e message.sent m rcs A>B segments=3 charge=due"),
+	sentCase(`"cost":-1`, "e malformed data.cost"),
+	sentCase(`"cost":1,"cost_currency":"euros"`, "e malformed data.cost_currency"),
+	sentCase(`"category":7`, "e malformed data.category"),
 	sentCase(`"account":{}`, "e malformed data.account"),
-
-	{"twilio", "?account=a&segments=3", "MessageSid=" + mms + "&MessageStatus=accepted&To=B", mms + ":accepted message.queued " + mms + " account=a mms >B segments=3"},
-	{"twilio", "?segments=x", "MessageSid=" + mms + "&MessageStatus=sent&To=B", mms + ":sent malformed segments"},
-	{"twilio", "", "MessageSid=" + mms + "&MessageStatus=receiving", mms + ":receiving dropped"},
-	{"twilio", "", "MessageSid=" + mms + "M&MessageStatus=sent&To=B", mms + "M:sent malformed MessageSid"},
-	{"twilio", "", "MessageSid=" + mms + "&To=B", "malformed MessageStatus"},
-	{"twilio", "", "MessageSid=" + mms + "&Body=&To=B", mms + ":received malformed From"},
-	{"twilio", "", "CallSid=CA1", "CA1 dropped"},
-	{"twilio", "", "MessageSid=" + mms + "&Body=%00&From=whatsapp:%2B5215512345678&To=B&MediaUrl0=u&MediaContentType0=image/png",
-		mms + ":received message.received " + mms + " whatsapp +525512345678>B text=\ufffd media=[{u image/png }] charge=due"},
-
-	telnyxCase(`"cost":null,"cc":5,"errors":[{"code":"40008"}],"to":[{"phone_number":"B","status":"delivery_failed"}]`, "e message.undelivered m sms >B error=40008 charge=due"),
-	telnyxCase(`"media":[{"url":"u","content_type":null}],"to":[{"phone_number":"B","status":"expired"}]`, "e message.failed m sms >B media=[{u  }]"),
-	telnyxCase(`"to":[{"phone_number":"B","status":"novel"}]`, "e dropped"),
-	telnyxCase(`"to":[]`, "e malformed data.payload.to"),
-	telnyxCase(`"cost":{"amount":"1"},"to":[{"phone_number":"B","status":"sent"},7,{"phone_number":"C","status":"sent"}]`,
-		"e:B message.sent m:B sms >B charge=due | malformed data.payload.to[1] | e:C message.sent m:C sms >C charge=due"),
-
-	vonageCase(`"channel":"whatsapp","status":"submitted"`, "m:submitted message.sent m whatsapp +4520123456>B"),
-	vonageCase(`"channel":"rcs","status":"undeliverable"`, "m:undeliverable message.undelivered m rcs +4520123456>B"),
-	vonageCase(`"channel":"messenger","status":"read"`, "m:read message.read m messenger 4520123456>B charge=due"),
-	vonageCase(`"channel":"mms","message_type":"image","image":{"url":"u","caption":"c"}`, "m:received message.received m mms +4520123456>B text=c media=[{u image }] charge=due"),
-	vonageCase(`"channel":"sms"`, "malformed status"),
-
-	whatsappCase(`"statuses":[{"id":5},{"id":"m","status":"played","recipient_id":"22501234567"},{"id":"m","status":"warning"}]`,
-		"malformed entry[0].changes[0].value.statuses[0].id | m:played message.read m whatsapp +15550100>+22501234567 charge=on_terms | m:warning dropped"),
-	whatsappCase(`"statuses":[{"id":"m","status":"sent","recipient_user_id":"US.1","pricing":{"type":"free_customer_service","category":"Service"}}]`,
-		"m:sent message.sent m whatsapp +15550100>US.1 terms={true service}"),
-	whatsappCase(`"statuses":[{"id":"m","status":"read","recipient_type":"group","recipient_id":"G"},`+
-		`{"id":"m","status":"read","recipient_type":"group","recipient_id":"G","recipient_participant_id":"15550101"}]`,
-		"m:read message.read m whatsapp +15550100>G | m:+15550101:read message.read m:+15550101 whatsapp +15550100>+15550101 charge=on_terms"),
-	whatsappCase(`"statuses":7,"messages":[{"id":"m","from":"A","type":"image","image":{"id":"9","mime_type":"image/png","caption":"c"}}]`,
-		"m:received message.received m whatsapp A>+15550100 text=c media=[{ image/png 9}] charge=if_rated | malformed entry[0].changes[0].value.statuses"),
-	whatsappCase(`"messages":[{"id":"m","from":"A","type":"location","location":{"latitude":1.5,"longitude":-2,"name":"Pier"}}]`,
-		"m:received message.received m whatsapp A>+15550100 text=Pier, 1.5, -2 charge=if_rated"),
-	whatsappCase(`"errors":[]`, "dropped"),
-	{"whatsapp", "", `{"object":"page"}`, "dropped"},
 
 	stripeCase("payment_intent.succeeded", `"id":"pi","amount":900,"amount_received":500,"currency":"jpy","customer":"cus"`, "e payment.succeeded pi amount=500.00JPY payer=cus"),
 	stripeCase("payment_intent.succeeded", `"id":"pi","amount_received":500,"currency":"isk","customer":null`, "e payment.succeeded pi amount=5.00ISK"),
@@ -201,6 +180,7 @@ func TestOversizedShapesAreRefusedByName(t *testing.T) {
 	t.Parallel()
 	for _, test := range []payloadCase{
 		{"standard", "", strings.Repeat("[", 4<<20), "e malformed body"},
+		{"twilio", "", "[" + strings.Repeat("{},", 100_000) + "{}]", "malformed body"},
 		whatsappCase(`"statuses":[`+strings.Repeat("{},", 100_000)+`{}]`, "malformed entry"),
 		telnyxCase(`"to":[`+strings.Repeat("{},", 100_000)+`{}]`, "e malformed data.payload.to"),
 	} {

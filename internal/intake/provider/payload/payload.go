@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"iter"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -43,6 +44,14 @@ func JSON(body []byte) Fields {
 		fields.Refuse("body", "must be a JSON object")
 	}
 	return fields
+}
+
+// List yields each object of a body that is an array of them. Each keeps its own faults.
+func List(body []byte) iter.Seq[Fields] {
+	if !json.Valid(body) {
+		return slices.Values([]Fields{JSON(body)})
+	}
+	return Fields{first: new(error)}.members("body", gjson.ParseBytes(body), true)
 }
 
 // Form reads decoded form or query parameters.
@@ -88,10 +97,10 @@ func (f Fields) Require(names ...string) {
 func (f Fields) Object(name string) Fields { return f.inner(name, f.get(name)) }
 
 // Objects yields each member of an array. One that is not an object is a fault.
-func (f Fields) Objects(name string) iter.Seq[Fields] { return f.members(name, false) }
+func (f Fields) Objects(name string) iter.Seq[Fields] { return f.members(name, f.get(name), false) }
 
 // ObjectsApart is Objects for members that stand or fall alone: each keeps its own faults.
-func (f Fields) ObjectsApart(name string) iter.Seq[Fields] { return f.members(name, true) }
+func (f Fields) ObjectsApart(name string) iter.Seq[Fields] { return f.members(name, f.get(name), true) }
 
 // First returns the first of Objects, which has no fields if there is none.
 func (f Fields) First(name string) Fields {
@@ -101,9 +110,8 @@ func (f Fields) First(name string) Fields {
 	return f.inner(name+"[0]", gjson.Result{})
 }
 
-func (f Fields) members(name string, apart bool) iter.Seq[Fields] {
+func (f Fields) members(name string, array gjson.Result, apart bool) iter.Seq[Fields] {
 	return func(yield func(Fields) bool) {
-		array := f.get(name)
 		if !array.IsArray() {
 			if array.Type != gjson.Null {
 				f.Refuse(name, "must be an array")

@@ -22,8 +22,8 @@ const (
 	MaxAttachments = 20
 	// No provider's type, status or code comes near this.
 	maxLabelBytes = 100
-	// Signed media links run to about 2 KiB.
-	maxURLBytes = 4096
+	// MaxURLBytes is twice the length of a signed media link.
+	MaxURLBytes = 4096
 )
 
 // Text reads free text. What cannot be stored is replaced, never refused.
@@ -96,10 +96,25 @@ func (f Fields) Address(name string) address.Address {
 
 // Number is Address for a provider whose numbers are always international, with or without a plus.
 func (f Fields) Number(name string) address.Address {
-	if number, err := address.Parse(name, "+"+f.str(name)); err == nil {
+	if digits := f.str(name); FitsE164(digits) {
+		number, err := address.Parse(f.path+name, "+"+digits)
+		f.Fail(err)
 		return number
 	}
 	return f.Address(name)
+}
+
+// FitsE164 reports whether written is the bare digits of an international number, from Niue's 7 to the standard's 15.
+func FitsE164(written string) bool {
+	return len(written) >= 7 && len(written) <= 15 && written[0] != '0' && strings.Trim(written, "0123456789") == ""
+}
+
+// OptionalNumber reads a Number that may be absent.
+func (f Fields) OptionalNumber(name string) address.Address {
+	if !f.Has(name) {
+		return ""
+	}
+	return f.Number(name)
 }
 
 // OptionalAddress reads an address that may be absent.
@@ -182,15 +197,9 @@ func parseTime(text string) (time.Time, bool) {
 	return time.Time{}, false
 }
 
-// Place words a shared location as text: its name and address, if it has them, and its coordinates.
-func (f Fields) Place(latitude, longitude string) string {
-	parts := []string{f.Text("name"), f.Text("address"), f.Code(latitude), f.Code(longitude)}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
-}
-
 // URL reads an attachment's link. One too long to keep is left out, since part of a link leads nowhere.
 func (f Fields) URL(name string) string {
-	if link := f.Text(name); len(link) <= maxURLBytes {
+	if link := f.Text(name); len(link) <= MaxURLBytes {
 		return link
 	}
 	return ""

@@ -78,20 +78,26 @@ func (Provider) Parse(request provider.Request, _ provider.Settings) []event.Ite
 		data.Require("account", "amount", "currency")
 	}
 	facts.Account, facts.Amount, facts.Currency = data.Account("account"), data.Amount("amount"), data.Currency("currency")
+	if isMessage && data.Has("cost") {
+		facts.Cost, facts.CostCurrency = data.Amount("cost"), cmp.Or(data.Currency("cost_currency"), facts.Currency)
+	}
 	return []event.Item{body.Item(id, facts)}
 }
 
 func readMessage(data payload.Fields, status event.Status) *event.Message {
-	channel := cmp.Or(event.Channel(data.Word("channel")), event.SMS)
-	return &event.Message{
+	message := &event.Message{
 		ID:        data.ID("message_id"),
 		Status:    status,
-		Channel:   channel,
 		From:      data.Address("from"),
 		To:        data.Address("to"),
 		Text:      data.Text("text"),
 		Segments:  data.Segments("segments"),
 		ErrorCode: data.Code("error_code"),
-		Charge:    messaging.ChargeOf(channel, status),
 	}
+	message.Channel, message.ChannelAssumed = provider.StatedChannel(data.Word("channel"))
+	message.Charge = messaging.ChargeOf(message.Channel, status)
+	if category := data.Word("category"); category != "" {
+		message.Terms = &event.Terms{Category: category}
+	}
+	return message
 }

@@ -21,6 +21,7 @@ var sampleForms = map[event.Status]struct{ kind, status string }{
 	event.Failed:      {typeFinalized, "sending_failed"},
 	event.Undelivered: {typeFinalized, "delivery_failed"},
 	event.Delivered:   {typeFinalized, "delivered"},
+	event.Read:        {typeRead, "read"},
 	event.Received:    {typeReceived, "webhook_delivered"},
 }
 

@@ -2,7 +2,6 @@
 package telnyx
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/hookledger/hookledger/internal/intake/provider"
@@ -16,25 +15,41 @@ const Name provider.Name = "telnyx"
 const (
 	typeSent      = "message.sent"
 	typeFinalized = "message.finalized"
+	typeDelivered = "message.delivered"
+	typeFailed    = "message.failed"
+	typeRead      = "message.read"
 	typeReceived  = "message.received"
+	// A message that the business sent from the WhatsApp Business app.
+	typeEcho = "message.echo"
 	// Well past the size of a group MMS. Each recipient is an event of its own.
 	maxRecipients = 50
 )
 
-var types = []string{typeSent, typeFinalized, typeReceived}
+var types = []string{typeSent, typeFinalized, typeDelivered, typeFailed, typeRead, typeReceived, typeEcho}
+
+// impliedStatuses stand in where a recipient has no status, as on WhatsApp.
+var impliedStatuses = map[string]string{typeSent: "sent", typeDelivered: "delivered", typeFailed: "failed", typeRead: "read", typeEcho: "sent"}
 
 var statuses = map[string]event.Status{
-	"queued":               event.Queued,
-	"sending":              event.Queued,
-	"sent":                 event.Sent,
+	"queued":  event.Queued,
+	"sending": event.Queued,
+	"sent":    event.Sent,
+	// These went out, and no receipt came. A group's recipients at other carriers are always unknown.
 	"delivery_unconfirmed": event.Sent,
+	"dlr_unconfirmed":      event.Sent,
+	"dlr_timeout":          event.Sent,
+	"unknown":              event.Sent,
 	"sending_failed":       event.Failed,
 	"expired":              event.Failed,
+	"failed":               event.Failed,
+	"gw_reject":            event.Failed,
+	"gw_timeout":           event.Failed,
 	"delivery_failed":      event.Undelivered,
 	"delivered":            event.Delivered,
+	"read":                 event.Read,
 }
 
-var messaging = provider.Messaging{Statuses: statuses}
+var messaging = provider.Messaging{Statuses: statuses, Charge: provider.NetworkCharge, Log: provider.NetworkLog}
 
 // Provider is Telnyx's format.
 type Provider struct{ provider.UsualReplies }
@@ -72,74 +87,24 @@ func (Provider) Parse(request provider.Request, _ provider.Settings) []event.Ite
 
 	data.Require("payload")
 	fields := data.Object("payload")
-	shared := readFacts(fields)
-	shared.ProviderType, shared.OccurredAt = kind, data.Time("occurred_at")
+	shared := readReport(fields, kind)
+	shared.facts.OccurredAt = data.Time("occurred_at")
 	if kind == typeReceived {
-		shared.Message.To = fields.First("to").Address("phone_number")
-		shared.Message.Status, shared.Message.Charge = event.Received, messaging.ChargeOf(shared.Message.Channel, event.Received)
-		fields.Object("from").Require("phone_number")
-		return []event.Item{body.Item(id, &shared)}
+		return []event.Item{shared.inbound(id)}
 	}
 
-	recipients := readRecipients(fields)
+	recipients := readRecipients(fields, kind)
 	if body.Err() != nil {
 		return []event.Item{body.Item(id, nil)}
 	}
 	if len(recipients) == 1 {
-		return []event.Item{forRecipient(recipients[0], id, shared, fields.Has("group_message_id"))}
+		return []event.Item{shared.outbound(recipients[0], id, fields.Has("group_message_id"))}
 	}
 	// The stated cost is not any one recipient's.
-	shared.Amount, shared.Currency = nil, ""
+	shared.facts.Amount, shared.facts.Currency = nil, ""
 	items := make([]event.Item, len(recipients))
 	for i, to := range recipients {
-		items[i] = forRecipient(to, to.Key("phone_number", id, string(to.Address("phone_number"))), shared, true)
+		items[i] = shared.outbound(to, to.Key(to.name, id, string(to.Address(to.name))), true)
 	}
 	return items
-}
-
-// readFacts reads what every recipient of a message shares.
-func readFacts(fields payload.Fields) event.Facts {
-	message := &event.Message{
-		ID:        fields.ID("id"),
-		Channel:   cmp.Or(event.Channel(fields.Word("type")), event.SMS),
-		From:      fields.Object("from").OptionalAddress("phone_number"),
-		Text:      fields.Text("text"),
-		Segments:  fields.Segments("parts"),
-		ErrorCode: fields.First("errors").Code("code"),
-	}
-	for media := range fields.Objects("media") {
-		payload.Attach(message, event.Attachment{URL: media.URL("url"), ContentType: media.Label("content_type")})
-	}
-	cost := fields.Object("cost")
-	return event.Facts{Amount: cost.Amount("amount"), Currency: cost.Currency("currency"), Message: message}
-}
-
-func readRecipients(fields payload.Fields) (recipients []payload.Fields) {
-	for to := range fields.ObjectsApart("to") {
-		if len(recipients) == maxRecipients {
-			fields.Refuse("to", "lists more than %d recipients", maxRecipients)
-			break
-		}
-		recipients = append(recipients, to)
-	}
-	if len(recipients) == 0 {
-		fields.Refuse("to", "is required")
-	}
-	return recipients
-}
-
-func forRecipient(to payload.Fields, id string, facts event.Facts, group bool) event.Item {
-	to.Require("status")
-	word := to.Label("status")
-	status, known := statuses[word]
-	if !known {
-		return to.Drop(id, "The status %q is not one that this source takes.", word)
-	}
-	message := *facts.Message
-	message.To, message.Status, message.Charge = to.Address("phone_number"), status, messaging.ChargeOf(message.Channel, status)
-	if group {
-		message.ID = to.Key("phone_number", message.ID, string(message.To))
-	}
-	facts.Message = &message
-	return to.Item(id, &facts)
 }

@@ -1,18 +1,15 @@
-// Package twilio reads Programmable Messaging's status callbacks and incoming messages.
+// Package twilio reads Programmable Messaging's status callbacks and incoming messages, as forms or from Event Streams.
 package twilio
 
 import (
 	"bytes"
-	"cmp"
 	"net/http"
-	"net/url"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/hookledger/hookledger/internal/intake/provider"
-	"github.com/hookledger/hookledger/internal/intake/provider/payload"
 	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 // Name is this provider's name in the API.
@@ -38,10 +35,17 @@ var statuses = map[string]event.Status{
 	"received":            event.Received,
 }
 
-var messaging = provider.Messaging{Statuses: statuses, Channel: channelOfSid, KnownLog: true}
+var messaging = provider.Messaging{Statuses: statuses, Channel: channelOfSid, Charge: provider.NetworkCharge, Log: billRow, KnownLog: true}
+
+func billRow(row *event.Message, cost *money.Amount) {
+	provider.NetworkLog(row, cost)
+	provider.LimitRCSCount(row, !hasMedia(row.ID))
+}
+
+func hasMedia(sid string) bool { return strings.HasPrefix(sid, "MM") }
 
 func channelOfSid(sid string) event.Channel {
-	if strings.HasPrefix(sid, "MM") {
+	if hasMedia(sid) {
 		return event.MMS
 	}
 	return event.SMS
@@ -85,69 +89,11 @@ func (Provider) Status(outcome event.Outcome, _ event.Reason) int {
 	return http.StatusNoContent
 }
 
-// Parse reads the request's one event.
+// Parse reads a form's one event, or each event of a stream's batch.
 func (Provider) Parse(request provider.Request, _ provider.Settings) []event.Item {
-	return []event.Item{read(request)}
-}
-
-func read(request provider.Request) event.Item {
-	if bytes.HasPrefix(bytes.TrimSpace(request.Body), []byte("{")) {
-		return event.Item{Dropped: "The body is JSON, and Twilio's messaging webhooks are forms."}
+	called := splitURL(request.URL)
+	if body := bytes.TrimSpace(request.Body); bytes.HasPrefix(body, []byte("[")) || bytes.HasPrefix(body, []byte("{")) {
+		return readStream(body, called)
 	}
-	values, err := url.ParseQuery(string(request.Body))
-	form := payload.Form(values)
-	if err != nil {
-		form.Refuse("body", "is not a URL-encoded form")
-	}
-	if !form.Has("MessageSid") && form.Has("CallSid") {
-		return form.Drop(form.ID("CallSid"), "This is a voice callback, and this source takes messages.")
-	}
-
-	sid := form.ID("MessageSid")
-	word := cmp.Or(form.Label("MessageStatus"), form.Label("SmsStatus"))
-	if word == "" && (values.Has("Body") || values.Has("NumMedia")) {
-		word = "received"
-	}
-	if !messageSid.MatchString(sid) {
-		form.Refuse("MessageSid", "must be SM or MM followed by 32 hexadecimal digits")
-	}
-	if word == "" {
-		form.Require("MessageStatus")
-	}
-	id := form.Key("MessageSid", sid, word)
-	status, known := statuses[word]
-	if !known {
-		return form.Drop(id, "The status %q is not one that this source takes.", word)
-	}
-
-	// A status callback states no account or length, but the sender can put them in its URL, which is signed.
-	query := payload.Form(splitURL(request.URL).values())
-	facts := &event.Facts{ProviderType: word, Account: query.Account("account"), Message: readMessage(form, sid, status)}
-	facts.Message.Segments = cmp.Or(facts.Message.Segments, query.Segments("segments"))
-	form.Fail(query.Err())
-	return form.Item(id, facts)
-}
-
-func readMessage(form payload.Fields, sid string, status event.Status) *event.Message {
-	if status == event.Received {
-		form.Require("From")
-	}
-	channel := messaging.ChannelOf(sid, form.Label("To"), form.Label("From"))
-	message := &event.Message{
-		ID:      sid,
-		Status:  status,
-		Channel: channel,
-		// A Messaging Service reports a message before it has picked a sender.
-		From:      form.OptionalAddress("From"),
-		To:        form.Address("To"),
-		Text:      form.Text("Body"),
-		Segments:  form.Segments("NumSegments"),
-		ErrorCode: form.Code("ErrorCode"),
-		Charge:    messaging.ChargeOf(channel, status),
-	}
-	for index := 0; index < payload.MaxAttachments && form.Has("MediaUrl"+strconv.Itoa(index)); index++ {
-		suffix := strconv.Itoa(index)
-		payload.Attach(message, event.Attachment{URL: form.URL("MediaUrl" + suffix), ContentType: form.Label("MediaContentType" + suffix)})
-	}
-	return message
+	return []event.Item{readForm(request.Body, called)}
 }

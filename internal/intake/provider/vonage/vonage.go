@@ -2,14 +2,14 @@
 package vonage
 
 import (
-	"cmp"
+	"maps"
 	"net/http"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/payload"
-	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 // Name is this provider's name in the API.
@@ -27,7 +27,35 @@ var statuses = map[string]event.Status{
 	inbound:         event.Received,
 }
 
-var messaging = provider.Messaging{Statuses: statuses, Charge: charge}
+var messaging = provider.Messaging{Statuses: logStatuses(), Charge: charge, Log: billRow}
+
+// logStatuses adds the carriers' words that Vonage's reports pass on.
+func logStatuses() map[string]event.Status {
+	words := map[string]event.Status{"buffered": event.Sent, "unknown": event.Sent, "expired": event.Undelivered, "deleted": event.Undelivered}
+	maps.Copy(words, statuses)
+	return words
+}
+
+// charge follows Vonage: SMS and MMS bill on submission, and other channels on delivery.
+// An undeliverable SMS may never have been submitted, so that status bills nothing by itself.
+func charge(channel event.Channel, status event.Status) event.Charge {
+	if billsOnSubmission(channel) && status == event.Sent {
+		return event.ChargeDue
+	}
+	return provider.ChargeOnDelivery(status)
+}
+
+func billsOnSubmission(channel event.Channel) bool {
+	return channel == event.SMS || channel == event.MMS
+}
+
+// billRow takes a cost as the sign that a message was submitted, since a log keeps only the last status.
+func billRow(row *event.Message, cost *money.Amount) {
+	provider.NetworkLog(row, cost)
+	if billsOnSubmission(row.Channel) && row.Status != event.Failed && cost != nil && cost.Sign() > 0 {
+		row.Charge = event.ChargeDue
+	}
+}
 
 // Provider is Vonage's format.
 type Provider struct{ provider.TextSecret }
@@ -73,71 +101,17 @@ func (Provider) Parse(request provider.Request, _ provider.Settings) []event.Ite
 		body.Require("status")
 		word = body.Label("status")
 	}
-	id := body.Key("message_uuid", uuid, word)
 	status, known := statuses[word]
 	if !known {
-		return []event.Item{body.Drop(id, "The status %q is not one that this source takes.", word)}
+		return []event.Item{body.Drop(body.Key("message_uuid", uuid, word), "The status %q is not one that this source takes.", word)}
 	}
 
-	channel := cmp.Or(event.Channel(body.Word("channel")), event.SMS)
-	sms, usage := body.Object("sms"), body.Object("usage")
-	message := &event.Message{
-		ID:        uuid,
-		Status:    status,
-		Channel:   channel,
-		From:      readAddress(body, "from", channel),
-		To:        readAddress(body, "to", channel),
-		Segments:  cmp.Or(sms.Segments("count_total"), sms.Segments("num_messages")),
-		ErrorCode: body.Object("error").Code("title"),
-		Charge:    charge(channel, status),
-	}
-	if status == event.Received {
-		readContent(body, message)
-	}
-	return []event.Item{body.Item(id, &event.Facts{
+	message, usage := readMessage(body, uuid, status), body.Object("usage")
+	return []event.Item{body.Item(provider.EventKey(body, "message_uuid", message, word), &event.Facts{
 		ProviderType: word,
 		OccurredAt:   body.Time("timestamp"),
 		Amount:       usage.Amount("price"),
 		Currency:     usage.Currency("currency"),
 		Message:      message,
 	})}
-}
-
-// readAddress leaves Meta's IDs alone, though some look like phone numbers.
-func readAddress(body payload.Fields, name string, channel event.Channel) address.Address {
-	if channel == "messenger" || channel == "instagram" {
-		return address.Address(body.ID(name))
-	}
-	return body.Address(name)
-}
-
-// charge follows Vonage: SMS and MMS bill on submission, and other channels on delivery.
-func charge(channel event.Channel, status event.Status) event.Charge {
-	if channel != event.SMS && channel != event.MMS && event.Delivered.Above(status) {
-		return event.ChargeNone
-	}
-	return provider.UsualCharge(status)
-}
-
-// readContent reads an inbound message, whose content is in a field named after its type.
-func readContent(body payload.Fields, message *event.Message) {
-	message.Text = body.Text("text")
-	switch kind := body.Word("message_type"); kind {
-	case "image", "audio", "video", "file", "vcard", "sticker":
-		media := body.Object(kind)
-		message.Text = cmp.Or(message.Text, media.Text("caption"))
-		payload.Attach(message, event.Attachment{URL: media.URL("url"), ContentType: kind})
-	case "content":
-		for media := range body.Objects(kind) {
-			payload.Attach(message, event.Attachment{URL: media.URL("url"), ContentType: media.Word("type")})
-		}
-	case "reply":
-		message.Text = body.Object(kind).Text("title")
-	case "button":
-		message.Text = body.Object(kind).Text("text")
-	case "reaction":
-		message.Text = body.Object(kind).Text("emoji")
-	case "location":
-		message.Text = body.Object(kind).Place("lat", "long")
-	}
 }

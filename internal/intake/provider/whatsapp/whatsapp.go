@@ -1,4 +1,4 @@
-// Package whatsapp reads the "messages" webhooks of Meta's WhatsApp Cloud API.
+// Package whatsapp reads the message webhooks of Meta's WhatsApp Cloud API.
 package whatsapp
 
 import (
@@ -33,9 +33,9 @@ func (Provider) Traits() provider.Traits {
 		DerivedEventID: true,
 		Headers:        []string{signatureHeader},
 		SecretHelp:     "Paste the app secret, from App settings > Basic in Meta's App Dashboard.",
-		URLHelp:        "Set this URL as the callback URL under WhatsApp > Configuration, with this source's verify token, and subscribe to the messages field.",
+		URLHelp:        "Set this URL as the callback URL under WhatsApp > Configuration, with this source's verify token, and subscribe to the messages and smb_message_echoes fields.",
 		Contract: provider.Contract{
-			Types:    []string{"sent", "failed", "delivered", "read", "played", inbound},
+			Types:    []string{"sent", "failed", "delivered", "read", "played", inbound, echo},
 			EventKey: "wamid and status",
 			MoneyKey: "wamid",
 		},
@@ -79,20 +79,21 @@ func (b *batch) addFault(part payload.Fields) {
 }
 
 func (b *batch) readChange(change payload.Fields) {
-	if b.full() || change.Label("field") != "messages" {
+	lists := updateLists[change.Label("field")]
+	if b.full() || lists == nil {
 		return
 	}
 	value := change.Object("value")
 	// A bad business number is a fault of each update under it, so that their IDs can still be found.
 	metadata := value.Apart().Object("metadata")
-	own := metadata.Number("display_phone_number")
-	for _, list := range updateLists {
+	known := parties{own: metadata.Number("display_phone_number"), userIDs: readContacts(value.Apart())}
+	for _, list := range lists {
 		for update := range value.ObjectsApart(list.name) {
 			if b.full() {
 				return
 			}
 			update.Fail(metadata.Err())
-			*b = append(*b, list.read(update, own))
+			*b = append(*b, list.read(update, known))
 		}
 	}
 }

@@ -25,8 +25,8 @@ func whatsappField(field, lists, want string) payloadCase {
 }
 
 var whatsappCases = []payloadCase{
-	whatsappCase(`"statuses":[{"id":5},{"id":"m","status":"played","recipient_id":"22501234567"},{"id":"m","status":"warning"}]`,
-		"malformed entry[0].changes[0].value.statuses[0].id | m:played message.read m whatsapp +15550100>+22501234567 charge=on_terms | m:warning dropped"),
+	whatsappCase(`"statuses":[{"id":5},{"id":"m","status":"played","recipient_id":"44770090012"},{"id":"m","status":"warning"}]`,
+		"malformed entry[0].changes[0].value.statuses[0].id | m:played message.read m whatsapp +15550100>+44770090012 charge=on_terms | m:warning dropped"),
 	whatsappCase(`"statuses":[{"id":"m","status":"sent","recipient_user_id":"US.1","pricing":{"type":"free_customer_service","category":"Service"}}]`,
 		"m:sent message.sent m whatsapp +15550100>US.1 terms={true service}"),
 	whatsappCase(`"statuses":[{"id":"m","status":"read","recipient_type":"group","recipient_id":"G"},`+

@@ -1720,6 +1720,9 @@ components:
             segments: {type: integer}
             amount: {$ref: "#/components/schemas/Numeral"}
             currency: {type: string}
+            cost: {$ref: "#/components/schemas/Numeral"}
+            cost_currency: {type: string, description: "By default, `currency`."}
+            category: {type: string, description: "Picks the rate, such as `marketing`."}
             error_code: {type: string}
     Receipt:
       type: object

@@ -91,10 +91,10 @@ func (c sendCommand) sample(target source.Source) (sample provider.Sample, err e
 		EventID: eventID, SubjectID: cmp.Or(c.MessageID, "m-"+eventID), Type: event.Type(cmp.Or(c.Type, usual)),
 		Account: ident.Account(c.Account), Text: c.Text, Segments: c.Segments, OccurredAt: time.Now(), SignedAt: time.Now().Add(-c.Age),
 	}
-	if sample.From, err = address.Parse("--from", c.From); err != nil {
+	if sample.From, err = address.ParseTyped("--from", c.From); err != nil {
 		return sample, err
 	}
-	if sample.To, err = address.Parse("--to", c.To); err != nil {
+	if sample.To, err = address.ParseTyped("--to", c.To); err != nil {
 		return sample, err
 	}
 	if c.Amount != "" || sample.PaymentKind() != "" {

@@ -1,31 +1,32 @@
 // Package address gives each sender and recipient one spelling.
 package address
 
-import (
-	"strconv"
-	"strings"
+import "strings"
 
-	"github.com/nyaruka/phonenumbers"
-)
-
-// Address is a number in E.164, or a short code or alphanumeric sender as it is.
+// Address is a number in E.164, or a short code, sender name or ID as it is.
 type Address string
 
-// Digits is what a rate's prefix is matched against. It is empty for a short
-// code or a name, which belong to no country.
+// Digits is what a rate's prefix is matched against: a number's digits, or the calling code
+// of a WhatsApp user ID. It is empty for a short code or a name, which belong to no country.
 func (a Address) Digits() string {
-	digits, international := strings.CutPrefix(string(a), "+")
-	if !international {
-		return ""
+	if digits, plus := strings.CutPrefix(string(a), "+"); plus && allDigits(digits) {
+		return digits
 	}
-	return digits
+	if country := a.userCountry(); country != "" {
+		return plans().codeOf[country]
+	}
+	return ""
 }
 
-// CallingCode is the digits of a number's country, such as "44". It is empty for a short code or a name.
+// CallingCode is the digits of a number's or a WhatsApp user ID's country, such as "44".
+// It is empty for a short code or a name.
 func (a Address) CallingCode() string {
-	number, err := phonenumbers.Parse(string(a), phonenumbers.UNKNOWN_REGION)
-	if err != nil {
-		return ""
+	if plan, _ := planOf(a.Digits()); plan != nil {
+		return plan.code
 	}
-	return strconv.Itoa(int(number.GetCountryCode()))
+	return ""
+}
+
+func allDigits(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
 }

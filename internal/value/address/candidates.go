@@ -2,7 +2,6 @@ package address
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/nyaruka/phonenumbers"
 )
@@ -11,22 +10,27 @@ import (
 // national number gives one for each calling code in which it has a possible
 // length, so the list never passes a few hundred.
 func Candidates(typed string) []Address {
-	var found []Address
-	if exact, err := Parse("", typed); err == nil {
-		found = append(found, exact)
+	exact, err := Parse("", withoutTextMark(typed))
+	if err != nil {
+		return nil
 	}
-	digits, plus, numeric := readDigits(withoutScheme(strings.TrimSpace(typed)))
-	if !numeric || plus || len(digits) < minDigits || len(digits) > maxDigits+len("011") {
+	found := []Address{exact}
+	w, _ := read("", withoutTextMark(typed))
+	if w.plus || len(w.digits) < minDigits || len(w.digits) > maxDigits+len("011") {
 		return found
 	}
-	found = append(found, Address(digits))
-	if fitsE164(digits) {
-		found = append(found, modern("+"+digits))
+	found = append(found, Address(w.digits))
+	if number, ok := international(w.digits); ok {
+		found = append(found, number)
 	}
-	for code := range phonenumbers.GetSupportedCallingCodes() {
-		number, err := phonenumbers.Parse(digits, phonenumbers.GetRegionCodeForCountryCode(code))
-		if err == nil && possible(number) {
-			found = append(found, modern(phonenumbers.Format(number, phonenumbers.E164)))
+	for _, plan := range plans().byCode {
+		number, err := phonenumbers.Parse(w.digits, string(plan.main))
+		if err != nil {
+			continue
+		}
+		spelled := Address(phonenumbers.Format(number, phonenumbers.E164)).Respelled()
+		if dialled, national := planOf(spelled.Digits()); dialled != nil && dialled.possible(national) {
+			found = append(found, spelled)
 		}
 	}
 	slices.Sort(found)

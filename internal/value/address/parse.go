@@ -2,126 +2,99 @@ package address
 
 import (
 	"strings"
-	"unicode"
-
-	"github.com/nyaruka/phonenumbers"
 
 	"github.com/hookledger/hookledger/internal/value/fault"
-	"github.com/hookledger/hookledger/internal/value/text"
 )
 
-const (
-	// E.164 numbers run from Niue's 7 digits to the standard's 15.
-	minDigits, maxDigits = 7, 15
-	// Short codes are at most 8 digits long.
-	maxShortCode = 8
-	// Ten digits with no plus are more often a national number than an international one.
-	maxNational = 10
-)
-
-// Parse gives a number the same spelling whichever provider carried it. Short
-// codes, names and IDs that are not numbers stay as they are.
+// Parse reads a webhook's address, and gives a number the same spelling whichever provider
+// carried it. What cannot be placed in a country stays as it was sent, as the event is authentic.
 func Parse(field, written string) (Address, error) {
-	if digits, plus := strings.CutPrefix(written, "+"); plus && fitsE164(digits) {
-		return modern(written), nil
-	}
-	written = withoutScheme(strings.TrimSpace(written))
-	if err := text.CheckID(field, written); err != nil {
-		return "", err
-	}
-	digits, plus, numeric := readDigits(written)
-	switch {
-	case !numeric && written[0] != '+':
-		return Address(written), nil
-	case plus && fitsE164(digits):
-		return modern("+" + digits), nil
-	case numeric && len(digits) < minDigits:
-		return Address(digits), nil
-	case plus || !numeric:
-		return "", fault.Invalid(field, "%q is not an international number such as +12025550100", text.Clip(written, 40))
-	}
-	// A leading bracket holds an area code, which must not be read as a country's.
-	if number, ok := international(digits); ok && (written[0] != '(' || len(digits) > maxNational) {
-		return number, nil
-	}
-	if digits != written && len(digits) > maxShortCode {
-		return "", fault.Invalid(field, "%q has no country code; write it like +12025550100", text.Clip(written, 40))
-	}
-	return Address(digits), nil
-}
-
-// withoutScheme removes a prefix that only names the way to a phone number.
-// Others, such as "messenger:", say that what follows is not one.
-func withoutScheme(text string) string {
-	scheme, rest, found := strings.Cut(text, ":")
-	if !found || strings.Contains(rest, ":") {
-		return text
-	}
-	switch strings.ToLower(scheme) {
-	case "tel", "sms", "mms", "rcs", "whatsapp", "viber":
-		rest, _, _ = strings.Cut(rest, ";")
-		return strings.TrimSpace(rest)
-	}
-	return text
-}
-
-// readDigits drops the punctuation that people put in numbers, and the
-// invisible direction marks that come with a number copied from a phone.
-func readDigits(text string) (digits string, plus, numeric bool) {
-	var kept []byte
-	for _, r := range strings.Replace(text, "(0)", "", 1) {
-		switch {
-		case '0' <= r && r <= '9':
-			kept = append(kept, byte(r))
-		case r == '+' && !plus && len(kept) == 0:
-			plus = true
-		case strings.ContainsRune("()./", r), unicode.In(r, unicode.Zs, unicode.Pd, unicode.Cf):
-		default:
-			return "", false, false
+	if digits, plus := strings.CutPrefix(written, "+"); plus {
+		if number, ok := international(digits); ok {
+			return number, nil
 		}
 	}
-	return string(kept), plus, len(kept) > 0
-}
-
-func fitsE164(digits string) bool {
-	return len(digits) >= minDigits && len(digits) <= maxDigits && digits[0] != '0' &&
-		!strings.ContainsFunc(digits, func(r rune) bool { return r < '0' || r > '9' })
-}
-
-// international reads digits that came with no plus, as Vonage and WhatsApp send them.
-func international(digits string) (Address, bool) {
-	digits, dialled := strings.CutPrefix(digits, "00")
-	if !fitsE164(digits) || (!dialled && len(digits) <= maxShortCode) {
-		return "", false
-	}
-	spelled := modern("+" + digits)
-	if dialled {
-		return spelled, true
-	}
-	number, err := phonenumbers.Parse(string(spelled), "")
+	w, err := read(field, written)
 	if err != nil {
-		return "", false
+		return "", err
 	}
-	if len(digits) <= maxNational {
-		return spelled, phonenumbers.IsValidNumber(number)
+	if plain, ok := w.plain(); ok {
+		return plain, nil
 	}
-	// Length alone decides here: fictional and newly opened ranges are not "valid".
-	return spelled, possible(number)
+	if w.plus {
+		return Address(w.text), nil
+	}
+	if number, ok := w.sent(); ok {
+		return number, nil
+	}
+	// Its punctuation may be all that tells a national number from a foreign one.
+	if _, foreign := (writing{text: w.digits, digits: w.digits}).sent(); foreign {
+		return Address(w.text), nil
+	}
+	return Address(w.digits), nil
 }
 
-func possible(number *phonenumbers.PhoneNumber) bool {
-	return phonenumbers.IsPossibleNumberWithReason(number) == phonenumbers.IS_POSSIBLE
+// sent reads digits with no plus as a program means them. Programs often send E.164
+// without its plus, so a whole number in use is taken for that, even if China writes one alike.
+func (w writing) sent() (Address, bool) {
+	found := w.readings()
+	if found.abroad == "" || found.home == "" {
+		return found.abroad, found.abroad != ""
+	}
+	plan, national := planOf(found.abroad.Digits())
+	return found.abroad, len(w.digits) > maxNational && !w.punctuated() && plan.valid(national)
 }
 
-// modern rewrites the retired forms that WhatsApp still uses for older accounts.
-func modern(number string) Address {
+// ParseInternational is Parse for a provider that documents its numbers as international with no plus.
+// It is believed, whatever the length. Short codes and names stay as they are.
+func ParseInternational(field, written string) (Address, error) {
+	w, err := read(field, written)
+	if err != nil {
+		return "", err
+	}
+	number, fits := international(w.digits)
+	plan, national := planOf(number.Digits())
+	// Few countries have numbers as short as a long short code.
+	if fits && plan != nil && (len(w.digits) > maxShortCode || plan.possible(national) || northAmericanExample.MatchString(w.digits)) {
+		return number, nil
+	}
+	return Parse(field, written)
+}
+
+// ParseTyped reads an address that a person typed or saved in a file. It takes short codes,
+// names and IDs too, but a number with no + or 00 only where that has one reading.
+func ParseTyped(field, written string) (Address, error) {
+	w, err := read(field, withoutTextMark(written))
+	if err != nil {
+		return "", err
+	}
+	if plain, ok := w.plain(); ok {
+		return plain, nil
+	}
+	if w.plus {
+		return "", fault.Invalid(field, "%q is not an international number such as +12025550100", w.clipped())
+	}
+	found := w.readings()
+	codeOrID := !w.punctuated() && w.digits[0] != '0' && (len(w.digits) <= maxShortCode || len(w.digits) >= minID)
 	switch {
-	case len(number) == len("+5215512345678") && strings.HasPrefix(number, "+521"):
-		// Mexico dropped the 1 before mobile numbers in 2019.
-		return Address("+52" + number[4:])
-	case len(number) == len("+551187654321") && strings.HasPrefix(number, "+55") && number[5] >= '6':
-		// Brazil has put a 9 before every mobile number since 2016.
-		return Address(number[:5] + "9" + number[5:])
+	case found.abroad != "" && found.home != "":
+		return "", fault.Invalid(field, "%q could be %s (%s) or %s (%s); write it with + and its country code",
+			w.clipped(), found.home, found.home.Country().name(), found.abroad, found.abroad.Country().name())
+	case found.abroad != "":
+		return found.abroad, nil
+	case codeOrID:
+		return Address(w.digits), nil
+	case found.home != "":
+		return "", fault.Invalid(field, "%q has no country code; write it like %s (%s)", w.clipped(), found.home, found.home.Country().name())
 	}
-	return Address(number)
+	return "", fault.Invalid(field, "%q has no country code; write it like +12025550100", w.clipped())
+}
+
+// withoutTextMark removes the apostrophe with which a spreadsheet keeps a number's plus or zeros.
+func withoutTextMark(written string) string {
+	rest, marked := strings.CutPrefix(strings.TrimSpace(written), "'")
+	if w, err := read("", rest); marked && err == nil && w.digits != "" {
+		return rest
+	}
+	return written
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"net/http"
+	"time"
 
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/platform/auth"
@@ -85,7 +86,7 @@ type numberBody struct {
 }
 
 func addNumber(c *call, body numberBody) (numberReply, error) {
-	added, err := account.AddNumber(c.ctx, c.DB, c.actor, body.Address, body.Account)
+	added, err := account.AddNumber(c.ctx, c.DB, c.actor, body.Address, body.Account, time.Time{})
 	return presentNumber(added), err
 }
 

@@ -1,6 +1,8 @@
 package web
 
 import (
+	"time"
+
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -27,7 +29,7 @@ func (c *Console) numbersPage(r *request) error {
 }
 
 func (c *Console) addNumber(r *request) error {
-	number, err := account.AddNumber(r.ctx, c.DB, r.actor, r.field("address"), ident.Account(r.field("account")))
+	number, err := account.AddNumber(r.ctx, c.DB, r.actor, r.field("address"), ident.Account(r.field("account")), time.Time{})
 	if err != nil {
 		return err
 	}

@@ -96,17 +96,20 @@ func Insert(ctx context.Context, tx *postgres.Tx, account Account) (Account, err
 	return stored, err
 }
 
-// InsertMany stores checked accounts and numbers. It runs no statement without rows, as even that would wake held events.
+// InsertMany stores checked accounts, and gives them numbers as AddNumber does by default.
+// It runs no statement without rows, as even that would wake held events.
 func InsertMany(ctx context.Context, tx *postgres.Tx, accounts []Account, owned []Number) (err error) {
-	if len(accounts) > 0 {
+	if len(owned) > 0 {
+		// First, as AddNumber takes this lock before the one that waking held events takes.
+		err = lockAllNumbers(ctx, tx)
+	}
+	if err == nil && len(accounts) > 0 {
 		_, err = tx.ExecContext(ctx, `
 			INSERT INTO accounts (id, name, currency, low_balance) SELECT "ID", "Name", "Currency", "LowBalance"
 			FROM json_to_recordset($1) listed ("ID" text, "Name" text, "Currency" text, "LowBalance" numeric)`, postgres.Rows(accounts))
 	}
 	if err == nil && len(owned) > 0 {
-		_, err = tx.ExecContext(ctx, `
-			INSERT INTO numbers (address, account) SELECT "Address", "Account"
-			FROM json_to_recordset($1) listed ("Address" text, "Account" text)`, postgres.Rows(owned))
+		err = beginTenures(ctx, tx, owned)
 	}
 	return err
 }

@@ -68,7 +68,7 @@ func ListNumbers(ctx context.Context, q postgres.Querier, filter OwnedFilter, pa
 	where.AndIf(filter.Account != "", "account = ?", filter.Account)
 	where.AndIf(filter.Search != "", "address ILIKE ? OR address = ANY (?)",
 		postgres.Containing(filter.Search), postgres.Array(address.Candidates(filter.Search)))
-	return listNewest(ctx, q, numbers.table, numbers.key, &where, page, func(n Number) place { return place{n.CreatedAt, string(n.Address)} })
+	return listNewest(ctx, q, "numbers", "address", &where, page, func(n Number) place { return place{n.CreatedAt, string(n.Address)} })
 }
 
 // ListPayers returns a page of payers, newest first.
@@ -76,7 +76,7 @@ func ListPayers(ctx context.Context, q postgres.Querier, filter OwnedFilter, pag
 	var where postgres.Where
 	where.AndIf(filter.Account != "", "account = ?", filter.Account)
 	where.AndIf(filter.Search != "", "payer ILIKE ?", postgres.Containing(filter.Search))
-	return listNewest(ctx, q, payers.table, payers.key, &where, page, func(p Payer) place { return place{p.CreatedAt, p.Payer} })
+	return listNewest(ctx, q, "payers", "payer", &where, page, func(p Payer) place { return place{p.CreatedAt, p.Payer} })
 }
 
 // place is a row's sort key.

@@ -3,6 +3,7 @@ package account_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -41,7 +42,7 @@ func TestListFiltersAndPages(t *testing.T) {
 	}
 
 	for _, number := range []string{"+12025550100", "+447700900123"} {
-		_, err = account.AddNumber(t.Context(), db, audit.System, number, "a")
+		_, err = account.AddNumber(t.Context(), db, audit.System, number, "a", time.Time{})
 		require.NoError(t, err)
 	}
 	for _, typed := range []string{"+1 (202) 555-0100", "5550"} {

@@ -2,7 +2,6 @@ package account
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -12,95 +11,101 @@ import (
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
-	"github.com/hookledger/hookledger/internal/value/text"
 )
 
-// Number is one of our addresses. Its owner pays for messages that name no account.
+// Number is one of our addresses, with its present owner.
 type Number struct {
-	Address   address.Address `db:"address"`
-	Account   ident.Account   `db:"account"`
-	CreatedAt time.Time       `db:"created_at"`
+	Address address.Address `db:"address"`
+	Account ident.Account   `db:"account"`
+	// Since is nil for an owner from the beginning.
+	Since     *time.Time `db:"since"`
+	CreatedAt time.Time  `db:"created_at"`
 }
 
-// Payer is a payment provider's customer ID. Its account gets the payments that name none.
-type Payer struct {
-	Payer     string        `db:"payer"`
-	Account   ident.Account `db:"account"`
-	CreatedAt time.Time     `db:"created_at"`
-}
+// Beginning is the since that gives an account all of a number's past.
+var Beginning = time.Unix(0, 0).UTC()
 
-// ownership is a table that leads from a key to an account.
-type ownership struct{ noun, table, key string }
-
-var (
-	numbers = ownership{noun: "number", table: "numbers", key: "address"}
-	payers  = ownership{noun: "payer", table: "payers", key: "payer"}
-)
-
-// AddNumber gives an address to an account.
-func AddNumber(ctx context.Context, db *sqlx.DB, actor audit.Actor, typed string, owner ident.Account) (Number, error) {
-	number, err := address.Parse("address", typed)
+// AddNumber gives an account an address that has no owner now. With a zero since, its first
+// owner has it from the beginning and a later one from now. Any other cuts earlier tenures short.
+func AddNumber(ctx context.Context, db *sqlx.DB, actor audit.Actor, typed string, owner ident.Account, since time.Time) (Number, error) {
+	number, err := address.ParseOwn("address", typed)
 	if err != nil {
 		return Number{}, err
 	}
-	createdAt, err := numbers.add(ctx, db, actor, string(number), owner)
-	return Number{Address: number, Account: owner, CreatedAt: createdAt}, err
-}
-
-// RemoveNumber frees an address. Messages already filed stay with their account.
-func RemoveNumber(ctx context.Context, db *sqlx.DB, actor audit.Actor, typed string) error {
-	number, err := address.Parse("address", typed)
-	if err != nil {
-		return err
-	}
-	return numbers.remove(ctx, db, actor, string(number))
-}
-
-// AddPayer maps a payment provider's customer to an account.
-func AddPayer(ctx context.Context, db *sqlx.DB, actor audit.Actor, typed string, owner ident.Account) (Payer, error) {
-	payer := strings.TrimSpace(typed)
-	if err := text.CheckID("payer", payer); err != nil {
-		return Payer{}, err
-	}
-	createdAt, err := payers.add(ctx, db, actor, payer, owner)
-	return Payer{Payer: payer, Account: owner, CreatedAt: createdAt}, err
-}
-
-// RemovePayer ends a mapping.
-func RemovePayer(ctx context.Context, db *sqlx.DB, actor audit.Actor, payer string) error {
-	return payers.remove(ctx, db, actor, payer)
-}
-
-func (o ownership) add(ctx context.Context, db *sqlx.DB, actor audit.Actor, key string, owner ident.Account) (time.Time, error) {
-	var createdAt time.Time
-	err := postgres.InTx(ctx, db, "adding a "+o.noun+" to account "+owner.String(), func(tx *postgres.Tx) error {
+	var added Number
+	err = postgres.InTx(ctx, db, "adding a number to account "+owner.String(), func(tx *postgres.Tx) error {
 		if _, err := Customer(ctx, tx, "account", owner); err != nil {
 			return err
 		}
-		created, err := postgres.Select[time.Time](ctx, tx,
-			`INSERT INTO `+o.table+` (`+o.key+`, account) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING created_at`, key, owner)
+		history, err := lockHistory(ctx, tx, number)
 		if err != nil {
 			return err
 		}
-		if len(created) == 0 {
-			present, err := postgres.Find[ident.Account](ctx, tx, o.noun, `SELECT account FROM `+o.table+` WHERE `+o.key+` = $1`, key)
-			if err != nil {
-				return err
-			}
-			return fault.Conflict("the %s %s belongs to %s already", o.noun, key, present)
+		if present := history.Present(); present != nil {
+			return fault.Conflict("the number %s belongs to %s already; to change its owner or date, move it", number, present.Account)
 		}
-		createdAt = created[0]
-		return audit.Record(ctx, tx, actor, audit.Action(o.noun+".add"), key, "to "+owner.String())
+		if added, err = history.give(ctx, tx, owner, since); err != nil {
+			return err
+		}
+		return audit.Record(ctx, tx, actor, "number.add", string(number), added.handover()+history.cutShort(added.Since))
 	})
-	return createdAt, err
+	return added, err
 }
 
-func (o ownership) remove(ctx context.Context, db *sqlx.DB, actor audit.Actor, key string) error {
-	return postgres.InTx(ctx, db, "removing a "+o.noun, func(tx *postgres.Tx) error {
-		owner, err := postgres.Find[ident.Account](ctx, tx, o.noun, `DELETE FROM `+o.table+` WHERE `+o.key+` = $1 RETURNING account`, key)
+// MoveNumber hands an address from its present owner to another, with no gap: now, or at a since
+// in the past. Moving it to the present owner changes that owner's since.
+func MoveNumber(ctx context.Context, db *sqlx.DB, actor audit.Actor, typed string, to ident.Account, since time.Time) (Number, error) {
+	var moved Number
+	err := changeOwned(ctx, db, "moving a number to account "+to.String(), typed, func(tx *postgres.Tx, history History) error {
+		if _, err := Customer(ctx, tx, "account", to); err != nil {
+			return err
+		}
+		if history.Present().Account == to && since.IsZero() {
+			return fault.Conflict("the number %s belongs to %s already", history.Address, to)
+		}
+		var err error
+		if moved, err = history.give(ctx, tx, to, since); err != nil {
+			return err
+		}
+		return audit.Record(ctx, tx, actor, "number.move", string(moved.Address), moved.handover()+history.cutShort(moved.Since))
+	})
+	return moved, err
+}
+
+// RemoveNumber ends the present owner's tenure now. What happened until then stays that account's.
+func RemoveNumber(ctx context.Context, db *sqlx.DB, actor audit.Actor, typed string) error {
+	return changeOwned(ctx, db, "removing a number", typed, func(tx *postgres.Tx, history History) error {
+		if err := history.end(ctx, tx); err != nil {
+			return err
+		}
+		return audit.Record(ctx, tx, actor, "number.remove", string(history.Address), "from "+history.Present().Account.String())
+	})
+}
+
+// changeOwned runs a change under the lock of a number that has an owner.
+func changeOwned(ctx context.Context, db *sqlx.DB, doing, typed string, change func(*postgres.Tx, History) error) error {
+	return postgres.InTx(ctx, db, doing, func(tx *postgres.Tx) error {
+		history, err := GetHistory(ctx, tx, typed)
+		if err == nil {
+			history, err = lockHistory(ctx, tx, history.Address)
+		}
 		if err != nil {
 			return err
 		}
-		return audit.Record(ctx, tx, actor, audit.Action(o.noun+".remove"), key, "from "+owner.String())
+		if history.Present() == nil {
+			return fault.NotFound("the number %s has no owner now; add it to give it one", history.Address)
+		}
+		return change(tx, history)
 	})
+}
+
+func (n Number) handover() string {
+	return "to " + n.Account.String() + " since " + sinceInWords(n.Since)
+}
+
+func sinceInWords(since *time.Time) string {
+	if since == nil {
+		return "the beginning"
+	}
+	return since.UTC().Format(time.RFC3339Nano)
 }

@@ -6,14 +6,10 @@ import "strings"
 // Address is a number in E.164, or a short code, sender name or ID as it is.
 type Address string
 
-// Digits is what a rate's prefix is matched against: a number's digits, or the calling code
-// of a WhatsApp user ID. It is empty for a short code or a name, which belong to no country.
+// Digits is what a rate's prefix is matched against. It is empty for all but an international number.
 func (a Address) Digits() string {
 	if digits, plus := strings.CutPrefix(string(a), "+"); plus && allDigits(digits) {
 		return digits
-	}
-	if country := a.userCountry(); country != "" {
-		return plans().codeOf[country]
 	}
 	return ""
 }
@@ -24,7 +20,7 @@ func (a Address) CallingCode() string {
 	if plan, _ := planOf(a.Digits()); plan != nil {
 		return plan.code
 	}
-	return ""
+	return plans().codeOf[a.userCountry()]
 }
 
 func allDigits(text string) bool {

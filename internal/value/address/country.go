@@ -22,13 +22,10 @@ const (
 
 // Country is where a number or a WhatsApp user ID is from. It is empty for a short code or a name.
 func (a Address) Country() Country {
-	if country := a.userCountry(); country != "" {
-		return country
-	}
 	plan, national := planOf(a.Digits())
 	switch {
 	case plan == nil:
-		return ""
+		return a.userCountry()
 	case !plan.shared:
 		return plan.main
 	case placingDigits[plan.code] > 0:

@@ -55,11 +55,7 @@ var renumberings = map[string][]renumbering{
 // Respelled is the one spelling of a number that its country writes, or once wrote, in several ways.
 // Any other address is returned as it is.
 func (a Address) Respelled() Address {
-	digits, plus := strings.CutPrefix(string(a), "+")
-	if !plus || !allDigits(digits) {
-		return a
-	}
-	plan, national := planOf(digits)
+	plan, national := planOf(a.Digits())
 	if plan == nil {
 		return a
 	}

@@ -3,6 +3,7 @@ package intake_test
 import (
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -34,7 +35,7 @@ func TestMendingACauseReleasesItsEvent(t *testing.T) {
 	}{
 		"a new account": {naming("late", sent), "unknown_account", func(r rig, _ sender.Reply) error { r.Account("late"); return nil }},
 		"a new number": {unowned, "unknown_account", func(r rig, _ sender.Reply) error {
-			_, err := account.AddNumber(r.t.Context(), r.DB, apptest.Actor, "+1 202 555 0177", acme)
+			_, err := account.AddNumber(r.t.Context(), r.DB, apptest.Actor, "+1 202 555 0177", acme, time.Time{})
 			return err
 		}},
 		"its message, filed by another event": {unowned, "unknown_account", func(r rig, _ sender.Reply) error {

@@ -12,6 +12,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/payment"
 	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/address"
@@ -131,7 +132,7 @@ func (w wanted) read(ctx context.Context, q postgres.Querier, missing []ident.Ac
 		}
 	}
 	keyed := len(w.eventIDs) > 0
-	ask(true, "sources", `SELECT json_object_agg(name, json_build_object('revision', revision, 'paused', paused, 'pricing', pricing))
+	ask(true, "sources", `SELECT json_object_agg(name, json_build_object('revision', revision, 'paused', paused, 'pricing', pricing, 'provider', provider))
 		FROM sources WHERE name = ANY (?)`, postgres.Array(w.sources))
 	ask(!w.firstRefusal.IsZero(), "refusals", readRefusals, w.firstRefusal.Truncate(time.Hour))
 	ask(keyed, "mends", `SELECT json_object_agg(reason, revision) FROM mends WHERE reason > ?`, "")
@@ -152,7 +153,14 @@ func (w wanted) read(ctx context.Context, q postgres.Querier, missing []ident.Ac
 	if err != nil {
 		return storedKeys{}, err
 	}
-	return rows[0].V, nil
+	stored := rows[0].V
+	for name, from := range stored.Sources {
+		if format, known := catalog.Find(from.Provider); known {
+			from.Messaging = format.Traits().Messaging
+			stored.Sources[name] = from
+		}
+	}
+	return stored, nil
 }
 
 // accounts returns those that the rows lead to.

@@ -83,7 +83,7 @@ var rules = []struct {
 		WHEN ev.state = 'applied' AND m.id IS NULL AND p.id IS NULL THEN 'It is marked applied, and has neither an inbox row nor a payment.'
 		WHEN ev.state = 'held' AND h.event IS NULL THEN 'It is marked held, and no worker would retry it.'
 		WHEN ev.state <> 'applied' OR m.billing IS DISTINCT FROM 'unpriced' THEN NULL
-		WHEN ev.facts -> 'message' ->> 'charge' = 'due' THEN format('It is billable, and its message %s was never priced.', m.id)`,
+		WHEN ev.facts -> 'message' ->> 'charge' = 'due' AND ev.facts -> 'message' ->> 'channel' = m.channel THEN format('It is billable, and its message %s was never priced.', m.id)`,
 		`events ev LEFT JOIN messages m ON m.id = ev.message LEFT JOIN payments p ON p.id = ev.payment LEFT JOIN holds h ON h.event = ev.id`)},
 
 	// Rows that each have a debit make an incident instead.

@@ -5,6 +5,7 @@ package demo
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/jmoiron/sqlx"
 
@@ -66,7 +67,7 @@ func openAccount(ctx context.Context, db *sqlx.DB, id ident.Account, name, numbe
 	if _, err := account.Create(ctx, db, actor, account.Draft{ID: id.String(), Name: name, Currency: "USD", LowBalance: "5"}); err != nil {
 		return err
 	}
-	if _, err := account.AddNumber(ctx, db, actor, number, id); err != nil {
+	if _, err := account.AddNumber(ctx, db, actor, number, id, time.Time{}); err != nil {
 		return err
 	}
 	for _, rate := range []rates.Form{

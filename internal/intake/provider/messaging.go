@@ -19,6 +19,10 @@ type Messaging struct {
 	Charge func(event.Channel, event.Status) event.Charge
 	// Log is set where a log's row tells more than its status does. It amends the row, whose cost is nil if none is stated.
 	Log func(row *event.Message, cost *money.Amount)
+	// ReportsSending is set where an earlier status always tells of the sending, so that a receipt's time is not its message's.
+	ReportsSending bool
+	// OmitsPlus is set where the provider documents that its numbers are international, and written with no plus.
+	OmitsPlus bool
 	// KnownLog is set where the provider's export has the usual column names, so that nobody needs to pick them.
 	KnownLog bool
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/payment"
 	"github.com/hookledger/hookledger/internal/books/rates"
 	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -43,6 +44,9 @@ type Source struct {
 	Revision int64         `json:"revision"`
 	Paused   bool          `json:"paused"`
 	Pricing  event.Pricing `json:"pricing"`
+	Provider provider.Name `json:"provider"`
+	// Messaging is that provider's.
+	Messaging provider.Messaging `json:"-"`
 }
 
 // Settled is a message or payment that an earlier system has settled.

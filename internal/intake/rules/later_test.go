@@ -75,3 +75,10 @@ func TestACostIsNeverAPrice(t *testing.T) {
 		assert.Equal(t, "0.004", w.known.Messages[0].Cost.String(), line)
 	}
 }
+
+func TestAStatusThatLacksItsChannelBillsAsItsMessageDoes(t *testing.T) {
+	w := newWorld()
+	w.commit(arrive("queued w1 channel=whatsapp via=twilio"))
+	assert.Equal(t, "accepted", word(w.commit(arrive("sent w1 from=none to=none via=twilio"))[0]))
+	assert.Equal(t, "acme -0.05", word(w.commit(arrive("delivered w1 from=none to=none via=twilio"))[0]))
+}

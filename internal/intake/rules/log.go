@@ -48,7 +48,7 @@ func (b *Books) Compare(row *Arrival, debits map[ident.Entry]ledger.Standing) Fi
 		found.setOurs(*filed, debits[filed.Entry], row.Facts)
 	}
 
-	billing, billable := found.Filed.Billing, stated.Charge != event.ChargeNone
+	billing, billable := found.Filed.Billing, b.chargeOf(try, found.Filed.Channel) != event.ChargeNone
 	open := filed == nil || !billing.Priced()
 	otherSegments := billing == inbox.Debited && found.Filed.Channel.BySegment() &&
 		stated.Segments > 0 && found.Segments > 0 && stated.Segments != found.Segments

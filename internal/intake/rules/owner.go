@@ -46,11 +46,11 @@ type claim struct {
 // event of it was named for; else by the owner of our address when the message began.
 func (b *Books) whose(try attempt, filed *inbox.Message) claim {
 	own, _ := try.facts.Message.Addresses()
-	began, named, onlyReceipts := try.facts.Began(), ident.Account(""), try.facts.Message.Receipt
+	began, named, onlyReceipts := try.facts.Began(), ident.Account(""), b.isReceipt(try, try.facts.Message)
 	for _, held := range b.heldBeside(try) {
 		facts := held.Facts.V
 		heldOwn, _ := facts.Message.Addresses()
-		own, named, onlyReceipts = cmp.Or(own, heldOwn), cmp.Or(named, facts.Account), onlyReceipts && facts.Message.Receipt
+		own, named, onlyReceipts = cmp.Or(own, heldOwn), cmp.Or(named, facts.Account), onlyReceipts && b.isReceipt(try, facts.Message)
 		began = earlier(began, facts.Began())
 	}
 	if filed != nil {
@@ -89,6 +89,12 @@ func (b *Books) whose(try attempt, filed *inbox.Message) claim {
 		found.account = tenure.Account
 	}
 	return found
+}
+
+// isReceipt reports whether the event follows one that tells when its message was sent, and does not tell that itself.
+func (b *Books) isReceipt(try attempt, stated *event.Message) bool {
+	late := stated.Status == event.Undelivered || stated.Status == event.Delivered || stated.Status == event.Read
+	return late && stated.BeganAt.IsZero() && b.known.Sources[try.Delivery.Source].Messaging.ReportsSending
 }
 
 // NeverOwned is the detail of a hold that adding the number releases.

@@ -20,11 +20,11 @@ func TestAMessageBelongsToTheOwnerOfItsTime(t *testing.T) {
 			{"sent m2 from=returned in=april", "globex -0.008"},
 		}, end: "globex -0.008, 1 filed, 1 held"},
 		"a receipt after the move waits for the sending": {steps: [][2]string{
-			{"delivered m1 from=moved in=february as=receipt", "held unknown_account"},
-			{"sent m1 from=moved", "acme -0.01"},
+			{"delivered m1 from=moved in=february via=twilio", "held unknown_account"},
+			{"sent m1 from=moved via=twilio", "acme -0.01"},
 		}, end: "acme -0.01, 1 filed"},
 		"long after the move it need not": {steps: [][2]string{
-			{"delivered m1 from=moved in=april as=receipt", "globex -0.008"},
+			{"delivered m1 from=moved in=april via=twilio", "globex -0.008"},
 		}, end: "globex -0.008, 1 filed"},
 		"a status may say when its message began": {steps: [][2]string{
 			{"delivered m1 from=moved in=february began=january", "acme -0.02"},

@@ -89,9 +89,18 @@ func (b *Books) NeedRates(a *Arrival) []address.Address {
 	return addresses
 }
 
+// chargeOf asks the provider again where the event had to guess its channel, and guessed wrong.
+func (b *Books) chargeOf(try attempt, channel event.Channel) event.Charge {
+	stated := try.facts.Message
+	if stated.ChannelAssumed && channel != "" && channel != stated.Channel {
+		return b.known.Sources[try.Delivery.Source].Messaging.ChargeOf(channel, stated.Status)
+	}
+	return stated.Charge
+}
+
 // bill decides the money of a message that has none decided yet.
 func (b *Books) bill(try attempt, message *inbox.Message, owner account.Account) verdict {
-	charge := try.facts.Message.Charge
+	charge := b.chargeOf(try, message.Channel)
 	if charge == event.ChargeNone && message.Billing == inbox.AwaitingTerms {
 		charge = event.ChargeOnTerms
 	}

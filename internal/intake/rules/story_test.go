@@ -18,6 +18,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/rates"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/provider/standard"
+	"github.com/hookledger/hookledger/internal/intake/provider/twilio"
 	"github.com/hookledger/hookledger/internal/intake/provider/whatsapp"
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/value/address"
@@ -30,7 +31,7 @@ import (
 //
 //	acme and globex pay in USD, and euro in EUR. acme owns our number, and is the payer cus_acme.
 //	The number "moved" went from acme to globex on 1 February. "returned" was acme's until then, and is globex's from April.
-//	The source "card" is priced by the rate card and "stated" by its events; "paused" is paused.
+//	The source "card" is priced by the rate card and "stated" by its events; "paused" is paused, and "twilio" bills as Twilio does.
 //	An earlier system settled the message "old" and the payment "old".
 const (
 	ourNumber address.Address = "+12025550100"
@@ -111,7 +112,7 @@ func readMessage(id string, status event.Status, says map[string]string) *event.
 	message := &event.Message{
 		ID: id, Status: status, Channel: cmp.Or(event.Channel(says["channel"]), event.SMS),
 		ChannelAssumed: says["channel"] == "", From: address.Address(says["from"]), To: cmp.Or(address.Address(says["to"]), american),
-		BeganAt: months[says["began"]], Receipt: says["as"] == "receipt", SharedSender: says["as"] == "shared",
+		BeganAt: months[says["began"]], SharedSender: says["as"] == "shared",
 	}
 	if number, named := numbers[says["from"]]; named {
 		message.From = number
@@ -150,7 +151,8 @@ type world struct {
 func newWorld() *world {
 	return &world{card: rateCard(), known: rules.Known{
 		Sources: map[ident.Source]rules.Source{
-			"card": {Pricing: event.PricingRates}, "stated": {Pricing: event.PricingEvent}, "paused": {Pricing: event.PricingRates, Paused: true},
+			"twilio": {Pricing: event.PricingRates, Messaging: twilio.Provider{}.Traits().Messaging},
+			"card":   {Pricing: event.PricingRates}, "stated": {Pricing: event.PricingEvent}, "paused": {Pricing: event.PricingRates, Paused: true},
 		},
 		Tenures: []account.Tenure{
 			{Address: ourNumber, Account: "acme"},

@@ -142,7 +142,7 @@ func (f *accountFile) readNumbers(row *sheet.Row, owner *listedAccount) {
 		if strings.TrimSpace(text) == "" {
 			continue
 		}
-		number, err := address.Parse("numbers", text)
+		number, err := address.ParseOwn("numbers", text)
 		row.Check("numbers", err)
 		earlier, listed := f.numbers[number]
 		switch {

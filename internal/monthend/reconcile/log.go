@@ -77,11 +77,9 @@ func (l logReader) id(row *sheet.Row, column string) string {
 }
 
 func (l logReader) read(row *sheet.Row) *event.Facts {
-	message := &event.Message{
-		ID: row.ID("message_id"), From: readAddress(row, "from"), To: readAddress(row, "to"),
-		Text: text.Clip(l.text(row, "text"), event.MaxTextBytes),
-	}
-	message.Channel = cmp.Or(event.Channel(strings.ToLower(l.id(row, "channel"))), l.messaging.ChannelOf(message.ID, row.Text("to"), row.Text("from")))
+	message := &event.Message{ID: row.ID("message_id"), Text: text.Clip(l.text(row, "text"), event.MaxTextBytes)}
+	message.Channel, message.ChannelAssumed = l.channel(row, message.ID)
+	message.From, message.To = l.address(row, "from", message.Channel), l.address(row, "to", message.Channel)
 	message.Status = l.status(row)
 	if message.Status == event.Received && message.From == "" {
 		row.Fail("from", "is empty, and an inbound message needs its sender")
@@ -99,6 +97,7 @@ func (l logReader) read(row *sheet.Row) *event.Facts {
 		message.Terms = &event.Terms{Category: strings.ToLower(category)}
 	}
 	facts := &event.Facts{OccurredAt: row.Time("time"), Account: ident.Account(l.id(row, "account")), Message: message}
+	message.BeganAt = facts.OccurredAt
 	facts.Cost, facts.CostCurrency = l.amount(row, "cost")
 	facts.Amount, facts.Currency = l.amount(row, "charge")
 	facts.Charged = facts.Amount != nil
@@ -110,12 +109,27 @@ func (l logReader) read(row *sheet.Row) *event.Facts {
 	return facts
 }
 
-func readAddress(row *sheet.Row, column string) address.Address {
-	text := row.ID(column)
-	if text == "" {
-		return ""
+func (l logReader) channel(row *sheet.Row, messageID string) (channel event.Channel, assumed bool) {
+	if stated := strings.ToLower(l.id(row, "channel")); stated != "" {
+		return event.Channel(stated), false
 	}
-	parsed, err := address.Parse(column, text)
+	channel = l.messaging.ChannelOf(messageID, row.Text("to"), row.Text("from"))
+	return channel, channel == event.SMS && (l.messaging.Channel == nil || row.Text("from") == "")
+}
+
+func (l logReader) address(row *sheet.Row, column string, channel event.Channel) address.Address {
+	written, parse := row.ID(column), address.ParseTyped
+	switch {
+	case written == "":
+		return ""
+	case !l.messaging.OmitsPlus:
+	case channel == "messenger" || channel == "instagram":
+		// Meta's IDs can look like phone numbers.
+		return address.Address(written)
+	default:
+		parse = address.ParseInternational
+	}
+	parsed, err := parse(column, written)
 	row.Check(column, err)
 	return parsed
 }

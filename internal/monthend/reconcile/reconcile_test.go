@@ -256,7 +256,7 @@ func TestALostMessageIsPostedAsPreviewedOrPassedOver(t *testing.T) {
 
 	d.Rate(event.Outbound, event.SMS, "44", "0.5")
 	require.NoError(t, account.RemoveNumber(t.Context(), d.DB, apptest.Actor, string(moving)))
-	_, err := account.AddNumber(t.Context(), d.DB, apptest.Actor, string(moving), "after")
+	_, err := account.AddNumber(t.Context(), d.DB, apptest.Actor, string(moving), "after", time.Time{})
 	require.NoError(t, err)
 	d.Account("globex", mended.From)
 	assert.Equal(t, []string{"debited 1 -0.01", "changed 3 0.00"}, results(d.post(previewed.ID)))

@@ -35,7 +35,7 @@ func (a *App) Account(id ident.Account, numbers ...address.Address) {
 	_, err := account.Create(a.t.Context(), a.DB, Actor, account.Draft{ID: id.String(), Currency: "USD"})
 	require.NoError(a.t, err)
 	for _, number := range numbers {
-		_, err := account.AddNumber(a.t.Context(), a.DB, Actor, string(number), id)
+		_, err := account.AddNumber(a.t.Context(), a.DB, Actor, string(number), id, time.Time{})
 		require.NoError(a.t, err)
 	}
 }

@@ -3,6 +3,7 @@ package event
 import (
 	"strconv"
 
+	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/text"
 )
 
@@ -26,6 +27,13 @@ func (d *Differences) Compare(field, first, later string) {
 	}
 }
 
+// compareAddresses allows for a stored event that spells the same number in an older way, or without its plus.
+func (d *Differences) compareAddresses(field string, first, later address.Address) {
+	if first != later && first.Respelled() != later && ("+"+first).Respelled() != later {
+		d.Compare(field, string(first), string(later))
+	}
+}
+
 // DifferencesFrom compares the listed facts of two deliveries of one event.
 // It never compares bytes, in which retries differ.
 func (f *Facts) DifferencesFrom(first *Facts) Differences {
@@ -39,9 +47,12 @@ func (f *Facts) DifferencesFrom(first *Facts) Differences {
 	}
 	if was, now := first.Message, f.Message; was != nil && now != nil {
 		found.Compare("message_id", was.ID, now.ID)
-		found.Compare("from", string(was.From), string(now.From))
-		found.Compare("to", string(was.To), string(now.To))
-		found.Compare("segments", was.statedSegments(), now.statedSegments())
+		found.compareAddresses("from", was.From, now.From)
+		found.compareAddresses("to", was.To, now.To)
+		// An inbound message's count follows from its text, and a stored event may have been read without it.
+		if was.Segments > 0 || was.Status != Received {
+			found.Compare("segments", was.statedSegments(), now.statedSegments())
+		}
 		if !was.TextErased && !was.Described && !now.Described {
 			found.Compare("text", was.Text, now.Text)
 		}

@@ -53,8 +53,6 @@ type Message struct {
 	ChannelAssumed bool `json:"channel_assumed,omitempty"`
 	// BeganAt is when the message itself was sent or received, where an event about it says so.
 	BeganAt time.Time `json:"began_at,omitzero"`
-	// Receipt is set where the provider reports the sending in an earlier event, so that this one's time is not the message's.
-	Receipt bool `json:"receipt,omitempty"`
 	// SharedSender is set on a log's row where others than its owner send from our address.
 	SharedSender bool `json:"shared_sender,omitempty"`
 	// A status may lack either address: a carrier can report one before it has picked a sender.

@@ -77,15 +77,15 @@ var streamCases = []payloadCase{
 	{"twilio", "", `[{`, "malformed body"},
 	{"twilio", "", `{"event_type":"click"}`, "dropped"},
 	{"twilio", "?account=a", "[" + streamEvent("message.sent", `,"numberOfSegments":3,"body":"Hi"`) + `,7,` + streamEvent("compliance.brand-registered", "") + "]",
-		sms + ":sent message.sent " + sms + " account=a sms A>B text~Hi segments=3 charge=due | malformed body[1] | EZ1 dropped"},
-	{"twilio", "", streamEvent("message.failed", `,"errorCode":30008`), sms + ":failed message.failed " + sms + " sms A>B error=30008"},
-	{"twilio", "", streamEvent("message.queued", `,"statusCallBackUrl":"https://other.example.com/?account=x"`), sms + ":queued message.queued " + sms + " sms A>B"},
+		sms + ":sent:stream message.sent " + sms + " account=a sms A>B text=Hi segments=3 charge=due | malformed body[1] | EZ1 dropped"},
+	{"twilio", "", streamEvent("message.failed", `,"errorCode":30008`), sms + ":failed:stream message.failed " + sms + " sms A>B error=30008"},
+	{"twilio", "", streamEvent("message.queued", `,"statusCallBackUrl":"https://other.example.com/?account=x"`), sms + ":queued:stream message.queued " + sms + " sms A>B"},
 	{"twilio", "", streamEvent("inbound-message.received", `,"numMedia":1`),
-		sms + ":received:unavailable message.received " + sms + " sms A>B text~[Attachment] stand-in charge=due"},
-	{"twilio", "", `[{"type":"com.twilio.messaging.message.sent","data":{"messageSid":"x"}}]`, "x:sent malformed body[0].data.messageSid"},
+		sms + ":received:stream:unavailable message.received " + sms + " sms A>B text~[Attachment] stand-in charge=due"},
+	{"twilio", "", `[{"type":"com.twilio.messaging.message.sent","data":{"messageSid":"x"}}]`, "x:sent:stream malformed body[0].data.messageSid"},
 }
 
-func TestAStreamRepeatsTheForm(t *testing.T) {
+func TestAStreamTellsOfTheSameMessageUnderItsOwnKey(t *testing.T) {
 	t.Parallel()
 	const query = "?account=a&segments=2&category=utility"
 	for _, test := range []struct{ query, form, stream string }{
@@ -94,8 +94,9 @@ func TestAStreamRepeatsTheForm(t *testing.T) {
 	} {
 		form := only(t, parse(t, "twilio", test.query, "MessageSid="+sms+"&From=A&To=B&"+test.form))
 		stream := only(t, parse(t, "twilio", "?bodySHA256=00", "["+test.stream+"]"))
-		assert.Equal(t, form.ID, stream.ID)
+		assert.NotEqual(t, form.ID, stream.ID)
+		assert.Equal(t, form.Facts.Account, stream.Facts.Account)
 		assert.Equal(t, form.Facts.Message.Terms, stream.Facts.Message.Terms)
-		assert.Empty(t, stream.Facts.DifferencesFrom(form.Facts))
+		assert.Equal(t, form.Facts.Message.ID, stream.Facts.Message.ID)
 	}
 }

@@ -96,12 +96,9 @@ func (f Fields) Address(name string) address.Address {
 
 // Number is Address for a provider whose numbers are always international, with or without a plus.
 func (f Fields) Number(name string) address.Address {
-	if digits := f.str(name); FitsE164(digits) {
-		number, err := address.Parse(f.path+name, "+"+digits)
-		f.Fail(err)
-		return number
-	}
-	return f.Address(name)
+	parsed, err := address.ParseInternational(f.path+name, f.str(name))
+	f.Fail(err)
+	return parsed
 }
 
 // FitsE164 reports whether written is the bare digits of an international number, from Niue's 7 to the standard's 15.

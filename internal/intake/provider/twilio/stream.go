@@ -44,7 +44,7 @@ func readStream(body []byte, called signedURL) (items []event.Item) {
 	return items
 }
 
-// readStreamEvent gives an event the key of its form callback, so that an account may send both.
+// readStreamEvent keeps an event's key apart from its form callback's, as each states what the other lacks.
 func readStreamEvent(cloudEvent payload.Fields, called signedURL) event.Item {
 	kind, names := cloudEvent.Label("type"), streamNames
 	word, aboutMessage := strings.CutPrefix(kind, outboundTypes)
@@ -59,24 +59,18 @@ func readStreamEvent(cloudEvent payload.Fields, called signedURL) event.Item {
 	cloudEvent.Require("data")
 	data := cloudEvent.Object("data")
 	message := names.readMessage(data, names.readSid(data), status)
-	if status != event.Received {
-		// The form callback of this status has no text to compare with.
-		message.Described = message.Text != ""
-	} else if hasMedia(message.ID) || data.Apart().Segments("numMedia") > 0 || (message.Text == "" && message.Channel != event.SMS) {
+	moreThanText := hasMedia(message.ID) || data.Apart().Segments("numMedia") > 0 || (message.Text == "" && message.Channel != event.SMS)
+	if status == event.Received && moreThanText {
 		// A stream carries only text. The incoming message webhook has the rest.
 		message.StandIn = true
 		content.Finish(message, "attachment")
 	}
 	if callback := splitURL(data.Text("statusCallBackUrl")); sameHost(callback, called) {
 		called = callback
-		// The form callback has only this count, and another would conflict with it.
-		if called.values().Has("segments") && message.Channel != event.RCS {
-			message.Segments = 0
-		}
 	}
 	facts := withQuery(data, word, message, called)
 	facts.OccurredAt = cmp.Or(data.Time("timestamp"), cloudEvent.Apart().Time("time"))
-	return data.Item(provider.EventKey(data, names.sid, message, word), facts)
+	return data.Item(provider.EventKey(data, names.sid, message, word+":stream"), facts)
 }
 
 // sameHost tells our own callback URL from another system's, whose parameters mean other things.

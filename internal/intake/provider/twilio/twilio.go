@@ -35,10 +35,15 @@ var statuses = map[string]event.Status{
 	"received":            event.Received,
 }
 
-var messaging = provider.Messaging{Statuses: statuses, Channel: channelOfSid, Charge: provider.NetworkCharge, Log: billRow, KnownLog: true}
+var messaging = provider.Messaging{
+	Statuses: statuses, Channel: channelOfSid, Charge: provider.NetworkCharge, Log: billRow, ReportsSending: true, KnownLog: true,
+}
 
 func billRow(row *event.Message, cost *money.Amount) {
-	provider.NetworkLog(row, cost)
+	// Twilio has a fee of its own, so a category alone makes nothing free.
+	if cost != nil {
+		provider.NetworkLog(row, cost)
+	}
 	provider.LimitRCSCount(row, !hasMedia(row.ID))
 }
 

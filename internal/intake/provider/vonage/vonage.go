@@ -27,7 +27,7 @@ var statuses = map[string]event.Status{
 	inbound:         event.Received,
 }
 
-var messaging = provider.Messaging{Statuses: logStatuses(), Charge: charge, Log: billRow}
+var messaging = provider.Messaging{Statuses: logStatuses(), Charge: charge, Log: billRow, ReportsSending: true, OmitsPlus: true}
 
 // logStatuses adds the carriers' words that Vonage's reports pass on.
 func logStatuses() map[string]event.Status {

@@ -29,7 +29,7 @@ var statuses = map[string]event.Status{
 }
 
 var messaging = provider.Messaging{
-	Statuses: statuses, Charge: charge, Log: provider.NetworkLog,
+	Statuses: statuses, Charge: charge, Log: provider.NetworkLog, ReportsSending: true, OmitsPlus: true,
 	Channel: func(string) event.Channel { return event.WhatsApp },
 }
 

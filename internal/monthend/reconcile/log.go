@@ -77,10 +77,9 @@ func (l logReader) id(row *sheet.Row, column string) string {
 }
 
 func (l logReader) read(row *sheet.Row) *event.Facts {
-	message := &event.Message{
-		ID: row.ID("message_id"), From: readAddress(row, "from"), To: readAddress(row, "to"), Text: l.text(row, "text"),
-	}
-	message.Channel = cmp.Or(event.Channel(strings.ToLower(l.id(row, "channel"))), l.messaging.ChannelOf(message.ID, row.Text("to"), row.Text("from")))
+	message := &event.Message{ID: row.ID("message_id"), Text: text.Clip(l.text(row, "text"), event.MaxTextBytes)}
+	message.Channel, message.ChannelAssumed = l.channel(row, message.ID)
+	message.From, message.To = l.address(row, "from", message.Channel), l.address(row, "to", message.Channel)
 	message.Status = l.status(row)
 	if message.Status == event.Received && message.From == "" {
 		row.Fail("from", "is empty, and an inbound message needs its sender")
@@ -98,8 +97,11 @@ func (l logReader) read(row *sheet.Row) *event.Facts {
 		message.Terms = &event.Terms{Category: strings.ToLower(category)}
 	}
 	facts := &event.Facts{OccurredAt: row.Time("time"), Account: ident.Account(l.id(row, "account")), Message: message}
-	facts.Amount, facts.Currency = l.amount(row)
-	l.messaging.BillLogged(message, facts.Amount)
+	message.BeganAt = facts.OccurredAt
+	facts.Cost, facts.CostCurrency = l.amount(row, "cost")
+	facts.Amount, facts.Currency = l.amount(row, "charge")
+	facts.Charged = facts.Amount != nil
+	l.messaging.BillLogged(message, facts.Cost)
 	// A message that never left has no time of sending.
 	if facts.OccurredAt.IsZero() && message.Charge != event.ChargeNone {
 		row.Fail("time", "is empty, and a message that was %s needs its time", message.Status)
@@ -107,12 +109,27 @@ func (l logReader) read(row *sheet.Row) *event.Facts {
 	return facts
 }
 
-func readAddress(row *sheet.Row, column string) address.Address {
-	text := row.ID(column)
-	if text == "" {
-		return ""
+func (l logReader) channel(row *sheet.Row, messageID string) (channel event.Channel, assumed bool) {
+	if stated := strings.ToLower(l.id(row, "channel")); stated != "" {
+		return event.Channel(stated), false
 	}
-	parsed, err := address.Parse(column, text)
+	channel = l.messaging.ChannelOf(messageID, row.Text("to"), row.Text("from"))
+	return channel, channel == event.SMS && (l.messaging.Channel == nil || row.Text("from") == "")
+}
+
+func (l logReader) address(row *sheet.Row, column string, channel event.Channel) address.Address {
+	written, parse := row.ID(column), address.ParseTyped
+	switch {
+	case written == "":
+		return ""
+	case !l.messaging.OmitsPlus:
+	case channel == "messenger" || channel == "instagram":
+		// Meta's IDs can look like phone numbers.
+		return address.Address(written)
+	default:
+		parse = address.ParseInternational
+	}
+	parsed, err := parse(column, written)
 	row.Check(column, err)
 	return parsed
 }
@@ -138,8 +155,8 @@ func (l logReader) status(row *sheet.Row) event.Status {
 }
 
 // amount drops the sign, as some providers write what they charge as a negative number.
-func (l logReader) amount(row *sheet.Row) (*money.Amount, money.Currency) {
-	if l.text(row, "cost") == "" {
+func (l logReader) amount(row *sheet.Row, column string) (*money.Amount, money.Currency) {
+	if l.text(row, column) == "" {
 		return nil, ""
 	}
 	currency := l.currency
@@ -147,9 +164,9 @@ func (l logReader) amount(row *sheet.Row) (*money.Amount, money.Currency) {
 		currency = cmp.Or(row.Currency("currency"), currency)
 	}
 	if currency == "" {
-		row.Fail("cost", "has no currency; give the log's currency, or a column that states it")
+		row.Fail(column, "has no currency; give the log's currency, or a column that states it")
 	}
-	amount := row.AmountIn("cost", currency)
+	amount := row.AmountIn(column, currency)
 	if amount.Sign() < 0 {
 		amount = amount.Neg()
 	}

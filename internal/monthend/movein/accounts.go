@@ -63,6 +63,8 @@ type accountFile struct {
 	accounts []*listedAccount
 	byID     map[ident.Account]*listedAccount
 	numbers  map[address.Address]listedNumber
+	// currencies are those that accounts have already.
+	currencies []money.Currency
 
 	newAccounts []account.Account
 	newNumbers  []account.Number
@@ -70,8 +72,12 @@ type accountFile struct {
 }
 
 func runAccounts(ctx context.Context, db *sqlx.DB, actor audit.Actor, reader *sheet.Reader, summary *Summary) error {
+	currencies, err := postgres.Select[money.Currency](ctx, db, `SELECT DISTINCT currency FROM accounts`)
+	if err != nil {
+		return err
+	}
 	file := &accountFile{
-		reader: reader, summary: summary,
+		reader: reader, summary: summary, currencies: currencies,
 		byID: map[ident.Account]*listedAccount{}, numbers: map[address.Address]listedNumber{},
 	}
 	if err := reader.Each(file.read); err != nil {
@@ -94,13 +100,17 @@ func runAccounts(ctx context.Context, db *sqlx.DB, actor audit.Actor, reader *sh
 
 func (f *accountFile) read(row *sheet.Row) error {
 	f.summary.countRow(row)
-	currency := row.Currency("currency")
+	currency := row.Currency("currency", f.currencies...)
 	checked, err := account.Draft{ID: row.ID("account"), Name: row.Text("name"), Currency: string(currency)}.Check()
-	if problem := fault.As(err); problem != nil && problem.Field == "name" {
+	switch problem := fault.As(err); {
+	case problem == nil:
+	case problem.Field == "name":
 		row.Check("name", err)
+	// An account that exists keeps its currency, so compare judges that.
+	case problem.Field != "currency":
+		row.Check("account", err)
 	}
-	row.Check("account", err)
-	checked.LowBalance = row.AmountIn("low_balance", currency)
+	checked.Currency, checked.LowBalance = currency, row.AmountIn("low_balance", currency)
 	stated := &listedAccount{Account: checked, position: row.Position}
 	if !row.Empty("opening_balance") {
 		stated.opening = new(row.AmountIn("opening_balance", currency))
@@ -181,6 +191,9 @@ func (f *accountFile) compare(ctx context.Context, tx *postgres.Tx, actor audit.
 		changesBefore := f.changes()
 		switch known, exists := present[listed.ID]; {
 		case !exists:
+			if _, err := money.ParseCurrency("currency", string(listed.Currency)); err != nil {
+				return f.reader.Invalid(listed.position, "currency", "%s", fault.As(err).Message)
+			}
 			f.newAccounts = append(f.newAccounts, listed.Account)
 		case known.Sandbox:
 			return f.reader.Invalid(listed.position, "account", "%q is a smoke test's sandbox", listed.ID)

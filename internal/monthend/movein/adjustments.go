@@ -112,7 +112,7 @@ func readAdjustment(row *sheet.Row, accounts map[ident.Account]account.Account) 
 	if !exists || owner.Sandbox {
 		row.Fail("account", "there is no account %q", id)
 	}
-	if stated := row.Currency("currency"); stated != "" && stated != owner.Currency {
+	if stated := row.Currency("currency", owner.Currency); stated != "" && stated != owner.Currency {
 		row.Fail("currency", "is %s, but the account %q is in %s", stated, id, owner.Currency)
 	}
 	entry := &ledger.Entry{

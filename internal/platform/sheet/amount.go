@@ -18,7 +18,7 @@ var (
 	numeralParts = regexp.MustCompile(`^([^\d.,]*)([.,]?\d(?:[\d., ]*\d)?[.,]?)([eE][+-]?\d+)?([^\d.,]*)$`)
 	// Groups are of three digits, or as in India of two before the last.
 	grouped      = regexp.MustCompile(`^[1-9]\d{0,2}(( \d{3})+|(,\d{3})+|(\.\d{3})+|(,\d{2})+,\d{3})$`)
-	currencyMark = regexp.MustCompile(`^([A-Za-z]{0,2}\p{Sc}|[A-Za-z]{3})$`)
+	currencyMark = regexp.MustCompile(`^[A-Za-z]{0,2}\p{Sc}$`)
 	// The accounting format shows zero as a dash beside the symbol.
 	accountingZero = regexp.MustCompile(`^(\p{Sc}) *-$|^- *(\p{Sc})$`)
 )
@@ -59,12 +59,17 @@ func splitNumeral(text string) (numeral, bool) {
 }
 
 func isCurrency(mark string) bool {
-	if len(mark) == 3 && fold(mark) == strings.ToLower(mark) {
-		_, err := currency.ParseISO(mark)
-		return err == nil
-	}
 	// Cents would be read a hundred times too large.
-	return currencyMark.MatchString(mark) && !strings.Contains(mark, "¢")
+	return currencyNamed(mark) != "" || (currencyMark.MatchString(mark) && !strings.Contains(mark, "¢"))
+}
+
+// currencyNamed is the currency of a code or of a symbol with one meaning, and else empty.
+func currencyNamed(mark string) money.Currency {
+	if code := money.Currency(strings.ToUpper(mark)); code.Listed() {
+		return code
+	}
+	code, _ := money.CurrencyOfSymbol(mark)
+	return code
 }
 
 func isDigits(text string) bool {
@@ -173,11 +178,13 @@ func (r *Row) cutAtComma(place int, n numeral) bool {
 
 // marks reports whether a symbol or code can stand for the currency.
 func marks(mark string, want money.Currency) bool {
+	if currencyNamed(mark) == want {
+		return true
+	}
 	unit, err := currency.ParseISO(string(want))
 	if err != nil {
-		return strings.EqualFold(mark, string(want))
+		return false
 	}
 	narrow := fmt.Sprint(currency.NarrowSymbol(unit))
-	spellings := []string{string(want), fmt.Sprint(currency.Symbol(unit)), narrow, string(want[:1]) + narrow, string(want[:2]) + narrow}
-	return slices.Contains(spellings, strings.ToUpper(mark))
+	return slices.Contains([]string{narrow, string(want[:1]) + narrow, string(want[:2]) + narrow}, strings.ToUpper(mark))
 }

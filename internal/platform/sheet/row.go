@@ -106,13 +106,13 @@ func (r *Row) ID(column string) string {
 	return written
 }
 
-// Currency reads a three-letter code in any letter case.
-func (r *Row) Currency(column string) money.Currency {
+// Currency reads a code as money.ParseCurrency does, or a symbol that has one meaning.
+func (r *Row) Currency(column string, inUse ...money.Currency) money.Currency {
 	text := r.Text(column)
-	if text == "" {
-		return ""
+	if currency, known := money.CurrencyOfSymbol(text); known || text == "" {
+		return currency
 	}
-	currency, err := money.ParseCurrency(column, text)
+	currency, err := money.ParseCurrency(column, text, inUse...)
 	r.Check(column, err)
 	return currency
 }

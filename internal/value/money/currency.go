@@ -4,7 +4,12 @@ import (
 	"encoding/json"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/bojanz/currency"
 
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/text"
@@ -13,11 +18,20 @@ import (
 // Currency is an ISO 4217 code in capitals.
 type Currency string
 
-// Only the shape is checked: a list would refuse each new currency until an upgrade.
 var currencyCode = regexp.MustCompile(`^[A-Za-z]{3}$`)
 
-// ParseCurrency reads a code in any letter case.
-func ParseCurrency(field, written string) (Currency, error) {
+// ParseCurrency reads a code in any letter case, and refuses one that ISO 4217 does not list today.
+// It takes those inUse all the same: an account keeps its currency for good, listed or not.
+func ParseCurrency(field, written string, inUse ...Currency) (Currency, error) {
+	code, err := ParseAnyCurrency(field, written)
+	if err == nil && !code.Listed() && !slices.Contains(inUse, code) {
+		return "", fault.Invalid(field, "there is no currency %q; give a current ISO 4217 code, such as USD or EUR", code)
+	}
+	return code, err
+}
+
+// ParseAnyCurrency checks only a code's shape. It is for what must not be refused by our list, such as a webhook.
+func ParseAnyCurrency(field, written string) (Currency, error) {
 	written = strings.TrimSpace(written)
 	if written == "" {
 		return "", fault.Invalid(field, "is required")
@@ -27,6 +41,29 @@ func ParseCurrency(field, written string) (Currency, error) {
 	}
 	return Currency(strings.ToUpper(written)), nil
 }
+
+// Listed reports a current ISO 4217 code. The list of golang.org/x/text dates from 2017, and lacks VES, SLE and others.
+func (c Currency) Listed() bool { return c != "" && currency.IsValid(string(c)) }
+
+// CurrencyOfSymbol returns the currency of a symbol that has one meaning, such as €, US$ or $US.
+func CurrencyOfSymbol(symbol string) (Currency, bool) {
+	code, known := symbols()[strings.ToUpper(strings.Join(strings.Fields(symbol), ""))]
+	return code, known
+}
+
+var symbols = sync.OnceValue(func() map[string]Currency {
+	codes := map[string]Currency{}
+	// Between them, these write a country before its sign and after it.
+	for _, locale := range []string{"fr", "en-001", "en"} {
+		for _, code := range currency.GetCurrencyCodes() {
+			symbol, _ := currency.GetSymbol(code, currency.NewLocale(locale))
+			if symbol != "$" && symbol != "¥" && strings.ContainsFunc(symbol, func(r rune) bool { return unicode.Is(unicode.Sc, r) }) {
+				codes[symbol] = Currency(code)
+			}
+		}
+	}
+	return codes
+})
 
 // Totals sums amounts without ever mixing currencies.
 type Totals map[Currency]Amount

@@ -21,14 +21,7 @@ func decode(file File) *bufio.Reader {
 	return bufio.NewReaderSize(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), 64<<10)
 }
 
-func openText(file File) (source, error) {
-	head, err := decode(file).Peek(64)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return source{}, err
-	}
-	if bytes.IndexByte(head, 0) >= 0 {
-		return source{}, invalid("this is neither CSV text nor an xlsx workbook; save it as CSV UTF-8 or .xlsx")
-	}
+func openText(file File, head []byte) source {
 	candidates, skip := []byte(separators), 0
 	if stated := separatorLine.FindSubmatch(head); stated != nil {
 		// Excel hides this line and does not count it as a row.
@@ -44,7 +37,7 @@ func openText(file File) (source, error) {
 			return (&splitter{input: input, separator: separator}).scan(visit)
 		}})
 	}
-	return text, nil
+	return text
 }
 
 // splitter cuts text into cells. encoding/csv will not do: it ends no line at a lone CR

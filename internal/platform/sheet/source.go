@@ -5,6 +5,7 @@ package sheet
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -125,16 +126,17 @@ func openSource(ctx context.Context, file File) (source, error) {
 		return source{}, ErrTooLarge
 	}
 	file = cancellable{File: file, stopped: ctx.Err}
-	head, err := io.ReadAll(io.NewSectionReader(file, 0, min(file.Size(), 4)))
-	switch {
-	case err != nil:
+	head, err := decode(file).Peek(64)
+	if err != nil && !errors.Is(err, io.EOF) {
 		return source{}, err
-	case bytes.Equal(head, []byte("PK\x03\x04")):
-		return openWorkbook(file)
-	case bytes.Equal(head, []byte("\xd0\xcf\x11\xe0")):
-		return source{}, invalid("this is an old .xls workbook, or one with a password; save it as .xlsx or CSV, with no password")
 	}
-	return openText(file)
+	if bytes.HasPrefix(head, []byte("PK\x03\x04")) {
+		return openWorkbook(file)
+	}
+	if err := refuseOtherFormat(file, string(head)); err != nil {
+		return source{}, err
+	}
+	return openText(file, head), nil
 }
 
 // cancellable ends every pass over a file once its caller has gone.

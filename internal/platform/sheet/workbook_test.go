@@ -14,19 +14,10 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// rawWorkbook has a header row and then those rows. Style 1 is a date.
-func rawWorkbook(t testing.TB, rows string) string {
+func zipOf(t testing.TB, parts map[string]string) string {
 	var out bytes.Buffer
 	archive := zip.NewWriter(&out)
-	for name, content := range map[string]string{
-		"xl/workbook.xml": `<workbook xmlns:r="r"><sheets><sheet name="Data" r:id="1"/></sheets></workbook>`,
-		"xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="1" Type="x/worksheet" Target="/xl/data.xml"/>` +
-			`<Relationship Type="x/styles" Target="styles.xml"/><Relationship Type="x/sharedStrings" Target="strings.xml"/></Relationships>`,
-		"xl/styles.xml":  `<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>`,
-		"xl/strings.xml": `<sst><si><r><t>i</t></r><r><t>d</t></r><rPh><t>x</t></rPh></si><si><t>amount</t></si><si><t>starts</t></si></sst>`,
-		"xl/data.xml": `<worksheet><sheetData><row><c t="s"><v>0</v></c><c t="s"><v>1</v></c><c t="s"><v>2</v></c></row>` +
-			rows + `</sheetData></worksheet>`,
-	} {
+	for name, content := range parts {
 		part, err := archive.CreateHeader(&zip.FileHeader{Name: name})
 		require.NoError(t, err)
 		_, err = io.WriteString(part, content)
@@ -34,6 +25,20 @@ func rawWorkbook(t testing.TB, rows string) string {
 	}
 	require.NoError(t, archive.Close())
 	return out.String()
+}
+
+// rawWorkbook has a header row and then those rows. Style 1 is a date, and the shared text 3 has 32,000 characters.
+func rawWorkbook(t testing.TB, rows string, afterRows ...string) string {
+	return zipOf(t, map[string]string{
+		"xl/workbook.xml": `<workbook xmlns:r="r"><sheets><sheet name="Data" r:id="1"/></sheets></workbook>`,
+		"xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="1" Type="x/worksheet" Target="/xl/data.xml"/>` +
+			`<Relationship Type="x/styles" Target="styles.xml"/><Relationship Type="x/sharedStrings" Target="strings.xml"/></Relationships>`,
+		"xl/styles.xml": `<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>`,
+		"xl/strings.xml": `<sst><si><r><t>i</t></r><r><t>d</t></r><rPh><t>x</t></rPh></si><si><t>amount</t></si><si><t>starts</t></si>` +
+			`<si><t>` + strings.Repeat("x", 32_000) + `</t></si></sst>`,
+		"xl/data.xml": `<worksheet><sheetData><row><c t="s"><v>0</v></c><c t="s"><v>1</v></c><c t="s"><v>2</v></c></row>` +
+			rows + `</sheetData>` + strings.Join(afterRows, "") + `</worksheet>`,
+	})
 }
 
 func TestWorkbookCells(t *testing.T) {

@@ -1,0 +1,97 @@
+package sheet
+
+import (
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/hookledger/hookledger/internal/value/money"
+)
+
+type format uint8
+
+const (
+	generalFormat format = iota
+	textFormat
+	dateFormat
+)
+
+// builtInTextFormat is the number format "@".
+const builtInTextFormat = 49
+
+// What a number format prints as it stands, such as "days" or [Red], says nothing of dates.
+var formatLiterals = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].|(?i:general)`)
+
+func (w *workbook) loadFormats(name string) error {
+	var styles struct {
+		Custom []struct {
+			ID   int    `xml:"numFmtId,attr"`
+			Code string `xml:"formatCode,attr"`
+		} `xml:"numFmts>numFmt"`
+		Cells []struct {
+			Format int `xml:"numFmtId,attr"`
+		} `xml:"cellXfs>xf"`
+	}
+	if err := w.archive.load(name, &styles); err != nil {
+		return err
+	}
+	// The built-in formats are fixed by ECMA-376.
+	formats := map[int]format{builtInTextFormat: textFormat}
+	for _, span := range [][2]int{{14, 22}, {27, 36}, {45, 47}, {50, 58}} {
+		for id := span[0]; id <= span[1]; id++ {
+			formats[id] = dateFormat
+		}
+	}
+	for _, custom := range styles.Custom {
+		formats[custom.ID] = generalFormat
+		if strings.ContainsAny(formatLiterals.ReplaceAllString(custom.Code, ""), "ymdhYMDH") {
+			formats[custom.ID] = dateFormat
+		}
+	}
+	for _, style := range styles.Cells {
+		w.formats = append(w.formats, formats[style.Format])
+	}
+	return nil
+}
+
+// A spreadsheet's number is good for this many digits. The rest are the noise of its binary form.
+const spreadsheetDigits = 15
+
+var storedNumber = regexp.MustCompile(`^-?\d{1,40}(\.\d{1,40})?([eE][+-]?\d{1,2})?$`)
+
+func (w *workbook) numberCell(text string, format format) cell {
+	if !storedNumber.MatchString(text) {
+		return cell{text: text}
+	}
+	stored := decimal.RequireFromString(text)
+	if format == dateFormat {
+		return cell{text: serialTime(stored, w.date1904).Format(time.RFC3339Nano), kind: dated}
+	}
+	if stored.NumDigits() <= spreadsheetDigits {
+		return cell{text: stored.String(), kind: number}
+	}
+	shown := stored.Round(spreadsheetDigits - stored.Exponent() - int32(stored.NumDigits())) //nolint:gosec // At most 80 digits.
+	// A program, such as our own export, may have written more digits and meant them.
+	if stored.Exponent() >= -money.MaxPlaces && shown.InexactFloat64() != stored.InexactFloat64() {
+		shown = stored
+	}
+	return cell{text: shown.String(), kind: number}
+}
+
+// A workbook counts days from one of two dates, and is exact to the millisecond.
+var (
+	epoch1900       = time.Date(1899, time.December, 30, 0, 0, 0, 0, time.UTC)
+	epoch1904       = time.Date(1904, time.January, 1, 0, 0, 0, 0, time.UTC)
+	dayMilliseconds = decimal.NewFromInt(24 * 60 * 60 * 1000)
+)
+
+// serialTime keeps the milliseconds that excelize.ExcelDateToTime drops.
+func serialTime(days decimal.Decimal, date1904 bool) time.Time {
+	epoch := epoch1900
+	if date1904 {
+		epoch = epoch1904
+	}
+	return time.UnixMilli(epoch.UnixMilli() + days.Mul(dayMilliseconds).Round(0).IntPart()).UTC()
+}

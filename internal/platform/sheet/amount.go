@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shopspring/decimal"
 	"golang.org/x/text/currency"
 
 	"github.com/hookledger/hookledger/internal/value/money"
@@ -120,6 +121,10 @@ func (r *Row) AmountIn(column string, want money.Currency) money.Amount {
 		text = r.plainNumber(column, text, want)
 	}
 	amount, err := money.Parse(column, text)
+	// A result that was saved as CSV has its noise too.
+	if err != nil && storedNumber.MatchString(text) {
+		amount, err = money.Parse(column, withoutNoise(decimal.RequireFromString(text)).String())
+	}
 	r.Check(column, err)
 	return amount
 }

@@ -61,7 +61,7 @@ const spreadsheetDigits = 15
 
 var storedNumber = regexp.MustCompile(`^-?\d{1,40}(\.\d{1,40})?([eE][+-]?\d{1,2})?$`)
 
-func (w *workbook) numberCell(text string, format format) cell {
+func (w *workbook) numberCell(text string, format format, computed bool) cell {
 	if !storedNumber.MatchString(text) {
 		return cell{text: text}
 	}
@@ -69,15 +69,41 @@ func (w *workbook) numberCell(text string, format format) cell {
 	if format == dateFormat {
 		return cell{text: serialTime(stored, w.date1904).Format(time.RFC3339Nano), kind: dated}
 	}
-	if stored.NumDigits() <= spreadsheetDigits {
+	// A program, such as our own export, may have written more digits than a spreadsheet keeps, and meant them.
+	if !computed && stored.Exponent() >= -money.MaxPlaces && stored.NumDigits() > spreadsheetDigits &&
+		keptDigits(stored).InexactFloat64() != stored.InexactFloat64() {
 		return cell{text: stored.String(), kind: number}
 	}
-	shown := stored.Round(spreadsheetDigits - stored.Exponent() - int32(stored.NumDigits())) //nolint:gosec // At most 80 digits.
-	// A program, such as our own export, may have written more digits and meant them.
-	if stored.Exponent() >= -money.MaxPlaces && shown.InexactFloat64() != stored.InexactFloat64() {
-		shown = stored
+	return cell{text: withoutNoise(keptDigits(stored)).String(), kind: number}
+}
+
+func keptDigits(stored decimal.Decimal) decimal.Decimal {
+	if stored.NumDigits() <= spreadsheetDigits {
+		return stored
 	}
-	return cell{text: shown.String(), kind: number}
+	return stored.Round(spreadsheetDigits - stored.Exponent() - int32(stored.NumDigits())) //nolint:gosec // At most 80 digits.
+}
+
+const (
+	// Noise runs to the last digit of a binary number, where a zero or two may be left off.
+	noisyDigits = spreadsheetDigits - 2
+	// This many zeros or nines stand between the true digits and the noise.
+	noiseGap = 3
+)
+
+// withoutNoise undoes binary arithmetic, in which 1000.1-1000 is 0.100000000000023. It goes by the
+// digits and not by the cell's format, which may show a true 0.00795 as 0.01.
+func withoutNoise(stored decimal.Decimal) decimal.Decimal {
+	if stored.NumDigits() < noisyDigits || stored.Exponent() >= -money.MaxPlaces {
+		return stored
+	}
+	for places := int32(money.MaxPlaces); places >= 0; places-- {
+		// What is dropped is always less than the smallest amount.
+		if rounded := stored.Round(places); stored.Sub(rounded).Abs().LessThan(decimal.New(1, -max(places+noiseGap, money.MaxPlaces))) {
+			return rounded
+		}
+	}
+	return stored
 }
 
 // A workbook counts days from one of two dates, and is exact to the millisecond.

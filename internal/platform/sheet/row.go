@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/shopspring/decimal"
+
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/money"
 	"github.com/hookledger/hookledger/internal/value/text"
@@ -92,6 +94,9 @@ func (r *Row) ID(column string) string {
 	written, read := r.Text(column), r.cell(column)
 	if written == "" {
 		return ""
+	}
+	if read.kind == number && strings.Contains(written, ".") {
+		written = keptDigits(decimal.RequireFromString(written)).String()
 	}
 	unmarked := read.kind == typed && written == trim(read.text)
 	if (unmarked && (scientific.MatchString(written) || errorValue.MatchString(written))) ||

@@ -95,7 +95,7 @@ func (w *workbook) addCell(row *record, element xml.StartElement, input *tokens)
 	case kind == "b":
 		read.text = strings.ToUpper(strconv.FormatBool(text == "1"))
 	case kind == "" || kind == "n":
-		read = w.numberCell(strings.TrimSpace(text), format)
+		read = w.numberCell(strings.TrimSpace(text), format, formula)
 	}
 	if read.kind == typed && format == textFormat {
 		read.kind = literal

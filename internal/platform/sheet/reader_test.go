@@ -74,6 +74,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"id,amount\né,1.50,,\nb,-2,\n",
 		"id,amount\né,1.50\nid,amount\nb,-2\n",
 		"x,id,amount\n,é,1.50\n,b,-2\nTotal:,,-0.50\n",
+		"id,amount\n\"é\n\",1.50\n\"\r\nb\r\n\",-2\n",
 		"sid,id,amount,x,x\n1,é,1.50\n2,b,-2\n",
 	} {
 		requireRead(t, file, "é 1.50\nb -2.00")
@@ -98,6 +99,9 @@ func TestRefusalsNameTheRowAndTheCause(t *testing.T) {
 		"id,amount\n,1\n":                       `row 2, column "id": is empty`,
 		"SID,amount\n1.23457E+19,1\n":           `row 2, column "SID": "1.23457E+19" is what a spreadsheet has left`,
 		"x,id,amount\nTotal,,1\n,b,2\n":         `row 2, column "id": is empty`,
+		"id,amount\n\"a\r\nb\",1\n":             `row 2, column "id": "a\r\nb" has a line break in it; join the lines`,
+		"id,amount\na\u2028b,1\n":               "has a line break",
+		"id,amount\na\tb,1\n":                   "has a tab",
 		"id,amount\n#N/A,1\n":                   "what a spreadsheet has left",
 		"id,amount\ncaf\xe9,1\n":                `"caf\xe9" is not valid UTF-8`,
 		"id,amount,note\n\na,1,\"x\ny\"\nb,z\n": `row 4, column "amount": "z" is not a number`,
@@ -168,6 +172,8 @@ func TestTimes(t *testing.T) {
 			"2026-01-15T18:30:00Z", "2026-01-15 18:30", "2026-01-15T18:30:00", "2026-01-15 18:30:00 UTC", "2026-01-15T10:30:00-08:00",
 			"2026-01-15 19:30:00+01", "2026-01-16 00:00:00 +0530", "Thu, 15 Jan 2026 18:30:00 +0000", "10:30:00 PST 2026-01-15",
 			"1/15/2026 6:30:00 PM", "2026-01-15 20:30 GMT+2", "1768501800", "1768501800000",
+			"2026-01-16 03:30 JST", "03:30:00 JST 2026-01-16", "Fri Jan 16 05:00:00 ACDT 2026", "2026-01-15 8:30 PM (EET)", "18:30 Jan 15 2026",
+			"2026-01-15 12:30:00 -0600 CST", "12:30:00 -06:00 2026-01-15", "Thu Jan 15 2026 12:30:00 GMT-0600 (Central Standard Time)",
 		},
 		"2026-01-15T18:30:00.25Z": {"2026-01-15 18:30:00.250", "2026-01-15T18:30:00.25Z"},
 		"2026-02-01T00:00:00Z":    {"01.02.2026"},
@@ -177,9 +183,18 @@ func TestTimes(t *testing.T) {
 		}
 	}
 	for _, spelling := range []string{
-		"soon", "2026", "12345", "2026-02-30", "26-01-15", "Jan 2026", "2026-01-15 25:00", "2026-01-15 10:00 CST", "2026-01-15 10:00 AEST", "0001-01-01",
+		"soon", "2026", "12345", "2026-02-30", "26-01-15", "Jan 2026", "2026-01-15 25:00", "2026-01-15 13:00 PM", "2026-02-30 10:00 BST", "0001-01-01",
 	} {
 		requireRefused(t, column("starts", spelling), "is not a date")
+	}
+	for spelling, want := range map[string]string{
+		"2026-07-15 10:00 BST":           "could be +01:00 (British Summer Time) or +06:00 (Bangladesh); replace BST in the column with the offset",
+		"10:00:00 CDT 2026-07-15":        "is in CDT, which could be -05:00 (North America) or -04:00 (Cuba)",
+		"1/15/2026 6:30 PM ist":          "+05:30 (India)",
+		"2026-01-15 10:00 ET":            `the time zone "ET", whose offset is not known; replace that`,
+		"2026-01-15 10:00 Europe/London": `the time zone "Europe/London"`,
+	} {
+		requireRefused(t, column("starts", spelling), want)
 	}
 }
 

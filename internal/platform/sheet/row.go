@@ -104,6 +104,12 @@ func (r *Row) ID(column string) string {
 		r.Fail(column, "%.40q is what a spreadsheet has left of the real value; format the column as text and fill it in again from its origin", written)
 		return ""
 	}
+	if strings.ContainsAny(written, "\n\r\v\u0085\u2028\u2029") {
+		r.Fail(column, "%.60q has a line break in it; join the lines if they are one value, or give each its own row", written)
+	}
+	if strings.Contains(written, "\t") {
+		r.Fail(column, "%.60q has a tab in it; remove the tab", written)
+	}
 	if err := text.CheckID(column, written); err != nil {
 		r.Check(column, err)
 		return ""

@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -11,19 +12,15 @@ import (
 
 var (
 	// The time of day and its zone, wherever they stand: some logs put them before the date.
-	clockPart = regexp.MustCompile(`(?:^|[ t,])(\d{1,2}):(\d\d)(?::(\d\d)([.,]\d{1,9})?)? ?([ap]m\b)? ?(z|utc|gmt|[a-z]{1,3}[sde]t)?\b ?([+-]\d\d?(?::?\d\d)?(?: utc)?)?`)
+	clockPart = regexp.MustCompile(`(?:^|[ t,])(\d{1,2}):(\d\d)(?::(\d\d)([.,]\d{1,9})?)? ?([ap]m\b)? ?(?:\(?(` + zoneNames + `)\b\)?)? ?` +
+		// After an offset, a zone's name adds nothing.
+		`(?:([+-]\d\d?(?::?\d\d)?)(?: (?:` + zoneNames + `)\b| \([\pL ]+\))?)?`)
 	dateWords = regexp.MustCompile(`\d+(?:st|nd|rd|th)?|\pL+`)
 	dateMarks = regexp.MustCompile(`^[\pL\d ,./-]+$`)
 	// A date cell that has lost its format is a count of days: these are the years 2009 to 2064.
 	daySerial = regexp.MustCompile(`^[45]\d{4}([.,]\d{1,20})?$`)
 	offset    = regexp.MustCompile(`^([+-])(\d\d?):?(\d\d)?`)
 )
-
-// Only the names that mean one offset the world over. CST, IST and BST do not.
-var zoneHours = map[string]int{
-	"": 0, "z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2,
-	"est": -5, "edt": -4, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7,
-}
 
 // Earlier or later than these, a cell is a slip or some other number.
 const firstYear, lastYear = 1970, 2199
@@ -40,6 +37,9 @@ func (r *Row) Time(column string) time.Time {
 	}
 	switch {
 	case dayLeads.IsZero() && monthLeads.IsZero():
+		if trouble := zoneTrouble(text); trouble != "" {
+			r.Fail(column, "%.40q %s", text, trouble)
+		}
 		r.Fail(column, "%.40q is not a date from %d to %d such as 2026-01-05 or 2026-01-05T10:00:00Z", text, firstYear, lastYear)
 		return time.Time{}
 	case monthLeads.IsZero() || monthLeads.Equal(dayLeads):
@@ -154,8 +154,11 @@ func cutClock(text string) (date string, sinceMidnight time.Duration, ok bool) {
 		return text, 0, true
 	}
 	hour, minute, second := atoi(clock[1]), atoi(clock[2]), atoi(clock[3])
-	zone, known := zoneHours[clock[6]]
-	if !known || hour > 23 || minute > 59 || second > 59 || (clock[5] != "" && hour > 12) {
+	zone := offset.FindStringSubmatch(cmp.Or(clock[7], zoneOffsets[clock[6]]))
+	if zone == nil || atoi(zone[2]) > 14 || atoi(zone[3]) > 59 {
+		return "", 0, false
+	}
+	if hour > 23 || minute > 59 || second > 59 || (clock[5] != "" && hour > 12) {
 		return "", 0, false
 	}
 	switch clock[5] {
@@ -164,13 +167,7 @@ func cutClock(text string) (date string, sinceMidnight time.Duration, ok bool) {
 	case "pm":
 		hour = hour%12 + 12
 	}
-	ahead := zone * 60
-	if stated := offset.FindStringSubmatch(clock[7]); stated != nil {
-		if atoi(stated[2]) > 14 || atoi(stated[3]) > 59 {
-			return "", 0, false
-		}
-		ahead = atoi(stated[1]+"1") * (atoi(stated[2])*60 + atoi(stated[3]))
-	}
+	ahead := atoi(zone[1]+"1") * (atoi(zone[2])*60 + atoi(zone[3]))
 	sinceMidnight = time.Duration(hour*60+minute-ahead)*time.Minute + time.Duration(second)*time.Second
 	if fraction := clock[4]; fraction != "" {
 		sinceMidnight += time.Duration(atoi((fraction[1:] + "00000000")[:9]))

@@ -65,6 +65,8 @@ type accountFile struct {
 	numbers  map[address.Address]listedNumber
 	// currencies are those that accounts have already.
 	currencies []money.Currency
+	// previous is the account of the last row that was read.
+	previous ident.Account
 
 	newAccounts []account.Account
 	newNumbers  []account.Number
@@ -115,7 +117,11 @@ func (f *accountFile) read(row *sheet.Row) error {
 	if !row.Empty("opening_balance") {
 		stated.opening = new(row.AmountIn("opening_balance", currency))
 	}
-	if row.Err() != nil {
+	// A balance may be merged over the rows of one account, where it counts once.
+	if stated.ID != f.previous {
+		row.CountOnce("opening_balance")
+	}
+	if f.previous = stated.ID; row.Err() != nil {
 		return row.Err()
 	}
 	f.readNumbers(row, f.merge(row, stated))

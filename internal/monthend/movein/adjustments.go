@@ -119,6 +119,7 @@ func readAdjustment(row *sheet.Row, accounts map[ident.Account]account.Account) 
 		Account: id, Kind: ledger.Adjustment, Currency: owner.Currency,
 		Amount: row.AmountIn("amount", owner.Currency), Reference: row.ID("reference"),
 	}
+	row.CountOnce("amount")
 	if entry.Amount.Sign() == 0 {
 		row.Fail("amount", "is zero; a charge is negative and a credit positive")
 	}

@@ -58,6 +58,8 @@ type Summary struct {
 	AlreadyPosted, Incidents int
 
 	IgnoredColumns []string
+	// PassedOver words the rows that are totals or headings, and so are not among Rows.
+	PassedOver []string
 }
 
 // Line is an account's opening balance, or an adjustment.
@@ -114,6 +116,7 @@ func Import(ctx context.Context, db *sqlx.DB, actor audit.Actor, kind Kind, file
 	if err := importers[kind].run(ctx, db, actor, reader, &summary); err != nil {
 		return Summary{}, err
 	}
+	summary.PassedOver = reader.PassedOver()
 	return summary, nil
 }
 

@@ -120,13 +120,18 @@ func (r *Row) AmountIn(column string, want money.Currency) money.Amount {
 	if r.cell(column).kind != number {
 		text = r.plainNumber(column, text, want)
 	}
-	amount, err := money.Parse(column, text)
-	// A result that was saved as CSV has its noise too.
-	if err != nil && storedNumber.MatchString(text) {
-		amount, err = money.Parse(column, withoutNoise(decimal.RequireFromString(text)).String())
-	}
+	amount, err := parseAmount(column, text)
 	r.Check(column, err)
 	return amount
+}
+
+// parseAmount reads a plain number. A formula's result keeps its noise when it is saved as CSV.
+func parseAmount(column, plain string) (money.Amount, error) {
+	amount, err := money.Parse(column, plain)
+	if err != nil && storedNumber.MatchString(plain) {
+		return money.Parse(column, withoutNoise(decimal.RequireFromString(plain)).String())
+	}
+	return amount, err
 }
 
 // Whole reads a whole number that is not negative, such as a count of segments.

@@ -1,13 +1,11 @@
 package sheet
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/text"
 )
 
@@ -43,12 +41,6 @@ func (c Column) label() string {
 	return c.Name
 }
 
-// Titles, notes and a cover's lines fit in this many rows above a header.
-const maxHeaderRows = 50
-
-// errEnough ends a scan that has seen what it needs.
-var errEnough = errors.New("enough rows")
-
 var headerRemarks = strings.NewReplacer("(optional)", "", "(required)", "", "(utc)", "")
 
 func fold(name string) string {
@@ -65,6 +57,8 @@ type table struct {
 	grid
 	headerRow int
 	header    []string
+	// underMerged marks the columns over which the heading to their left is merged. It is nil where no cell is.
+	underMerged []bool
 	// places has, for each declared column, every header cell that could be it.
 	places [][]int
 	found  int
@@ -78,52 +72,6 @@ func (t *table) place(column int) int {
 		return -1
 	}
 	return t.places[column][0]
-}
-
-// findHeader takes the first row that has every column needed, else the one
-// that comes nearest. A grid with no row gives a table with no header.
-func findHeader(g grid, columns []Column) (*table, error) {
-	best, rows := &table{grid: g}, 0
-	err := g.scan(func(row record) error {
-		candidate := matchHeader(g, row, columns)
-		complete := candidate.found > 0 && candidate.missing(columns) == ""
-		if complete || best.header == nil || candidate.found > best.found {
-			best = candidate
-		}
-		if rows++; complete || rows == maxHeaderRows {
-			return errEnough
-		}
-		return nil
-	})
-	if errors.Is(err, errEnough) {
-		err = nil
-	}
-	return best, err
-}
-
-func matchHeader(g grid, row record, columns []Column) *table {
-	t := &table{grid: g, headerRow: row.number, places: make([][]int, len(columns)), styles: map[survey]style{}}
-	byName := map[string][]int{}
-	for index, c := range row.cells {
-		t.header = append(t.header, c.value())
-		if name := fold(c.value()); name != "" {
-			byName[name] = append(byName[name], index)
-		}
-	}
-	for index, column := range columns {
-		places := byName[fold(column.label())]
-		if len(places) == 0 && column.Header == "" {
-			for _, alias := range column.Aliases {
-				places = append(places, byName[fold(alias)]...)
-			}
-			slices.Sort(places)
-			places = slices.Compact(places)
-		}
-		if t.places[index] = places; len(places) > 0 {
-			t.found++
-		}
-	}
-	return t
 }
 
 // missing names the needed columns that the header lacks.
@@ -185,10 +133,20 @@ func (t *table) ignored() []string {
 	return names
 }
 
+// scanBody is scan without the header, what stands above it, and its repeats.
+func (t *table) scanBody(visit func(record) error) error {
+	return t.scan(func(row record) error {
+		if row.number <= t.headerRow || t.repeats(row) {
+			return nil
+		}
+		return visit(row)
+	})
+}
+
 // repeats reports a row that is the header again, as where files were joined.
 func (t *table) repeats(row record) bool {
 	for index, name := range t.header {
-		if !strings.EqualFold(row.at(index).value(), name) {
+		if !strings.EqualFold(row.at(index).heading(), name) {
 			return false
 		}
 	}
@@ -223,40 +181,4 @@ func listed(names []string) string {
 		}
 	}
 	return strings.Join(quoted, ", ")
-}
-
-// findTables returns each worksheet that has the header, or a text file under the separator that fits it best.
-func findTables(from source, columns []Column) ([]*table, error) {
-	var tables []*table
-	var failure error
-	best := &table{}
-	for _, g := range from.grids {
-		t, err := findHeader(g, columns)
-		// Under the wrong separator, good quotes can look like bad ones.
-		if err != nil && (g.separator == 0 || !fault.Is(err, fault.KindInvalid)) {
-			return nil, err
-		}
-		if failure == nil {
-			failure = err
-		}
-		if best.header == nil || t.found > best.found {
-			best = t
-		}
-		// A sheet with nearly all of the best header was meant too, and must not be skipped for a slip.
-		if g.separator == 0 && t.found > 0 && (t.missing(columns) == "" || (t.found > 2 && t.found >= best.found-1)) {
-			tables = append(tables, t)
-		}
-	}
-	if best.found == 0 && failure != nil {
-		return nil, failure
-	}
-	if len(tables) == 0 {
-		tables = []*table{best}
-	}
-	for _, t := range tables {
-		if err := t.check(columns); err != nil {
-			return nil, err
-		}
-	}
-	return tables, nil
 }

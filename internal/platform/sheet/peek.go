@@ -66,7 +66,7 @@ func top(g grid) ([][]string, error) {
 	err := g.scan(func(row record) error {
 		texts := make([]string, min(len(row.cells), sampleColumns))
 		for index := range texts {
-			texts[index] = text.Clip(row.cells[index].value(), text.MaxIDBytes)
+			texts[index] = text.Clip(row.cells[index].heading(), text.MaxIDBytes)
 		}
 		if rows = append(rows, texts); len(rows) == maxHeaderRows+sampleRows {
 			return errEnough

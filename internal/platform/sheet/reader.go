@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/hookledger/hookledger/internal/value/text"
 )
 
 // Reader reads the rows of one file.
@@ -12,6 +14,9 @@ type Reader struct {
 	source  source
 	columns []Column
 	tables  []*table
+	// passed words the first rows that Each passed over, and passedRows counts them all.
+	passed     []string
+	passedRows int
 }
 
 // Open tells the file's format by its content and finds its header. Reading
@@ -48,6 +53,31 @@ func (r *Reader) Ignored() []string {
 	return slices.Compact(names)
 }
 
+// How many rows PassedOver words, and how much of each.
+const maxPassedRows, maxPassedBytes = 20, 100
+
+// PassedOver lists the totals and merged headings that the last Each left out, for a preview to show: `row 4: Total, USD, 11`.
+func (r *Reader) PassedOver() []string {
+	rows := append([]string{}, r.passed...)
+	if more := r.passedRows - len(rows); more > 0 {
+		rows = append(rows, fmt.Sprintf("and %d more", more))
+	}
+	return rows
+}
+
+func (r *Reader) passOver(row *Row) {
+	if r.passedRows++; r.passedRows > maxPassedRows {
+		return
+	}
+	var values []string
+	for _, c := range row.record.cells {
+		if c.own() {
+			values = append(values, c.heading())
+		}
+	}
+	r.passed = append(r.passed, r.Where(row.Position)+": "+text.Clip(strings.Join(values, ", "), maxPassedBytes))
+}
+
 func (r *Reader) column(name string) int {
 	for index := range r.columns {
 		if r.columns[index].Name == name {
@@ -57,25 +87,19 @@ func (r *Reader) column(name string) int {
 	panic("sheet: the column " + name + " was not declared")
 }
 
-// Each visits every row below the header, and stops at the first fault: the
-// row's own, or else the one that visit returns. A file with no row is a fault.
+// Each visits every row below the header, but for those that PassedOver then lists. It stops at the
+// first fault: the row's own, or else the one that visit returns. A file with no row is a fault.
 // The Row is only valid during its visit. Each may be called again.
 func (r *Reader) Each(visit func(*Row) error) error {
 	var row Row
 	var visited bool
+	r.passed, r.passedRows = nil, 0
 	for index, t := range r.tables {
-		// A line of totals is passed over only if it turns out to be the last.
-		var incomplete error
-		err := t.scan(func(cells record) error {
-			if cells.number <= t.headerRow || t.repeats(cells) {
-				return nil
-			}
-			if incomplete != nil {
-				return incomplete
-			}
+		sums := totals{table: t, columns: r.columns}
+		err := t.scanBody(func(cells record) error {
 			row = Row{Position: Position(index<<rowBits | cells.number), reader: r, table: t, record: cells}
-			if row.checkShape(); row.err != nil && cells.totals() {
-				incomplete = row.err
+			if row.checkShape(); row.banner() || sums.isTotal(&row) {
+				r.passOver(&row)
 				return nil
 			}
 			if row.err != nil {
@@ -115,7 +139,7 @@ func (r *Reader) Invalid(position Position, column, format string, args ...any) 
 	if column != "" {
 		index, t := r.column(column), r.tables[position>>rowBits]
 		if column = r.columns[index].label(); t.place(index) >= 0 {
-			column = strings.Join(strings.Fields(t.header[t.place(index)]), " ")
+			column = t.header[t.place(index)]
 		}
 		where += fmt.Sprintf(", column %.40q", column)
 	}

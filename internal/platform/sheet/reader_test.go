@@ -98,7 +98,7 @@ func TestRefusalsNameTheRowAndTheCause(t *testing.T) {
 		"id,amount,\na,0,0079\n":                "cut at its comma",
 		"id,amount\n,1\n":                       `row 2, column "id": is empty`,
 		"SID,amount\n1.23457E+19,1\n":           `row 2, column "SID": "1.23457E+19" is what a spreadsheet has left`,
-		"x,id,amount\nTotal,,1\n,b,2\n":         `row 2, column "id": is empty`,
+		"x,id,amount\nOther,,1\n,b,2\n":         `row 2, column "id": is empty`,
 		"id,amount\n\"a\r\nb\",1\n":             `row 2, column "id": "a\r\nb" has a line break in it; join the lines`,
 		"id,amount\na\u2028b,1\n":               "has a line break",
 		"id,amount\na\tb,1\n":                   "has a tab",
@@ -272,4 +272,27 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAHeaderWithLineBreaksIsFoundBelowNotes(t *testing.T) {
+	t.Parallel()
+	const long = "Price of one message to a number in another country, before any tax"
+	file := strings.NewReader("\"Prices in USD, from July\",,,\n\"Three notes follow.\nThis is the first, \"\"quoted\"\"\",,,\n" +
+		"Currency, market, tier, volume, and tax are explained elsewhere\n,,,\n" +
+		"Market,Currency,\"Authentication-\r\nInternational\",\"" + long + "\"\nIndia,$US,0.028,1\nPeru,US$,n/a,2\n")
+	sample, err := Peek(t.Context(), file)
+	require.NoError(t, err)
+	require.Equal(t, []string{"Market", "Currency", "Authentication- International", long}, sample.Header)
+
+	reader, err := Open(t.Context(), file, []Column{
+		{Name: "currency", Need: Required}, {Name: "authentication_international", Need: Present}, {Name: "price", Header: long},
+	})
+	require.NoError(t, err)
+	defer reader.Close()
+	var read []string
+	require.NoError(t, reader.Each(func(row *Row) error {
+		read = append(read, fmt.Sprint(reader.Where(row.Position), " ", row.Currency("currency"), " ", row.Text("authentication_international"), " ", row.Text("price")))
+		return nil
+	}))
+	require.Equal(t, []string{"row 6 USD 0.028 1", "row 7 USD n/a 2"}, read)
 }

@@ -47,6 +47,9 @@ func (r *Row) checkShape() {
 		r.Fail("", `has %d cells but the header has %d; put quotation marks around a value that holds %q, as in "0%c0079"`,
 			len(r.record.cells), width, r.table.separator, r.table.separator)
 	}
+	if r.record.merged || r.table.underMerged != nil {
+		r.checkMerges()
+	}
 	var choices []string
 	var chosen bool
 	for _, column := range r.reader.columns {

@@ -53,6 +53,25 @@ const (
 type cell struct {
 	text string
 	kind cellKind
+	// mergedFrom is the earlier row in which the cell's merged cell starts, or zero.
+	mergedFrom int32
+	// beside marks the columns of a merged cell after its first.
+	beside bool
+	// sums marks a formula that only adds up the cell's own column.
+	sums bool
+}
+
+func (c cell) filled() bool { return c.kind == failed || c.value() != "" }
+
+// own reports a value that is not the repeat of a merged cell.
+func (c cell) own() bool { return c.mergedFrom == 0 && !c.beside && c.filled() }
+
+// heading is the cell as a column's name: on one line, and only in the first column of a merged cell.
+func (c cell) heading() string {
+	if c.beside {
+		return ""
+	}
+	return strings.Join(strings.Fields(c.value()), " ")
 }
 
 // value is the text without the spaces around it, or the marks that keep it text in a spreadsheet.
@@ -78,6 +97,8 @@ func trim(text string) string {
 type record struct {
 	number int
 	cells  []cell
+	// merged is set where a merged cell touches the row.
+	merged bool
 }
 
 func (r record) at(index int) cell {
@@ -87,15 +108,7 @@ func (r record) at(index int) cell {
 	return r.cells[index]
 }
 
-// totals reports a row that starts with the word for a sum.
-func (r record) totals() bool {
-	first := slices.IndexFunc(r.cells, func(c cell) bool { return c.value() != "" })
-	return slices.Contains([]string{"total", "totals", "grandtotal", "sum"}, fold(r.at(first).value()))
-}
-
-func filled(cells []cell) bool {
-	return slices.ContainsFunc(cells, func(c cell) bool { return c.kind == failed || c.value() != "" })
-}
+func filled(cells []cell) bool { return slices.ContainsFunc(cells, cell.own) }
 
 // grid is a worksheet, or a text file as one separator would split it.
 type grid struct {

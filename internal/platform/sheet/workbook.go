@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"encoding/xml"
+	"io"
 
 	"github.com/hookledger/hookledger/internal/value/fault"
 )
@@ -14,16 +15,21 @@ import (
 // Each sheet's header is held while the file is read.
 const maxSheets = 64
 
+// A workbook's cells may hold as much text as a CSV file, or this many times the workbook's size: real text packs no better.
+const maxExpansion = 10
+
 type workbook struct {
 	archive archive
 	strings *sharedStrings
 	// formats has an element for each cell style.
 	formats  []format
 	date1904 bool
+	// merges counts the merged cells of all sheets, and expanded the bytes of text that their cells have given.
+	merges, expanded, maxExpanded int
 }
 
 func openWorkbook(file File) (source, error) {
-	book := &workbook{strings: &sharedStrings{}}
+	book := &workbook{strings: &sharedStrings{}, maxExpanded: max(MaxBytes, maxExpansion*int(file.Size()))}
 	grids, err := book.open(file)
 	if err != nil {
 		book.strings.close()
@@ -73,11 +79,22 @@ func (w *workbook) open(file File) (grids []grid, err error) {
 		}
 		// A part that many sheets name would otherwise multiply the limit on unpacked bytes.
 		seen[part] = true
-		grids = append(grids, grid{sheet: listed.Name, date1904: w.date1904, scan: func(visit func(record) error) error {
-			return w.scan(part, visit)
-		}})
+		sheet, err := w.openSheet(part)
+		if err != nil {
+			return nil, err
+		}
+		grids = append(grids, grid{sheet: listed.Name, date1904: w.date1904, scan: sheet.scan})
 	}
 	return grids, nil
+}
+
+func (w *workbook) openSheet(part string) (*worksheet, error) {
+	sheet := &worksheet{book: w, part: part}
+	return sheet, w.archive.read(part, func(content io.Reader) (err error) {
+		sheet.merges, err = readMerges(content, maxMerges-w.merges)
+		w.merges += len(sheet.merges)
+		return err
+	})
 }
 
 // followLinks loads the styles and the shared texts, and returns the worksheets' parts by their links' IDs.

@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"archive/zip"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"io"
@@ -14,51 +15,88 @@ import (
 	"github.com/hookledger/hookledger/internal/value/fault"
 )
 
+// worksheet is a visible sheet of a workbook.
+type worksheet struct {
+	book   *workbook
+	part   string
+	merges []merge
+	// counted is how much of the sheet's text the workbook has counted, in any scan so far.
+	counted int
+}
+
 // scan keeps visit's errors apart from the workbook's own.
-func (w *workbook) scan(name string, visit func(record) error) error {
+func (s *worksheet) scan(visit func(record) error) error {
 	var stopped error
-	err := w.archive.stream(name, func(input *tokens) error {
+	err := s.book.archive.stream(s.part, func(input *tokens) error {
 		var row record
-		var rowBytes int
-		for {
-			token, err := input.Token()
+		var expanded int
+		for merged := (spreader{below: s.merges}); stopped == nil; {
+			size, err := s.book.readRow(&row, input)
 			if errors.Is(err, io.EOF) {
 				return nil
 			}
 			if err != nil {
 				return err
 			}
-			switch element := token.(type) {
-			case xml.StartElement:
-				switch element.Name.Local {
-				case "row":
-					stated, _ := strconv.ParseInt(attribute(element, "r"), 10, 31)
-					row, rowBytes = record{number: max(int(stated), row.number+1), cells: row.cells[:0]}, 0
-					if row.number > maxSheetRows {
-						return zip.ErrFormat
-					}
-				case "c":
-					size, err := w.addCell(&row, element, input)
-					if err != nil {
-						return err
-					}
-					if rowBytes += size; rowBytes > maxRowBytes {
-						return fault.TooLarge("row %d is longer than the limit of 1 MiB", row.number)
-					}
-				}
-			case xml.EndElement:
-				if element.Name.Local == "row" && filled(row.cells) {
-					if stopped = visit(row); stopped != nil {
-						return nil
-					}
-				}
+			if filled(row.cells) {
+				size += merged.spread(&row, s.book.maxExpanded)
+			}
+			// A separator for each cell, as in CSV.
+			expanded += size + len(row.cells)
+			if err := s.count(expanded, row.number); err != nil {
+				return err
+			}
+			if filled(row.cells) {
+				stopped = visit(row)
 			}
 		}
+		return nil
 	})
-	if stopped != nil {
-		return stopped
+	return cmp.Or(stopped, damaged(err))
+}
+
+// count bounds the text as it is read. A shared or merged text is stored once, however many cells repeat it.
+func (s *worksheet) count(expanded, row int) error {
+	s.book.expanded += max(0, expanded-s.counted)
+	s.counted = max(s.counted, expanded)
+	if s.book.expanded > s.book.maxExpanded {
+		return fault.TooLarge("by row %d, the workbook's cells hold more text than the limit of %d MiB, counting a repeated text each time; "+
+			"remove the columns that are not needed, or split it", row, s.book.maxExpanded>>20)
 	}
-	return damaged(err)
+	return nil
+}
+
+// readRow reads the row after the one given, and returns the size of its text. After the last, it returns io.EOF.
+func (w *workbook) readRow(row *record, input *tokens) (size int, err error) {
+	*row = record{number: row.number + 1, cells: row.cells[:0]}
+	for {
+		token, err := input.Token()
+		if err != nil {
+			return 0, err
+		}
+		switch element := token.(type) {
+		case xml.StartElement:
+			switch element.Name.Local {
+			case "row":
+				stated, _ := strconv.ParseInt(attribute(element, "r"), 10, 31)
+				if row.number = max(int(stated), row.number); row.number > maxSheetRows {
+					return 0, zip.ErrFormat
+				}
+			case "c":
+				added, err := w.addCell(row, element, input)
+				if err != nil {
+					return 0, err
+				}
+				if size += added; size > maxRowBytes {
+					return 0, fault.TooLarge("row %d is longer than the limit of 1 MiB", row.number)
+				}
+			}
+		case xml.EndElement:
+			if element.Name.Local == "row" {
+				return size, nil
+			}
+		}
+	}
 }
 
 // addCell reads a cell into its column, and returns its size.
@@ -85,7 +123,7 @@ func (w *workbook) addCell(row *record, element xml.StartElement, input *tokens)
 	switch kind := attribute(element, "t"); {
 	case kind == "e":
 		read.kind = failed
-	case text == "" && formula && kind != "str":
+	case text == "" && formula.present && kind != "str":
 		read = cell{text: "a formula with no saved result", kind: failed}
 	case text == "":
 	case kind == "s":
@@ -95,8 +133,9 @@ func (w *workbook) addCell(row *record, element xml.StartElement, input *tokens)
 	case kind == "b":
 		read.text = strings.ToUpper(strconv.FormatBool(text == "1"))
 	case kind == "" || kind == "n":
-		read = w.numberCell(strings.TrimSpace(text), format, formula)
+		read = w.numberCell(strings.TrimSpace(text), format, formula.present)
 	}
+	read.sums = formula.present && sumsColumn(formula.text, column)
 	if read.kind == typed && format == textFormat {
 		read.kind = literal
 	}
@@ -111,29 +150,38 @@ func (w *workbook) addCell(row *record, element xml.StartElement, input *tokens)
 // XML cannot hold most control characters, so a workbook spells them _x000D_.
 var escapedCharacter = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
 
+// formula has no text where it repeats another cell's.
+type formula struct {
+	present bool
+	text    string
+}
+
 // readText reads to the end of a cell or shared string, joining its runs of text.
 // Decoding each into a struct takes twice as long.
-func readText(input *tokens) (text string, formula bool, err error) {
+func readText(input *tokens) (text string, computed formula, err error) {
 	var joined strings.Builder
-	var inText, inPhonetics bool
+	var inText, inFormula, inPhonetics bool
 	for depth := input.depth; input.depth >= depth; {
 		token, err := input.Token()
 		if err != nil {
-			return "", false, err
+			return "", formula{}, err
 		}
 		switch element := token.(type) {
 		case xml.StartElement:
 			name := element.Name.Local
-			inText, inPhonetics, formula = name == "v" || name == "t", inPhonetics || name == "rPh", formula || name == "f"
+			inText, inFormula, inPhonetics = name == "v" || name == "t", name == "f", inPhonetics || name == "rPh"
+			computed.present = computed.present || inFormula
 		case xml.EndElement:
-			inText, inPhonetics = false, inPhonetics && element.Name.Local != "rPh"
+			inText, inFormula, inPhonetics = false, false, inPhonetics && element.Name.Local != "rPh"
 		case xml.CharData:
 			if inText && !inPhonetics {
 				joined.Write(element)
+			} else if inFormula {
+				computed.text = string(element)
 			}
 		}
 		if joined.Len() > maxRowBytes {
-			return "", false, fault.TooLarge("the workbook has a cell larger than the limit of 1 MiB")
+			return "", formula{}, fault.TooLarge("the workbook has a cell larger than the limit of 1 MiB")
 		}
 	}
 	if text = joined.String(); strings.Contains(text, "_x") {
@@ -142,5 +190,5 @@ func readText(input *tokens) (text string, formula bool, err error) {
 			return string(rune(code))
 		})
 	}
-	return text, formula, nil
+	return text, computed, nil
 }

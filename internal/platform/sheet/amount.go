@@ -8,6 +8,7 @@ import (
 
 	"github.com/shopspring/decimal"
 	"golang.org/x/text/currency"
+	"golang.org/x/text/width"
 
 	"github.com/hookledger/hookledger/internal/value/money"
 )
@@ -35,7 +36,7 @@ func splitNumeral(text string) (numeral, bool) {
 	if isDigits(strings.Replace(text, ".", "", 1)) {
 		return numeral{digits: text}, true
 	}
-	text = numeralMarks.Replace(text)
+	text = numeralMarks.Replace(width.Fold.String(text))
 	if zero := accountingZero.FindStringSubmatch(text); zero != nil {
 		return numeral{digits: "0", mark: zero[1] + zero[2]}, true
 	}

@@ -10,13 +10,12 @@ import (
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
-type format uint8
-
-const (
-	generalFormat format = iota
-	textFormat
-	dateFormat
-)
+// format is what a cell's number format says of its meaning.
+type format struct {
+	text, date bool
+	// digits is the width to which a format such as 00000 fills a number with zeros.
+	digits int
+}
 
 // builtInTextFormat is the number format "@".
 const builtInTextFormat = 49
@@ -38,17 +37,18 @@ func (w *workbook) loadFormats(name string) error {
 		return err
 	}
 	// The built-in formats are fixed by ECMA-376.
-	formats := map[int]format{builtInTextFormat: textFormat}
+	formats := map[int]format{builtInTextFormat: {text: true}}
 	for _, span := range [][2]int{{14, 22}, {27, 36}, {45, 47}, {50, 58}} {
 		for id := span[0]; id <= span[1]; id++ {
-			formats[id] = dateFormat
+			formats[id] = format{date: true}
 		}
 	}
 	for _, custom := range styles.Custom {
-		formats[custom.ID] = generalFormat
-		if strings.ContainsAny(formatLiterals.ReplaceAllString(custom.Code, ""), "ymdhYMDH") {
-			formats[custom.ID] = dateFormat
+		read := format{text: custom.Code == "@", date: strings.ContainsAny(formatLiterals.ReplaceAllString(custom.Code, ""), "ymdhYMDH")}
+		if strings.Trim(custom.Code, "0") == "" {
+			read.digits = min(len(custom.Code), spreadsheetDigits)
 		}
+		formats[custom.ID] = read
 	}
 	for _, style := range styles.Cells {
 		w.formats = append(w.formats, formats[style.Format])
@@ -66,7 +66,7 @@ func (w *workbook) numberCell(text string, format format, computed bool) cell {
 		return cell{text: text}
 	}
 	stored := decimal.RequireFromString(text)
-	if format == dateFormat {
+	if format.date {
 		return cell{text: serialTime(stored, w.date1904).Format(time.RFC3339Nano), kind: dated}
 	}
 	// A program, such as our own export, may have written more digits than a spreadsheet keeps, and meant them.
@@ -74,7 +74,11 @@ func (w *workbook) numberCell(text string, format format, computed bool) cell {
 		keptDigits(stored).InexactFloat64() != stored.InexactFloat64() {
 		return cell{text: stored.String(), kind: number}
 	}
-	return cell{text: withoutNoise(keptDigits(stored)).String(), kind: number}
+	if text = withoutNoise(keptDigits(stored)).String(); isDigits(text) {
+		// The ID 00123 may be the number 123 in such a format.
+		text = strings.Repeat("0", max(0, format.digits-len(text))) + text
+	}
+	return cell{text: text, kind: number}
 }
 
 func keptDigits(stored decimal.Decimal) decimal.Decimal {

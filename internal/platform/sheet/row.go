@@ -3,6 +3,7 @@ package sheet
 import (
 	"regexp"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/shopspring/decimal"
@@ -79,7 +80,9 @@ func (r *Row) Text(column string) string {
 	switch {
 	case read.kind == failed:
 		r.Fail(column, "holds %s in place of a value; mend it in the spreadsheet and save again", text.Clip(written, 40))
-	case !utf8.ValidString(written) || strings.ContainsRune(written, 0):
+	case strings.ContainsRune(written, 0):
+		r.Fail(column, "%.40q has a NUL character in it; remove that, or save the file as CSV UTF-8 or .xlsx", written)
+	case !utf8.ValidString(written):
 		r.Fail(column, "%.40q is not valid UTF-8 text; save the file as CSV UTF-8 or .xlsx", written)
 	default:
 		return written
@@ -110,8 +113,9 @@ func (r *Row) ID(column string) string {
 	if strings.ContainsAny(written, "\n\r\v\u0085\u2028\u2029") {
 		r.Fail(column, "%.60q has a line break in it; join the lines if they are one value, or give each its own row", written)
 	}
-	if strings.Contains(written, "\t") {
-		r.Fail(column, "%.60q has a tab in it; remove the tab", written)
+	if at := strings.IndexFunc(written, unicode.IsControl); at >= 0 {
+		control, _ := utf8.DecodeRuneInString(written[at:])
+		r.Fail(column, "%.60q has a tab or other control character (%q) in it; remove that", written, control)
 	}
 	if err := text.CheckID(column, written); err != nil {
 		r.Check(column, err)

@@ -27,13 +27,14 @@ func zipOf(t testing.TB, parts map[string]string) string {
 	return out.String()
 }
 
-// rawWorkbook has a header row and then those rows. Style 1 is a date, and the shared text 3 has 32,000 characters.
+// rawWorkbook has a header row and then those rows. Style 1 is a date, style 2 is 00000, and the shared text 3 has 32,000 characters.
 func rawWorkbook(t testing.TB, rows string, afterRows ...string) string {
 	return zipOf(t, map[string]string{
 		"xl/workbook.xml": `<workbook xmlns:r="r"><sheets><sheet name="Data" r:id="1"/></sheets></workbook>`,
 		"xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="1" Type="x/worksheet" Target="/xl/data.xml"/>` +
 			`<Relationship Type="x/styles" Target="styles.xml"/><Relationship Type="x/sharedStrings" Target="strings.xml"/></Relationships>`,
-		"xl/styles.xml": `<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>`,
+		"xl/styles.xml": `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="00000"/></numFmts>` +
+			`<cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="164"/></cellXfs></styleSheet>`,
 		"xl/strings.xml": `<sst><si><r><t>i</t></r><r><t>d</t></r><rPh><t>x</t></rPh></si><si><t>amount</t></si><si><t>starts</t></si>` +
 			`<si><t>` + strings.Repeat("x", 32_000) + `</t></si></sst>`,
 		"xl/data.xml": `<worksheet><sheetData><row><c t="s"><v>0</v></c><c t="s"><v>1</v></c><c t="s"><v>2</v></c></row>` +
@@ -62,6 +63,7 @@ func TestWorkbookCells(t *testing.T) {
 		`<c><f>(1000.34-1000)*100</f><v>34.000000000003183</v></c>`:             "34",
 		`<c><f>A1*100</f><v>15555550100.999998</v></c>`:                         "15555550101",
 		`<c><v>15555550101.000002</v></c>`:                                      "15555550101",
+		`<c s="2"><v>123</v></c><c s="2"><v>5</v></c>`:                          "00123 5.00",
 		`<c><v>1.5555550101E10</v></c>`:                                         "15555550101",
 	} {
 		requireRead(t, rawWorkbook(t, `<row>`+cells+`</row>`), want)

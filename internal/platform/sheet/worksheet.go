@@ -115,7 +115,7 @@ func (w *workbook) addCell(row *record, element xml.StartElement, input *tokens)
 	if err != nil {
 		return 0, err
 	}
-	format := generalFormat
+	var format format
 	if style, err := strconv.Atoi(attribute(element, "s")); err == nil && style >= 0 && style < len(w.formats) {
 		format = w.formats[style]
 	}
@@ -136,7 +136,7 @@ func (w *workbook) addCell(row *record, element xml.StartElement, input *tokens)
 		read = w.numberCell(strings.TrimSpace(text), format, formula.present)
 	}
 	read.sums = formula.present && sumsColumn(formula.text, column)
-	if read.kind == typed && format == textFormat {
+	if read.kind == typed && format.text {
 		read.kind = literal
 	}
 	if read.text == "" && column > len(row.cells)+1 {

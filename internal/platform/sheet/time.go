@@ -82,8 +82,11 @@ func plausible(at time.Time) time.Time {
 // month before the day. A spelling that leaves no doubt gives the same time
 // twice, and a reading that cannot be is zero.
 func readings(text string) (dayLeads, monthLeads time.Time) {
-	if at, err := time.Parse(time.RFC3339, text); err == nil {
-		return plausible(at), plausible(at)
+	// Most logs have one of these, which are read many times faster than the rest.
+	for _, layout := range []string{time.RFC3339, time.DateTime} {
+		if at, err := time.Parse(layout, text); err == nil {
+			return plausible(at), plausible(at)
+		}
 	}
 	if unix, err := strconv.ParseInt(text, 10, 64); err == nil && (len(text) == 10 || len(text) == 13) && text[0] == '1' {
 		at := time.UnixMilli(unix)

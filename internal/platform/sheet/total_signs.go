@@ -76,7 +76,8 @@ func wordSet(words string) map[string]bool {
 const maxLabelBytes = 80
 
 func labelOf(text string) label {
-	if len(text) > maxLabelBytes || !hasTotalWord(text) {
+	// One word with a digit in it is an ID or an amount, as most cells are.
+	if len(text) > maxLabelBytes || (strings.ContainsAny(text, "0123456789") && !strings.ContainsAny(text, " (")) || !hasTotalWord(text) {
 		return noLabel
 	}
 	if outside := brackets.ReplaceAllString(text, " "); hasTotalWord(outside) && onlyRemarks(outside) {

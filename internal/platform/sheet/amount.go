@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shopspring/decimal"
 	"golang.org/x/text/currency"
+	"golang.org/x/text/width"
 
 	"github.com/hookledger/hookledger/internal/value/money"
 )
@@ -18,7 +20,7 @@ var (
 	numeralParts = regexp.MustCompile(`^([^\d.,]*)([.,]?\d(?:[\d., ]*\d)?[.,]?)([eE][+-]?\d+)?([^\d.,]*)$`)
 	// Groups are of three digits, or as in India of two before the last.
 	grouped      = regexp.MustCompile(`^[1-9]\d{0,2}(( \d{3})+|(,\d{3})+|(\.\d{3})+|(,\d{2})+,\d{3})$`)
-	currencyMark = regexp.MustCompile(`^([A-Za-z]{0,2}\p{Sc}|[A-Za-z]{3})$`)
+	currencyMark = regexp.MustCompile(`^[A-Za-z]{0,2}\p{Sc}$`)
 	// The accounting format shows zero as a dash beside the symbol.
 	accountingZero = regexp.MustCompile(`^(\p{Sc}) *-$|^- *(\p{Sc})$`)
 )
@@ -34,7 +36,7 @@ func splitNumeral(text string) (numeral, bool) {
 	if isDigits(strings.Replace(text, ".", "", 1)) {
 		return numeral{digits: text}, true
 	}
-	text = numeralMarks.Replace(text)
+	text = numeralMarks.Replace(width.Fold.String(text))
 	if zero := accountingZero.FindStringSubmatch(text); zero != nil {
 		return numeral{digits: "0", mark: zero[1] + zero[2]}, true
 	}
@@ -59,12 +61,17 @@ func splitNumeral(text string) (numeral, bool) {
 }
 
 func isCurrency(mark string) bool {
-	if len(mark) == 3 && fold(mark) == strings.ToLower(mark) {
-		_, err := currency.ParseISO(mark)
-		return err == nil
-	}
 	// Cents would be read a hundred times too large.
-	return currencyMark.MatchString(mark) && !strings.Contains(mark, "¢")
+	return currencyNamed(mark) != "" || (currencyMark.MatchString(mark) && !strings.Contains(mark, "¢"))
+}
+
+// currencyNamed is the currency of a code or of a symbol with one meaning, and else empty.
+func currencyNamed(mark string) money.Currency {
+	if code := money.Currency(strings.ToUpper(mark)); code.Listed() {
+		return code
+	}
+	code, _ := money.CurrencyOfSymbol(mark)
+	return code
 }
 
 func isDigits(text string) bool {
@@ -114,9 +121,18 @@ func (r *Row) AmountIn(column string, want money.Currency) money.Amount {
 	if r.cell(column).kind != number {
 		text = r.plainNumber(column, text, want)
 	}
-	amount, err := money.Parse(column, text)
+	amount, err := parseAmount(column, text)
 	r.Check(column, err)
 	return amount
+}
+
+// parseAmount reads a plain number. A formula's result keeps its noise when it is saved as CSV.
+func parseAmount(column, plain string) (money.Amount, error) {
+	amount, err := money.Parse(column, plain)
+	if err != nil && storedNumber.MatchString(plain) {
+		return money.Parse(column, withoutNoise(decimal.RequireFromString(plain)).String())
+	}
+	return amount, err
 }
 
 // Whole reads a whole number that is not negative, such as a count of segments.
@@ -173,11 +189,13 @@ func (r *Row) cutAtComma(place int, n numeral) bool {
 
 // marks reports whether a symbol or code can stand for the currency.
 func marks(mark string, want money.Currency) bool {
+	if currencyNamed(mark) == want {
+		return true
+	}
 	unit, err := currency.ParseISO(string(want))
 	if err != nil {
-		return strings.EqualFold(mark, string(want))
+		return false
 	}
 	narrow := fmt.Sprint(currency.NarrowSymbol(unit))
-	spellings := []string{string(want), fmt.Sprint(currency.Symbol(unit)), narrow, string(want[:1]) + narrow, string(want[:2]) + narrow}
-	return slices.Contains(spellings, strings.ToUpper(mark))
+	return slices.Contains([]string{narrow, string(want[:1]) + narrow, string(want[:2]) + narrow}, strings.ToUpper(mark))
 }

@@ -3,7 +3,10 @@ package sheet
 import (
 	"regexp"
 	"strings"
+	"unicode"
 	"unicode/utf8"
+
+	"github.com/shopspring/decimal"
 
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/money"
@@ -45,6 +48,9 @@ func (r *Row) checkShape() {
 		r.Fail("", `has %d cells but the header has %d; put quotation marks around a value that holds %q, as in "0%c0079"`,
 			len(r.record.cells), width, r.table.separator, r.table.separator)
 	}
+	if r.record.merged || r.table.underMerged != nil {
+		r.checkMerges()
+	}
 	var choices []string
 	var chosen bool
 	for _, column := range r.reader.columns {
@@ -74,7 +80,9 @@ func (r *Row) Text(column string) string {
 	switch {
 	case read.kind == failed:
 		r.Fail(column, "holds %s in place of a value; mend it in the spreadsheet and save again", text.Clip(written, 40))
-	case !utf8.ValidString(written) || strings.ContainsRune(written, 0):
+	case strings.ContainsRune(written, 0):
+		r.Fail(column, "%.40q has a NUL character in it; remove that, or save the file as CSV UTF-8 or .xlsx", written)
+	case !utf8.ValidString(written):
 		r.Fail(column, "%.40q is not valid UTF-8 text; save the file as CSV UTF-8 or .xlsx", written)
 	default:
 		return written
@@ -93,11 +101,21 @@ func (r *Row) ID(column string) string {
 	if written == "" {
 		return ""
 	}
+	if read.kind == number && strings.Contains(written, ".") {
+		written = keptDigits(decimal.RequireFromString(written)).String()
+	}
 	unmarked := read.kind == typed && written == trim(read.text)
 	if (unmarked && (scientific.MatchString(written) || errorValue.MatchString(written))) ||
 		(read.kind == number && len(written) > spreadsheetDigits) || read.kind == dated {
 		r.Fail(column, "%.40q is what a spreadsheet has left of the real value; format the column as text and fill it in again from its origin", written)
 		return ""
+	}
+	if strings.ContainsAny(written, "\n\r\v\u0085\u2028\u2029") {
+		r.Fail(column, "%.60q has a line break in it; join the lines if they are one value, or give each its own row", written)
+	}
+	if at := strings.IndexFunc(written, unicode.IsControl); at >= 0 {
+		control, _ := utf8.DecodeRuneInString(written[at:])
+		r.Fail(column, "%.60q has a tab or other control character (%q) in it; remove that", written, control)
 	}
 	if err := text.CheckID(column, written); err != nil {
 		r.Check(column, err)
@@ -106,13 +124,13 @@ func (r *Row) ID(column string) string {
 	return written
 }
 
-// Currency reads a three-letter code in any letter case.
-func (r *Row) Currency(column string) money.Currency {
+// Currency reads a code as money.ParseCurrency does, or a symbol that has one meaning.
+func (r *Row) Currency(column string, inUse ...money.Currency) money.Currency {
 	text := r.Text(column)
-	if text == "" {
-		return ""
+	if currency, known := money.CurrencyOfSymbol(text); known || text == "" {
+		return currency
 	}
-	currency, err := money.ParseCurrency(column, text)
+	currency, err := money.ParseCurrency(column, text, inUse...)
 	r.Check(column, err)
 	return currency
 }

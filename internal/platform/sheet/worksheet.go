@@ -2,77 +2,101 @@ package sheet
 
 import (
 	"archive/zip"
-	"bufio"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"io"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 
-	"github.com/shopspring/decimal"
 	"github.com/xuri/excelize/v2"
 
 	"github.com/hookledger/hookledger/internal/value/fault"
-	"github.com/hookledger/hookledger/internal/value/money"
 )
 
+// worksheet is a visible sheet of a workbook.
+type worksheet struct {
+	book   *workbook
+	part   string
+	merges []merge
+	// counted is how much of the sheet's text the workbook has counted, in any scan so far.
+	counted int
+}
+
 // scan keeps visit's errors apart from the workbook's own.
-func (w *workbook) scan(name string, visit func(record) error) error {
+func (s *worksheet) scan(visit func(record) error) error {
 	var stopped error
-	err := w.stream(name, func(input *tokens) error {
+	err := s.book.archive.stream(s.part, func(input *tokens) error {
 		var row record
-		var rowBytes int
-		for {
-			token, err := input.Token()
+		var expanded int
+		for merged := (spreader{below: s.merges}); stopped == nil; {
+			size, err := s.book.readRow(&row, input)
 			if errors.Is(err, io.EOF) {
 				return nil
 			}
 			if err != nil {
 				return err
 			}
-			switch element := token.(type) {
-			case xml.StartElement:
-				switch element.Name.Local {
-				case "row":
-					stated, _ := strconv.ParseInt(attribute(element, "r"), 10, 31)
-					row, rowBytes = record{number: max(int(stated), row.number+1), cells: row.cells[:0]}, 0
-					if row.number > maxSheetRows {
-						return zip.ErrFormat
-					}
-				case "c":
-					size, err := w.addCell(&row, element, input)
-					if err != nil {
-						return err
-					}
-					if rowBytes += size; rowBytes > maxRowBytes {
-						return fault.TooLarge("row %d is longer than the limit of 1 MiB", row.number)
-					}
-				}
-			case xml.EndElement:
-				if element.Name.Local == "row" && filled(row.cells) {
-					if stopped = visit(row); stopped != nil {
-						return nil
-					}
-				}
+			if filled(row.cells) {
+				size += merged.spread(&row, s.book.maxExpanded)
+			}
+			// A separator for each cell, as in CSV.
+			expanded += size + len(row.cells)
+			if err := s.count(expanded, row.number); err != nil {
+				return err
+			}
+			if filled(row.cells) {
+				stopped = visit(row)
 			}
 		}
+		return nil
 	})
-	if stopped != nil {
-		return stopped
-	}
-	return damaged(err)
+	return cmp.Or(stopped, damaged(err))
 }
 
-func attribute(element xml.StartElement, name string) string {
-	for _, attr := range element.Attr {
-		if attr.Name.Local == name {
-			return attr.Value
+// count bounds the text as it is read. A shared or merged text is stored once, however many cells repeat it.
+func (s *worksheet) count(expanded, row int) error {
+	s.book.expanded += max(0, expanded-s.counted)
+	s.counted = max(s.counted, expanded)
+	if s.book.expanded > s.book.maxExpanded {
+		return fault.TooLarge("by row %d, the workbook's cells hold more text than the limit of %d MiB, counting a repeated text each time; "+
+			"remove the columns that are not needed, or split it", row, s.book.maxExpanded>>20)
+	}
+	return nil
+}
+
+// readRow reads the row after the one given, and returns the size of its text. After the last, it returns io.EOF.
+func (w *workbook) readRow(row *record, input *tokens) (size int, err error) {
+	*row = record{number: row.number + 1, cells: row.cells[:0]}
+	for {
+		token, err := input.Token()
+		if err != nil {
+			return 0, err
+		}
+		switch element := token.(type) {
+		case xml.StartElement:
+			switch element.Name.Local {
+			case "row":
+				stated, _ := strconv.ParseInt(attribute(element, "r"), 10, 31)
+				if row.number = max(int(stated), row.number); row.number > maxSheetRows {
+					return 0, zip.ErrFormat
+				}
+			case "c":
+				added, err := w.addCell(row, element, input)
+				if err != nil {
+					return 0, err
+				}
+				if size += added; size > maxRowBytes {
+					return 0, fault.TooLarge("row %d is longer than the limit of 1 MiB", row.number)
+				}
+			}
+		case xml.EndElement:
+			if element.Name.Local == "row" {
+				return size, nil
+			}
 		}
 	}
-	return ""
 }
 
 // addCell reads a cell into its column, and returns its size.
@@ -91,7 +115,7 @@ func (w *workbook) addCell(row *record, element xml.StartElement, input *tokens)
 	if err != nil {
 		return 0, err
 	}
-	format := generalFormat
+	var format format
 	if style, err := strconv.Atoi(attribute(element, "s")); err == nil && style >= 0 && style < len(w.formats) {
 		format = w.formats[style]
 	}
@@ -99,17 +123,20 @@ func (w *workbook) addCell(row *record, element xml.StartElement, input *tokens)
 	switch kind := attribute(element, "t"); {
 	case kind == "e":
 		read.kind = failed
-	case text == "" && formula && kind != "str":
+	case text == "" && formula.present && kind != "str":
 		read = cell{text: "a formula with no saved result", kind: failed}
 	case text == "":
 	case kind == "s":
-		read.text, err = w.strings.at(text)
+		read.text, err = w.strings.at(strings.TrimSpace(text))
+	case kind == "d":
+		read.kind = dated
 	case kind == "b":
 		read.text = strings.ToUpper(strconv.FormatBool(text == "1"))
 	case kind == "" || kind == "n":
-		read = w.numberCell(text, format)
+		read = w.numberCell(strings.TrimSpace(text), format, formula.present)
 	}
-	if read.kind == typed && format == textFormat {
+	read.sums = formula.present && sumsColumn(formula.text, column)
+	if read.kind == typed && format.text {
 		read.kind = literal
 	}
 	if read.text == "" && column > len(row.cells)+1 {
@@ -123,29 +150,38 @@ func (w *workbook) addCell(row *record, element xml.StartElement, input *tokens)
 // XML cannot hold most control characters, so a workbook spells them _x000D_.
 var escapedCharacter = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
 
+// formula has no text where it repeats another cell's.
+type formula struct {
+	present bool
+	text    string
+}
+
 // readText reads to the end of a cell or shared string, joining its runs of text.
 // Decoding each into a struct takes twice as long.
-func readText(input *tokens) (text string, formula bool, err error) {
+func readText(input *tokens) (text string, computed formula, err error) {
 	var joined strings.Builder
-	var inText, inPhonetics bool
+	var inText, inFormula, inPhonetics bool
 	for depth := input.depth; input.depth >= depth; {
 		token, err := input.Token()
 		if err != nil {
-			return "", false, err
+			return "", formula{}, err
 		}
 		switch element := token.(type) {
 		case xml.StartElement:
 			name := element.Name.Local
-			inText, inPhonetics, formula = name == "v" || name == "t", inPhonetics || name == "rPh", formula || name == "f"
+			inText, inFormula, inPhonetics = name == "v" || name == "t", name == "f", inPhonetics || name == "rPh"
+			computed.present = computed.present || inFormula
 		case xml.EndElement:
-			inText, inPhonetics = false, inPhonetics && element.Name.Local != "rPh"
+			inText, inFormula, inPhonetics = false, false, inPhonetics && element.Name.Local != "rPh"
 		case xml.CharData:
 			if inText && !inPhonetics {
 				joined.Write(element)
+			} else if inFormula {
+				computed.text = string(element)
 			}
 		}
 		if joined.Len() > maxRowBytes {
-			return "", false, fault.TooLarge("the workbook has a cell larger than the limit of 1 MiB")
+			return "", formula{}, fault.TooLarge("the workbook has a cell larger than the limit of 1 MiB")
 		}
 	}
 	if text = joined.String(); strings.Contains(text, "_x") {
@@ -154,110 +190,5 @@ func readText(input *tokens) (text string, formula bool, err error) {
 			return string(rune(code))
 		})
 	}
-	return text, formula, nil
-}
-
-// A spreadsheet's number is good for this many digits. The rest are the noise of its binary form.
-const spreadsheetDigits = 15
-
-var storedNumber = regexp.MustCompile(`^-?\d{1,40}(\.\d{1,40})?([eE][+-]?\d{1,2})?$`)
-
-func (w *workbook) numberCell(text string, format format) cell {
-	if !storedNumber.MatchString(text) {
-		return cell{text: text}
-	}
-	stored := decimal.RequireFromString(text)
-	if format == dateFormat {
-		return cell{text: serialTime(stored, w.date1904).Format(time.RFC3339Nano), kind: dated}
-	}
-	if stored.NumDigits() <= spreadsheetDigits {
-		return cell{text: stored.String(), kind: number}
-	}
-	shown := stored.Round(spreadsheetDigits - stored.Exponent() - int32(stored.NumDigits())) //nolint:gosec // At most 80 digits.
-	// A program, such as our own export, may have written more digits and meant them.
-	if stored.Exponent() >= -money.MaxPlaces && shown.InexactFloat64() != stored.InexactFloat64() {
-		shown = stored
-	}
-	return cell{text: shown.String(), kind: number}
-}
-
-// A workbook counts days from one of two dates, and is exact to the millisecond.
-var (
-	epoch1900       = time.Date(1899, time.December, 30, 0, 0, 0, 0, time.UTC)
-	epoch1904       = time.Date(1904, time.January, 1, 0, 0, 0, 0, time.UTC)
-	dayMilliseconds = decimal.NewFromInt(24 * 60 * 60 * 1000)
-)
-
-// serialTime keeps the milliseconds that excelize.ExcelDateToTime drops.
-func serialTime(days decimal.Decimal, date1904 bool) time.Time {
-	epoch := epoch1900
-	if date1904 {
-		epoch = epoch1904
-	}
-	return time.UnixMilli(epoch.UnixMilli() + days.Mul(dayMilliseconds).Round(0).IntPart()).UTC()
-}
-
-// Each costs four bytes of memory. This is five columns of distinct texts on a full sheet.
-const maxSharedStrings = 5 << 20
-
-// sharedStrings keeps a workbook's texts, which its cells name by index, on disk.
-type sharedStrings struct {
-	file *os.File
-	ends []uint32
-}
-
-func (s *sharedStrings) load(input *tokens) (err error) {
-	if s.file, err = os.CreateTemp("", "hookledger-strings-"); err != nil {
-		return err
-	}
-	// A file with no name is gone once it is closed, also after a crash.
-	if err := os.Remove(s.file.Name()); err != nil {
-		return err
-	}
-	output := bufio.NewWriter(s.file)
-	var end uint32
-	for {
-		token, err := input.Token()
-		if errors.Is(err, io.EOF) {
-			return output.Flush()
-		}
-		if err != nil {
-			return err
-		}
-		if element, starts := token.(xml.StartElement); !starts || element.Name.Local != "si" {
-			continue
-		}
-		if len(s.ends) == maxSharedStrings {
-			return fault.TooLarge("the workbook has more than the limit of %d different texts; save its data as CSV", maxSharedStrings)
-		}
-		text, _, err := readText(input)
-		if err != nil {
-			return err
-		}
-		if _, err := output.WriteString(text); err != nil {
-			return err
-		}
-		end += uint32(len(text)) //nolint:gosec // The whole workbook is within maxUnpackedBytes.
-		s.ends = append(s.ends, end)
-	}
-}
-
-func (s *sharedStrings) at(reference string) (string, error) {
-	index, err := strconv.Atoi(reference)
-	if err != nil || index < 0 || index >= len(s.ends) {
-		return "", zip.ErrFormat
-	}
-	var start uint32
-	if index > 0 {
-		start = s.ends[index-1]
-	}
-	text := make([]byte, s.ends[index]-start)
-	_, err = s.file.ReadAt(text, int64(start))
-	return string(text), err
-}
-
-func (s *sharedStrings) close() {
-	if s.file != nil {
-		_ = s.file.Close()
-	}
+	return text, computed, nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/books/rates"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
@@ -99,7 +100,11 @@ func (c *Console) accountPage(r *request) error {
 	if page.Balances, err = ledger.BalanceHistory(r.ctx, c.DB, owner.ID, window); err != nil {
 		return err
 	}
-	return r.showFiltered(views.AccountPage(page), badPeriod)
+	gaps, err := rates.Gaps(r.ctx, c.DB, owner.ID, owner.Currency)
+	if err != nil {
+		return err
+	}
+	return r.showFiltered(views.AccountPage(page, gaps), badPeriod)
 }
 
 func (c *Console) accountSpend(r *request) error {

@@ -1,20 +1,23 @@
 package web
 
 import (
+	"fmt"
 	"io"
 
 	"github.com/hookledger/hookledger/internal/books/rates"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
-	"github.com/hookledger/hookledger/internal/platform/upload"
 	"github.com/hookledger/hookledger/views"
 )
 
 func (c *Console) rateRoutes() []Route {
 	return append(exports("/rates", auth.Export, c.exportRates),
 		get("/rates", auth.Read, listPage(rates.ParseFilter, rates.List, views.RatesPage)),
-		get("/rates/new", auth.ManageAccounts, func(r *request) error { return r.show(views.SetRatePage()) }),
+		get("/rates/check", auth.Read, c.checkRate),
+		get("/rates/new", auth.ManageAccounts, newRatePage),
 		post("/rates", auth.ManageAccounts, c.setRate).from("/rates/new"),
+		get("/rates/:id/change", auth.ManageAccounts, c.changeRatePage),
+		post("/rates/:id/change", auth.ManageAccounts, c.setRate).from("/rates/:id/change"),
 		post("/rates/:id/delete", auth.ManageAccounts, c.deleteRate).from("/rates"),
 		get("/rates/import", auth.ManageAccounts, func(r *request) error { return r.show(views.RateImportPage()) }),
 		post("/rates/import", auth.ManageAccounts, c.previewRates).withUpload().from("/rates/import"),
@@ -30,16 +33,73 @@ func (c *Console) exportRates(r *request, format sheet.Format) error {
 	return r.downloadSheet("rates", format, func(out io.Writer) error { return rates.Export(r.ctx, c.DB, out, format, filter) })
 }
 
-func (c *Console) setRate(r *request) error {
-	rate, err := rates.Set(r.ctx, c.DB, r.actor, rates.Form{
-		Account: r.field("account"), Direction: r.field("direction"), Channel: r.field("channel"), Prefix: r.field("prefix"),
-		Category: r.field("category"), Price: r.field("price"), Currency: r.field("currency"), Starts: r.field("starts"),
-	})
+func (c *Console) checkRate(r *request) error {
+	if r.frame.URL.RawQuery == "" {
+		return r.show(views.RateCheckPage(nil))
+	}
+	reader := r.query()
+	usage := rates.ParseUsage(reader)
+	if err := reader.Done(); err != nil {
+		return r.showFiltered(views.RateCheckPage(nil), err)
+	}
+	verdict, err := rates.Check(r.ctx, c.DB, usage)
+	if err != nil {
+		return r.showFiltered(views.RateCheckPage(nil), err)
+	}
+	return r.show(views.RateCheckPage(&verdict))
+}
+
+func readRateForm(field func(string) string) rates.Form {
+	return rates.Form{
+		Account: field("account"), Direction: field("direction"), Channel: field("channel"), Prefix: field("prefix"), Country: field("country"),
+		Category: field("category"), Price: field("price"), Currency: field("currency"), Starts: field("starts"),
+		Retroactive: field("retroactive") == "true",
+	}
+}
+
+func newRatePage(r *request) error {
+	return r.show(views.SetRatePage(views.RateEditor{Form: readRateForm(r.query().Text)}))
+}
+
+func (c *Console) rateToChange(r *request) (*rates.Listed, error) {
+	id, err := rates.ParseID(r.param("id"))
+	if err != nil {
+		return nil, err
+	}
+	rate, err := rates.Get(r.ctx, c.DB, id)
+	return &rate, err
+}
+
+func (c *Console) changeRatePage(r *request) error {
+	rate, err := c.rateToChange(r)
 	if err != nil {
 		return err
 	}
-	return r.done(views.URL("/rates", "account", rate.Account.String(), "prefix", rate.Prefix),
-		"Set the rate to %s %s. Any events that were held for it are being applied.", rate.Currency, rate.Price)
+	return r.show(views.SetRatePage(views.EditorOf(rate)))
+}
+
+// setRate shows a preview in place of saving when that is asked for, or when the rate hides dearer ones that the person has not seen.
+func (c *Console) setRate(r *request) error {
+	form := readRateForm(r.field)
+	form.Replaces = r.param("id")
+	plan, err := rates.PreviewForm(r.ctx, c.DB, form)
+	if err != nil {
+		return err
+	}
+	editor := views.RateEditor{Form: form, Plan: plan, Previewed: fmt.Sprint(form)}
+	if r.field("preview") != "" || (plan.Hidden.Count > 0 && r.field("previewed") != editor.Previewed) {
+		if form.Replaces != "" {
+			if editor.Changing, err = c.rateToChange(r); err != nil {
+				return err
+			}
+		}
+		return r.show(views.SetRatePage(editor))
+	}
+	set, err := rates.Set(r.ctx, c.DB, r.actor, form)
+	if err != nil {
+		return err
+	}
+	return r.done(views.URL("/rates", "account", set.Account.String(), "prefix", set.NamedPrefix(), "country", string(set.Country)), "%s", views.RateSet(set))
 }
 
 func (c *Console) deleteRate(r *request) error {
@@ -47,39 +107,8 @@ func (c *Console) deleteRate(r *request) error {
 	if err != nil {
 		return err
 	}
-	if err := rates.Delete(r.ctx, c.DB, r.actor, id, false); err != nil {
+	if err := rates.Delete(r.ctx, c.DB, r.actor, id, r.field("retroactive") == "true"); err != nil {
 		return err
 	}
 	return r.done("/rates?"+r.http.URL.Query().Encode(), "Deleted the rate.")
-}
-
-func (c *Console) previewRates(r *request) error {
-	part, header, err := r.file()
-	if err != nil {
-		return err
-	}
-	file := io.NewSectionReader(part, 0, header.Size)
-	summary, err := rates.Preview(r.ctx, c.DB, file)
-	if err != nil {
-		return err
-	}
-	id, err := upload.Keep(r.ctx, c.DB, r.actor, header.Filename, file)
-	if err != nil {
-		return err
-	}
-	return r.show(views.RatePreviewPage(header.Filename, summary, views.Path("/rates/import", id)))
-}
-
-func (c *Console) importRates(r *request) error {
-	file, err := upload.Open(r.ctx, c.DB, r.actor, upload.ID(r.param("id")))
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	summary, err := rates.Import(r.ctx, c.DB, r.actor, file)
-	if err != nil {
-		return err
-	}
-	return r.done("/rates", "Imported %s: %s new, %s changed, %s unchanged.",
-		file.Name, views.Count(summary.New), views.Count(summary.Changed), views.Count(summary.Unchanged))
 }

@@ -90,9 +90,7 @@ func (c Card) ranked(usage Usage, digits string, findCountry func() address.Coun
 				continue
 			}
 			if rate.Country != "" && country == "" {
-				if country = soleCountry(rate.Prefix); country == "" {
-					country = findCountry()
-				}
+				country = findCountry()
 			}
 			if rate.Country == "" || rate.Country == country {
 				fitting = append(fitting, rate)

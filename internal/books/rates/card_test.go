@@ -70,7 +70,8 @@ func TestTheMostExactPlaceWins(t *testing.T) {
 		"0.07 country=NG", "0.08 prefix=2 account=acme", "0.09 country=FR currency=EUR")
 	for to, want := range map[address.Address]string{
 		toronto: "0.02", washington: "0.03", kingston: "0.01", "+13035550123": "0.04", london: "0.05",
-		"+441534888888": "0.06", "+2348031234567": "0.08", "+33612345678": "0.50", "12025": "0.50",
+		"+441534888888": "0.06", "GB.13491208655302741918": "0.05", "JE.13491208655302741918": "0.06", "+4420794600": "0.05",
+		"+2348031234567": "0.08", "+33612345678": "0.50", "12025": "0.50",
 	} {
 		require.Equal(t, want, priceOf(t, db, sms(to, time.Now())), to)
 	}

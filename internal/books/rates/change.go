@@ -3,6 +3,7 @@ package rates
 import (
 	"time"
 
+	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
@@ -48,6 +49,51 @@ type Change struct {
 	// Old is the price that it takes over from, or nil where the corridor had none.
 	Old    *money.Amount
 	Timing Timing
+	// Oddity is set in a file's summary.
+	Oddity Oddity
+	// added is a rate with a start of its own, which leaves the others as they are.
+	added    bool
+	position sheet.Position
+}
+
+// Oddity is why a change deserves a second look.
+type Oddity string
+
+// The oddities.
+const (
+	CatchAll     Oddity = "catch_all"
+	RewritesPast Oddity = "backdated"
+	LargeChange  Oddity = "large_change"
+)
+
+// oddities rise in weight.
+var oddities = []Oddity{LargeChange, RewritesPast, CatchAll}
+
+// largeFactor is a rise by half or a fall by a third, which is more than providers' usual steps.
+const largeFactor = 1.5
+
+func (c Change) oddity() Oddity {
+	switch {
+	case c.Prefix == "":
+		return CatchAll
+	case c.Reprices():
+		return RewritesPast
+	case c.Old != nil && factor(*c.Old, c.Price) >= largeFactor:
+		return LargeChange
+	default:
+		return ""
+	}
+}
+
+// Reprices reports another price for a time that has passed.
+func (c Change) Reprices() bool {
+	return c.Old != nil && !c.Old.Equal(c.Price) && (c.Timing == Backdated || c.Timing == FromTheBeginning)
+}
+
+// factor is how many times one price is the other. It only puts lists in order, and is infinite where one is free.
+func factor(a, b money.Amount) float64 {
+	x, y := a.Decimal().InexactFloat64(), b.Decimal().InexactFloat64()
+	return max(x, y) / min(x, y)
 }
 
 func unchanged(stored Rate) Change { return Change{Rate: stored, Old: &stored.Price, Timing: Never} }

@@ -32,7 +32,7 @@ var (
 		"BQ": "Bonaire; Bonaire, Sint Eustatius and Saba",
 		"CC": "Cocos Islands",
 		"CD": "Democratic Republic of the Congo; DR Congo; DRC; Congo, Dem Rep; Democratic Congo",
-		"CG": "Republic of the Congo; Congo, Rep",
+		"CG": "Republic of the Congo; Congo, Rep; Republic of the Congo (Brazzaville)",
 		"CI": "Ivory Coast",
 		"CN": "People's Republic of China",
 		"CV": "Cabo Verde",
@@ -71,6 +71,7 @@ var (
 		"VC": "Saint Vincent",
 		"VE": "Bolivarian Republic of Venezuela",
 		"VI": "United States Virgin Islands",
+		"VN": "Viet Nam",
 	}
 )
 
@@ -149,10 +150,13 @@ func countriesOf(code string) []string {
 	return phonenumbers.GetRegionCodesForCountryCode(number)
 }
 
-// soleCountry is empty where a calling code is shared.
-func soleCountry(code string) address.Country {
-	if countries := countriesOf(code); len(countries) == 1 {
-		return address.Country(countries[0])
+// countryOfPrefix is where numbers that start so are from. It is empty for no more than a calling code that countries share.
+func countryOfPrefix(prefix string) address.Country {
+	if len(countriesOf(prefix)) > 1 {
+		return ""
 	}
-	return ""
+	return address.Address("+" + prefix).Country()
 }
+
+// CountryOf is the country whose rate fits an address. It is empty where none can, as for a satellite network.
+func CountryOf(number address.Address) address.Country { return findCountry(string(number.Country())) }

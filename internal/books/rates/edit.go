@@ -3,11 +3,7 @@ package rates
 import (
 	"cmp"
 	"context"
-	"database/sql"
-	"errors"
-	"fmt"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
@@ -30,7 +26,7 @@ type Form struct {
 	Replaces string
 }
 
-func (f Form) parse() (Rate, error) {
+func (f Form) parse(currencies []money.Currency) (Rate, error) {
 	rate := Rate{Account: parseAccount(text.Text(f.Account))}
 	var err error
 	fields := query.NewReader(url.Values{"starts": {f.Starts}})
@@ -52,7 +48,7 @@ func (f Form) parse() (Rate, error) {
 	fields.Fail(err)
 	rate.Price, err = money.Parse("price", f.Price)
 	fields.Fail(cmp.Or(err, checkPrice(rate.Price)))
-	rate.Currency, err = money.ParseCurrency("currency", f.Currency)
+	rate.Currency, err = money.ParseCurrency("currency", f.Currency, currencies...)
 	fields.Fail(err)
 	rate.Starts = startsAt(fields.Time("starts"))
 	return rate, fields.Done()
@@ -63,7 +59,9 @@ type Plan struct {
 	Change
 	// Replaced is the rate that is taken away for it, if one is.
 	Replaced *Rate
-	edits    edits
+	// Hidden is set by PreviewForm.
+	Hidden Hidden
+	edits  edits
 }
 
 // Set gives a corridor a price. Its first holds from the beginning. A later one
@@ -100,11 +98,27 @@ func Set(ctx context.Context, db *sqlx.DB, actor audit.Actor, form Form) (Change
 	return plan.Change, nil
 }
 
+// PreviewForm says what Set would do, and changes nothing.
+func PreviewForm(ctx context.Context, q postgres.Querier, form Form) (*Plan, error) {
+	now := moment()
+	plan, err := form.plan(ctx, q, now)
+	if err != nil || plan.Idle() {
+		return plan, err
+	}
+	plan.Hidden, err = findHidden(ctx, q, now, plan.edits, plan.Prefix,
+		`SELECT `+columnsFromJSON+` FROM json_populate_recordset(NULL::rates, $3)`, postgres.Rows(plan.edits.written))
+	return plan, err
+}
+
 // Idle reports that the cards say this already.
 func (p *Plan) Idle() bool { return p.Timing == Never && p.Replaced == nil }
 
 func (f Form) plan(ctx context.Context, q postgres.Querier, now time.Time) (*Plan, error) {
-	rate, err := f.parse()
+	currencies, err := currenciesInUse(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	rate, err := f.parse(currencies)
 	if err != nil {
 		return nil, err
 	}
@@ -122,17 +136,18 @@ func (f Form) plan(ctx context.Context, q postgres.Querier, now time.Time) (*Pla
 	if err != nil {
 		return nil, err
 	}
-	switch then := h.at(rate.start()); {
+	switch {
 	case plan.Replaced != nil && (rate.Starts != nil || f.Retroactive):
 		plan.Change = h.put(rate)
 	case rate.Starts == nil && f.Retroactive:
 		plan.Change = h.putForAllTime(rate)
 	case rate.Starts == nil:
 		plan.Change = h.putNow(rate)
-	case !rate.Starts.After(now) && then != nil && then.Removed == nil && then.Price.Equal(rate.Price):
-		plan.Change = unchanged(*then)
-	default:
+	case rate.Starts.After(now):
+		// It is kept even at today's price, as another may yet be set to start before it.
 		plan.Change = h.put(rate)
+	default:
+		plan.Change = h.putUnlessSame(rate)
 	}
 	return plan, nil
 }
@@ -169,57 +184,4 @@ func (p *Plan) makeWay(ctx context.Context, q postgres.Querier, form Form, rate 
 	}
 	p.Replaced = &old
 	return nil
-}
-
-func loadRate(ctx context.Context, q postgres.Querier, id int64, now time.Time, edits *edits) (Rate, *history, error) {
-	rate, err := postgres.Get[Rate](ctx, q, `SELECT `+rateColumns+` FROM rates WHERE id = $1`, id)
-	if errors.Is(err, sql.ErrNoRows) {
-		err = fault.NotFound("there is no rate %d", id)
-	}
-	if err != nil {
-		return Rate{}, nil, err
-	}
-	h, err := loadHistory(ctx, q, rate, now, edits)
-	return rate, h, err
-}
-
-// ParseID reads a rate's ID from a path.
-func ParseID(text string) (int64, error) {
-	id, err := strconv.ParseInt(text, 10, 64)
-	if err != nil {
-		return 0, fault.NotFound("there is no rate %.40q", text)
-	}
-	return id, nil
-}
-
-// Delete removes a rate from now on, and it still prices what happened before. A retroactive
-// one removes it for all time. The debits that it priced keep their copy of it.
-func Delete(ctx context.Context, db *sqlx.DB, actor audit.Actor, id int64, retroactive bool) error {
-	return postgres.InTx(ctx, db, fmt.Sprint("deleting rate ", id), func(tx *postgres.Tx) error {
-		if err := lockCards(ctx, tx); err != nil {
-			return err
-		}
-		rate, h, err := loadRate(ctx, tx, id, moment(), &edits{})
-		if err != nil {
-			return err
-		}
-		detail := rate.describe()
-		switch {
-		case retroactive || h.state(rate) == Future:
-			h.drop(rate)
-			// A corridor that was closed stays closed, though the price before takes this one's time.
-			if before := h.at(rate.start()); before != nil && before.Removed == nil && rate.Removed != nil {
-				h.remove(*before, *rate.Removed)
-			}
-			detail += ", for all time"
-		case rate.Removed != nil:
-			return fault.NotFound("the rate %d was removed at %s", id, stamp(*rate.Removed))
-		default:
-			h.remove(rate, h.now)
-		}
-		if _, err := h.save(ctx, tx); err != nil {
-			return err
-		}
-		return audit.Record(ctx, tx, actor, "rate.delete", rate.cardName(), detail)
-	})
 }

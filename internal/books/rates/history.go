@@ -6,8 +6,6 @@ import (
 	"sort"
 	"time"
 
-	"github.com/lib/pq"
-
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 )
 
@@ -20,20 +18,19 @@ type history struct {
 	*edits
 }
 
-// edits are the writes that make the table agree with some histories.
-type edits struct {
-	dropped []int64
-	written []Rate
-}
-
 // newHistory picks from a corridor's stored rates. Where release 1 stored a word in two spellings, each keeps its own history.
 func newHistory(corridor Rate, stored []Rate, now time.Time, edits *edits) *history {
-	if len(stored) > 0 && !slices.ContainsFunc(stored, corridor.sameSpelling) {
-		corridor.Channel, corridor.Category = stored[0].Channel, stored[0].Category
-	}
+	corridor = spelledAsStored(corridor, stored)
 	rates := slices.DeleteFunc(slices.Clone(stored), func(r Rate) bool { return !corridor.sameSpelling(r) })
 	slices.SortFunc(rates, func(a, b Rate) int { return a.start().Compare(b.start()) })
 	return &history{corridor, rates, now, edits}
+}
+
+func spelledAsStored(rate Rate, stored []Rate) Rate {
+	if len(stored) > 0 && !slices.ContainsFunc(stored, rate.sameSpelling) {
+		rate.Channel, rate.Category = stored[0].Channel, stored[0].Category
+	}
+	return rate
 }
 
 func loadHistory(ctx context.Context, q postgres.Querier, corridor Rate, now time.Time, edits *edits) (*history, error) {
@@ -63,12 +60,17 @@ func (h *history) starting(like Rate) *Rate {
 	if started := h.startedBy(start); started > 0 && h.rates[started-1].start().Equal(start) {
 		return new(h.rates[started-1])
 	}
-	for _, unit := range []time.Duration{24 * time.Hour, time.Minute, time.Second} {
-		if like.Starts == nil || start.After(h.now) || !start.Truncate(unit).Equal(start) {
+	const day = 24 * time.Hour
+	for _, unit := range []time.Duration{day, time.Minute, time.Second} {
+		if like.Starts == nil || !start.Truncate(unit).Equal(start) || (unit == day && start.After(h.now)) {
 			continue
 		}
 		// Seconds are rounded, and the larger units cut off.
-		near := h.rates[h.startedBy(start.Add(-time.Second/2-1)):h.startedBy(earlier(start.Add(unit-1), h.now))]
+		from, to := start.Add(-time.Second/2-1), start.Add(unit-1)
+		if !start.After(h.now) && to.After(h.now) {
+			to = h.now
+		}
+		near := h.rates[h.startedBy(from):h.startedBy(to)]
 		if same := slices.IndexFunc(near, func(r Rate) bool { return r.Price.Equal(like.Price) }); same >= 0 {
 			return new(near[same])
 		}
@@ -77,13 +79,6 @@ func (h *history) starting(like Rate) *Rate {
 		}
 	}
 	return nil
-}
-
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
 }
 
 // put gives the corridor a price from exactly the rate's start.
@@ -102,9 +97,18 @@ func (h *history) put(rate Rate) Change {
 		h.rates[started-1] = rate
 	} else {
 		h.rates = slices.Insert(h.rates, started, rate)
+		change.added = change.Timing != FromNow
 	}
 	h.written = append(h.written, rate)
 	return change
+}
+
+// putUnlessSame is put, unless the price would be in force from that start anyway.
+func (h *history) putUnlessSame(rate Rate) Change {
+	if then := h.at(rate.start()); then != nil && then.Removed == nil && then.Price.Equal(rate.Price) {
+		return unchanged(*then)
+	}
+	return h.put(rate)
 }
 
 // putNow sets a price that names no start. Only a corridor's first holds from the beginning.
@@ -161,38 +165,3 @@ func (h *history) state(rate Rate) State {
 		return Past
 	}
 }
-
-func (e *edits) droppedIDs() pq.Int64Array { return append(pq.Int64Array{}, e.dropped...) }
-
-// save writes the edits and forgets them. It returns the ID of the last rate written.
-func (e *edits) save(ctx context.Context, tx *postgres.Tx) (last int64, err error) {
-	defer func() { *e = edits{} }()
-	if len(e.dropped) > 0 {
-		if _, err := tx.ExecContext(ctx, `DELETE FROM rates WHERE id = ANY ($1)`, e.droppedIDs()); err != nil {
-			return 0, err
-		}
-	}
-	// Even a statement that changes no row would wake every event that is held for a rate.
-	if len(e.written) == 0 {
-		return 0, nil
-	}
-	ids, err := postgres.Select[int64](ctx, tx, `
-		INSERT INTO rates (`+storedColumns+`)
-		SELECT coalesce(account, ''), prefix, country, direction, channel, category, currency, starts, removed, price
-		FROM json_populate_recordset(NULL::rates, $1)
-		ON CONFLICT ON CONSTRAINT rates_corridor DO UPDATE SET price = excluded.price, removed = excluded.removed
-		RETURNING id`, postgres.Rows(e.written))
-	if err != nil {
-		return 0, err
-	}
-	return ids[len(ids)-1], nil
-}
-
-// lockCards makes changes take turns, so that each builds on the history that the last one left. Intake never takes it.
-func lockCards(ctx context.Context, tx *postgres.Tx) error {
-	_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock('rates'::regclass::oid::bigint)`)
-	return err
-}
-
-// moment is when a change takes effect, as exact as a workbook keeps it.
-func moment() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }

@@ -37,7 +37,7 @@ func withAcme(t testing.TB) *sqlx.DB {
 }
 
 func mustImport(t testing.TB, db *sqlx.DB, file string) rates.Summary {
-	summary, err := rates.Import(t.Context(), db, finance, strings.NewReader(file))
+	summary, err := rates.Import(t.Context(), db, finance, strings.NewReader(file), rates.Options{})
 	require.NoError(t, err)
 	return summary
 }
@@ -46,6 +46,11 @@ func exported(t testing.TB, db *sqlx.DB, format sheet.Format) string {
 	var out bytes.Buffer
 	require.NoError(t, rates.Export(t.Context(), db, &out, format, rates.Filter{}))
 	return out.String()
+}
+
+// asExported adds the columns that only an export needs.
+func asExported(file string) string {
+	return strings.Replace(strings.ReplaceAll(file, "\n", ",,\n"), "starts,,", "starts,country,ended", 1)
 }
 
 func counts(s rates.Summary) [5]int { return [5]int{s.Rows, s.New, s.Changed, s.Unchanged, s.Repeated} }
@@ -59,19 +64,19 @@ func TestImportMergesByCorridor(t *testing.T) {
 	t.Parallel()
 	db := withAcme(t)
 	require.Equal(t, [5]int{4, 4, 0, 0, 0}, counts(mustImport(t, db, cleanFile)))
-	require.Equal(t, cleanFile, exported(t, db, sheet.CSV))
+	require.Equal(t, asExported(cleanFile), exported(t, db, sheet.CSV))
 
 	next := fileHeader + "outbound,sms,49,0.08,EUR,,,\noutbound,sms,+1202,0.0081,USD,,,\noutbound,sms,*,0.050,USD,,,\noutbound,sms,0049,0.080,EUR,,,\n"
-	preview, err := rates.Preview(t.Context(), db, strings.NewReader(next))
+	preview, err := rates.Preview(t.Context(), db, strings.NewReader(next), rates.Options{})
 	require.NoError(t, err)
 	require.Equal(t, [5]int{4, 1, 1, 1, 1}, counts(preview))
 	require.Equal(t, "0.16", preview.Totals["EUR"].String())
 	require.Len(t, preview.Changes, 2)
 	require.Equal(t, "1202 0.0079 0.0081", fmt.Sprint(preview.Changes[0].Prefix, " ", preview.Changes[0].Old, preview.Changes[0].Price))
 	require.Nil(t, preview.Changes[1].Old)
-	require.Equal(t, cleanFile, exported(t, db, sheet.CSV), "a preview changes nothing")
+	require.Equal(t, asExported(cleanFile), exported(t, db, sheet.CSV), "a preview changes nothing")
 
-	require.Equal(t, preview, mustImport(t, db, next))
+	require.Equal(t, counts(preview), counts(mustImport(t, db, next)))
 	require.Contains(t, exported(t, db, sheet.CSV), "1202,0.0081")
 	require.Equal(t, []string{
 		"rate.import 4 rows: 4 new, 0 changed, 0 unchanged, 0 repeated",
@@ -118,11 +123,11 @@ func TestABadRowRefusesTheWholeFile(t *testing.T) {
 		"outbound,sms,1,0.01,USD,,,1/2/2026":     `could be 1 February or 2 January`,
 		"outbound,sms,1,0.01,USD,,this or that,": `row 6, column "category"`,
 	} {
-		_, err := rates.Import(t.Context(), db, finance, strings.NewReader(cleanFile+row))
+		_, err := rates.Import(t.Context(), db, finance, strings.NewReader(cleanFile+row), rates.Options{})
 		require.ErrorContains(t, err, want)
 		require.True(t, fault.Is(err, fault.KindInvalid))
 	}
-	require.Equal(t, fileHeader, exported(t, db, sheet.CSV))
+	require.Equal(t, asExported(fileHeader), exported(t, db, sheet.CSV))
 	require.Empty(t, auditDetails(t, db))
 }
 
@@ -133,7 +138,7 @@ func TestSimultaneousImportsAddEachRateOnce(t *testing.T) {
 	var group errgroup.Group
 	for index := range added {
 		group.Go(func() error {
-			summary, err := rates.Import(t.Context(), db, finance, strings.NewReader(cleanFile))
+			summary, err := rates.Import(t.Context(), db, finance, strings.NewReader(cleanFile), rates.Options{})
 			added[index] = summary.New
 			return err
 		})

@@ -3,12 +3,14 @@ package rates
 import (
 	"context"
 	"io"
+	"strconv"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
+	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
@@ -32,69 +34,119 @@ type Filter struct {
 	// Prefix finds the rates whose prefix starts with it, and those whose prefix
 	// it starts with, so a whole number finds the rates that could price it.
 	Prefix   string
+	Country  address.Country
 	Category string
 	Currency money.Currency
+	// State must be Past to find the rates that were removed.
+	State State
 }
 
-// ParseFilter reads card, account, direction, channel, prefix, category and currency.
+// States lists every state.
+var States = []State{Present, Future, Past}
+
+// ParseFilter reads card, account, direction, channel, prefix, country, category, currency and state.
 func ParseFilter(r *query.Reader) Filter {
-	filter := Filter{
+	return Filter{
 		Card:      query.OneOf(r, "card", []CardKind{DefaultCard, AccountCards}),
 		Account:   ident.Account(r.Text("account")),
 		Direction: query.OneOf(r, "direction", directions),
+		Channel:   optional(r, "channel", parseChannel),
+		Prefix:    optional(r, "prefix", parseSoughtPrefix),
+		Country:   optional(r, "country", parseCountry),
+		Category:  optional(r, "category", parseCategory),
+		Currency:  optional(r, "currency", parseAnyCurrency),
+		State:     query.OneOf(r, "state", States),
 	}
-	var err error
-	if text := r.Text("channel"); text != "" {
-		filter.Channel, err = parseChannel(text)
-		r.Fail(err)
-	}
-	filter.Prefix, err = parsePrefix(r.Text("prefix"))
-	r.Fail(err)
-	filter.Category, err = parseCategory(r.Text("category"))
-	r.Fail(err)
-	if text := r.Text("currency"); text != "" {
-		filter.Currency, err = money.ParseCurrency("currency", text)
-		r.Fail(err)
-	}
-	return filter
 }
 
-func (f Filter) where() *postgres.Where {
+// parseSoughtPrefix also takes a whole number, whose groups could pass for a range.
+func parseSoughtPrefix(text string) (string, error) {
+	if digits, err := parsePrefix(prefixMarks.Replace(text)); err == nil {
+		return digits, nil
+	}
+	return parsePrefix(text)
+}
+
+func (f Filter) where(now time.Time) *postgres.Where {
 	var where postgres.Where
 	where.And(account.OutsideSandboxes("account"))
 	where.AndIf(f.Card == DefaultCard, "account = ''")
 	where.AndIf(f.Card == AccountCards, "account <> ''")
 	where.AndIf(f.Account != "", "account = ?", f.Account)
 	where.AndIf(f.Direction != "", "direction = ?", f.Direction)
-	where.AndIf(f.Channel != "", "channel = ?", f.Channel)
-	where.AndIf(f.Prefix != "", "starts_with(prefix, ?) OR starts_with(?, prefix)", f.Prefix, f.Prefix)
-	where.AndIf(f.Category != "", "category = ?", f.Category)
+	where.AndIf(f.Channel != "", folded("channel")+" = ?", fold(f.Channel))
+	where.AndIf(f.Prefix != "", "starts_with(prefix, ?) OR (starts_with(?, prefix) AND country IN ('', ?))", f.Prefix, f.Prefix, countryOfPrefix(f.Prefix))
+	where.AndIf(f.Country != "", "country = ?", f.Country)
+	where.AndIf(f.Category != "", folded("category")+" = ?", fold(f.Category))
 	where.AndIf(f.Currency != "", "currency = ?", f.Currency)
+	where.AndIf(f.State != Past, "removed IS NULL")
+	where.AndIf(f.State == Past, "ends <= ?", now)
+	where.AndIf(f.State == Present, "coalesce(starts <= ?, true) AND coalesce(ends > ?, true)", now, now)
+	where.AndIf(f.State == Future, "starts > ?", now)
 	return &where
 }
 
-// List returns a page of rates, newest first.
-func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Page) (query.List[Rate], error) {
-	where := filter.where()
-	return query.Newest(ctx, q, `SELECT `+rateColumns+` FROM rates`, where, "id", page,
-		func(r Rate) int64 { return r.ID })
+// Listed is a rate with the end of its time.
+type Listed struct {
+	Rate
+	// Ends is when the corridor's next rate starts, or this one was removed. It is nil where neither is so.
+	Ends *time.Time `db:"ends"`
 }
 
-var exported = []sheet.Field[Rate]{
-	sheet.TextField("direction", func(r Rate) event.Direction { return r.Direction }),
-	sheet.TextField("channel", func(r Rate) event.Channel { return r.Channel }),
-	sheet.TextField("prefix", func(r Rate) string { return r.Prefix }),
-	sheet.AmountField("price", func(r Rate) money.Amount { return r.Price }),
-	sheet.TextField("currency", func(r Rate) money.Currency { return r.Currency }),
-	sheet.TextField("account", func(r Rate) ident.Account { return r.Account }),
-	sheet.TextField("category", func(r Rate) string { return r.Category }),
-	sheet.TimeField("starts", func(r Rate) time.Time { return r.start() }),
+// State is where the rate stands at a time.
+func (l Listed) State(now time.Time) State {
+	switch {
+	case l.start().After(now):
+		return Future
+	case l.Ends != nil && !l.Ends.After(now):
+		return Past
+	default:
+		return Present
+	}
+}
+
+var selectListed = postgres.SelectFrom[Listed](`(
+	SELECT ` + rateColumns + `, least(removed, (
+		SELECT min(starts) FROM rates
+		WHERE (` + corridorColumns + `) = (r.account, r.prefix, r.country, r.direction, r.channel, r.category, r.currency)
+			AND starts > coalesce(r.starts, '-infinity'))) AS ends
+	FROM rates r) rates`)
+
+// Get returns one rate.
+func Get(ctx context.Context, q postgres.Querier, id int64) (Listed, error) {
+	return postgres.Find[Listed](ctx, q, "rate", selectListed+`WHERE id = $1`, strconv.FormatInt(id, 10))
+}
+
+// List returns a page of rates, newest first.
+func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Page) (query.List[Listed], error) {
+	return query.Newest(ctx, q, selectListed, filter.where(time.Now()), "id", page, func(r Listed) int64 { return r.ID })
+}
+
+func exportFields(now time.Time) []sheet.Field[Listed] {
+	return []sheet.Field[Listed]{
+		sheet.TextField("direction", func(r Listed) event.Direction { return r.Direction }),
+		sheet.TextField("channel", func(r Listed) event.Channel { return r.Channel }),
+		sheet.TextField("prefix", Listed.NamedPrefix),
+		sheet.AmountField("price", func(r Listed) money.Amount { return r.Price }),
+		sheet.TextField("currency", func(r Listed) money.Currency { return r.Currency }),
+		sheet.TextField("account", func(r Listed) ident.Account { return r.Account }),
+		sheet.TextField("category", func(r Listed) string { return r.Category }),
+		sheet.TimeField("starts", Listed.start),
+		sheet.TextField("country", func(r Listed) address.Country { return r.Country }),
+		sheet.TimeField("ended", func(r Listed) time.Time {
+			if r.State(now) != Past {
+				return time.Time{}
+			}
+			return *r.Ends
+		}),
+	}
 }
 
 // Export writes the filter's rates as a file that can be edited and imported again.
 func Export(ctx context.Context, q postgres.Querier, out io.Writer, format sheet.Format, filter Filter) error {
-	return sheet.Export(out, format, exported, func(add func(Rate) error) error {
-		where := filter.where()
-		return query.Each(ctx, q, add, `SELECT `+rateColumns+` FROM rates`+where.SQL()+`ORDER BY `+keyColumns, where.Args...)
+	now := time.Now()
+	return sheet.Export(out, format, exportFields(now), func(add func(Listed) error) error {
+		where := filter.where(now)
+		return query.Each(ctx, q, add, selectListed+where.SQL()+`ORDER BY `+corridorColumns+`, starts NULLS FIRST`, where.Args...)
 	})
 }

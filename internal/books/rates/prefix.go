@@ -102,8 +102,8 @@ func spans(first, last string) bool {
 	case len(last) > len(first):
 		return false
 	case len(countriesOf(first)) > 0:
-		// A calling code and what follows it, as in 44-20 or 44-7, unless both are codes of one zone, as in 44-49.
-		return len(last) == len(first) && last > first && last[0] == first[0]
+		// A calling code and what follows it, as in 44-20 or 44-77, unless both could be codes, as in 44-49 or 1-9.
+		return len(last) == len(first) && last > first && (len(last) == 1 || last[0] == first[0] || len(countriesOf(last)) > 0)
 	default:
 		return len(last) == len(first) || last > first[len(first)-len(last):]
 	}

@@ -69,7 +69,7 @@ func (l layout) columns() []sheet.Column {
 	return columns
 }
 
-// openLayout finds a file's layout by its header. A file with none is told what it lacks as a list.
+// openLayout finds a file's layout by its header. A file with none is told what it lacks for the nearest one.
 func openLayout(ctx context.Context, file sheet.File) (*sheet.Reader, layout, error) {
 	var lacks error
 	for l := ownCard; l <= marketGrid; l++ {
@@ -88,11 +88,16 @@ func openLayout(ctx context.Context, file sheet.File) (*sheet.Reader, layout, er
 			reader.Close()
 			err = fault.Invalid("file", "the header lacks prefix or country; its other columns are %.200q", strings.Join(reader.Ignored(), ", "))
 		}
-		if l == countryList {
+		if l == countryList || (l == marketGrid && namesCategories(ctx, file)) {
 			lacks = err
 		}
 	}
 	return nil, 0, lacks
+}
+
+func namesCategories(ctx context.Context, file sheet.File) bool {
+	top, err := sheet.Peek(ctx, file)
+	return err == nil && top.Guess(sheet.Column{Name: categoryColumns[0], Aliases: categoryColumns[1:]}) != ""
 }
 
 // checkStandIns refuses a file that neither a column nor an option completes.

@@ -91,6 +91,7 @@ func TestAListByCountryAndCarrier(t *testing.T) {
 func TestAListByMarketAndCategory(t *testing.T) {
 	t.Parallel()
 	db := withAcme(t)
+	require.Contains(t, refusal(t, db, "Market,Marketing,Utilty\nIndia,0.01,0.02", outboundSMS), `has "Utilty" but no utility`)
 	summary := importWith(t, db, byMarket, "direction=outbound&channel=WhatsApp")
 	require.Equal(t, []string{"row 10", "row 11", "row 12"}, passedRows(summary))
 	const india, poland, vienna, athens = "+919812345678", "+48512345678", "+436641234567", "+306912345678"

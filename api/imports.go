@@ -32,6 +32,8 @@ type importReply struct {
 	// How many incidents the import opened.
 	Incidents      int      `json:"incidents"`
 	IgnoredColumns []string `json:"ignored_columns"`
+	// Totals and headings, which are not among the rows.
+	PassedOver []string `json:"passed_over"`
 }
 
 func moveIn(kind movein.Kind) func(*call, bool, *upload.File) (importReply, error) {
@@ -47,6 +49,7 @@ func moveIn(kind movein.Kind) func(*call, bool, *upload.File) (importReply, erro
 			Preview: preview, Rows: summary.Rows, New: summary.New, Unchanged: summary.Unchanged, Repeated: summary.Repeated,
 			Totals: summary.Totals, Posted: summary.Posted,
 			AlreadyPosted: summary.AlreadyPosted, Incidents: summary.Incidents, IgnoredColumns: all(summary.IgnoredColumns),
+			PassedOver: all(summary.PassedOver),
 		}, err
 	}
 }

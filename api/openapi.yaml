@@ -2251,7 +2251,7 @@ components:
         percent: {$ref: "#/components/schemas/Numeral", description: "A review opens at this share of the amount; 80 by default."}
     Import:
       type: object
-      required: [preview, rows, new, unchanged, repeated, totals, posted, already_posted, incidents, ignored_columns]
+      required: [preview, rows, new, unchanged, repeated, totals, posted, already_posted, incidents, ignored_columns, passed_over]
       properties:
         preview: {type: boolean}
         rows: {type: integer}
@@ -2263,9 +2263,10 @@ components:
         already_posted: {type: integer, description: Settled IDs that have an entry here too.}
         incidents: {type: integer, description: How many incidents the import opened.}
         ignored_columns: {type: array, items: {type: string}}
+        passed_over: {type: array, items: {type: string}, description: "The first 20 rows that are totals or headings, and so are not among `rows`."}
     Reconciliation:
       type: object
-      required: [id, source, from, to, stage, rows, outside_window, totals, counts, results, ignored_columns, actor, created_at]
+      required: [id, source, from, to, stage, rows, outside_window, totals, counts, results, ignored_columns, passed_over, actor, created_at]
       properties:
         id: {type: string}
         source: {type: string}
@@ -2278,6 +2279,7 @@ components:
         counts: {type: object, additionalProperties: {type: integer}, description: By class.}
         results: {type: array, items: {$ref: "#/components/schemas/LostResult"}, description: "What posting the lost messages would do or, once done, what it did."}
         ignored_columns: {type: array, items: {type: string}}
+        passed_over: {type: array, items: {type: string}, description: "The first 20 rows that are totals or headings, and so are not among `rows`."}
         actor: {type: string}
         created_at: {$ref: "#/components/schemas/Time"}
     LogRow:

@@ -45,6 +45,7 @@ type reconciliationReply struct {
 	// What posting the lost messages would do or, once done, what it did.
 	Results        []lostResultReply `json:"results"`
 	IgnoredColumns []string          `json:"ignored_columns"`
+	PassedOver     []string          `json:"passed_over"`
 	Actor          audit.Actor       `json:"actor"`
 	CreatedAt      instant           `json:"created_at"`
 }
@@ -80,7 +81,8 @@ func presentReconciliation(r reconcile.Reconciliation) reconciliationReply {
 	}
 	return reconciliationReply{
 		ID: r.ID, Source: r.Source, From: instant(r.From), To: instant(r.To), Stage: stageOf(r.Progress), Actor: r.Actor, CreatedAt: instant(r.CreatedAt),
-		Rows: summary.Rows, OutsideWindow: summary.OutsideWindow, Totals: summary.Totals, Counts: counts, IgnoredColumns: all(summary.IgnoredColumns),
+		Rows: summary.Rows, OutsideWindow: summary.OutsideWindow, Totals: summary.Totals, Counts: counts,
+		IgnoredColumns: all(summary.IgnoredColumns), PassedOver: all(summary.PassedOver),
 		Results: each(r.Totals(), func(t bulk.Total) lostResultReply {
 			return lostResultReply{t.Result, optional(t.Currency), t.Items, t.Charged}
 		}),

@@ -117,7 +117,7 @@ func LoadDebits(ctx context.Context, q postgres.Querier, messages []ident.Messag
 		Pricing  event.Pricing
 		Segments int
 	}](ctx, q, `
-		SELECT m.id AS message, m.entry, coalesce(billed.facts::jsonb - 'message', jsonb_build_object('occurred_at', m.occurred_at)) AS billed,
+		SELECT m.id AS message, m.entry, coalesce(billed.facts::jsonb #- '{message,text}', jsonb_build_object('occurred_at', m.occurred_at)) AS billed,
 			coalesce((SELECT pricing FROM sources WHERE name = billed.source), '') AS pricing,
 			coalesce((SELECT segments FROM logged_messages WHERE message_id = m.message_id AND namespace = m.namespace), 0) AS segments
 		FROM messages m LEFT JOIN events billed ON billed.id = m.event WHERE m.id = ANY ($1)`, postgres.Array(messages))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/fault"
@@ -40,8 +41,8 @@ type ThresholdForm struct {
 	Currency, Amount, Percent string
 }
 
-func (f ThresholdForm) parse() (Threshold, error) {
-	currency, err := money.ParseCurrency("currency", f.Currency)
+func (f ThresholdForm) parse(inUse []money.Currency) (Threshold, error) {
+	currency, err := money.ParseCurrency("currency", f.Currency, inUse...)
 	if err != nil {
 		return Threshold{}, err
 	}
@@ -61,7 +62,11 @@ func (f ThresholdForm) parse() (Threshold, error) {
 
 // SetThreshold sets a currency's threshold, and opens this month's reviews that it makes due.
 func SetThreshold(ctx context.Context, db *sqlx.DB, actor audit.Actor, form ThresholdForm) (Threshold, error) {
-	set, err := form.parse()
+	inUse, err := account.Currencies(ctx, db)
+	if err != nil {
+		return Threshold{}, err
+	}
+	set, err := form.parse(inUse)
 	if err != nil {
 		return Threshold{}, err
 	}

@@ -40,6 +40,8 @@ func (a Account) Overdrawn() bool { return a.Balance.Sign() < 0 }
 // Draft is a new account as a person typed it. The name defaults to the ID.
 type Draft struct {
 	ID, Name, Currency, LowBalance string
+	// kept is the currency of an account that is being edited.
+	kept money.Currency
 }
 
 // An ID is one segment of a URL's path.
@@ -66,7 +68,7 @@ func (d Draft) Check() (Account, error) {
 			return Account{}, err
 		}
 	}
-	checked.Currency, err = money.ParseCurrency("currency", d.Currency)
+	checked.Currency, err = money.ParseCurrency("currency", d.Currency, d.kept)
 	return checked, err
 }
 
@@ -112,6 +114,11 @@ func InsertMany(ctx context.Context, tx *postgres.Tx, accounts []Account, owned 
 		err = beginTenures(ctx, tx, owned)
 	}
 	return err
+}
+
+// Currencies returns those that accounts have. Some may be no ISO 4217 code, or no longer one.
+func Currencies(ctx context.Context, q postgres.Querier) ([]money.Currency, error) {
+	return postgres.Select[money.Currency](ctx, q, `SELECT DISTINCT currency FROM accounts`)
 }
 
 // Get returns one account.

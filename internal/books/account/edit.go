@@ -31,7 +31,7 @@ func Edit(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Account,
 		if was.Sandbox {
 			return fault.Conflict("a smoke test's sandbox cannot be edited")
 		}
-		draft := Draft{ID: id.String(), Name: was.Name, Currency: string(was.Currency), LowBalance: was.LowBalance.String()}
+		draft := Draft{ID: id.String(), Name: was.Name, Currency: string(was.Currency), LowBalance: was.LowBalance.String(), kept: was.Currency}
 		if changes.Name != nil {
 			draft.Name = *changes.Name
 		}

@@ -43,7 +43,7 @@ func (d Debit) price(card rates.Card, message *inbox.Message) (price, event.Reas
 	case statesPrice(d.PricedBy, &d.Billed, d.Currency):
 		return statedPrice(&d.Billed, message), ""
 	}
-	return priceByCard(card, message, d.Currency, d.Billed.OccurredAt)
+	return priceByCard(card, message, d.Currency, d.Billed.Began())
 }
 
 // counted gives the message its best count: a log's, else a webhook's, else its text's.

@@ -74,7 +74,7 @@ type accountFile struct {
 }
 
 func runAccounts(ctx context.Context, db *sqlx.DB, actor audit.Actor, reader *sheet.Reader, summary *Summary) error {
-	currencies, err := postgres.Select[money.Currency](ctx, db, `SELECT DISTINCT currency FROM accounts`)
+	currencies, err := account.Currencies(ctx, db)
 	if err != nil {
 		return err
 	}

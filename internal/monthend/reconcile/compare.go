@@ -146,6 +146,7 @@ func stageLog(ctx context.Context, tx *postgres.Tx, request Request, reader *she
 				postgres.JSON[event.Facts]{V: bare}, postgres.JSON[*event.Facts]{V: facts})
 		})
 	})
+	summary.PassedOver = reader.PassedOver()
 	if err == nil && summary.OutsideWindow == summary.Rows && !last.IsZero() {
 		// The wrong file would otherwise pass for a log that lost nothing, and close an outage.
 		err = fault.Invalid("file", "has no row in the window; its rows run from %s to %s UTC", first.Format(time.DateTime), last.Format(time.DateTime))

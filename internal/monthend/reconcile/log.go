@@ -166,6 +166,7 @@ func (l logReader) amount(row *sheet.Row, column string) (*money.Amount, money.C
 	if currency == "" {
 		row.Fail(column, "has no currency; give the log's currency, or a column that states it")
 	}
+	row.CountOnce(column)
 	amount := row.AmountIn(column, currency)
 	if amount.Sign() < 0 {
 		amount = amount.Neg()

@@ -69,6 +69,8 @@ type Summary struct {
 	Totals         money.Totals  `json:"totals"`
 	Counts         map[Class]int `json:"counts"`
 	IgnoredColumns []string      `json:"ignored_columns"`
+	// PassedOver is the first rows that are totals or headings.
+	PassedOver []string `json:"passed_over"`
 }
 
 // Lost is how many messages were lost.

@@ -28,7 +28,7 @@ type Item struct {
 type Facts struct {
 	// ProviderType is the provider's own word for the event, such as "message.finalized".
 	ProviderType string `json:"provider_type,omitempty"`
-	// OccurredAt picks the rate. Intake puts the arrival time where a provider states none.
+	// OccurredAt picks the owner and the rate, as Began says. Intake puts the arrival time where a provider states none.
 	OccurredAt time.Time     `json:"occurred_at,omitzero"`
 	Account    ident.Account `json:"account,omitempty"`
 	// Amount is never negative. It is nil where the event states none. The source's Pricing says whether it is a price.
@@ -146,7 +146,7 @@ func (f *Facts) SubjectID() string {
 
 // Began is the earliest time at which the event shows its message to exist.
 func (f *Facts) Began() time.Time {
-	if f.Message.BeganAt.IsZero() || f.OccurredAt.Before(f.Message.BeganAt) {
+	if f.Message == nil || f.Message.BeganAt.IsZero() || f.OccurredAt.Before(f.Message.BeganAt) {
 		return f.OccurredAt
 	}
 	return f.Message.BeganAt

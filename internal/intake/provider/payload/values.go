@@ -141,7 +141,7 @@ func (f Fields) Currency(name string) money.Currency {
 	if !f.Has(name) {
 		return ""
 	}
-	currency, err := money.ParseCurrency(f.path+name, f.str(name))
+	currency, err := money.ParseAnyCurrency(f.path+name, f.str(name))
 	f.Fail(err)
 	return currency
 }

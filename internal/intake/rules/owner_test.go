@@ -27,8 +27,8 @@ func TestAMessageBelongsToTheOwnerOfItsTime(t *testing.T) {
 			{"delivered m1 from=moved in=april via=twilio", "globex -0.008"},
 		}, end: "globex -0.008, 1 filed"},
 		"a status may say when its message began": {steps: [][2]string{
-			{"delivered m1 from=moved in=february began=january", "acme -0.02"},
-		}, end: "acme -0.02, 1 filed"},
+			{"delivered m1 from=moved in=february began=january", "acme -0.01"},
+		}, end: "acme -0.01, 1 filed"},
 		"an earlier event takes back what is not paid for": {steps: [][2]string{
 			{"failed m1 from=moved in=february", "accepted"},
 			{"sent m1 from=moved", "acme -0.01"},

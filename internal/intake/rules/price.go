@@ -51,7 +51,7 @@ func priceByCard(card rates.Card, message *inbox.Message, currency money.Currenc
 		Account: message.Account, Currency: currency, Direction: message.Direction, Channel: message.Channel,
 		Outside: message.Outside, Category: message.Category(), At: at,
 	})
-	return priceAt(ledger.Pricing{Rate: &rate.Price, RatePrefix: rate.Prefix}, message), missing
+	return priceAt(ledger.Pricing{Rate: &rate.Price, RatePrefix: rate.Prefix, RateCountry: rate.Country}, message), missing
 }
 
 // priceAt is the message's segments × the rate of how.

@@ -8,9 +8,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/books/rates"
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/standard"
 	"github.com/hookledger/hookledger/internal/intake/rules"
+	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
@@ -90,12 +92,63 @@ func TestCorrectingAtOnceOrFromAStalePreviewPostsOnce(t *testing.T) {
 		webhooks = append(webhooks, callback(fmt.Sprint(i), event.Sent))
 	}
 	d.deliverAll(webhooks)
-	d.Rate(event.Outbound, event.SMS, "", "0.5")
+	d.backdate("0.5")
 	stale := d.previewCorrection()
-	d.Rate(event.Outbound, event.SMS, "", "0.02")
+	d.backdate("0.02")
 	assert.Zero(t, d.correct(stale))
 
 	assert.Equal(t, 600, d.correct(d.previewCorrection(), d.previewCorrection()))
 	assert.Equal(t, "-12.00", d.Balance(apptest.Acme))
+	d.RequireBalanced()
+}
+
+func (d desk) backdate(price string) {
+	d.t.Helper()
+	_, err := rates.Set(d.t.Context(), d.DB, apptest.Actor, rates.Form{Direction: "outbound", Channel: "sms", Price: price, Currency: "USD", Retroactive: true})
+	require.NoError(d.t, err)
+}
+
+func (d desk) correctCounts(log reconcile.ID) int {
+	d.t.Helper()
+	id, err := reconcile.PreviewCorrection(d.t.Context(), d.DB, apptest.Actor, reconcile.Scope{Reconciliation: log})
+	require.NoError(d.t, err)
+	if preview := d.awaitCorrection(id); preview.Items > 0 {
+		return d.correct(preview)
+	}
+	return 0
+}
+
+func TestCorrectingACountBackdatesNoPrice(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	long, short := callback("long", event.Sent), callback("short", event.Sent)
+	d.twilio.Deliver(long)
+	d.twilio.Deliver(short)
+	d.Rate(event.Outbound, event.SMS, "", "0.02")
+	assert.Zero(t, d.previewCorrection().Items, "a rise starts now")
+
+	// This corridor's first price holds from the beginning.
+	d.Rate(event.Outbound, event.SMS, "1", "0.5")
+	assert.Equal(t, 1, d.correctCounts(d.compare(logRow(long, 3), logRow(short, 1)).ID))
+	assert.Equal(t, []string{"0.03", "0.01"}, []string{d.paid(long.SubjectID), d.paid(short.SubjectID)})
+	d.RequireBalanced()
+}
+
+func TestASourcesWrongPricingIsPutRight(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	carrier := d.Source("carrier", standard.Name)
+	carrier.Deliver(apptest.Message("e1", "m1", event.Sent))
+	for _, step := range []struct {
+		pricing event.Pricing
+		want    string
+	}{{event.PricingRates, "0.01"}, {event.PricingEvent, "0.0075"}} {
+		options, err := source.ParseOptions("", string(step.pricing), "")
+		require.NoError(t, err)
+		_, err = source.Update(t.Context(), d.DB, apptest.Actor, carrier.Name(), options)
+		require.NoError(t, err)
+		assert.Equal(t, 1, d.correct(d.previewCorrection()))
+		assert.Equal(t, step.want, d.paid("m1"))
+	}
 	d.RequireBalanced()
 }

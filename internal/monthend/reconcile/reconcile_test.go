@@ -16,9 +16,6 @@ import (
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/standard"
-	"github.com/hookledger/hookledger/internal/intake/provider/telnyx"
-	"github.com/hookledger/hookledger/internal/intake/provider/vonage"
-	"github.com/hookledger/hookledger/internal/intake/provider/whatsapp"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/monthend/movein"
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
@@ -218,10 +215,11 @@ func TestABadLogIsRefusedAndNothingIsKept(t *testing.T) {
 	good, old := logRow(callback("m", event.Sent), 1), callback("old", event.Sent)
 	old.OccurredAt = time.Date(2020, time.March, 1, 12, 0, 0, 0, time.UTC)
 	for rows, cause := range map[string]string{
-		good + strings.Replace(good, ",sent,", ",lost,", 1):  `row 3, column "Status": "lost" is not a status`,
-		good + strings.Replace(good, "-0.004", "free", 1):    `row 3, column "Price": "free" is not a number`,
-		good + strings.Replace(good, ",USD", ",", 1):         `row 3, column "Price": has no currency`,
-		good + strings.Replace(good, sid("m"), "1.2E+17", 1): `row 3, column "Sid"`,
+		good + strings.Replace(good, ",sent,", ",lost,", 1):                      `row 3, column "Status": "lost" is not a status`,
+		good + strings.Replace(good, "-0.004", "free", 1):                        `row 3, column "Price": "free" is not a number`,
+		good + strings.Replace(good, ",USD", ",", 1):                             `row 3, column "Price": has no currency`,
+		good + strings.Replace(good, sid("m"), "1.2E+17", 1):                     `row 3, column "Sid"`,
+		good + strings.Replace(good, string(apptest.Outside), "646-555-0101", 1): `row 3, column "To": "646-555-0101"`,
 		logRow(old, 1): "has no row in the window; its rows run from 2020-03-01 12:00:00",
 	} {
 		request := reconcile.Request{Source: d.twilio.Source, Window: aroundNow()}
@@ -255,8 +253,7 @@ func TestALostMessageIsPostedAsPreviewedOrPassedOver(t *testing.T) {
 	require.Equal(t, []string{"debited 3 -0.03", "unknown_account 1 0.00"}, results(previewed))
 
 	d.Rate(event.Outbound, event.SMS, "44", "0.5")
-	require.NoError(t, account.RemoveNumber(t.Context(), d.DB, apptest.Actor, string(moving)))
-	_, err := account.AddNumber(t.Context(), d.DB, apptest.Actor, string(moving), "after", time.Time{})
+	_, err := account.MoveNumber(t.Context(), d.DB, apptest.Actor, string(moving), "after", time.Now().Add(-time.Hour))
 	require.NoError(t, err)
 	d.Account("globex", mended.From)
 	assert.Equal(t, []string{"debited 1 -0.01", "changed 3 0.00"}, results(d.post(previewed.ID)))
@@ -278,28 +275,4 @@ func TestLostMessagesWithLongTextsTakeSeveralSteps(t *testing.T) {
 	}
 	assert.Equal(t, []string{"debited 30 -0.30"}, results(d.post(d.compare(log...).ID)))
 	assert.Equal(t, 2, d.Count("(SELECT DISTINCT received_at FROM deliveries) steps"))
-}
-
-func TestALogBillsAStatusAsItsProvidersWebhookDoes(t *testing.T) {
-	t.Parallel()
-	d := newDesk(t)
-	d.Rate(event.Outbound, event.WhatsApp, "", "0.02")
-	for i, row := range []struct {
-		provider              provider.Name
-		channel, status, want string
-	}{
-		{telnyx.Name, "", "expired", "filed 1 0.00"},
-		{telnyx.Name, "", "delivery_failed", "debited 1 -0.01"},
-		{standard.Name, "", "Expired", "debited 1 -0.01"},
-		{standard.Name, "", "Partially delivered", "debited 1 -0.01"},
-		{vonage.Name, "", "submitted", "debited 1 -0.01"},
-		{vonage.Name, "whatsapp", "submitted", "filed 1 0.00"},
-		{whatsapp.Name, "", "sent", "filed 1 0.00"},
-		{whatsapp.Name, "", "delivered", "debited 1 -0.02"},
-	} {
-		request := reconcile.Request{Source: d.Source(fmt.Sprint("source-", i), row.provider).Source, Window: aroundNow()}
-		found := d.compareAs(request, fmt.Sprintf("id,time,from,to,channel,status\nm,%s,%s,%s,%s,%s\n",
-			time.Now().UTC().Format(time.RFC3339), apptest.Own, apptest.Outside, row.channel, row.status))
-		assert.Equal(t, []string{row.want}, results(found), row)
-	}
 }

@@ -254,7 +254,7 @@ func entryFacts(entry ledger.Row) templ.Component {
 						}
 						ctx = templ.InitializeContext(ctx)
 						var templ_7745c5c3_Var12 string
-						templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(entryPricing(entry.Entry))
+						templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(debitPricing(entry.Entry))
 						if templ_7745c5c3_Err != nil {
 							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/entry.templ`, Line: 48, Col: 32}
 						}

@@ -88,13 +88,6 @@ func entrySentence(d ledger.Detail) string {
 	return sentence
 }
 
-func entryPricing(e ledger.Entry) string {
-	if e.Rate == nil {
-		return "The amount that the event stated"
-	}
-	return fmt.Sprintf("%s × %s, the rate for %s", Plural(e.Segments, "segment", "segments"), e.Rate, strings.ToLower(prefixWords(e.RatePrefix)))
-}
-
 func prefixWords(prefix string) string {
 	if prefix == "" {
 		return "Any address"

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/books/rates"
 	"github.com/hookledger/hookledger/internal/desk/story"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/source"
@@ -117,7 +118,10 @@ func debitPricing(debit ledger.Entry) string {
 		pricing += " (assumed)"
 	}
 	pricing += " × " + debit.Rate.String()
-	if debit.RatePrefix == "" {
+	switch {
+	case debit.RateCountry != "":
+		return pricing + ", the rate for " + rates.CountryName(debit.RateCountry)
+	case debit.RatePrefix == "":
 		return pricing + ", the rate for any number"
 	}
 	return pricing + ", the rate for +" + debit.RatePrefix

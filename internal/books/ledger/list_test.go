@@ -21,6 +21,23 @@ import (
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
+func TestAMessageThatFailedInPartIsListedAsFailed(t *testing.T) {
+	b := openBooks(t)
+	for id, statuses := range map[string][]event.Status{
+		"failed first": {event.Undelivered, event.Delivered}, "failed last": {event.Delivered, event.Undelivered}, "whole": {event.Sent, event.Delivered},
+	} {
+		for _, status := range statuses {
+			b.send(id, status)
+		}
+	}
+	var listed []string
+	for _, row := range b.list("view=debited_but_failed") {
+		listed = append(listed, row.MessageID)
+	}
+	assert.ElementsMatch(t, []string{"failed first", "failed last"}, listed)
+	assert.Len(t, b.list("view=debited_but_failed&message_id=failed last"), 1)
+}
+
 func TestFilters(t *testing.T) {
 	b := openBooks(t)
 	b.Rate(event.Outbound, event.SMS, "1", "0.01")

@@ -47,13 +47,19 @@ func Assign(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Event,
 
 // Dismiss gives up on a held event, and on the rest of its message. Its key stays, so a retry is a duplicate.
 func Dismiss(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Event, reason string) error {
+	_, err := dismiss(ctx, db, actor, id, reason)
+	return err
+}
+
+// dismiss returns how many holds it ended.
+func dismiss(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Event, reason string) (int, error) {
 	reason, err := text.Note("reason", reason)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	return changeHold(ctx, db, id, func(tx *postgres.Tx, held Event) error {
-		ended, err := rule(ctx, tx, held, Ruling{Dismissal: reason})
-		if err != nil {
+	var ended []ident.Event
+	err = changeHold(ctx, db, id, func(tx *postgres.Tx, held Event) (err error) {
+		if ended, err = rule(ctx, tx, held, Ruling{Dismissal: reason}); err != nil {
 			return err
 		}
 		if held.Facts.V.Payment != nil {
@@ -64,6 +70,7 @@ func Dismiss(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Event
 		}
 		return audit.Record(ctx, tx, actor, "event.dismiss", id.String(), reason)
 	})
+	return len(ended), err
 }
 
 // rule keeps the ruling, if the event is a message's, and returns the held events of that message or payment.
@@ -99,17 +106,17 @@ func changeHold(ctx context.Context, db *sqlx.DB, id ident.Event, change func(*p
 
 // AssignEach assigns those of the events that are still held, and returns how many they were.
 func AssignEach(ctx context.Context, db *sqlx.DB, actor audit.Actor, ids []ident.Event, owner ident.Account) (int, error) {
-	return changeEach(ids, func(id ident.Event) error { return Assign(ctx, db, actor, id, owner) })
+	return changeEach(ids, func(id ident.Event) (int, error) { return 1, Assign(ctx, db, actor, id, owner) })
 }
 
-// DismissEach dismisses those of the events that are still held, and returns how many they were.
+// DismissEach dismisses those of the events that are still held, and returns how many holds that ended.
 func DismissEach(ctx context.Context, db *sqlx.DB, actor audit.Actor, ids []ident.Event, reason string) (int, error) {
-	return changeEach(ids, func(id ident.Event) error { return Dismiss(ctx, db, actor, id, reason) })
+	return changeEach(ids, func(id ident.Event) (int, error) { return dismiss(ctx, db, actor, id, reason) })
 }
 
 // changeEach gives each event its own transaction, so that intake never waits for a whole page of them.
 // One that the worker released meanwhile is passed over, unless that leaves none.
-func changeEach(ids []ident.Event, change func(ident.Event) error) (int, error) {
+func changeEach(ids []ident.Event, change func(ident.Event) (int, error)) (int, error) {
 	if len(ids) == 0 {
 		return 0, fault.Invalid("event", "is required; choose at least one")
 	}
@@ -119,9 +126,9 @@ func changeEach(ids []ident.Event, change func(ident.Event) error) (int, error) 
 	var changed int
 	var passedOver error
 	for _, id := range ids {
-		switch err := change(id); {
+		switch count, err := change(id); {
 		case err == nil:
-			changed++
+			changed += count
 		case fault.Is(err, fault.KindConflict) || fault.Is(err, fault.KindNotFound):
 			passedOver = err
 		default:

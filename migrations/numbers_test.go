@@ -1,0 +1,191 @@
+package migrations_test
+
+import (
+	"encoding/hex"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookledger/hookledger/internal/assure/verify"
+	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/intake/provider"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/testkit/apptest"
+	"github.com/hookledger/hookledger/internal/testkit/pgtest"
+	"github.com/hookledger/hookledger/internal/value/address"
+	"github.com/hookledger/hookledger/internal/value/event"
+)
+
+const bakery address.Address = "+13035550110"
+
+// released is release 1's dump, to which a test adds rows before it upgrades.
+type released struct {
+	*sqlx.DB
+	t   *testing.T
+	url string
+}
+
+func openRelease(t *testing.T) released {
+	t.Parallel()
+	url := restore(t, "testdata/release-1.sql.gz")
+	db := pgtest.Open(t, url)
+	// The functions are temporary, and so are one session's.
+	db.SetMaxOpenConns(1)
+	functions, err := os.ReadFile("testdata/numbers-in-release-1.sql")
+	require.NoError(t, err)
+	db.MustExec(string(functions))
+	return released{db, t, url}
+}
+
+func (r released) file(name, source, key string, own, outside address.Address, status event.Status) {
+	r.MustExec(`SELECT pg_temp.file($1, $2, $3, $4, $5, $6, $7, $8)`,
+		name, inbox.ThreadOf("demo-bakery", own, outside), source, key, own, outside, status, status == event.Delivered)
+}
+
+// upgrade also checks that no money moved and that the books are whole.
+func (r released) upgrade() *apptest.App {
+	const balances = `SELECT string_agg(balance::text, ' ' ORDER BY id) FROM accounts`
+	var before, after string
+	require.NoError(r.t, r.Get(&before, balances))
+	app := upgrade(r.t, r.url)
+	require.NoError(r.t, r.Get(&after, balances))
+	require.Equal(r.t, before, after)
+	check, err := verify.Run(r.t.Context(), app.DB, apptest.Actor)
+	require.NoError(r.t, err)
+	require.True(r.t, check.Clean(), "%+v", check.Findings)
+	return app
+}
+
+// owners spells a number's tenures, oldest first, with each time as its day of the month.
+func owners(t *testing.T, app *apptest.App, number string) string {
+	history, err := account.GetHistory(t.Context(), app.DB, number)
+	require.NoError(t, err)
+	day := func(at *time.Time) string {
+		if at == nil {
+			return ""
+		}
+		return fmt.Sprint(at.UTC().Day())
+	}
+	var spelled string
+	for _, tenure := range history.Tenures {
+		spelled = fmt.Sprintf("%s %s-%s, %s", strings.TrimPrefix(tenure.Account.String(), "demo-"), day(tenure.Since), day(tenure.Until), spelled)
+	}
+	return strings.TrimSuffix(spelled, ", ")
+}
+
+func TestEarlierOwnersAreRebuiltFromTheAuditLog(t *testing.T) {
+	old := openRelease(t)
+	old.MustExec(`
+		INSERT INTO audit_log (at, actor, action, subject, detail)
+		SELECT make_timestamptz(2026, 3, day, 0, 0, 0, 'UTC'), 'finance', action, subject, detail FROM (VALUES
+			(1, 'number.add', '11111', 'to demo-bakery'), (2, 'number.remove', '11111', 'from demo-bakery'),
+			(3, 'number.add', '11111', 'to demo-clinic'), (4, 'number.remove', '11111', 'from demo-clinic'),
+			(5, 'number.add', '11111', 'to demo-bakery'),
+			(6, 'accounts.import', 'accounts', ''), (7, 'number.remove', '22222', 'from demo-bakery'),
+			(8, 'accounts.import', 'accounts', ''), (9, 'number.remove', '22222', 'from demo-clinic'),
+			(12, 'number.remove', '33333', 'from demo-clinic'), (11, 'number.add', '33333', 'to demo-bakery'),
+			(10, 'number.remove', '33333', 'from demo-bakery'), (10, 'number.add', '33333', 'to demo-bakery')
+		) done (day, action, subject, detail);
+		INSERT INTO numbers VALUES ('11111', 'demo-bakery', '2026-03-05Z'), ('33333', 'demo-bakery', '2026-03-10Z'), ('n/a', 'demo-clinic', now())`)
+	app := old.upgrade()
+
+	require.Equal(t, "bakery -", owners(t, app, string(bakery)))
+	require.Equal(t, "bakery -2, clinic 3-4, bakery 5-", owners(t, app, "11111"))
+	require.Equal(t, "bakery -7, clinic 8-9", owners(t, app, "22222"), "numbers that came by an import")
+	require.Equal(t, "clinic -12, bakery 12-", owners(t, app, "33333"), "a clock that went back")
+	require.NoError(t, account.RemoveNumber(t.Context(), app.DB, apptest.Actor, "n/a"))
+}
+
+func TestOurNumbersSpellingsBecomeOne(t *testing.T) {
+	old := openRelease(t)
+	old.MustExec(`
+		INSERT INTO numbers (address, account) VALUES
+			('+22997123456', 'demo-bakery'),
+			('+541123456789', 'demo-clinic'), ('+5491123456789', 'demo-clinic'),
+			('+4407700900123', 'demo-bakery'), ('+447700900123', 'demo-clinic'),
+			('467190000000001', 'demo-bakery'), ('107083064136738', 'demo-bakery');
+		SELECT pg_temp.hold('benin', '+2290197123456', '+22507345678'), pg_temp.hold('disputed', '+4407700900123', '+12025550101')`)
+	old.file("long", "demo-vonage", "v1", "467190000000001", "+12025550101", event.Delivered)
+	app := old.upgrade()
+
+	require.Equal(t, "bakery -", owners(t, app, "+2290197123456"))
+	require.Equal(t, "clinic -", owners(t, app, "+541123456789"))
+	require.Equal(t, "bakery -", owners(t, app, "+467190000000001"))
+	require.Equal(t, "bakery -", owners(t, app, "107083064136738"))
+	app.AwaitCount(1, `messages WHERE message_id = 'benin' AND account = 'demo-bakery' AND outside_address = '+2250707345678' AND text = '¡Hola!'`)
+
+	require.Zero(t, app.Count(`tenures WHERE address LIKE '+44%'`), "no guess picks one of two owners")
+	require.Equal(t, 1, app.Count(`audit_log WHERE subject = '+447700900123' AND detail LIKE '%demo-bakery as +4407700900123, demo-clinic as +447700900123'`))
+	_, err := account.AddNumber(t.Context(), app.DB, apptest.Actor, "+447700900123", "demo-clinic", time.Time{})
+	require.NoError(t, err)
+	app.AwaitCount(1, `messages WHERE message_id = 'disputed' AND account = 'demo-clinic'`)
+}
+
+func TestOnePersonsThreadsAreMerged(t *testing.T) {
+	old := openRelease(t)
+	old.file("a", "demo-standard", "m1", bakery, "+5491123456789", event.Delivered)
+	old.file("b", "demo-standard", "m2:+541123456789", bakery, "+541123456789", event.Delivered)
+	old.file("c", "demo-standard", "m3", bakery, "+54111523456789", event.Sent)
+	old.file("d", "demo-standard", "twice", bakery, "+2250707345678", event.Delivered)
+	old.file("e", "demo-twilio", "twice", bakery, "+22507345678", event.Delivered)
+	old.file("f", "demo-twilio", "m4", bakery, "+22507345678", event.Delivered)
+	app := old.upgrade()
+
+	merged, err := inbox.GetThread(t.Context(), app.DB, inbox.ThreadOf("demo-bakery", bakery, "+5491123456789"))
+	require.NoError(t, err)
+	require.EqualValues(t, "msg_c", merged.LastID)
+	require.Equal(t, 3, app.Count(`messages WHERE thread = $1 AND outside_address = $2`, merged.ID, merged.Outside))
+	require.Equal(t, 1, app.Count(`threads WHERE outside_address LIKE '+54%'`))
+	require.Equal(t, 1, app.Count(`messages WHERE message_id = 'm2:+541123456789'`), "only a group's key is ours to respell")
+	require.Equal(t, 2, app.Count(`messages WHERE thread = $1`, inbox.ThreadOf("demo-bakery", bakery, "+2250707345678")))
+	require.Equal(t, 1, app.Count(`threads WHERE outside_address = '+22507345678' AND last_message = 'msg_e'`), "a thread cannot hold a message twice")
+}
+
+func TestAGroupsLateStatusDebitsNothingAgain(t *testing.T) {
+	old := openRelease(t)
+	old.file("a", "demo-whatsapp", "one:+22507345678", bakery, "+22507345678", event.Delivered)
+	old.file("b", "demo-whatsapp", "split:+2250707345678", bakery, "+2250707345678", event.Sent)
+	old.file("c", "demo-whatsapp", "split:+22507345678", bakery, "+22507345678", event.Delivered)
+	old.file("d", "demo-whatsapp", "both:+2250707345678", bakery, "+2250707345678", event.Delivered)
+	old.file("e", "demo-whatsapp", "both:+22507345678", bakery, "+22507345678", event.Delivered)
+	old.MustExec(`INSERT INTO settled (subject_id, namespace, kind) VALUES ('settled:+22997123456', 'demo-whatsapp', 'message')`)
+	app := old.upgrade()
+	app.Rate(event.Outbound, event.WhatsApp, "", "0.01")
+	keys, err := source.Keys(t.Context(), app.DB, app.Box, "demo-whatsapp", time.Now())
+	require.NoError(t, err)
+	signing := keys[slices.IndexFunc(keys, func(key source.Secret) bool { return key.Purpose == source.Signing })]
+	report := func(id, participant, status string) event.Outcome {
+		body := fmt.Appendf(nil, `{"object": "whatsapp_business_account", "entry": [{"changes": [{"field": "messages", "value": {
+			"metadata": {"display_phone_number": "13035550110"}, "statuses": [{"id": %q, "status": %q, "recipient_type": "group",
+			"recipient_id": "G", "recipient_participant_id": %q, "pricing": {"billable": true, "category": "marketing"}}]}}]}]}`, id, status, participant)
+		header := http.Header{"X-Hub-Signature-256": {"sha256=" + hex.EncodeToString(provider.MAC([]byte(signing.Text.Reveal()), "", body))}}
+		return app.Post(provider.Request{URL: app.PublicURL + "/webhooks/demo-whatsapp", Header: header, Body: body}).Outcome
+	}
+
+	balance := app.Balance("demo-bakery")
+	for _, id := range []string{"one", "split", "both"} {
+		require.Equal(t, event.Duplicate, report(id, "22507345678", "delivered"), id)
+		require.Equal(t, event.Accepted, report(id, "22507345678", "read"), id)
+	}
+	require.Equal(t, event.Accepted, report("settled", "22997123456", "read"))
+	require.Equal(t, balance, app.Balance("demo-bakery"))
+	require.Equal(t, event.Accepted, report("new", "22507345678", "read"))
+	require.NotEqual(t, balance, app.Balance("demo-bakery"))
+}
+
+func TestMoreThreadsThanABatchAreRespelled(t *testing.T) {
+	old := openRelease(t)
+	old.MustExec(`
+		SELECT pg_temp.file('many' || n, 'thr_' || n, 'demo-standard', 'many' || n, '+13035550110', '+229' || 97000000 + n, 'sent', false)
+		FROM generate_series(1, 6000) n`)
+	app := old.upgrade()
+	require.Equal(t, 6000, app.Count(`threads JOIN messages ON thread = threads.id WHERE threads.outside_address LIKE '+22901%'`))
+}

@@ -2,28 +2,24 @@ package api
 
 import (
 	"net/http"
-	"time"
+	"slices"
 
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/platform/auth"
-	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 func accountRoutes() []route {
-	return []route{
+	return slices.Concat(numberRoutes(), []route{
 		list("/accounts", auth.Read, account.ParseFilter, account.List, presentAccount),
 		post("/accounts", auth.ManageAccounts, createAccount).creates(),
 		get("/accounts/:id", auth.Read, getAccount),
 		post("/accounts/:id", auth.ManageAccounts, editAccount).as(http.MethodPatch),
-		list("/numbers", auth.Read, account.ParseOwnedFilter, account.ListNumbers, presentNumber),
-		post("/numbers", auth.ManageAccounts, addNumber).creates(),
-		remove("/numbers/:address", auth.ManageAccounts, removeNumber),
 		list("/payers", auth.Read, account.ParseOwnedFilter, account.ListPayers, presentPayer),
 		post("/payers", auth.ManageAccounts, addPayer).creates(),
 		remove("/payers/:payer", auth.ManageAccounts, removePayer),
-	}
+	})
 }
 
 type accountReply struct {
@@ -68,30 +64,6 @@ func editAccount(c *call, body accountChangesBody) (accountReply, error) {
 	changes := account.Changes{Name: body.Name, LowBalance: (*string)(body.LowBalance)}
 	edited, err := account.Edit(c.ctx, c.DB, c.actor, idOf[ident.Account](c), changes)
 	return presentAccount(edited), err
-}
-
-type numberReply struct {
-	Address   address.Address `json:"address"`
-	Account   ident.Account   `json:"account"`
-	CreatedAt instant         `json:"created_at"`
-}
-
-func presentNumber(n account.Number) numberReply {
-	return numberReply{n.Address, n.Account, instant(n.CreatedAt)}
-}
-
-type numberBody struct {
-	Address string        `json:"address"`
-	Account ident.Account `json:"account"`
-}
-
-func addNumber(c *call, body numberBody) (numberReply, error) {
-	added, err := account.AddNumber(c.ctx, c.DB, c.actor, body.Address, body.Account, time.Time{})
-	return presentNumber(added), err
-}
-
-func removeNumber(c *call) error {
-	return account.RemoveNumber(c.ctx, c.DB, c.actor, c.gin.Param("address"))
 }
 
 type payerReply struct {

@@ -2,12 +2,14 @@ package account
 
 import (
 	"context"
+	"net/url"
 	"time"
 
 	"github.com/jmoiron/sqlx"
 
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -24,6 +26,19 @@ type Number struct {
 
 // Beginning is the since that gives an account all of a number's past.
 var Beginning = time.Unix(0, 0).UTC()
+
+// BeginningWord is how a person or a program asks for Beginning.
+const BeginningWord = "beginning"
+
+// ParseSince reads a time as a filter does, or BeginningWord. It is zero where none is written.
+func ParseSince(written string) (time.Time, error) {
+	if written == BeginningWord {
+		return Beginning, nil
+	}
+	reader := query.NewReader(url.Values{"since": {written}})
+	since := reader.Time("since")
+	return since, reader.Done()
+}
 
 // AddNumber gives an account an address that has no owner now. With a zero since, its first
 // owner has it from the beginning and a later one from now. Any other cuts earlier tenures short.

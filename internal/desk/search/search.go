@@ -33,6 +33,8 @@ type Results struct {
 	Accounts []account.Account
 	// Numbers are our own, with their accounts.
 	Numbers []OwnedNumber
+	// Former were ours, and have no owner now.
+	Former  []address.Address
 	Threads query.List[inbox.Thread]
 	Events  query.List[journal.EventRow]
 	// Unkeyed state the text as their ID, but were refused, dropped or in conflict.
@@ -60,7 +62,7 @@ type OwnedNumber struct {
 
 // Empty reports that nothing was found.
 func (r Results) Empty() bool {
-	return r.Exact == Hit{} && !r.Settled && len(r.Accounts)+len(r.Numbers)+len(r.Threads.Rows)+len(r.Events.Rows)+len(r.Unkeyed) == 0
+	return r.Exact == Hit{} && !r.Settled && len(r.Accounts)+len(r.Numbers)+len(r.Former)+len(r.Threads.Rows)+len(r.Events.Rows)+len(r.Unkeyed) == 0
 }
 
 // Find searches for text, which must be fit for SQL as query.Reader returns it.
@@ -115,9 +117,7 @@ func find(ctx context.Context, q postgres.Querier, text string) (r Results, err 
 	if err != nil {
 		return r, err
 	}
-	r.Numbers, err = postgres.Select[OwnedNumber](ctx, q,
-		`SELECT address, account FROM numbers WHERE address = ANY ($1) ORDER BY address`, postgres.Array(address.Candidates(text)))
-	if err != nil {
+	if err = r.findNumbers(ctx, q); err != nil {
 		return r, err
 	}
 	if r.Settled, err = postgres.Get[bool](ctx, q, `SELECT EXISTS (SELECT FROM settled WHERE subject_id = $1)`, text); err != nil {
@@ -129,6 +129,21 @@ func find(ctx context.Context, q postgres.Querier, text string) (r Results, err 
 	}
 	r.Exact = r.only()
 	return r, nil
+}
+
+// findNumbers takes the text as it is too, as an earlier release stored some addresses that are now read otherwise.
+func (r *Results) findNumbers(ctx context.Context, q postgres.Querier) error {
+	found, err := postgres.Select[OwnedNumber](ctx, q, `
+		SELECT address, max(account) FILTER (WHERE until IS NULL) AS account FROM tenures WHERE address = ANY ($1) GROUP BY address ORDER BY address`,
+		postgres.Array(append(address.Candidates(r.Text), address.Address(r.Text))))
+	for _, number := range found {
+		if number.Account == "" {
+			r.Former = append(r.Former, number.Address)
+		} else {
+			r.Numbers = append(r.Numbers, number)
+		}
+	}
+	return err
 }
 
 // ownID looks in every table, as a provider's IDs may start as ours do. A payment
@@ -156,7 +171,7 @@ func (r Results) only() Hit {
 	switch {
 	case len(accounts) == 1 && len(events)+len(r.Unkeyed) == 0:
 		return Hit{Account: accounts[0].ID}
-	case len(accounts)+len(r.Numbers) > 0:
+	case len(accounts)+len(r.Numbers)+len(r.Former) > 0:
 		return Hit{}
 	case len(threads) == 1 && !slices.ContainsFunc(events, func(row journal.EventRow) bool { return row.Message == "" }):
 		return Hit{Thread: threads[0].ID}

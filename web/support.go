@@ -3,6 +3,8 @@ package web
 import (
 	"time"
 
+	"github.com/a-h/templ"
+
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/desk/overview"
 	"github.com/hookledger/hookledger/internal/desk/search"
@@ -10,6 +12,7 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/views"
 )
@@ -28,9 +31,9 @@ func (c *Console) supportRoutes() []Route {
 		post("/deliveries/:id/replay", auth.Operate, c.replayDelivery).from("/deliveries/:id"),
 		post("/deliveries/:id/review", auth.ReviewConflicts, c.reviewConflict).from("/deliveries/:id"),
 		get("/conflicts", auth.Read, listPageBySource(journal.ParseConflictFilter, journal.ListConflicts, views.ConflictsPage)),
-		get("/inbox", auth.Read, listPage(inbox.ParseFilter, inbox.List, views.InboxPage)),
+		get("/inbox", auth.Read, listPageWithHeld(inbox.ParseFilter, inbox.List, views.InboxPage)),
 		get("/messages/:id", auth.Read, c.messagePage),
-		get("/threads", auth.Read, listPage(inbox.ParseThreadFilter, inbox.ListThreads, views.ThreadsPage)),
+		get("/threads", auth.Read, listPageWithHeld(inbox.ParseThreadFilter, inbox.ListThreads, views.ThreadsPage)),
 		get("/threads/:id", auth.Read, c.threadPage),
 	}
 }
@@ -83,6 +86,23 @@ func (c *Console) threadPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	list, err := listed(r, thread.ParseFilter, inbox.List)
-	return r.showFiltered(views.ThreadPage(thread, list), err)
+	reader := r.query()
+	filter, page := thread.ParseFilter(reader), reader.Page()
+	var told story.Conversation
+	if err = reader.Done(); err == nil {
+		told, err = story.OfThread(r.ctx, c.DB, thread, filter, page)
+	}
+	return r.showFiltered(views.ThreadPage(thread, told), err)
+}
+
+// listPageWithHeld is listPage for the inbox, whose first page for a number also shows its held messages.
+func listPageWithHeld[Filter, Row any](parse func(*query.Reader) Filter, list lister[Filter, Row], page func(query.List[Row], story.Held) templ.Component) handler {
+	return func(r *request) error {
+		rows, err := listed(r, parse, list)
+		var held story.Held
+		if reader := r.query(); err == nil && reader.Page().Cursor == "" {
+			held, err = story.HeldWith(r.ctx, r.console.DB, inbox.ParseFilter(reader))
+		}
+		return r.showFiltered(page(rows, held), err)
+	}
 }

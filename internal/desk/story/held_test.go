@@ -1,0 +1,75 @@
+package story_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/desk/story"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/testkit/apptest"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+func TestAThreadShowsEachOfItsAccountsHeldMessagesOnce(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t)
+	app.Account("earlier", apptest.Own)
+	app.Account(apptest.Acme)
+	now := time.Now()
+	_, err := account.MoveNumber(t.Context(), app.DB, apptest.Actor, string(apptest.Own), apptest.Acme, now.Add(-time.Hour))
+	require.NoError(t, err)
+	from := app.Source("main", "standard")
+	send := func(text string, status event.Status, named ident.Account, minutesAgo time.Duration, want event.Outcome) ident.Event {
+		sample := apptest.Message(text+"-"+string(status), text, status)
+		sample.Text, sample.Account, sample.OccurredAt = text, named, now.Add(-minutesAgo*time.Minute)
+		if want == event.Held {
+			sample.Amount, sample.Currency = nil, ""
+		}
+		reply := from.Deliver(sample)
+		require.Equal(t, want, reply.Outcome, text)
+		return reply.Event
+	}
+	send("last", event.Received, "", 1, event.Accepted)
+	send("begun", event.Queued, "", 9, event.Accepted)
+	send("begun", event.Sent, "", 8, event.Held)
+	send("inferred", event.Sent, "", 7, event.Held)
+	send("inferred", event.Delivered, "", 6, event.Held)
+	send("named", event.Sent, apptest.Acme, 120, event.Held)
+	send("before-the-move", event.Sent, "", 90, event.Held)
+	send("anothers", event.Sent, "earlier", 5, event.Held)
+	require.NoError(t, journal.Assign(t.Context(), app.DB, apptest.Actor, send("assigned", event.Sent, "acmee", 4, event.Held), apptest.Acme))
+	require.NoError(t, journal.Dismiss(t.Context(), app.DB, apptest.Actor, send("dismissed", event.Sent, "", 3, event.Held), "a test"))
+
+	thread, err := inbox.GetThread(t.Context(), app.DB, inbox.ThreadOf(apptest.Acme, apptest.Own, apptest.Outside))
+	require.NoError(t, err)
+	lines := func(text string, page query.Page) (spelled []string, next query.Cursor) {
+		told, err := story.OfThread(t.Context(), app.DB, thread, inbox.Filter{Thread: thread.ID, Text: text}, page)
+		require.NoError(t, err)
+		for _, line := range told.Lines {
+			spelled = append(spelled, fmt.Sprint(line.Text, " filed=", line.ID != "", " held=", line.Held != nil))
+		}
+		return spelled, told.Next
+	}
+	all, _ := lines("", query.First(10))
+	require.Equal(t, []string{
+		"named filed=false held=true", "begun filed=true held=true", "inferred filed=false held=true",
+		"assigned filed=false held=true", "last filed=true held=false",
+	}, all)
+	first, next := lines("", query.First(1))
+	second, _ := lines("", query.Page{Limit: 1, Cursor: next})
+	require.ElementsMatch(t, all, append(first, second...))
+	found, _ := lines("INFER", query.First(10))
+	require.Equal(t, []string{"inferred filed=false held=true"}, found)
+
+	unfiled, err := story.HeldWith(t.Context(), app.DB, inbox.Filter{Number: "(202) 555-0101", Account: "earlier"})
+	require.NoError(t, err)
+	require.Len(t, unfiled.Messages, 2)
+	require.Equal(t, "anothers before-the-move", unfiled.Messages[0].Stated.V.Text+" "+unfiled.Messages[1].Stated.V.Text)
+}

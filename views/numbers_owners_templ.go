@@ -349,7 +349,7 @@ func numberActions(present account.Tenure) templ.Component {
 			return nil
 		})
 		templ_7745c5c3_Err = Dialog("Move number", NumberPath(present.Address, "move"),
-			present.Account.String()+" keeps what happened before the move. To change its own date, name it again.", Primary).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
+			present.Account.String()+" keeps what happened before the move. To correct its start instead, enter it as the account, with the right time.", Primary).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -112,13 +112,14 @@ func readAdjustment(row *sheet.Row, accounts map[ident.Account]account.Account) 
 	if !exists || owner.Sandbox {
 		row.Fail("account", "there is no account %q", id)
 	}
-	if stated := row.Currency("currency"); stated != "" && stated != owner.Currency {
+	if stated := row.Currency("currency", owner.Currency); stated != "" && stated != owner.Currency {
 		row.Fail("currency", "is %s, but the account %q is in %s", stated, id, owner.Currency)
 	}
 	entry := &ledger.Entry{
 		Account: id, Kind: ledger.Adjustment, Currency: owner.Currency,
 		Amount: row.AmountIn("amount", owner.Currency), Reference: row.ID("reference"),
 	}
+	row.CountOnce("amount")
 	if entry.Amount.Sign() == 0 {
 		row.Fail("amount", "is zero; a charge is negative and a credit positive")
 	}

@@ -136,8 +136,10 @@ func (h History) cutShort(since *time.Time) string {
 // beginTenures gives numbers that have no owner now: each from the beginning, or from now if it had one.
 func beginTenures(ctx context.Context, tx *postgres.Tx, owned []Number) error {
 	_, err := tx.ExecContext(ctx, `
+		WITH listed AS (SELECT "Address" AS address, "Account" AS account FROM json_to_recordset($1) rows ("Address" id, "Account" id)),
+		-- Read once, before the first insert: a look-up for each row could be planned as a scan of the growing table.
+		freed AS MATERIALIZED (SELECT address, max(greatest(until, $2)) AS since FROM tenures WHERE until IS NOT NULL GROUP BY address)
 		INSERT INTO tenures (address, account, since)
-		SELECT "Address", "Account", (SELECT max(greatest(until, $2)) FROM tenures WHERE address = "Address")
-		FROM json_to_recordset($1) listed ("Address" text, "Account" text)`, postgres.Rows(owned), now())
+		SELECT address, account, since FROM listed LEFT JOIN freed USING (address)`, postgres.Rows(owned), now())
 	return err
 }

@@ -1,11 +1,12 @@
 package migrations_test
 
 import (
+	"crypto/ed25519"
+	"encoding/base64"
 	"encoding/hex"
 	"fmt"
 	"net/http"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -17,11 +18,14 @@ import (
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/intake/provider"
+	"github.com/hookledger/hookledger/internal/intake/provider/telnyx"
+	"github.com/hookledger/hookledger/internal/intake/provider/whatsapp"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
 	"github.com/hookledger/hookledger/internal/testkit/pgtest"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
 const bakery address.Address = "+13035550110"
@@ -149,36 +153,76 @@ func TestOnePersonsThreadsAreMerged(t *testing.T) {
 	require.Equal(t, 1, app.Count(`threads WHERE outside_address = '+22507345678' AND last_message = 'msg_e'`), "a thread cannot hold a message twice")
 }
 
-func TestAGroupsLateStatusDebitsNothingAgain(t *testing.T) {
-	old := openRelease(t)
-	old.file("a", "demo-whatsapp", "one:+22507345678", bakery, "+22507345678", event.Delivered)
-	old.file("b", "demo-whatsapp", "split:+2250707345678", bakery, "+2250707345678", event.Sent)
-	old.file("c", "demo-whatsapp", "split:+22507345678", bakery, "+22507345678", event.Delivered)
-	old.file("d", "demo-whatsapp", "both:+2250707345678", bakery, "+2250707345678", event.Delivered)
-	old.file("e", "demo-whatsapp", "both:+22507345678", bakery, "+22507345678", event.Delivered)
-	old.MustExec(`INSERT INTO settled (subject_id, namespace, kind) VALUES ('settled:+22997123456', 'demo-whatsapp', 'message')`)
-	app := old.upgrade()
-	app.Rate(event.Outbound, event.WhatsApp, "", "0.01")
-	keys, err := source.Keys(t.Context(), app.DB, app.Box, "demo-whatsapp", time.Now())
-	require.NoError(t, err)
-	signing := keys[slices.IndexFunc(keys, func(key source.Secret) bool { return key.Purpose == source.Signing })]
-	report := func(id, participant, status string) event.Outcome {
-		body := fmt.Appendf(nil, `{"object": "whatsapp_business_account", "entry": [{"changes": [{"field": "messages", "value": {
-			"metadata": {"display_phone_number": "13035550110"}, "statuses": [{"id": %q, "status": %q, "recipient_type": "group",
-			"recipient_id": "G", "recipient_participant_id": %q, "pricing": {"billable": true, "category": "marketing"}}]}}]}]}`, id, status, participant)
-		header := http.Header{"X-Hub-Signature-256": {"sha256=" + hex.EncodeToString(provider.MAC([]byte(signing.Text.Reveal()), "", body))}}
-		return app.Post(provider.Request{URL: app.PublicURL + "/webhooks/demo-whatsapp", Header: header, Body: body}).Outcome
-	}
+// groupReporter posts a signed status of a group's message for one of its recipients.
+type groupReporter func(id, recipient string, status event.Status) event.Outcome
 
-	balance := app.Balance("demo-bakery")
-	for _, id := range []string{"one", "split", "both"} {
-		require.Equal(t, event.Duplicate, report(id, "22507345678", "delivered"), id)
-		require.Equal(t, event.Accepted, report(id, "22507345678", "read"), id)
+// newSecret gives a source of the dump a key that the test can sign with.
+func newSecret(t *testing.T, app *apptest.App, name ident.Source, format provider.Provider) []byte {
+	key := format.NewKey()
+	_, err := source.AddSecret(t.Context(), app.DB, app.Box, apptest.Actor, name, source.Rotation{Secret: key.Verifying})
+	require.NoError(t, err)
+	return []byte(key.Signing.Reveal())
+}
+
+func telnyxGroups(t *testing.T, app *apptest.App) groupReporter {
+	key, err := base64.StdEncoding.AppendDecode(nil, newSecret(t, app, "demo-telnyx", telnyx.Provider{}))
+	require.NoError(t, err)
+	return func(id, recipient string, status event.Status) event.Outcome {
+		// An event that lists several recipients has each in its key too. The second is passed over.
+		body := fmt.Sprintf(`{"data": {"id": "%[3]s-%[1]s", "event_type": "message.finalized", "payload": {"id": %[1]q, "type": "SMS",
+			"from": {"phone_number": %[4]q}, "to": [{"phone_number": %[2]q, "status": %[3]q}, {"phone_number": "+12025550101", "status": "novel"}]}}}`,
+			id, recipient, status, bakery)
+		now := fmt.Sprint(time.Now().Unix())
+		signature := base64.StdEncoding.EncodeToString(ed25519.Sign(key, []byte(now+"|"+body)))
+		header := http.Header{"Telnyx-Timestamp": {now}, "Telnyx-Signature-Ed25519": {signature}}
+		return firstOutcome(t, app, "demo-telnyx", header, body)
 	}
-	require.Equal(t, event.Accepted, report("settled", "22997123456", "read"))
-	require.Equal(t, balance, app.Balance("demo-bakery"))
-	require.Equal(t, event.Accepted, report("new", "22507345678", "read"))
-	require.NotEqual(t, balance, app.Balance("demo-bakery"))
+}
+
+func whatsappGroups(t *testing.T, app *apptest.App) groupReporter {
+	key := newSecret(t, app, "demo-whatsapp", whatsapp.Provider{})
+	return func(id, recipient string, status event.Status) event.Outcome {
+		body := fmt.Sprintf(`{"object": "whatsapp_business_account", "entry": [{"changes": [{"field": "messages", "value": {
+			"metadata": {"display_phone_number": "13035550110"}, "statuses": [{"id": %q, "status": %q, "recipient_type": "group",
+			"recipient_id": "G", "recipient_participant_id": %q, "pricing": {"billable": true, "category": "marketing"}}]}}]}]}`, id, status, recipient[1:])
+		header := http.Header{"X-Hub-Signature-256": {"sha256=" + hex.EncodeToString(provider.MAC(key, "", []byte(body)))}}
+		return firstOutcome(t, app, "demo-whatsapp", header, body)
+	}
+}
+
+func firstOutcome(t *testing.T, app *apptest.App, name string, header http.Header, body string) (outcome event.Outcome) {
+	app.Post(provider.Request{URL: app.PublicURL + "/webhooks/" + name, Header: header, Body: []byte(body)})
+	require.NoError(t, app.DB.Get(&outcome, `SELECT outcome FROM deliveries WHERE request = (SELECT max(id) FROM requests) AND item = 0`))
+	return outcome
+}
+
+func TestAGroupsLateStatusDebitsNothingAgain(t *testing.T) {
+	t.Parallel()
+	for name, start := range map[string]func(*testing.T, *apptest.App) groupReporter{"demo-telnyx": telnyxGroups, "demo-whatsapp": whatsappGroups} {
+		t.Run(name, func(t *testing.T) {
+			const was, is = "+22507345678", "+2250707345678"
+			old := openRelease(t)
+			old.file("a", name, "one:"+was, bakery, was, event.Delivered)
+			old.file("b", name, "split:"+is, bakery, is, event.Queued)
+			old.file("c", name, "split:"+was, bakery, was, event.Delivered)
+			old.file("d", name, "both:"+is, bakery, is, event.Delivered)
+			old.file("e", name, "both:"+was, bakery, was, event.Delivered)
+			old.MustExec(`INSERT INTO settled (subject_id, namespace, kind) VALUES ('settled:+22997123456', $1, 'message')`, name)
+			app := old.upgrade()
+			app.Rate(event.Outbound, event.WhatsApp, "22", "0.01")
+			app.Rate(event.Outbound, event.SMS, "22", "0.01")
+			report, balance := start(t, app), app.Balance("demo-bakery")
+
+			for _, id := range []string{"one", "split", "both"} {
+				require.Equal(t, event.Duplicate, report(id, was, event.Delivered), id)
+				require.Equal(t, event.Accepted, report(id, was, event.Read), id)
+			}
+			require.Equal(t, event.Accepted, report("settled", "+22997123456", event.Delivered))
+			require.Equal(t, balance, app.Balance("demo-bakery"))
+			require.Equal(t, event.Accepted, report("new", was, event.Delivered))
+			require.NotEqual(t, balance, app.Balance("demo-bakery"))
+		})
+	}
 }
 
 func TestMoreThreadsThanABatchAreRespelled(t *testing.T) {

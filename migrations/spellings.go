@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	_ "embed"
 	"fmt"
+	"strings"
 
 	"github.com/jmoiron/sqlx"
 	"github.com/lib/pq"
@@ -37,12 +38,7 @@ func respell(ctx context.Context, tx *sql.Tx) error {
 	}
 	found, err := fill(ctx, tx, "respellings", `SELECT address, international FROM stored_addresses`, storedAddress.change)
 	if err == nil && found > 0 {
-		_, err = fill(ctx, tx, "rethreadings", `
-			SELECT id, account, pg_temp.respelled(own_address) AS own, pg_temp.respelled(outside_address) AS outside FROM threads
-			WHERE own_address IN (SELECT was FROM respellings) OR outside_address IN (SELECT was FROM respellings)`, respelledThread.change)
-		if err == nil {
-			_, err = tx.ExecContext(ctx, respellTenures+respellMessages+respellEvents)
-		}
+		err = applyRespellings(ctx, tx)
 	}
 	if err != nil {
 		return err
@@ -51,6 +47,22 @@ func respell(ctx context.Context, tx *sql.Tx) error {
 		DROP VIEW stored_addresses, unfiled;
 		DROP FUNCTION pg_temp.respelled, pg_temp.recipient_in, pg_temp.respelled_key, pg_temp.respelled_facts`)
 	return err
+}
+
+func applyRespellings(ctx context.Context, tx *sql.Tx) error {
+	_, err := fill(ctx, tx, "rethreadings", `
+		SELECT id, account, pg_temp.respelled(own_address) AS own, pg_temp.respelled(outside_address) AS outside FROM threads
+		WHERE own_address IN (SELECT was FROM respellings) OR outside_address IN (SELECT was FROM respellings)`, respelledThread.change)
+	if err != nil {
+		return err
+	}
+	// One at a time, as the pool gives up on a server that is silent for long.
+	for statement := range strings.SplitSeq(strings.TrimSpace(respellTenures+respellMessages+respellEvents), ";\n") {
+		if _, err := tx.ExecContext(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 type storedAddress struct {

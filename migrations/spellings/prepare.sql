@@ -2,16 +2,16 @@
 CREATE TEMPORARY TABLE respellings (was id PRIMARY KEY, address id NOT NULL) ON COMMIT DROP;
 CREATE TEMPORARY TABLE rethreadings (was id PRIMARY KEY, thread id NOT NULL) ON COMMIT DROP;
 
--- These providers key a group's message by its ID, a colon and the recipient. Another's ID that looks so is its own.
+-- Telnyx keys a group's message by its ID, a colon and the recipient's address. WhatsApp's keys keep
+-- the spelling that they had, and another provider's ID that looks so is its own.
 CREATE TEMPORARY TABLE grouping_namespaces ON COMMIT DROP AS
-SELECT DISTINCT namespace FROM sources WHERE provider IN ('telnyx', 'whatsapp');
+SELECT DISTINCT namespace FROM sources WHERE provider = 'telnyx';
 
 CREATE FUNCTION pg_temp.respelled(stored text) RETURNS text LANGUAGE sql STABLE
 AS $$ SELECT coalesce((SELECT address FROM respellings WHERE was = stored COLLATE "C"), stored) $$;
 
--- An event's key may go on with its status.
 CREATE FUNCTION pg_temp.recipient_in(key text) RETURNS text LANGUAGE sql IMMUTABLE
-AS $$ SELECT substring(key FROM ':(\+?\d+)(?::[a-z_]+)?$') $$;
+AS $$ SELECT substring(key FROM ':(\+?\d+)$') $$;
 
 CREATE FUNCTION pg_temp.respelled_key(key text, space text) RETURNS text LANGUAGE sql STABLE AS $$
     SELECT coalesce((

@@ -10,7 +10,7 @@ DECLARE
 BEGIN
     INSERT INTO threads VALUES (thread, 'demo-bakery', own, outside, 'msg_' || name)
     ON CONFLICT (id) DO UPDATE SET last_message = excluded.last_message;
-    INSERT INTO events VALUES ('evt_' || name, source, key || ':' || status, source, 'message.' || status, key,
+    INSERT INTO events VALUES ('evt_' || name, source, CASE source WHEN 'demo-telnyx' THEN status || '-' || key ELSE key || ':' || status END, source, 'message.' || status, key,
         json_build_object('occurred_at', at, 'message', json_build_object('id', key, 'status', status, 'channel', channel, 'from', own, 'to', outside)),
         'applied', '', 'msg_' || name, NULL, at);
     INSERT INTO messages VALUES ('msg_' || name, source, key, source, 'demo-bakery', true, thread, 'outbound', channel, own, outside, '', false, NULL, 0,

@@ -26,9 +26,9 @@ func TestAThreadShowsEachOfItsAccountsHeldMessagesOnce(t *testing.T) {
 	_, err := account.MoveNumber(t.Context(), app.DB, apptest.Actor, string(apptest.Own), apptest.Acme, now.Add(-time.Hour))
 	require.NoError(t, err)
 	from := app.Source("main", "standard")
-	send := func(text string, status event.Status, named ident.Account, minutesAgo time.Duration, want event.Outcome) ident.Event {
+	send := func(text string, status event.Status, named ident.Account, minutesAgo int, want event.Outcome) ident.Event {
 		sample := apptest.Message(text+"-"+string(status), text, status)
-		sample.Text, sample.Account, sample.OccurredAt = text, named, now.Add(-minutesAgo*time.Minute)
+		sample.Text, sample.Account, sample.OccurredAt = text, named, now.Add(-time.Duration(minutesAgo)*time.Minute)
 		if want == event.Held {
 			sample.Amount, sample.Currency = nil, ""
 		}

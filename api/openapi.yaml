@@ -100,10 +100,26 @@ paths:
       x-roles: [finance, admin]
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/NumberInput"}}}}
       responses: {"201": {$ref: "#/components/responses/NumberReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
+  /api/v1/numbers/{address}/move:
+    post:
+      operationId: moveNumber
+      summary: Move a number to another account with no gap, or change its owner's since
+      tags: [Accounts]
+      x-roles: [finance, admin]
+      parameters: [{name: address, in: path, required: true, schema: {type: string}}]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/NumberMoveInput"}}}}
+      responses: {"200": {$ref: "#/components/responses/NumberReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/numbers/{address}:
+    get:
+      operationId: getNumber
+      summary: Get a number's present and earlier owners
+      tags: [Accounts]
+      x-roles: [support, finance, operator, admin]
+      parameters: [{name: address, in: path, required: true, schema: {type: string}}]
+      responses: {"200": {$ref: "#/components/responses/NumberOwnersReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     delete:
       operationId: removeNumber
-      summary: Free a number
+      summary: Free a number from now on
       tags: [Accounts]
       x-roles: [finance, admin]
       parameters: [{name: address, in: path, required: true, schema: {type: string}}]
@@ -1583,6 +1599,9 @@ components:
     NumberReply:
       description: The number.
       content: {application/json: {schema: {$ref: "#/components/schemas/Number"}}}
+    NumberOwnersReply:
+      description: The number's owners.
+      content: {application/json: {schema: {$ref: "#/components/schemas/NumberOwners"}}}
     NumberListReply:
       description: The number list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Number"}}}}}}
@@ -1775,10 +1794,11 @@ components:
         low_balance: {$ref: "#/components/schemas/Numeral"}
     Number:
       type: object
-      required: [address, account, created_at]
+      required: [address, account, since, created_at]
       properties:
         address: {type: string}
         account: {type: string}
+        since: {type: [string, "null"], format: date-time, description: Null for an owner from the beginning.}
         created_at: {$ref: "#/components/schemas/Time"}
     NumberInput:
       type: object
@@ -1786,6 +1806,28 @@ components:
       properties:
         address: {type: string}
         account: {type: string}
+        since: {type: string, description: "A past time, or `beginning`. By default the first owner has the number from the beginning, and a later one from now."}
+    NumberMoveInput:
+      type: object
+      required: [account]
+      properties:
+        account: {type: string}
+        since: {type: string, description: "A past time, or `beginning`. Now by default."}
+    NumberOwners:
+      type: object
+      required: [address, account, since, earlier_owners]
+      properties:
+        address: {type: string}
+        account: {type: [string, "null"], description: Null while it has no owner.}
+        since: {type: [string, "null"], format: date-time, description: "Null for an owner from the beginning, or for none."}
+        earlier_owners: {type: array, items: {$ref: "#/components/schemas/EarlierOwner"}, description: Newest first.}
+    EarlierOwner:
+      type: object
+      required: [account, since, until]
+      properties:
+        account: {type: string}
+        since: {type: [string, "null"], format: date-time, description: Null for an owner from the beginning.}
+        until: {$ref: "#/components/schemas/Time"}
     Payer:
       type: object
       required: [payer, account, created_at]

@@ -141,7 +141,7 @@ func TestDescriptionHasEveryRouteAndNoOther(t *testing.T) {
 }
 
 var walks = map[string]func(client){
-	"accounts": walkAccounts, "money": walkMoney, "bulk refund": walkBulkRefund, "rates": walkRates, "sources": walkSources,
+	"accounts": walkAccounts, "numbers": walkNumbers, "money": walkMoney, "bulk refund": walkBulkRefund, "rates": walkRates, "sources": walkSources,
 	"events": walkEvents, "held": walkHeld, "bulk replay": walkBulkReplay, "incidents": walkIncidents,
 	"close": walkClose, "reconciliation": walkReconciliation, "reviews": walkReviews, "move in": walkMoveIn, "destinations": walkDestinations, "server": walkServer,
 }

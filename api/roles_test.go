@@ -43,14 +43,14 @@ var access = []struct {
 		root: `
 			GET / /metrics /password /search /events /events/:id /deliveries /deliveries/:id /deliveries/:id/body /conflicts /held
 			GET /inbox /messages/:id /threads /threads/:id /notifications/:id
-			GET /accounts /accounts/:id /accounts/:id/spend /accounts/:id/statement /numbers /payers /rates
+			GET /accounts /accounts/:id /accounts/:id/spend /accounts/:id/statement /numbers /numbers/:address /payers /rates
 			GET /ledger /ledger/:id /ledger/totals /incidents /incidents/:id
 			GET /sources /sources/:name /sources/:name/readiness /smoke/:id /smoke/:id/evidence.csv
 			POST /password /logout /deliveries/:id/review`,
 		api: `
 			GET /search /stats /events /events/:id /events/:id/notifications /deliveries /deliveries/:id /deliveries/:id/body
 			GET /conflicts /held /held/causes /threads /threads/:id /outages
-			GET /accounts /accounts/:id/balances /accounts/:id/spend /accounts/:id/statement /numbers /payers /rates
+			GET /accounts /accounts/:id/balances /accounts/:id/spend /accounts/:id/statement /numbers /numbers/:address /payers /rates
 			GET /ledger/totals /incidents /incidents/:id /verify
 			GET /sources /sources/:name /sources/:name/health /sources/:name/readiness /sources/:name/smoke
 			GET /smoke/:id /smoke/:id/evidence.csv /smoke/:id/evidence.xlsx
@@ -66,7 +66,8 @@ var access = []struct {
 			GET /corrections /corrections/:id /corrections/:id/changes.csv /corrections/:id/changes.xlsx
 			GET /close /close/costs /close/late /close/accounts.csv /close/accounts.xlsx
 			GET /close/totals.csv /close/totals.xlsx /close/late.csv /close/late.xlsx
-			POST /accounts /accounts/:id/edit /accounts/:id/topup /accounts/:id/adjustment /numbers /numbers/remove /payers /payers/remove
+			POST /accounts /accounts/:id/edit /accounts/:id/topup /accounts/:id/adjustment /payers /payers/remove
+			POST /numbers /numbers/remove /numbers/:address/move /numbers/:address/correct
 			POST /ledger/:id/refund /ledger/refunds /ledger/refunds/:id /rates /rates/:id/delete /rates/import /rates/import/:id
 			POST /incidents/check /incidents/:id/refund /incidents/:id/dismiss /sources/:name/incidents/refund /sources/:name/incidents/dismiss
 			POST /reviews/:id/approve /reviews/thresholds /move-in/:kind /move-in/:kind/:upload /outages/:id/dismiss
@@ -76,7 +77,7 @@ var access = []struct {
 			GET /reconciliations /reconciliations/:id /reconciliations/:id/rows /reconciliations/:id/rows.csv /reconciliations/:id/rows.xlsx
 			GET /corrections /corrections/:id /corrections/:id/changes /corrections/:id/changes.csv /corrections/:id/changes.xlsx
 			GET /close /close.csv /close.xlsx /close/accounts /close/accounts.csv /close/accounts.xlsx /close/late /close/late.csv /close/late.xlsx
-			POST /accounts /accounts/:id/topups /accounts/:id/adjustments /numbers /payers /rates /rates/import
+			POST /accounts /accounts/:id/topups /accounts/:id/adjustments /numbers /numbers/:address/move /payers /rates /rates/import
 			POST /ledger/:id/refund /refunds /refunds/:id/confirm /verify /incidents/:id/refund /incidents/:id/dismiss
 			POST /reviews/:id/approve /thresholds /settled/import /accounts/import /adjustments/import /outages/:id/dismiss
 			POST /reconciliations /reconciliations/:id/preview /reconciliations/:id/confirm /corrections /corrections/:id/confirm

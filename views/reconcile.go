@@ -21,7 +21,7 @@ var logClasses = map[reconcile.Class]struct {
 	reconcile.Lost:        {"Lost", "In the log, and no webhook told of it.", Bad},
 	reconcile.NotInLog:    {"Not in the log", "Debited here, and nowhere in the file.", Warn},
 	reconcile.ListedTwice: {"Listed twice", "A further row of the same message.", Violet},
-	reconcile.Differs:     {"Differs", "Other segments or another cost.", Orange},
+	reconcile.Differs:     {"Differs", "Other segments or another amount.", Orange},
 }
 
 var logNotes = map[rules.Note]string{
@@ -30,8 +30,8 @@ var logNotes = map[rules.Note]string{
 	"dismissed":           "Dismissed here",
 	"never_billed":        "Filed, but never billed",
 	"segments":            "Segments differ",
-	"cost":                "Cost differs",
-	"segments_and_cost":   "Segments and cost differ",
+	"cost":                "Amount differs",
+	"segments_and_cost":   "Segments and amount differ",
 	"not_billable_in_log": "Debited, but not billable by the log",
 	"refunded":            "Refunded",
 }
@@ -40,8 +40,9 @@ var logColumnHints = map[string]string{
 	"message_id": "The ID that the provider’s webhooks state.",
 	"time":       "Read as UTC unless it states an offset.",
 	"status":     "Needed where no column has the direction.",
-	"cost":       "Its sign is ignored.",
-	"account":    "Without it, the owner of your number pays.",
+	"cost":       "What the provider charged you. Its sign is ignored.",
+	"charge":     "What the customer pays for a lost message. Without it, the rate card decides.",
+	"account":    "Without it, whoever owned your number at the time pays.",
 }
 
 func lostResult(result bulk.Result) (string, Tone) {

@@ -27,7 +27,7 @@ func (d *Differences) Compare(field, first, later string) {
 	}
 }
 
-// compareAddresses allows for a stored event that spells the same number in an older way, or without its plus.
+// compareAddresses allows for a stored event that spells the same number in an older way, or that was read with or without a plus.
 func (d *Differences) compareAddresses(field string, first, later address.Address) {
 	if first != later && first.Respelled() != later && ("+"+first).Respelled() != later {
 		d.Compare(field, string(first), string(later))

@@ -64,7 +64,7 @@ func walkReconciliation(admin client) {
 	c.await("/reconciliations", "data.0.stage", "done")
 	c.get("/accounts/acme").has("balance", "-0.02")
 
-	c.app.Rate(event.Outbound, event.SMS, "1", "0.004")
+	c.post("/rates", `{"direction": "outbound", "channel": "sms", "prefix": "1", "price": "0.004", "currency": "USD", "retroactive": true}`).is(200)
 	path = "/corrections/" + c.post("/corrections?account=acme", "").is(201).text("id")
 	c.await(path, "stage", "previewed").has("matched", 2, "totals.0.debits", 2)
 	debit := c.get(path+"/changes").has("data.0.paid", "0.01", "data.0.due", "0.004", "data.0.adjustment", nil).text("data.0.debit")

@@ -368,6 +368,8 @@ paths:
         - $ref: "#/components/parameters/directionFilter"
         - $ref: "#/components/parameters/channel"
         - $ref: "#/components/parameters/prefix"
+        - $ref: "#/components/parameters/country"
+        - $ref: "#/components/parameters/rateState"
         - $ref: "#/components/parameters/category"
         - $ref: "#/components/parameters/currency"
         - $ref: "#/components/parameters/limit"
@@ -376,8 +378,10 @@ paths:
     post:
       operationId: setRate
       summary: Add a rate or change its price
+      description: A corridor's first price holds from the beginning. A changed price starts now, unless it has a start or is retroactive.
       tags: [Rates]
       x-roles: [finance, admin]
+      parameters: [{$ref: "#/components/parameters/retroactive"}]
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/RateInput"}}}}
       responses: {"200": {$ref: "#/components/responses/RateReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/rates.csv:
@@ -392,6 +396,8 @@ paths:
         - $ref: "#/components/parameters/directionFilter"
         - $ref: "#/components/parameters/channel"
         - $ref: "#/components/parameters/prefix"
+        - $ref: "#/components/parameters/country"
+        - $ref: "#/components/parameters/rateState"
         - $ref: "#/components/parameters/category"
         - $ref: "#/components/parameters/currency"
       responses: {"200": {$ref: "#/components/responses/CSVReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
@@ -407,6 +413,8 @@ paths:
         - $ref: "#/components/parameters/directionFilter"
         - $ref: "#/components/parameters/channel"
         - $ref: "#/components/parameters/prefix"
+        - $ref: "#/components/parameters/country"
+        - $ref: "#/components/parameters/rateState"
         - $ref: "#/components/parameters/category"
         - $ref: "#/components/parameters/currency"
       responses: {"200": {$ref: "#/components/responses/WorkbookReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
@@ -414,18 +422,27 @@ paths:
     delete:
       operationId: deleteRate
       summary: Delete a rate
+      description: It still prices what happened before, unless this is retroactive.
       tags: [Rates]
       x-roles: [finance, admin]
-      parameters: [{$ref: "#/components/parameters/id"}]
+      parameters: [{$ref: "#/components/parameters/id"}, {$ref: "#/components/parameters/retroactive"}]
       responses: {"204": {description: Done.}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/rates/import:
     post:
       operationId: importRates
       summary: Merge a file into the rate cards
-      description: "Columns: direction, channel, prefix, price, currency; optional account, category, starts. All rows or none."
+      description: "Columns: direction, channel, prefix or country, price, currency; optional account, category, starts. Twilio's and Meta's price lists are read as they come. A refused file changes nothing."
       tags: [Rates]
       x-roles: [finance, admin]
-      parameters: [{$ref: "#/components/parameters/preview"}]
+      parameters:
+        - $ref: "#/components/parameters/preview"
+        - $ref: "#/components/parameters/retroactive"
+        - {name: direction, in: query, schema: {type: string}, description: For a file with no such column.}
+        - {name: channel, in: query, schema: {type: string}, description: For a file with no such column.}
+        - {name: currency, in: query, schema: {type: string}, description: For a file with no such column.}
+        - {name: starts, in: query, schema: {type: string}, description: For a file with no such column.}
+        - {name: markup, in: query, schema: {type: string}, description: "In percent. The result is rounded to 8 places, halves up."}
+        - {name: several, in: query, schema: {type: string, enum: [highest]}, description: "Take the highest of a corridor's prices, which are otherwise refused."}
       requestBody: {$ref: "#/components/requestBodies/File"}
       responses: {"200": {$ref: "#/components/responses/RateImportReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/sources:
@@ -1446,6 +1463,9 @@ components:
     card: {name: card, in: query, schema: {type: string, enum: [default, account]}}
     channel: {name: channel, in: query, schema: {type: string}}
     prefix: {name: prefix, in: query, schema: {type: string}}
+    country: {name: country, in: query, schema: {type: string}, description: An ISO code or English name.}
+    rateState: {name: state, in: query, schema: {type: string, enum: [present, future, past]}, description: Only past also finds deleted rates.}
+    retroactive: {name: retroactive, in: query, schema: {type: boolean, default: false}, description: "For all time, and not only from now."}
     category: {name: category, in: query, schema: {type: string}}
     currency: {name: currency, in: query, schema: {type: string}}
     preview: {name: preview, in: query, schema: {type: boolean, default: false}, description: "Say what would change, and change nothing."}
@@ -1936,13 +1956,16 @@ components:
         returned: {$ref: "#/components/schemas/Amount", description: Refunds and corrections posted in the same period.}
     Rate:
       type: object
-      required: [id, account, direction, channel, prefix, category, price, currency, starts]
+      required: [id, account, direction, channel, prefix, country, category, price, currency, starts, ends, state]
       properties:
         id: {type: string}
+        state: {type: string, enum: [present, future, past]}
+        ends: {$ref: "#/components/schemas/TimeOrNull", description: "When the corridor's next rate starts, or this one was deleted."}
         account: {type: [string, "null"], description: Null on the default card.}
         direction: {$ref: "#/components/schemas/Direction"}
         channel: {type: string}
-        prefix: {type: string, description: Digits. Empty matches every address.}
+        prefix: {type: string, description: "Digits. Empty matches every address, unless the rate names a country."}
+        country: {type: [string, "null"], description: An ISO code.}
         category: {type: [string, "null"]}
         price: {$ref: "#/components/schemas/Amount"}
         currency: {type: string}
@@ -1955,22 +1978,36 @@ components:
         direction: {type: string}
         channel: {type: string}
         prefix: {$ref: "#/components/schemas/Numeral"}
+        country: {type: string, description: "An ISO code or English name, in place of prefix."}
+        retroactive: {type: boolean, description: Replace the price for all time.}
+        replaces: {$ref: "#/components/schemas/Numeral", description: "The ID of a rate to change, such as a rise to postpone."}
         category: {type: string}
         price: {$ref: "#/components/schemas/Numeral"}
         currency: {type: string}
         starts: {type: string}
     RateImport:
       type: object
-      required: [preview, rows, new, changed, unchanged, repeated, totals, changes, ignored_columns]
+      required: [preview, rows, new, changed, unchanged, repeated, totals, passed_over_count, passed_over, skipped_lines, hidden_count, hidden, changes, ignored_columns]
       properties:
         preview: {type: boolean}
         rows: {type: integer}
         new: {type: integer}
         changed: {type: integer}
         unchanged: {type: integer}
-        repeated: {type: integer, description: Rows that say the same as an earlier row.}
-        totals: {$ref: "#/components/schemas/Totals", description: "The control total: the sum of every row's price."}
-        changes: {type: array, items: {$ref: "#/components/schemas/RateChange"}, description: The first 50 changes.}
+        repeated: {type: integer, description: Prices for a corridor and start that another row has too.}
+        totals: {$ref: "#/components/schemas/Totals", description: "The control total: the prices of the rows that have a place, before any markup."}
+        passed_over_count: {type: integer}
+        passed_over:
+          type: array
+          description: The first 100 rows that were not applied.
+          items: {type: object, required: [row, reason], properties: {row: {type: string}, reason: {type: string}}}
+        skipped_lines: {type: array, items: {type: string}, description: Totals and headings among the rows.}
+        hidden_count: {type: integer, description: "Counting stops at 10,000."}
+        hidden:
+          type: array
+          description: Up to 20 dearer, more exact rates that the file's rates outrank, the widest gap first.
+          items: {type: object, required: [by, dearer], properties: {by: {$ref: "#/components/schemas/RateTerms"}, dearer: {$ref: "#/components/schemas/RateTerms"}}}
+        changes: {type: array, items: {$ref: "#/components/schemas/RateChange"}, description: "Up to 50 changes, the unusual ones first."}
         ignored_columns: {type: array, items: {type: string}}
     Source:
       type: object
@@ -2506,10 +2543,25 @@ components:
         previewed: {$ref: "#/components/schemas/Amount"}
         refunds: {type: integer}
         refunded: {$ref: "#/components/schemas/Amount"}
+    RateTerms:
+      type: object
+      required: [account, direction, channel, prefix, country, category, starts, currency, price]
+      properties:
+        account: {type: [string, "null"]}
+        direction: {$ref: "#/components/schemas/Direction"}
+        channel: {type: string}
+        prefix: {type: string}
+        country: {type: [string, "null"]}
+        category: {type: [string, "null"]}
+        starts: {$ref: "#/components/schemas/TimeOrNull"}
+        currency: {type: string}
+        price: {$ref: "#/components/schemas/Amount"}
     RateChange:
       type: object
-      required: [account, direction, channel, prefix, category, starts, currency, price, old_price]
+      required: [account, direction, channel, prefix, country, category, starts, currency, price, old_price, unusual]
       properties:
+        unusual: {type: [string, "null"], description: "catch_all, backdated or large_change."}
+        country: {type: [string, "null"]}
         account: {type: [string, "null"]}
         direction: {$ref: "#/components/schemas/Direction"}
         channel: {type: string}
@@ -2518,7 +2570,7 @@ components:
         starts: {$ref: "#/components/schemas/TimeOrNull"}
         currency: {type: string}
         price: {$ref: "#/components/schemas/Amount"}
-        old_price: {$ref: "#/components/schemas/AmountOrNull", description: Null for a new rate.}
+        old_price: {$ref: "#/components/schemas/AmountOrNull", description: "The price that it takes over from, or null where the corridor had none."}
     Hit:
       type: object
       properties:

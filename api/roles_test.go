@@ -43,7 +43,7 @@ var access = []struct {
 		root: `
 			GET / /metrics /password /search /events /events/:id /deliveries /deliveries/:id /deliveries/:id/body /conflicts /held
 			GET /inbox /messages/:id /threads /threads/:id /notifications/:id
-			GET /accounts /accounts/:id /accounts/:id/spend /accounts/:id/statement /numbers /numbers/:address /payers /rates
+			GET /accounts /accounts/:id /accounts/:id/spend /accounts/:id/statement /numbers /numbers/:address /payers /rates /rates/check
 			GET /ledger /ledger/:id /ledger/totals /incidents /incidents/:id
 			GET /sources /sources/:name /sources/:name/readiness /smoke/:id /smoke/:id/evidence.csv
 			POST /password /logout /deliveries/:id/review`,
@@ -60,7 +60,7 @@ var access = []struct {
 		roles: "finance",
 		root: `
 			GET /ledger.csv /ledger.xlsx /accounts/:id/statement.csv /accounts/:id/statement.xlsx /rates.csv /rates.xlsx
-			GET /accounts/:id/topup /accounts/:id/adjustment /ledger/refunds/:id /rates/new /rates/import /reviews /reviews/:id
+			GET /accounts/:id/topup /accounts/:id/adjustment /ledger/refunds/:id /rates/new /rates/:id/change /rates/import /reviews /reviews/:id
 			GET /move-in /move-in/:kind/template.csv
 			GET /reconcile /reconcile/uploads/:upload /reconcile/:id /reconcile/:id/rows.csv /reconcile/:id/rows.xlsx
 			GET /corrections /corrections/:id /corrections/:id/changes.csv /corrections/:id/changes.xlsx
@@ -68,7 +68,7 @@ var access = []struct {
 			GET /close/totals.csv /close/totals.xlsx /close/late.csv /close/late.xlsx
 			POST /accounts /accounts/:id/edit /accounts/:id/topup /accounts/:id/adjustment /payers /payers/remove
 			POST /numbers /numbers/remove /numbers/:address/move /numbers/:address/correct
-			POST /ledger/:id/refund /ledger/refunds /ledger/refunds/:id /rates /rates/:id/delete /rates/import /rates/import/:id
+			POST /ledger/:id/refund /ledger/refunds /ledger/refunds/:id /rates /rates/:id/change /rates/:id/delete /rates/import /rates/import/:id
 			POST /incidents/check /incidents/:id/refund /incidents/:id/dismiss /sources/:name/incidents/refund /sources/:name/incidents/dismiss
 			POST /reviews/:id/approve /reviews/thresholds /move-in/:kind /move-in/:kind/:upload /outages/:id/dismiss
 			POST /reconcile /reconcile/uploads/:upload /reconcile/:id/preview /reconcile/:id/post /corrections /corrections/:id/post`,

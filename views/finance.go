@@ -149,20 +149,6 @@ func corridorWords(c rates.Corridor) string {
 	return words + " +" + c.Prefix
 }
 
-func rateFormURL(rate rates.Rate) string {
-	var starts string
-	if rate.Starts != nil {
-		starts = Stamp(*rate.Starts)
-	}
-	return URL("/rates/new", "account", rate.Account.String(), "direction", string(rate.Direction), "channel", string(rate.Channel),
-		"prefix", rate.Prefix, "category", rate.Category, "currency", string(rate.Currency), "price", rate.Price.String(), "starts", starts)
-}
-
-func rateImportSentence(summary rates.Summary) string {
-	return fmt.Sprintf("%s: %s new, %s changed, %s unchanged.", Plural(summary.Rows-summary.Repeated, "rate", "rates"),
-		Count(summary.New), Count(summary.Changed), Count(summary.Unchanged))
-}
-
 // priceChange is a percentage, in which a slipped decimal point stands out.
 func priceChange(old, price money.Amount) string {
 	if old.Sign() == 0 {

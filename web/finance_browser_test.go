@@ -185,5 +185,6 @@ func TestBrowserFinanceImportsRates(t *testing.T) {
 	b.ClickIn("+972", "Delete")
 	b.Click("Delete")
 	b.See("Deleted the rate.")
-	require.Equal(t, "direction,channel,prefix,price,currency,account,category,starts\noutbound,sms,44,0.05,USD,,,\n", b.Fetch("Export CSV"))
+	require.Regexp(t, `^direction,channel,prefix,price,currency,account,category,starts,country,ended\n`+
+		`outbound,sms,44,0.04,USD,,,,,\S+Z\noutbound,sms,44,0.05,USD,,,\S+Z,,\n$`, b.Fetch("Export CSV"))
 }

@@ -2,6 +2,7 @@ package event
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/text"
@@ -29,7 +30,10 @@ func (d *Differences) Compare(field, first, later string) {
 
 // compareAddresses allows for a stored event that spells the same number in an older way, or that was read with or without a plus.
 func (d *Differences) compareAddresses(field string, first, later address.Address) {
-	if first != later && first.Respelled() != later && ("+"+first).Respelled() != later {
+	international := func(a address.Address) address.Address {
+		return address.Address("+" + strings.TrimPrefix(string(a), "+")).Respelled()
+	}
+	if first != later && international(first) != international(later) {
 		d.Compare(field, string(first), string(later))
 	}
 }

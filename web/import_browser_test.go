@@ -93,7 +93,7 @@ func TestBrowserFinanceReconcilesAnOutageAndCorrectsSegments(t *testing.T) {
 	b.Click("Correct the debits")
 	b.Audit("corrections")
 	b.Click("Preview correction")
-	b.See("1 of 2 debits would be corrected.", "Post adjustments")
+	b.See("1 of 1 debit would be corrected.", "Post adjustments")
 	b.Audit("correction")
 	b.Click("Post adjustments")
 	b.Fill("Reason", "Segments from the log")

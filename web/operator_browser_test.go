@@ -155,7 +155,7 @@ func TestBrowserAdminAddsSourcesAndRotatesASecret(t *testing.T) {
 	require.Equal(t, event.RejectedSignature, outcome(old, "e4"))
 	require.Equal(t, event.Accepted, outcome(rotated, "e4"))
 
-	b.Fill("Price messages by", "The rate card")
+	b.Fill("Is a stated amount the customer’s price?", "No: it is our cost. Debit by the rate card")
 	b.Click("Save options")
 	require.Equal(t, event.Held, outcome(rotated, "e5"))
 	b.Click("Held events")

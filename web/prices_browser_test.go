@@ -1,0 +1,62 @@
+package web_test
+
+import (
+	"bytes"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/intake/provider/standard"
+	"github.com/hookledger/hookledger/internal/intake/provider/whatsapp"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/testkit/apptest"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/money"
+	"github.com/hookledger/hookledger/views"
+)
+
+func TestBrowserFinanceSeesWhatWasCorrectedSoldAtALossOrNotBilled(t *testing.T) {
+	app, b := financeDesk(t)
+	app.Account(apptest.Acme, apptest.Own)
+	_, err := rates.Set(t.Context(), app.DB, apptest.Actor, rates.Form{Direction: "outbound", Channel: "sms", Country: "US", Price: "0.01", Currency: "USD"})
+	require.NoError(t, err)
+	carrier := app.Source("carrier", standard.Name, func(draft *source.Draft) { draft.Pricing = string(event.PricingRates) })
+
+	// Both cost 0.02, which the long one's correction covers.
+	short, long := apptest.Message("e1", "short-one", event.Sent), apptest.Message("e2", "long-one", event.Sent)
+	short.Amount, long.Amount, long.Text = new(money.Must("0.02")), new(money.Must("0.02")), ""
+	carrier.Deliver(short)
+	debited := carrier.Deliver(long)
+	long.EventID, long.Type, long.Segments = "e3", "message.delivered", 3
+	carrier.Deliver(long)
+
+	b.Visit(views.PathOf(debited.Event))
+	b.See("Debited once.", "the rate for United States", "-0.02", "A later event stated a segment count of 3.")
+	b.Audit("event-corrected")
+	b.Visit("/ledger")
+	b.Click("Below cost")
+	b.See("short-one", "cost 0.02")
+	b.NotSee("long-one")
+	b.Audit("ledger-below-cost")
+
+	// Meta's delivery of a message whose terms never come.
+	meta := app.Source("meta", whatsapp.Name)
+	termless := meta.Signed(apptest.Message("", "termless", event.Delivered))
+	termless.Body = bytes.Replace(termless.Body, []byte(`"pricing":`), []byte(`"other":`), 1)
+	mac := hmac.New(sha256.New, []byte(meta.Verifying))
+	mac.Write(termless.Body)
+	termless.Header.Set("X-Hub-Signature-256", "sha256="+hex.EncodeToString(mac.Sum(nil)))
+	require.Equal(t, http.StatusOK, app.Post(termless).Status)
+	app.Exec(`UPDATE messages SET filed_at = filed_at - interval '2 minutes'`)
+	b.Visit("/")
+	b.Audit("overview-awaiting-terms")
+	b.Click("1 delivered message not billed")
+	require.Equal(t, 1, strings.Count(b.Text("main table"), "msg_"), "of three messages")
+	b.Audit("inbox-awaiting-terms")
+}

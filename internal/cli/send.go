@@ -105,7 +105,7 @@ func (c sendCommand) sample(target source.Source) (sample provider.Sample, err e
 		sample.Amount = &amount
 	}
 	if c.Currency != "" || sample.PaymentKind() != "" {
-		sample.Currency, err = money.ParseCurrency("--currency", c.Currency)
+		sample.Currency, err = money.ParseAnyCurrency("--currency", c.Currency)
 	}
 	return sample, err
 }

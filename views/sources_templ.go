@@ -622,7 +622,7 @@ func sourceOptionInputs(traits provider.Traits, current source.Source) templ.Com
 		}
 		if traits.Messages {
 			templ_7745c5c3_Err = Select("pricing", "Is a stated amount the customer’s price?", sourcePricings, Value(current.Pricing),
-				Hint("Say no if the amount is what your provider charges you, or customers pay your cost. A webhook with no amount is priced by the rate card either way.")).Render(ctx, templ_7745c5c3_Buffer)
+				Hint("Say no if it is what your provider charges you, as you would earn no margin. A webhook with no amount is priced by the rate card either way.")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

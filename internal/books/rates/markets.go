@@ -1,6 +1,7 @@
 package rates
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hookledger/hookledger/internal/value/address"
@@ -26,4 +27,22 @@ func regionCountries(name string) []address.Country {
 		countries = append(countries, address.Country(code))
 	}
 	return countries
+}
+
+// withTerritories adds the places that dial through a market's calling code, as Guernsey does through the United
+// Kingdom's, because Meta prices by that code. The codes 1 and 7 are shared by countries that it may price apart.
+func (p places) withTerritories(markets []place) []place {
+	all := slices.Clone(markets)
+	for _, market := range markets {
+		if market.country == "" || market.prefix == "1" || market.prefix == "7" {
+			continue
+		}
+		sharing := countriesOf(market.prefix)
+		for _, code := range sharing[1:] {
+			if territory := address.Country(code); sharing[0] == string(market.country) && !p.named[territory] {
+				all = append(all, inCountry(territory))
+			}
+		}
+	}
+	return all
 }

@@ -32,6 +32,9 @@ func (l *priceList) each(visit func(sheet.Position, Rate) error) error {
 			l.summary.passOver(row.Position, unplaced)
 			return nil
 		}
+		if l.layout == marketGrid {
+			places = l.places.withTerritories(places)
+		}
 		rate := l.readTerms(row)
 		prices := l.readPrices(row, rate.Currency)
 		if row.Err() != nil {

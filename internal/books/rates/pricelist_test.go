@@ -108,6 +108,18 @@ func TestAListByMarketAndCategory(t *testing.T) {
 	}
 }
 
+func TestAMarketCoversTheTerritoriesUnderItsCallingCode(t *testing.T) {
+	t.Parallel()
+	db := withAcme(t)
+	importWith(t, db, "Market,Marketing\nUnited Kingdom,0.05\nJersey,0.06\nRest of Western Europe,0.07\nUnited States,0.02", outboundSMS)
+	const guernsey, jersey, aland = "+447911123456", "+441534888888", "+358181234567"
+	for to, want := range map[address.Address]string{london: "0.05", guernsey: "0.05", jersey: "0.06", aland: "0.07", kingston: "no_rate"} {
+		usage := sms(to, time.Now())
+		usage.Category = "marketing"
+		require.Equal(t, want, priceOf(t, db, usage), to)
+	}
+}
+
 func TestCountriesUnderOneCallingCode(t *testing.T) {
 	t.Parallel()
 	db := withAcme(t)

@@ -24,6 +24,7 @@ var (
 		`tobe(?:assigned|confirmed|decided|determined)|same(?:asabove)?|see(?:above|below|notes?))$`)
 	spreadsheetError = regexp.MustCompile(`^(?:#[\p{Lu}/0_ ]+[!?]|#N/?[ADV]|#NV|Err:\d+|\d(?:[.,]\d+)?[eE]\+\d+)$`)
 	redacted         = regexp.MustCompile(`^[\d ().-]*[xX*•]{3,}[\dxX*• ().-]*$`)
+	mistyped         = regexp.MustCompile(`^(?:[ ().-]*[\dOoIl]){9,}$`)
 	numberWithNote   = regexp.MustCompile(`(?i)(?:^|[\s(=+"'])\d(?:[ ().-]{0,2}\d){6,}(?:$|[\s(),;/|#"']|x\d|ext)`)
 )
 
@@ -81,6 +82,8 @@ func whyNoName(name string) string {
 		return "stands for no number; leave it out"
 	case redacted.MatchString(name):
 		return "has digits hidden; write the whole number"
+	case mistyped.MatchString(name):
+		return "has a letter where a digit belongs"
 	case numberWithNote.MatchString(name):
 		return "holds more than a number; write one number alone, like +12025550100"
 	case strings.ContainsFunc(name, unicode.IsSpace) && utf8.RuneCountInString(name) > maxDisplayName:

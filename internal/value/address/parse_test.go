@@ -132,6 +132,7 @@ func TestOnlyWhatCanSendOrReceiveIsOwned(t *testing.T) {
 		"spreadsheet":               {"#N/A", "#REF!", "#DIV/0!", "#NAME?", "#WERT!", "Err:502", "1.20256E+10"},
 		"digits hidden":             {"202555XXXX", "(202) ***-0100"},
 		"more than a number":        {"202-555-0123 x12", "2025550123 (main)", "call +1 202 555 0100", `="+12025550100"`, "2025550100 or 2025550101"},
+		"a letter where a digit":    {"202555O123", "l-202-555-0123"},
 		"too short":                 {"0", "1", "00000"},
 		"needs ten digits":          {"+1202555010", "+120255501000"},
 		"too few digits":            {"+3361234"},

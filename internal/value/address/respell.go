@@ -26,6 +26,8 @@ var renumberings = map[string][]renumbering{
 	argentina: {from(`((?:11|[23]\d)\d{8})`, "9$1")},
 	// Brazil has put a 9 before every mobile number since 2016.
 	"55": {from(`(\d\d)([6-9]\d{7})`, "${1}9$2")},
+	// Colombia put 60 before fixed numbers in 2021.
+	"57": {from(`([124-8][2-9]\d{6})`, "60$1")},
 	// Vietnam shortened its long mobile numbers in 2018.
 	"84": {
 		from(`16([2-9]\d{7})`, "3$1"), from(`18([68]\d{7})`, "5$1"), from(`199(\d{7})`, "59$1"),

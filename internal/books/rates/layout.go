@@ -23,6 +23,9 @@ const (
 	marketGrid
 )
 
+// remarkColumn of a card places no rate, but a country in it shows that an empty prefix is a slip.
+const remarkColumn = "destination"
+
 var (
 	placeColumns    = []string{"prefix", "iso", "country code", "country"}
 	categoryColumns = []string{"marketing", "marketing_lite", "utility", "authentication", "authentication_international", "service"}
@@ -53,6 +56,9 @@ func (l layout) columns() []sheet.Column {
 		{Name: "ended"},
 		{Name: "country code"},
 		iso,
+	}
+	if l == ownCard {
+		columns = append(columns, sheet.Column{Name: remarkColumn, Aliases: []string{"country name"}})
 	}
 	if l != marketGrid {
 		price := sheet.Column{Name: "price", Need: priced, Aliases: []string{"rate", "unit price", "price per segment"}}

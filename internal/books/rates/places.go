@@ -28,6 +28,7 @@ func inCountry(country address.Country) place {
 type places struct {
 	// blankIsEverywhere holds in our own cards and in lists of prefixes, and never in a list by country.
 	blankIsEverywhere bool
+	remarked          bool
 	// named are the countries with a row of their own.
 	named map[address.Country]bool
 	// stored are the cards that price a country by its name already.
@@ -43,7 +44,7 @@ type countryCard struct {
 func surveyPlaces(ctx context.Context, q postgres.Querier, reader *sheet.Reader, shape layout) (places, error) {
 	byCountry := slices.ContainsFunc(placeColumns[1:], reader.Has)
 	p := places{blankIsEverywhere: shape == ownCard || (shape == prefixList && !byCountry), named: map[address.Country]bool{}, stored: map[countryCard]bool{}}
-	if !byCountry {
+	if p.remarked = shape == ownCard; !byCountry {
 		return p, nil
 	}
 	cards, err := postgres.Select[countryCard](ctx, q, `SELECT DISTINCT account, direction, channel, country FROM rates WHERE country <> ''`)
@@ -99,7 +100,12 @@ func (p places) read(row *sheet.Row) (found []place, unplaced string) {
 		return nil, fmt.Sprintf("its code %.40q and its name %.60q are different countries", cells.code, cells.name)
 	case country != "":
 		return []place{inCountry(country)}, ""
-	case cells.everywhere || (written == "" && p.blankIsEverywhere):
+	case cells.everywhere:
+		return []place{{}}, ""
+	case written == "" && p.blankIsEverywhere:
+		if p.remarked && findCountry(row.Text(remarkColumn)) != "" {
+			row.Fail("prefix", "is empty, so the rate is for every address or only for %.60q; give its prefix, or * for every address", row.Text(remarkColumn))
+		}
 		return []place{{}}, ""
 	case written == "":
 		return nil, "it names no country"

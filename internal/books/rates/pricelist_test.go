@@ -120,6 +120,15 @@ func TestAMarketCoversTheTerritoriesUnderItsCallingCode(t *testing.T) {
 	}
 }
 
+func TestACountryInARemarkIsNoCatchAll(t *testing.T) {
+	t.Parallel()
+	db := withAcme(t)
+	const card = "Destination,direction,channel,prefix,price,currency\nUK,outbound,sms,44,0.04,USD\n%s,outbound,sms,,0.90,USD"
+	require.Contains(t, refusal(t, db, fmt.Sprintf(card, "Kosovo"), ""), `for every address or only for "Kosovo"`)
+	importWith(t, db, fmt.Sprintf(card, "Rest of the world"), "")
+	requirePrices(t, db, map[address.Address]string{london: "0.04", toronto: "0.90"})
+}
+
 func TestCountriesUnderOneCallingCode(t *testing.T) {
 	t.Parallel()
 	db := withAcme(t)

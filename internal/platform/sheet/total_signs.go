@@ -115,7 +115,7 @@ func saysNothing(text string) bool {
 }
 
 var (
-	sumFormula = regexp.MustCompile(`^(?i)[=+]?(?:ROUND\()?(SUM|SUMIFS?|SUBTOTAL)\(([^()!@]*)\)(?:,\d\))?$`)
+	sumFormula = regexp.MustCompile(`^(?i)[=+]?(?:ROUND\()?(SUM|SUMIFS?|SUBTOTAL|AVERAGE)\(([^()!@]*)\)(?:,\d\))?$`)
 	cellRange  = regexp.MustCompile(`\$?([A-Za-z]{1,3})\$?\d+:\$?([A-Za-z]{1,3})\$?\d+`)
 )
 

@@ -103,7 +103,7 @@ func TestAFormulaThatSumsItsColumnMarksATotal(t *testing.T) {
 	file := func(formula string) string {
 		return rawWorkbook(t, `<row><c><v>7</v></c><c><v>5</v></c></row><row><c><v>8</v></c><c><f>`+formula+`</f><v>5</v></c></row>`)
 	}
-	for _, formula := range []string{"SUM(B2:B2)", "SUBTOTAL(9,$B$1:$B$2)", "SUBTOTAL(109,Table1[amount])", "ROUND(SUM(B1:B2),2)", `SUMIF(A1:A2,7,B1:B2)`} {
+	for _, formula := range []string{"SUM(B2:B2)", "SUBTOTAL(9,$B$1:$B$2)", "SUBTOTAL(109,Table1[amount])", "ROUND(SUM(B1:B2),2)", "AVERAGE(B1:B2)", `SUMIF(A1:A2,7,B1:B2)`} {
 		requireRead(t, file(formula), "7 5.00")
 	}
 	for _, formula := range []string{"SUM(E3:G3)", "SUM(Ledger!B1:B2)", "SUM(B1:B2)*0.1", "SUM(E1:E9)", "B2"} {

@@ -63,7 +63,8 @@ var twilioCases = []payloadCase{
 	twilioContent("Body=Sent&FlowData="+url.QueryEscape(`{"size":"L"}`), "text~Sent\n[Form reply] size: L charge=due"),
 	twilioContent("MessageType=poll&Question=Tea%3F", "text~[Poll] Question: Tea? charge=due"),
 	twilioContent("MessageType=order", "text~[Order] charge=due"),
-	twilioContent("MessageType=unsupported", "text~[Unsupported message] charge=due"),
+	{"twilio", "", "MessageSid=" + sms + "&SmsStatus=received&From=whatsapp:A&To=whatsapp:B&MessageType=unsupported",
+		sms + ":received:unavailable message.received " + sms + " whatsapp A>B text~[Unsupported message] stand-in charge=due"},
 	twilioContent("MessageType=edit&Body=Hi", "text~[Edited] Hi charge=due terms={true }"),
 	twilioContent("MessageType=revoke", "text~[Message deleted] charge=due terms={true }"),
 }

@@ -82,7 +82,8 @@ var whatsappCases = []payloadCase{
 	whatsappContent("poll_creation", `{"question":"Tea?","options":[{"title":"Yes"}]}`, "text~[Poll creation] question: Tea?; title: Yes"+rated),
 	whatsappContent("text", `{"body":""}`, "text~[Empty message]"+rated),
 	whatsappContent("image", `7`, "text~[Image] image: 7"+rated),
-	whatsappContent("unsupported", `{"type":"poll_creation"},"errors":[{"code":131051}]`, "text~[Unsupported message] poll creation"+rated),
+	whatsappCase(`"messages":[{"id":"m","from":"A","type":"unsupported","unsupported":{"type":"poll_creation"},"errors":[{"code":131051}]}]`,
+		"m:received:unavailable message.received m whatsapp A>+15550100 text~[Unsupported message] poll creation stand-in"+rated),
 	whatsappCase(`"messages":[{"id":"m","from":"A","type":"unsupported","errors":[{"code":131060}]}]`,
 		"m:received:unavailable message.received m whatsapp A>+15550100 text~[Message unavailable] stand-in"+rated),
 

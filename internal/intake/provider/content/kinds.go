@@ -11,8 +11,8 @@ import (
 // FormReply labels the answers to a form.
 const FormReply = "Form reply"
 
-// Meta's error codes for content that it withholds for now, and for content that it never passes on.
-const unavailable, unknownType = "131060", "131051"
+// Meta's error code for content that it withholds for now.
+const unavailable = "131060"
 
 func readMedia(message *event.Message, media payload.Fields, kind Kind) {
 	attachment := event.Attachment{URL: cmp.Or(media.URL("url"), media.URL("link"), media.URL("file_uri")), MediaID: media.OptionalID("id")}
@@ -90,7 +90,7 @@ func readOrder(message *event.Message, order payload.Fields) {
 	lines.describe(message, "Order")
 }
 
-// readUnsupported makes a stand-in, unless the content is known never to follow.
+// readUnsupported makes a stand-in, as the content may follow.
 func readUnsupported(message *event.Message, holder payload.Fields) {
 	code, original := holder.First("errors").Code("code"), Kind(holder.Object("unsupported").Word("type"))
 	switch _, notice := notices[original]; {
@@ -100,7 +100,7 @@ func readUnsupported(message *event.Message, holder payload.Fields) {
 		message.StandIn = true
 		describe(message, labelled("Message unavailable", ""))
 	default:
-		message.StandIn = code != unknownType
+		message.StandIn = true
 		describe(message, labelled(Kind("unsupported").Label(), spaced(string(original))))
 	}
 }

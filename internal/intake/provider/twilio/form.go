@@ -72,6 +72,7 @@ func readContent(form payload.Fields, message *event.Message) {
 		message.Text, message.Described = choice, true
 	}
 	if content.Blank(message) && message.Channel != event.SMS {
+		message.StandIn = kind == "unsupported"
 		content.Trace(message, kind.Label(), form.LeavesExcept(envelope.MatchString))
 	}
 	content.Finish(message, kind)

@@ -2704,7 +2704,7 @@ components:
       type: object
       required: [result, currency, messages, amount]
       properties:
-        result: {type: string, description: "debited, filed, known, conflict, changed, or the reason of a hold."}
+        result: {type: string, description: "debited, corrected, filed, known, conflict, changed, or the reason of a hold."}
         currency: {type: [string, "null"]}
         messages: {type: integer}
         amount: {$ref: "#/components/schemas/Amount"}

@@ -84,7 +84,7 @@ func presentReconciliation(r reconcile.Reconciliation) reconciliationReply {
 		Rows: summary.Rows, OutsideWindow: summary.OutsideWindow, Totals: summary.Totals, Counts: counts,
 		IgnoredColumns: all(summary.IgnoredColumns), PassedOver: all(summary.PassedOver),
 		Results: each(r.Totals(), func(t bulk.Total) lostResultReply {
-			return lostResultReply{t.Result, optional(t.Currency), t.Items, t.Charged}
+			return lostResultReply{t.Result, optional(t.Currency), t.Items, t.Charged.Add(t.Credited)}
 		}),
 	}
 }

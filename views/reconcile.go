@@ -21,7 +21,7 @@ var logClasses = map[reconcile.Class]struct {
 	reconcile.Lost:        {"Lost", "In the log, and no webhook told of it.", Bad},
 	reconcile.NotInLog:    {"Not in the log", "Debited here, and nowhere in the file.", Warn},
 	reconcile.ListedTwice: {"Listed twice", "A further row of the same message.", Violet},
-	reconcile.Differs:     {"Differs", "Other segments or another amount.", Orange},
+	reconcile.Differs:     {"Differs", "Another account, count or amount.", Orange},
 }
 
 var logNotes = map[rules.Note]string{
@@ -29,6 +29,8 @@ var logNotes = map[rules.Note]string{
 	"held":                "Held here",
 	"dismissed":           "Dismissed here",
 	"never_billed":        "Filed, but never billed",
+	"account":             "Another account’s, by the log",
+	"channel":             "Went by another channel",
 	"segments":            "Segments differ",
 	"cost":                "Amount differs",
 	"segments_and_cost":   "Segments and amount differ",
@@ -49,6 +51,8 @@ func lostResult(result bulk.Result) (string, Tone) {
 	switch result {
 	case reconcile.Debited:
 		return "Debited", Good
+	case reconcile.Corrected:
+		return "Corrected", Good
 	case reconcile.Filed:
 		return "Filed, nothing to pay", Info
 	case reconcile.Known:

@@ -794,7 +794,7 @@ func lostResults(r reconcile.Reconciliation) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					if result.Result == reconcile.Debited {
+					if result.Result == reconcile.Debited || result.Result == reconcile.Corrected {
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "<td class=\"num\">")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
@@ -812,7 +812,7 @@ func lostResults(r reconcile.Reconciliation) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = AmountCell(result.Charged, result.Currency).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = AmountCell(result.Charged.Add(result.Credited), result.Currency).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

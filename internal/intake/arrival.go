@@ -36,7 +36,7 @@ func (a *arrival) states(providerEventID string, facts *event.Facts) *arrival {
 	// PostgreSQL would round, and could round the year 9999 into one that JSON cannot hold.
 	facts.OccurredAt = facts.OccurredAt.Truncate(time.Microsecond)
 	if message := facts.Message; message != nil {
-		message.BeganAt = message.BeganAt.Truncate(time.Microsecond)
+		message.BeganAt, message.SentAt = message.BeganAt.Truncate(time.Microsecond), message.SentAt.Truncate(time.Microsecond)
 		if len(message.Text) > event.MaxTextBytes {
 			message.Text = text.Clip(message.Text, event.MaxTextBytes)
 		}

@@ -114,11 +114,11 @@ func LoadDebits(ctx context.Context, q postgres.Querier, messages []ident.Messag
 		Message  ident.Message
 		Entry    ident.Entry
 		Billed   postgres.JSON[event.Facts]
-		Pricing  event.Pricing
+		Source   postgres.JSON[rules.Source]
 		Segments int
 	}](ctx, q, `
 		SELECT m.id AS message, m.entry, coalesce(billed.facts::jsonb #- '{message,text}', jsonb_build_object('occurred_at', m.occurred_at)) AS billed,
-			coalesce((SELECT pricing FROM sources WHERE name = billed.source), '') AS pricing,
+			(SELECT `+sourceAsJSON+` FROM sources WHERE name = billed.source) AS source,
 			coalesce((SELECT segments FROM logged_messages WHERE message_id = m.message_id AND namespace = m.namespace), 0) AS segments
 		FROM messages m LEFT JOIN events billed ON billed.id = m.event WHERE m.id = ANY ($1)`, postgres.Array(messages))
 	if err != nil {
@@ -131,7 +131,7 @@ func LoadDebits(ctx context.Context, q postgres.Querier, messages []ident.Messag
 	standings, err := ledger.Standings(ctx, q, entries)
 	debits := make(map[ident.Message]rules.Debit, len(rows))
 	for _, row := range rows {
-		debits[row.Message] = rules.Debit{Standing: standings[row.Entry], Billed: row.Billed.V, PricedBy: row.Pricing, LoggedSegments: row.Segments}
+		debits[row.Message] = rules.Debit{Standing: standings[row.Entry], Billed: row.Billed.V, Source: withMessaging(row.Source.V), LoggedSegments: row.Segments}
 	}
 	return debits, err
 }

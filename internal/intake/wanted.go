@@ -132,8 +132,7 @@ func (w wanted) read(ctx context.Context, q postgres.Querier, missing []ident.Ac
 		}
 	}
 	keyed := len(w.eventIDs) > 0
-	ask(true, "sources", `SELECT json_object_agg(name, json_build_object('revision', revision, 'paused', paused, 'pricing', pricing, 'provider', provider))
-		FROM sources WHERE name = ANY (?)`, postgres.Array(w.sources))
+	ask(true, "sources", `SELECT json_object_agg(name, `+sourceAsJSON+`) FROM sources WHERE name = ANY (?)`, postgres.Array(w.sources))
 	ask(!w.firstRefusal.IsZero(), "refusals", readRefusals, w.firstRefusal.Truncate(time.Hour))
 	ask(keyed, "mends", `SELECT json_object_agg(reason, revision) FROM mends WHERE reason > ?`, "")
 	ask(keyed, "events", readEvents, postgres.Array(w.eventIDs))
@@ -155,12 +154,18 @@ func (w wanted) read(ctx context.Context, q postgres.Querier, missing []ident.Ac
 	}
 	stored := rows[0].V
 	for name, from := range stored.Sources {
-		if format, known := catalog.Find(from.Provider); known {
-			from.Messaging = format.Traits().Messaging
-			stored.Sources[name] = from
-		}
+		stored.Sources[name] = withMessaging(from)
 	}
 	return stored, nil
+}
+
+const sourceAsJSON = `json_build_object('revision', revision, 'paused', paused, 'pricing', pricing, 'provider', provider)`
+
+func withMessaging(from rules.Source) rules.Source {
+	if format, known := catalog.Find(from.Provider); known {
+		from.Messaging = format.Traits().Messaging
+	}
+	return from
 }
 
 // accounts returns those that the rows lead to.

@@ -75,7 +75,9 @@ type Message struct {
 
 	// OccurredAt is the earliest time that any of its events has shown.
 	OccurredAt time.Time `db:"occurred_at" json:"occurred_at"`
-	FiledAt    time.Time `db:"filed_at" json:"filed_at"`
+	// SentAt is the earliest that shows it to have left, and picks its rate.
+	SentAt  *time.Time `db:"sent_at" json:"sent_at,omitempty"`
+	FiledAt time.Time  `db:"filed_at" json:"filed_at"`
 }
 
 // From is the sender.

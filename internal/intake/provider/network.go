@@ -49,7 +49,8 @@ func WhatsAppCategory(word string) *event.Terms {
 	if category == "" {
 		return nil
 	}
-	return &event.Terms{Free: namesFreeTerms(category) || strings.TrimPrefix(category, "group_") == "service", Category: category}
+	service := strings.TrimPrefix(category, "group_") == "service"
+	return &event.Terms{Free: service || namesFreeTerms(category), Assumed: service, Category: category}
 }
 
 var categoryMarks = strings.NewReplacer(" ", "_", "-", "_")
@@ -95,7 +96,7 @@ func NetworkLog(row *event.Message, cost *money.Amount) {
 	switch {
 	case cost == nil || row.Charge == event.ChargeNone:
 	case row.Terms != nil:
-		row.Terms.Free = cost.Sign() == 0 || strings.HasPrefix(row.Terms.Category, "free")
+		row.Terms.Free, row.Terms.Assumed = cost.Sign() == 0 || strings.HasPrefix(row.Terms.Category, "free"), false
 	case cost.Sign() == 0:
 		row.Terms = &event.Terms{Free: true}
 	}

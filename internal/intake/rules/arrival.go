@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -59,6 +60,7 @@ type Result struct {
 // Posted is money moved.
 type Posted struct {
 	Entry   ident.Entry
+	Kind    ledger.Kind
 	Account ident.Account
 	// Amount is signed: a debit is negative.
 	Amount   money.Amount

@@ -28,9 +28,9 @@ var Skips = []Skip{AlreadyRight, Refunded, PricedByEvent, Unrated}
 // Debit is what a priced message's price depends on. Its Standing is zero where the message was free.
 type Debit struct {
 	ledger.Standing
-	// Billed is the event that was billed, whose time picks the rate. PricedBy is how its source is priced now.
-	Billed   event.Facts
-	PricedBy event.Pricing
+	// Billed is the event that was billed, and Source is its source as that is now.
+	Billed event.Facts
+	Source Source
 	// LoggedSegments is the count in a reconciled log, or 0.
 	LoggedSegments int
 }
@@ -38,12 +38,23 @@ type Debit struct {
 // price is what the message costs by all that is known now. Without a rate, the reason says why.
 func (d Debit) price(card rates.Card, message *inbox.Message) (price, event.Reason) {
 	switch {
-	case message.Free():
+	case d.waived(message):
 		return priceAt(ledger.Pricing{Rate: new(money.Amount)}, message), ""
-	case statesPrice(d.PricedBy, &d.Billed, d.Currency):
+	case statesPrice(d.Source.Pricing, &d.Billed, d.Currency):
 		return statedPrice(&d.Billed, message), ""
 	}
-	return priceByCard(card, message, d.Currency, d.Billed.Began())
+	sent := cmp.Or(d.Billed.Sent(), d.Billed.OccurredAt)
+	if message.SentAt != nil {
+		sent = earlier(sent, *message.SentAt)
+	}
+	return priceByCard(card, message, d.Currency, sent)
+}
+
+// waived reports whether the message is free by its terms, or was billed as an SMS and is not billable as what it proved to be.
+func (d Debit) waived(message *inbox.Message) bool {
+	billed := d.Billed.Message
+	mistaken := billed != nil && billed.ChannelAssumed && billed.Channel != message.Channel
+	return message.Free() || (mistaken && !billable(d.Source.Messaging, message))
 }
 
 // counted gives the message its best count: a log's, else a webhook's, else its text's.

@@ -144,5 +144,5 @@ func (b *Books) accountFor(try attempt, id ident.Account) (account.Account, bool
 func (b *Books) post(try attempt, owner account.Account, amount money.Amount, entry ledger.Entry) *Posted {
 	entry.ID, entry.Account, entry.Amount, entry.Event = try.NewEntry, owner.ID, amount, cmp.Or(entry.Event, try.record.ID)
 	b.changes.Entries = append(b.changes.Entries, &entry)
-	return &Posted{Entry: entry.ID, Account: owner.ID, Amount: amount, Currency: owner.Currency}
+	return &Posted{Entry: entry.ID, Kind: entry.Kind, Account: owner.ID, Amount: amount, Currency: owner.Currency}
 }

@@ -1,25 +1,38 @@
 package rules
 
 import (
+	"slices"
 	"strconv"
+	"time"
 
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
 // What a later event does to a message that is priced already.
 
-// changesRate reports whether what was learned can give the message another rate.
-func changesRate(was, now *inbox.Message) bool {
-	return was.Channel != now.Channel || was.Category() != now.Category() || was.Free() != now.Free()
+// changesPrice reports whether what was learned can change what a priced message costs.
+func (b *Books) changesPrice(a *Arrival, was, now *inbox.Message) bool {
+	if was.Billing != inbox.Debited && was.Billing != inbox.Free {
+		return false
+	}
+	from := b.known.Sources[a.Delivery.Source].Messaging
+	counted := now.Channel.BySegment() && (was.Segments != now.Segments || (now.Segments == 0 && was.Text != now.Text))
+	return (was.Billing == inbox.Debited && counted) || was.Channel != now.Channel || was.Category() != now.Category() ||
+		was.Free() != now.Free() || sentEarlier(was, now) || billable(from, was) != billable(from, now)
 }
 
-// changesPrice reports whether what was learned can change what a priced message costs.
-func changesPrice(was, now *inbox.Message) bool {
-	counted := now.Channel.BySegment() && (was.Segments != now.Segments || (now.Segments == 0 && was.Text != now.Text))
-	return (was.Billing == inbox.Debited && counted) || (was.Billing.Priced() && was.Billing != inbox.Settled && changesRate(was, now))
+func sentEarlier(was, now *inbox.Message) bool {
+	return was.SentAt != nil && now.SentAt.Before(*was.SentAt)
+}
+
+// billable reports whether any status that was heard bills on the message's channel.
+func billable(from provider.Messaging, message *inbox.Message) bool {
+	return slices.ContainsFunc(message.Statuses.V, func(status event.Status) bool { return from.ChargeOf(message.Channel, status) != event.ChargeNone })
 }
 
 // NeedDebits returns the priced messages whose price an arrival may change. For most there are none.
@@ -35,14 +48,14 @@ func (b *Books) NeedDebits(a *Arrival) (messages []ident.Message) {
 	}
 	for _, filed := range b.messages[facts.Message.ID] {
 		next := *filed
-		if learn(&next, facts.Message); changesPrice(filed, &next) {
+		if learn(&next, facts); b.changesPrice(a, filed, &next) {
 			messages = append(messages, filed.ID)
 		}
 	}
 	return messages
 }
 
-// billAgain posts the difference that a count, a channel or terms make, where the first price had to do without them.
+// billAgain posts the difference that a count, a channel, terms or a time make, where the first price had to do without them.
 func (b *Books) billAgain(try attempt, was, message *inbox.Message, owner account.Account) verdict {
 	debit, loaded := b.Debits[message.ID]
 	if !loaded {
@@ -57,11 +70,13 @@ func (b *Books) billAgain(try attempt, was, message *inbox.Message, owner accoun
 	}
 
 	correction, _ := CorrectCount(debit, *message)
-	if changesRate(was, message) && (debit.PaidFor.Rate != nil || message.Free()) && !debit.Refunded() {
-		due, missing := debit.price(b.Card, debit.counted(*message))
-		if missing != "" {
-			return b.unrated(try, message, owner, missing)
-		}
+	before, lacked := debit.price(b.Card, was)
+	// Unless the event picks another rate, the debit keeps its own, whatever the card has become since.
+	switch due, missing := debit.price(b.Card, debit.counted(*message)); {
+	case debit.Refunded(), debit.PaidFor.Rate == nil && !debit.waived(message):
+	case missing != "" && was.Channel != message.Channel:
+		return b.unrated(try, message, owner, missing)
+	case missing == "" && (lacked != "" || !before.sameRate(due)):
 		correction, _ = debit.correctTo(due, "")
 	}
 	accepted := verdict{outcome: event.Accepted}
@@ -71,21 +86,27 @@ func (b *Books) billAgain(try attempt, was, message *inbox.Message, owner accoun
 	if !try.Agreed.allows(owner.ID, correction.Amount.Neg()) {
 		return verdict{passedOver: true}
 	}
-	correction.Reason = "A later event stated " + learned(was, message, correction.Segments) + "."
+	correction.Reason = "A later event stated " + learned(was, message, debit.PaidFor, correction.Pricing) + "."
 	accepted.posted = b.post(try, owner, correction.Amount, *correction)
 	debit.Corrected, debit.PaidFor = debit.Corrected.Add(correction.Amount), correction.Pricing
 	b.Debits[message.ID] = debit
 	return accepted
 }
 
-func learned(was, now *inbox.Message, segments int) string {
+func learned(was, now *inbox.Message, paidFor, due ledger.Pricing) string {
 	switch {
 	case now.Free():
 		return "that the message is free"
+	case was.Free():
+		return "that the message is billable"
 	case was.Channel != now.Channel:
 		return "the channel " + string(now.Channel)
 	case was.Category() != now.Category():
 		return "the category " + now.Category()
+	case paidFor.Segments != due.Segments:
+		return "a segment count of " + strconv.Itoa(due.Segments)
+	case sentEarlier(was, now):
+		return "that the message was sent at " + now.SentAt.UTC().Format(time.DateTime) + " UTC"
 	}
-	return "a segment count of " + strconv.Itoa(segments)
+	return "that the message was " + string(now.Status)
 }

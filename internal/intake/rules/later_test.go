@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 func TestWhatALaterEventStatesCorrectsTheDebit(t *testing.T) {
@@ -22,6 +24,39 @@ func TestWhatALaterEventStatesCorrectsTheDebit(t *testing.T) {
 			{"sent m1", "acme -0.01"},
 			{"queued m1 segments=3 in=february", "acme -0.02"},
 		}, end: "acme -0.03, 1 filed"},
+		"when it was sent": {steps: [][2]string{
+			{"delivered m1 in=february", "acme -0.02"},
+			{"sent m1", "acme 0.01"},
+		}, end: "acme -0.01, 1 filed"},
+		"also where it is billed on delivery": {steps: [][2]string{
+			{"sent w1 channel=whatsapp terms=utility", "accepted"},
+			{"delivered w1 channel=whatsapp in=february", "acme -0.05"},
+		}, end: "acme -0.05, 1 filed"},
+		"and not when it was queued": {steps: [][2]string{
+			{"sent m1 in=february", "acme -0.02"},
+			{"queued m1", "accepted"},
+		}, end: "acme -0.02, 1 filed"},
+		"that it was billable, though its category is often free": {steps: [][2]string{
+			{"delivered w1 channel=whatsapp as=log terms=assumed", "accepted"},
+			{"sent w1 channel=whatsapp terms=service", "acme -0.05"},
+		}, end: "acme -0.05, 1 filed"},
+		"a channel on which its statuses are free": {steps: [][2]string{
+			{"sent w1 via=twilio", "acme -0.01"},
+			{"undelivered w1 channel=whatsapp via=twilio", "acme 0.01"},
+		}, end: "1 filed"},
+		"until one is not": {steps: [][2]string{
+			{"sent w1 via=twilio", "acme -0.01"},
+			{"queued w1 channel=whatsapp terms=utility via=twilio", "acme 0.01"},
+			{"delivered w1 via=twilio", "acme -0.05"},
+		}, end: "acme -0.05, 1 filed"},
+		"a sender's category outlasts a fall back": {steps: [][2]string{
+			{"sent m1 channel=rcs terms=otp to=+447700900123", "acme -0.03"},
+			{"delivered m1 channel=sms to=+447700900123", "acme -0.03"},
+		}, end: "acme -0.06, 1 filed"},
+		"and WhatsApp's terms do not": {steps: [][2]string{
+			{"sent m1 channel=whatsapp terms=free", "accepted"},
+			{"delivered m1 channel=sms", "acme -0.01"},
+		}, end: "acme -0.01, 1 filed"},
 		"a count is no part of a price that is not by the segment": {steps: [][2]string{
 			{"sent m1 channel=mms segments=3", "acme -0.02"},
 			{"sent m2 amount=0.5 via=stated", "acme -0.50"},
@@ -60,6 +95,15 @@ func TestWhatALaterEventStatesCorrectsTheDebit(t *testing.T) {
 			{"delivered m1 channel=sms to=+4915112345678", "held no_rate"},
 		}, end: "acme -0.03, 1 filed, 1 held"},
 	})
+}
+
+func TestWhatPicksNoOtherRateBackdatesNoPrice(t *testing.T) {
+	w := newWorld()
+	w.commit(arrive("delivered m1 in=april"))
+	for i := range w.card["1"] {
+		w.card["1"][i].Price = money.Must("0.50")
+	}
+	assert.Equal(t, "acme -0.04", word(w.commit(arrive("sent m1 segments=3 terms=unrated in=february"))[0]))
 }
 
 func TestACostIsNeverAPrice(t *testing.T) {

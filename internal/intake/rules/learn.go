@@ -10,7 +10,11 @@ import (
 
 // learn adds what the event tells to the row, and reports whether any of it was new.
 // The row comes out the same in every order of its events, unless they contradict each other.
-func learn(message *inbox.Message, stated *event.Message) (news bool) {
+func learn(message *inbox.Message, facts *event.Facts) (news bool) {
+	stated := facts.Message
+	if sent := facts.Sent(); !sent.IsZero() && (message.SentAt == nil || (sent.Before(*message.SentAt) && !stated.DayOnly)) {
+		message.SentAt = &sent
+	}
 	own, outside := stated.Addresses()
 	news = fill(&message.Own, own)
 	news = fill(&message.Outside, outside) || news
@@ -22,6 +26,9 @@ func learn(message *inbox.Message, stated *event.Message) (news bool) {
 	if !superseded || !failure(stated.Status) {
 		news = learnStatus(message, stated.Status) || news
 	}
+	if !superseded || !hasOwnTerms(stated.Channel) {
+		news = learnTerms(message, stated.Terms) || news
+	}
 	if superseded {
 		return news
 	}
@@ -29,9 +36,11 @@ func learn(message *inbox.Message, stated *event.Message) (news bool) {
 		// The latest count before pricing is the truest.
 		message.Segments = cmp.Or(stated.Segments, message.Segments)
 	}
-	news = fill(&message.Segments, stated.Segments) || news
-	return learnTerms(message, stated.Terms) || news
+	return fill(&message.Segments, stated.Segments) || news
 }
+
+// hasOwnTerms tells a network's terms from a sender's category, which outlasts a fall back.
+func hasOwnTerms(channel event.Channel) bool { return channel == event.WhatsApp }
 
 func failure(status event.Status) bool { return slices.Contains(event.Failures, status) }
 
@@ -53,7 +62,10 @@ func learnChannel(message *inbox.Message, stated *event.Message) (news bool) {
 		message.Channel, message.ChannelAssumed = stated.Channel, false
 	case stated.Channel.Supersedes(was):
 		heard := slices.DeleteFunc(slices.Clone(message.Statuses.V), failure)
-		message.Channel, message.Segments, message.Terms.V, message.Status, message.Statuses.V = stated.Channel, 0, nil, "", nil
+		message.Channel, message.Segments, message.Status, message.Statuses.V = stated.Channel, 0, "", nil
+		if hasOwnTerms(was) {
+			message.Terms.V = nil
+		}
 		for _, status := range heard {
 			learnStatus(message, status)
 		}
@@ -61,13 +73,17 @@ func learnChannel(message *inbox.Message, stated *event.Message) (news bool) {
 	return message.Channel != was
 }
 
-// learnTerms takes the first category. Any event that says the message is free makes it so.
+// learnTerms takes the first category. Any event that says the message is free makes it so, and an assumption gives way.
 func learnTerms(message *inbox.Message, stated *event.Terms) (news bool) {
-	if stated == nil {
-		return false
-	}
 	was := message.Terms.V
-	message.Terms.V = &event.Terms{Free: message.Free() || stated.Free, Category: cmp.Or(message.Category(), stated.Category)}
+	switch {
+	case stated == nil || (was != nil && stated.Assumed):
+		return false
+	case was == nil || was.Assumed:
+		message.Terms.V = &event.Terms{Free: stated.Free, Assumed: stated.Assumed, Category: cmp.Or(stated.Category, message.Category())}
+	default:
+		message.Terms.V = &event.Terms{Free: was.Free || stated.Free, Category: cmp.Or(was.Category, stated.Category)}
+	}
 	return was == nil || *was != *message.Terms.V
 }
 

@@ -18,6 +18,8 @@ type Note string
 const (
 	SettledEarlier   Note = "settled"
 	NeverBilled      Note = "never_billed"
+	OtherAccount     Note = "account"
+	OtherChannel     Note = "channel"
 	OtherSegments    Note = "segments"
 	OtherCost        Note = "cost"
 	OtherOfBoth      Note = "segments_and_cost"
@@ -26,11 +28,13 @@ const (
 
 // Finding is a row of a provider's log beside the books.
 type Finding struct {
-	// Lost means that no webhook has filed the message, or none has made it billable as the log does.
+	// Lost means that no webhook has filed the message, made it billable as the log does, or told the channel that it went by.
 	Lost bool
-	// Differs means other segments or another amount.
+	// Differs means another account, other segments or another amount.
 	Differs bool
-	Note    Note
+	// OtherTry is set where the row is of another channel than the books are, so that its count is not theirs.
+	OtherTry bool
+	Note     Note
 	// Filed is the zero row where the books lack the message.
 	Filed inbox.Message
 	// Segments, Amount and Currency are ours, to set beside the log's.
@@ -46,11 +50,13 @@ func (b *Books) Compare(row *Arrival, debits map[ident.Entry]ledger.Standing) Fi
 	filed := b.findMessage(try)
 	if filed != nil {
 		found.setOurs(*filed, debits[filed.Entry], row.Facts)
+		found.OtherTry = !stated.ChannelAssumed && stated.Channel != filed.Channel
 	}
+	debit, learned := debits[found.Filed.Entry], found.Filed
 
 	billing, billable := found.Filed.Billing, b.chargeOf(try, found.Filed.Channel) != event.ChargeNone
 	open := filed == nil || !billing.Priced()
-	otherSegments := billing == inbox.Debited && found.Filed.Channel.BySegment() &&
+	otherSegments := billing == inbox.Debited && found.Filed.Channel.BySegment() && !found.OtherTry &&
 		stated.Segments > 0 && found.Segments > 0 && stated.Segments != found.Segments
 	otherAmount := found.otherAmount(row.Facts)
 	switch {
@@ -64,6 +70,10 @@ func (b *Books) Compare(row *Arrival, debits map[ident.Entry]ledger.Standing) Fi
 		found.Lost = true
 	case open && billable:
 		found.Lost, found.Note = true, NeverBilled
+	case !debit.Refunded() && b.isAnothers(try, filed):
+		found.Differs, found.Note = true, OtherAccount
+	case debit.PaidFor.Rate != nil && !debit.Refunded() && learnChannel(&learned, stated):
+		found.Lost, found.Note = true, OtherChannel
 	case otherSegments && otherAmount:
 		found.Differs, found.Note = true, OtherOfBoth
 	case otherSegments:
@@ -74,6 +84,13 @@ func (b *Books) Compare(row *Arrival, debits map[ident.Entry]ledger.Standing) Fi
 		found.Note = NotBillableInLog
 	}
 	return found
+}
+
+// isAnothers reports whether the row names another of our accounts, or dates the message before its number changed hands.
+func (b *Books) isAnothers(try attempt, filed *inbox.Message) bool {
+	claimed := b.whose(try, filed)
+	_, exists := b.accountFor(try, claimed.account)
+	return claimed.account != filed.Account && (exists || claimed.inferred)
 }
 
 // staysHeld reports whether the row's message is held for something that the row does not tell.

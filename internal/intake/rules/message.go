@@ -29,7 +29,7 @@ func (b *Books) applyMessage(try attempt) verdict {
 	}
 	news := next.Account != whose.account
 	next.Account, next.AccountInferred, next.OccurredAt = whose.account, whose.inferred, whose.began
-	news = learn(&next, stated) || news
+	news = learn(&next, try.facts) || news
 	if next.Outside == "" && (stated.Charge != event.ChargeNone || (next.Own == "" && whose.account == "")) {
 		return hold(event.UnknownMessage, "The event names no recipient, and no other event of its message has.")
 	}
@@ -43,7 +43,7 @@ func (b *Books) applyMessage(try attempt) verdict {
 	v := verdict{outcome: event.Accepted}
 	if !next.Billing.Priced() {
 		v = b.bill(try, &next, owner)
-	} else if changesPrice(filed, &next) {
+	} else if b.changesPrice(try.Arrival, filed, &next) {
 		v = b.billAgain(try, filed, &next, owner)
 	}
 	if v.outcome != event.Accepted {

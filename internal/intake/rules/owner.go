@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -14,7 +13,7 @@ import (
 )
 
 // A receipt can come this long after its message: WhatsApp keeps trying for 30 days.
-const longestDelivery = 30 * 24 * time.Hour
+const longestDelivery = 30 * day
 
 func (try attempt) messageKey() event.Key {
 	return event.Key{Namespace: try.Namespace, ID: try.facts.Message.ID}
@@ -45,56 +44,37 @@ type claim struct {
 // whose goes by the account that the event names; else by one that the message's row or a held
 // event of it was named for; else by the owner of our address when the message began.
 func (b *Books) whose(try attempt, filed *inbox.Message) claim {
-	own, _ := try.facts.Message.Addresses()
-	began, named, onlyReceipts := try.facts.Began(), ident.Account(""), b.isReceipt(try, try.facts.Message)
-	for _, held := range b.heldBeside(try) {
-		facts := held.Facts.V
-		heldOwn, _ := facts.Message.Addresses()
-		own, named, onlyReceipts = cmp.Or(own, heldOwn), cmp.Or(named, facts.Account), onlyReceipts && b.isReceipt(try, facts.Message)
-		began = earlier(began, facts.Began())
-	}
-	if filed != nil {
-		began = earlier(began, filed.OccurredAt)
-	}
+	known := b.gather(try, filed)
 	switch {
 	case try.named != "":
-		return claim{account: try.named, began: began}
+		return claim{account: try.named, began: known.began}
 	case filed != nil && !filed.AccountInferred:
-		return claim{account: filed.Account, began: began}
-	case named != "" && (filed == nil || !filed.Billing.Priced()):
-		return claim{account: named, began: began}
+		return claim{account: filed.Account, began: known.began}
+	case known.named != "" && (filed == nil || !filed.Billing.Priced()):
+		return claim{account: known.named, began: known.began}
 	}
 
-	found := claim{inferred: true, began: began}
-	if filed != nil {
-		// Only an earlier start can change a row's owner. A number that is given away later, even with its past, cannot.
-		own = cmp.Or(own, filed.Own)
-		if b.tenureAt(own, began).Account == b.tenureAt(own, filed.OccurredAt).Account {
-			found.account = filed.Account
-			return found
-		}
-	}
-	switch tenure := b.tenureAt(own, began); {
+	found, own := claim{inferred: true, began: known.began}, known.own
+	switch tenure := b.tenureAt(own, known.began); {
+	// Only an earlier start can change a row's owner. A number that is given away later, even with its past, cannot.
+	case filed != nil && tenure.Account == b.tenureAt(own, filed.OccurredAt).Account:
+		found.account = filed.Account
 	case own == "":
 		found.doubt = "The event names neither an account nor a sender."
 	case len(b.tenures[own]) == 0:
 		found.doubt = NeverOwned(own)
 	case tenure.Account == "":
 		found.doubt = fmt.Sprintf("The event names no account, and no account owned %s at its time.", own)
-	case try.facts.Message.SharedSender:
+	case slices.ContainsFunc(known.guests, func(guest ident.Account) bool { return guest != tenure.Account }):
 		found.doubt = fmt.Sprintf("The log names no account, and several accounts send from %s.", own)
-	case onlyReceipts && b.changedHands(tenure, began):
+	case known.dayOnly && !tenure.Covers(known.began.Add(day-time.Microsecond)):
+		found.doubt = fmt.Sprintf("%s changed hands that day, and the log gives no time of day.", own)
+	case known.onlyReceipts && b.changedHands(tenure, known.began):
 		found.doubt = fmt.Sprintf("%s has changed hands, and no event says when this message was sent.", own)
 	default:
 		found.account = tenure.Account
 	}
 	return found
-}
-
-// isReceipt reports whether the event follows one that tells when its message was sent, and does not tell that itself.
-func (b *Books) isReceipt(try attempt, stated *event.Message) bool {
-	late := stated.Status == event.Undelivered || stated.Status == event.Delivered || stated.Status == event.Read
-	return late && stated.BeganAt.IsZero() && b.known.Sources[try.Delivery.Source].Messaging.ReportsSending
 }
 
 // NeverOwned is the detail of a hold that adding the number releases.
@@ -117,13 +97,6 @@ func (b *Books) changedHands(present account.Tenure, at time.Time) bool {
 	return slices.ContainsFunc(b.tenures[present.Address], func(past account.Tenure) bool {
 		return past.Account != present.Account && past.Until != nil && !past.Until.After(at) && at.Sub(*past.Until) < longestDelivery
 	})
-}
-
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
 }
 
 // payerOf returns the account of a claim, or else the hold.

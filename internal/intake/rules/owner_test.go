@@ -38,8 +38,26 @@ func TestAMessageBelongsToTheOwnerOfItsTime(t *testing.T) {
 			{"sent m1 from=moved letters=5", "conflict message_differs"},
 		}, end: "globex -0.008, 1 filed", otherEnds: []string{"acme -0.01, 1 filed"}},
 		"a log's row from a shared sender waits for an account": {steps: [][2]string{
-			{"sent m1 as=shared", "held unknown_account"},
+			{"sent m1 guest=globex", "held unknown_account"},
 			{"queued m1 account=globex", "accepted"},
+		}, end: "globex -0.008, 1 filed"},
+		"and a webhook that names none waits with it": {steps: [][2]string{
+			{"sent m1 guest=globex letters=5", "held unknown_account"},
+			{"delivered m1", "held unknown_account"},
+		}, end: "2 held", otherEnds: []string{"acme -0.01, 1 filed"}},
+		"a guest who has become the owner is none": {steps: [][2]string{
+			{"sent m1 guest=acme", "acme -0.01"},
+		}, end: "acme -0.01, 1 filed"},
+		"a failure after the move waits, as a receipt does": {steps: [][2]string{
+			{"failed m1 from=moved in=february via=twilio letters=5", "held unknown_account"},
+		}, end: "1 held"},
+		"a date alone is enough on any day but that of a move": {steps: [][2]string{
+			{"sent m1 from=noon as=day", "acme -0.01"},
+			{"sent m2 from=noon as=day in=february", "held unknown_account"},
+		}, end: "acme -0.01, 1 filed, 1 held"},
+		"and gives way to a time of that day": {steps: [][2]string{
+			{"delivered m1 from=noon as=day in=february", "held unknown_account"},
+			{"sent m1 from=noon in=evening", "globex -0.008"},
 		}, end: "globex -0.008, 1 filed"},
 		"a status with no addresses joins its message": {steps: [][2]string{
 			{"delivered m1 from=none to=none", "held unknown_message"},

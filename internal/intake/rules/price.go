@@ -20,6 +20,13 @@ type price struct {
 	how    ledger.Pricing
 }
 
+func (p price) sameRate(other price) bool {
+	if p.how.Rate == nil || other.how.Rate == nil {
+		return p.how.Rate == other.how.Rate
+	}
+	return p.how.Rate.Equal(*other.how.Rate)
+}
+
 // Segments is the stated count, else counted from the text, else 1 and assumed.
 // A message on a channel that is not sold by the segment is one, whatever count its provider gives.
 func Segments(message *inbox.Message) (count int, assumed bool) {
@@ -111,7 +118,7 @@ func (b *Books) bill(try attempt, message *inbox.Message, owner account.Account)
 	case charge == event.ChargeOnTerms && message.Terms.V == nil:
 		message.Billing = inbox.AwaitingTerms
 	default:
-		return b.debit(try, message, owner, Debit{Billed: *try.facts, PricedBy: b.known.Sources[try.Delivery.Source].Pricing}, charge)
+		return b.debit(try, message, owner, Debit{Billed: *try.facts, Source: b.known.Sources[try.Delivery.Source]}, charge)
 	}
 	return verdict{outcome: event.Accepted}
 }

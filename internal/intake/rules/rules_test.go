@@ -175,7 +175,7 @@ func TestHowADebitIsCorrected(t *testing.T) {
 	type change func(*rules.Debit, *inbox.Message)
 	logged := func(debit *rules.Debit, _ *inbox.Message) { debit.LoggedSegments = 3 }
 	pricedBy := func(pricing event.Pricing) change {
-		return func(d *rules.Debit, _ *inbox.Message) { d.PricedBy = pricing }
+		return func(d *rules.Debit, _ *inbox.Message) { d.Source.Pricing = pricing }
 	}
 	for name, row := range map[string]struct {
 		event           string
@@ -188,14 +188,16 @@ func TestHowADebitIsCorrected(t *testing.T) {
 		"a late text replaces a guess":       {"sent m1", func(_ *rules.Debit, m *inbox.Message) { m.Text = strings.Repeat("a", 161) }, "-0.01", "-0.01"},
 		"an erased text changes nothing": {"sent m1 letters=161", func(_ *rules.Debit, m *inbox.Message) { m.Text, m.TextErased = "", true },
 			"already_right", "already_right"},
-		"an earlier correction counts":       {"sent m1", func(d *rules.Debit, _ *inbox.Message) { d.LoggedSegments, d.Corrected = 2, money.Must("-0.02") }, "0.01", "0.01"},
-		"a refund ends it":                   {"sent m1", func(d *rules.Debit, _ *inbox.Message) { d.LoggedSegments, d.RefundedBy = 3, "ent_refund" }, "refunded", "refunded"},
-		"a count keeps the debit's own rate": {"sent m1", func(d *rules.Debit, _ *inbox.Message) { d.LoggedSegments, d.Billed.OccurredAt = 3, february }, "-0.05", "-0.02"},
-		"a stated price stands":              {"sent m1 amount=0.5 via=stated", logged, "priced_by_event", "priced_by_event"},
-		"unless it was our cost after all":   {"sent m1 amount=0.5 via=stated", pricedBy(event.PricingRates), "0.49", "priced_by_event"},
-		"or the other way round":             {"sent m1 amount=0.5", pricedBy(event.PricingEvent), "-0.49", "already_right"},
-		"a log's charge is never our cost":   {"sent m1 charge=0.5", pricedBy(event.PricingRates), "priced_by_event", "priced_by_event"},
-		"it needs a rate":                    {"sent m1", func(_ *rules.Debit, m *inbox.Message) { m.Channel = "fax" }, "no_rate", "already_right"},
+		"an earlier correction counts": {"sent m1", func(d *rules.Debit, _ *inbox.Message) { d.LoggedSegments, d.Corrected = 2, money.Must("-0.02") }, "0.01", "0.01"},
+		"a refund ends it":             {"sent m1", func(d *rules.Debit, _ *inbox.Message) { d.LoggedSegments, d.RefundedBy = 3, "ent_refund" }, "refunded", "refunded"},
+		"a count keeps the debit's own rate": {"sent m1", func(d *rules.Debit, m *inbox.Message) {
+			d.LoggedSegments, d.Billed.OccurredAt, m.SentAt = 3, february, &february
+		}, "-0.05", "-0.02"},
+		"a stated price stands":            {"sent m1 amount=0.5 via=stated", logged, "priced_by_event", "priced_by_event"},
+		"unless it was our cost after all": {"sent m1 amount=0.5 via=stated", pricedBy(event.PricingRates), "0.49", "priced_by_event"},
+		"or the other way round":           {"sent m1 amount=0.5", pricedBy(event.PricingEvent), "-0.49", "already_right"},
+		"a log's charge is never our cost": {"sent m1 charge=0.5", pricedBy(event.PricingRates), "priced_by_event", "priced_by_event"},
+		"it needs a rate":                  {"sent m1", func(_ *rules.Debit, m *inbox.Message) { m.Channel = "fax" }, "no_rate", "already_right"},
 	} {
 		w := newWorld()
 		w.commit(arrive(row.event))

@@ -31,12 +31,14 @@ import (
 //
 //	acme and globex pay in USD, and euro in EUR. acme owns our number, and is the payer cus_acme.
 //	The number "moved" went from acme to globex on 1 February. "returned" was acme's until then, and is globex's from April.
+//	"noon" went as "moved" did, but at noon, and "evening" is of that day.
 //	The source "card" is priced by the rate card and "stated" by its events; "paused" is paused, and "twilio" bills as Twilio does.
 //	An earlier system settled the message "old" and the payment "old".
 const (
 	ourNumber address.Address = "+12025550100"
 	moved     address.Address = "+12025550102"
 	returned  address.Address = "+12025550103"
+	noon      address.Address = "+12025550104"
 	american  address.Address = "+12025550101"
 )
 
@@ -44,8 +46,8 @@ var (
 	january  = time.Date(2026, time.January, 15, 0, 0, 0, 0, time.UTC)
 	february = time.Date(2026, time.February, 1, 0, 0, 0, 0, time.UTC)
 	april    = time.Date(2026, time.April, 1, 0, 0, 0, 0, time.UTC)
-	months   = map[string]time.Time{"january": january, "february": february, "april": april}
-	numbers  = map[string]address.Address{"": ourNumber, "moved": moved, "returned": returned, "none": ""}
+	months   = map[string]time.Time{"january": january, "february": february, "evening": february.Add(18 * time.Hour), "april": april}
+	numbers  = map[string]address.Address{"": ourNumber, "moved": moved, "returned": returned, "noon": noon, "none": ""}
 	accounts = map[ident.Account]account.Account{
 		"acme": {ID: "acme", Currency: "USD"}, "globex": {ID: "globex", Currency: "USD"}, "euro": {ID: "euro", Currency: "EUR"},
 	}
@@ -63,11 +65,13 @@ func rateCard() rates.Card {
 		{channel: event.SMS, prefix: "1", price: "0.02", starts: &february},
 		{channel: event.SMS, prefix: "1", price: "0.008", account: "globex"},
 		{channel: event.SMS, prefix: "44", price: "0.04"},
+		{channel: event.SMS, prefix: "44", price: "0.06", category: "otp"},
 		{channel: event.MMS, prefix: "1", price: "0.02"},
 		{channel: event.RCS, price: "0.03"},
 		{channel: "viber", price: "0"},
 		{channel: "viber", price: "0.09", category: "marketing"},
 		{channel: event.WhatsApp, price: "0.05"},
+		{channel: event.WhatsApp, price: "0.06", starts: &february},
 		{channel: event.WhatsApp, price: "0.07", category: "marketing"},
 	} {
 		card[rate.prefix] = append(card[rate.prefix], rates.Rate{
@@ -112,7 +116,10 @@ func readMessage(id string, status event.Status, says map[string]string) *event.
 	message := &event.Message{
 		ID: id, Status: status, Channel: cmp.Or(event.Channel(says["channel"]), event.SMS),
 		ChannelAssumed: says["channel"] == "", From: address.Address(says["from"]), To: cmp.Or(address.Address(says["to"]), american),
-		BeganAt: months[says["began"]], SharedSender: says["as"] == "shared",
+		BeganAt: months[says["began"]], DayOnly: says["as"] == "day",
+	}
+	if guest := says["guest"]; guest != "" {
+		message.Guests = []ident.Account{ident.Account(guest)}
 	}
 	if number, named := numbers[says["from"]]; named {
 		message.From = number
@@ -135,7 +142,7 @@ func readMessage(id string, status event.Status, says map[string]string) *event.
 	letters, _ := strconv.Atoi(says["letters"])
 	message.Text = strings.Repeat("a", letters)
 	if terms := says["terms"]; terms != "" {
-		message.Terms = &event.Terms{Free: terms == "free", Category: terms}
+		message.Terms = &event.Terms{Free: terms == "free" || terms == "assumed", Assumed: terms == "assumed", Category: terms}
 	}
 	return message
 }
@@ -158,6 +165,7 @@ func newWorld() *world {
 			{Address: ourNumber, Account: "acme"},
 			{Address: moved, Account: "acme", Until: &february}, {Address: moved, Account: "globex", Since: &february},
 			{Address: returned, Account: "acme", Until: &february}, {Address: returned, Account: "globex", Since: &april},
+			{Address: noon, Account: "acme", Until: new(february.Add(12 * time.Hour))}, {Address: noon, Account: "globex", Since: new(february.Add(12 * time.Hour))},
 		},
 		Payers:  map[string]ident.Account{"cus_acme": "acme"},
 		Settled: []rules.Settled{{SubjectID: "old", Namespace: "card", Kind: "message"}, {SubjectID: "old", Namespace: "card", Kind: "payment"}},
@@ -176,7 +184,7 @@ func (w *world) open() *rules.Books {
 func (w *world) debit(id ident.Message) (debit rules.Debit) {
 	filed := w.known.Messages[slices.IndexFunc(w.known.Messages, func(m *inbox.Message) bool { return m.ID == id })]
 	billed := w.known.Events[slices.IndexFunc(w.known.Events, func(e *journal.Event) bool { return e.ID == filed.Event })]
-	debit.Billed, debit.PricedBy = *billed.Facts.V, w.known.Sources[billed.Source].Pricing
+	debit.Billed, debit.Source = *billed.Facts.V, w.known.Sources[billed.Source]
 	for _, entry := range w.entries {
 		switch {
 		case entry.Message != id:

@@ -81,6 +81,9 @@ func classifyBatch(ctx context.Context, tx *postgres.Tx, id ID, from source.Sour
 		rows[i] = compared(id, batch[i], found)
 		counts[rows[i].Class]++
 		kept := logged{MessageID: stated.ID, Namespace: cmp.Or(found.Filed.Namespace, from.Namespace), Segments: stated.Segments}
+		if found.OtherTry {
+			kept.Segments = 0
+		}
 		kept.Cost, kept.CostCurrency = facts[i].Cost, facts[i].CostCurrency
 		if !batch[i].Repeated && (kept.Segments > 0 || kept.Cost != nil) {
 			learned = append(learned, kept)

@@ -85,13 +85,14 @@ func Compare(ctx context.Context, db *sqlx.DB, actor audit.Actor, request Reques
 		if err != nil {
 			return err
 		}
-		if _, err := tx.ExecContext(ctx, markSharedSenders); err != nil {
+		post := posting{Source: request.Source.Name}
+		if err := post.Guests.find(ctx, tx, guestsInLog); err != nil {
 			return err
 		}
 		if summary.Counts, err = classify(ctx, tx, id, request); err != nil {
 			return err
 		}
-		if _, err := LostMessages.Begin(ctx, tx, id, actor, posting{Source: request.Source.Name}, bulk.Selection{Args: []any{id}, SQL: `
+		if _, err := LostMessages.Begin(ctx, tx, id, actor, post, bulk.Selection{Args: []any{id}, SQL: `
 			SELECT position, facts, reconciliation_rows.account, '' FROM reconciliation_rows JOIN staged_log USING (position)
 			WHERE reconciliation = $1 AND class = 'lost'`}); err != nil {
 			return err

@@ -102,7 +102,7 @@ func PreviewCorrection(ctx context.Context, db *sqlx.DB, actor audit.Actor, scop
 	return id, postgres.InTx(ctx, db, "selecting debits to correct", func(tx *postgres.Tx) error {
 		where := scope.Filter.Where()
 		where.AndIf(scope.Reconciliation != "",
-			"e.message IN (SELECT message FROM reconciliation_rows WHERE reconciliation = ? AND class = 'differs')", scope.Reconciliation)
+			"e.message IN (SELECT message FROM reconciliation_rows WHERE reconciliation = ? AND class = 'differs' AND note <> 'account')", scope.Reconciliation)
 		matched, err := Corrections.Begin(ctx, tx, id, actor, CorrectionData{scope, map[rules.Skip]int{}}, ledger.SelectDebits(where, Corrections.MaxItems))
 		if err == nil && matched == 0 {
 			return fault.Invalid("", "the filter matches no debit")

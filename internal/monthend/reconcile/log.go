@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
@@ -97,7 +98,8 @@ func (l logReader) read(row *sheet.Row) *event.Facts {
 		message.Terms = &event.Terms{Category: strings.ToLower(category)}
 	}
 	facts := &event.Facts{OccurredAt: row.Time("time"), Account: ident.Account(l.id(row, "account")), Message: message}
-	message.BeganAt = facts.OccurredAt
+	// A spreadsheet cannot tell a bare date from its midnight.
+	message.BeganAt, message.DayOnly = facts.OccurredAt, !facts.OccurredAt.IsZero() && facts.OccurredAt.Equal(facts.OccurredAt.Truncate(24*time.Hour))
 	facts.Cost, facts.CostCurrency = l.amount(row, "cost")
 	facts.Amount, facts.Currency = l.amount(row, "charge")
 	facts.Charged = facts.Amount != nil
@@ -126,7 +128,8 @@ func (l logReader) address(row *sheet.Row, column string, channel event.Channel)
 	case channel == "messenger" || channel == "instagram":
 		// Meta's IDs can look like phone numbers.
 		return address.Address(written)
-	default:
+	// Such a provider writes bare digits. Anything else has been through a person's hands.
+	case !strings.ContainsAny(written, " -.()"):
 		parse = address.ParseInternational
 	}
 	parsed, err := parse(column, written)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/intake/source"
@@ -25,6 +26,8 @@ import (
 // The ends of a lost message, besides bulk.Changed and the reason of a hold.
 const (
 	Debited bulk.Result = "debited"
+	// Corrected was debited for another channel than it went by.
+	Corrected bulk.Result = "corrected"
 	// Filed has an inbox row, and nothing to pay.
 	Filed bulk.Result = "filed"
 	// Known was paid for or filed since the comparison.
@@ -39,7 +42,8 @@ func IsHeld(result bulk.Result) bool { return slices.Contains(event.HoldReasons,
 type posting struct {
 	Source ident.Source `json:"source"`
 	// Notify lets destinations, and so auto-responders, hear of the messages.
-	Notify bool `json:"notify"`
+	Notify bool   `json:"notify"`
+	Guests guests `json:"guests,omitempty"`
 }
 
 type (
@@ -78,8 +82,15 @@ func LostStep(in *intake.Intake) bulk.Step[ID, posting, *event.Facts] {
 		if err != nil {
 			return 0, err
 		}
+		// The books are asked once a stage, as that reads every thread of the senders.
+		if a.Done == 0 {
+			if err := a.Data.V.Guests.find(ctx, tx, guestsInBooks, a.ID); err != nil {
+				return 0, err
+			}
+		}
 		lost := make([]intake.Lost, len(items))
 		for i, item := range items {
+			a.Data.V.Guests.mark(item.Subject.V)
 			lost[i] = intake.Lost{ID: fmt.Sprintf("%s:%d", a.ID, item.Position), Facts: item.Subject.V}
 			if a.Confirmed() {
 				lost[i].Agreed = &rules.Agreed{Account: item.Account, Price: cmp.Or(item.Amount, new(money.Amount)).Neg(), Held: IsHeld(item.Result)}
@@ -105,6 +116,9 @@ func note(item *lostItem, result rules.Result) {
 	switch posted := result.Posted; {
 	case posted != nil:
 		item.Result, item.Account, item.Amount, item.Currency = Debited, posted.Account, &posted.Amount, posted.Currency
+		if posted.Kind == ledger.Adjustment {
+			item.Result = Corrected
+		}
 	case result.PassedOver:
 		item.Result = bulk.Changed
 	case result.Debited || result.Outcome == event.Duplicate:

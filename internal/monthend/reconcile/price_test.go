@@ -207,28 +207,18 @@ func TestALogsAmountIsOurCostAndItsChargeIsThePrice(t *testing.T) {
 	assert.Equal(t, []string{"0.011", "0.031"}, []string{below.Rows[0].Cost.String(), below.Rows[1].Cost.String()})
 }
 
-func TestASharedSendersLostMessageIsHeldUntilALogNamesItsAccount(t *testing.T) {
+func TestALogTellsOfAFallBackWhoseWebhooksWereLost(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t)
-	const private, sharedInLog address.Address = "+12025550188", "+12025550177"
-	d.Account("owner", private, sharedInLog)
-	d.Account("guest")
-	guests := callback("guest's", event.Sent)
-	guests.Account = "guest"
-	d.twilio.Deliver(guests)
-
-	unnamed := func(name string, from address.Address) string {
-		return logLine(sid(name), from, apptest.Outside, ",sent,,,,,")
-	}
-	named := func(name string, from address.Address) string {
-		return logLine(sid(name), from, apptest.Outside, ",sent,,,,,guest")
-	}
-	assert.Equal(t, []string{"debited 2 -0.02", "unknown_account 2 0.00"},
-		d.postLog(d.twilio, unnamed("shared", apptest.Own), unnamed("private", private), named("named", sharedInLog), unnamed("beside", sharedInLog)))
-	assert.Empty(t, d.postLog(d.twilio, unnamed("shared", apptest.Own)))
-	assert.Equal(t, []string{"debited 1 -0.01"}, d.postLog(d.twilio, named("shared", apptest.Own)))
-	d.AwaitCount(1, "holds")
-	assert.Equal(t, []string{"0.00", "-0.01", "-0.03"}, []string{d.Balance(apptest.Acme), d.Balance("owner"), d.Balance("guest")})
+	d.Rate(event.Outbound, event.RCS, "", "0.05")
+	id := sid("fell back")
+	d.arrive(d.twilio, "account=acme", webhooks[twilio.Name](id, "sent", "From=rcs:agent&To=rcs:%2B12025550101"))
+	row := logLine(id, apptest.Own, apptest.Outside, ",delivered,2,,,,")
+	found := d.compareAs(reconcile.Request{Source: d.twilio.Source, Window: aroundNow()}, logHeader+row)
+	assert.Zero(t, d.Count("logged_messages"), "the SMS's count is not the RCS message's")
+	assert.Equal(t, 1, d.post(found.ID).Totals().Of(reconcile.Corrected).Items())
+	assert.Equal(t, "0.02", d.paid(id))
+	assert.Empty(t, d.postLog(d.twilio, row))
 	d.RequireBalanced()
 }
 

@@ -1,21 +1,64 @@
 package reconcile
 
-import "github.com/hookledger/hookledger/internal/books/account"
+import (
+	"context"
+	"slices"
 
-// A sender is shared once a message from it, filed or in this log, has named another account than its
-// owner of that time. A thread's last message speaks for the thread, as a guest's are all named.
-var markSharedSenders = `
-	WITH named AS (
-		SELECT sender, account, occurred_at FROM staged_log WHERE account IS NOT NULL
-		UNION ALL
-		SELECT t.own_address, t.account, m.occurred_at
-		FROM (SELECT DISTINCT sender FROM staged_log WHERE inside AND account IS NULL) unnamed
-		JOIN threads t ON t.own_address = sender AND t.account <> ANY (SELECT account FROM tenures WHERE address = sender)
+	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/address"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// guests has, for each shared sender, accounts that have sent from it without owning it.
+// Two are enough to show a guest beside whoever comes to own it.
+type guests map[address.Address][]ident.Account
+
+// These select the sender, account and time of messages that named their account.
+var (
+	guestsInLog = `SELECT sender, account, occurred_at FROM staged_log WHERE account IS NOT NULL AND sender IN (SELECT sender FROM staged_log WHERE account IS NULL)`
+
+	// A thread's last message speaks for the thread, as a guest's are all named.
+	guestsInBooks = `
+		WITH unnamed AS MATERIALIZED (
+			SELECT sender, (SELECT min(account) FROM tenures WHERE address = sender HAVING count(DISTINCT account) = 1) AS only_owner
+			FROM (
+				SELECT DISTINCT subject -> 'message' ->> 'from' AS sender FROM bulk_items
+				WHERE action = $1 AND subject ->> 'account' IS NULL AND subject -> 'message' ->> 'status' <> 'received'
+			) senders
+		)
+		SELECT sender, t.account, m.occurred_at FROM unnamed
+		JOIN threads t ON t.own_address = sender AND t.account IS DISTINCT FROM only_owner
 		JOIN messages m ON m.id = t.last_message
 		WHERE NOT m.account_inferred AND ` + account.OutsideSandboxes("t.account") + `
-	)
-	UPDATE staged_log SET
-		facts = jsonb_set(facts::jsonb, '{message,shared_sender}', 'true'), bare_facts = jsonb_set(bare_facts::jsonb, '{message,shared_sender}', 'true')
-	WHERE inside AND account IS NULL AND sender IN (
-		SELECT sender FROM named JOIN tenures owner ON owner.address = sender
-		WHERE owner.account <> named.account AND tstzrange(owner.since, owner.until) @> named.occurred_at)`
+		UNION ALL
+		SELECT sender, coalesce(assigned, facts ->> 'account'), (facts ->> 'occurred_at')::timestamptz
+		FROM holds JOIN events ON id = event JOIN unnamed ON sender = facts -> 'message' ->> 'from'
+		WHERE type <> 'message.received' AND coalesce(assigned, facts ->> 'account') IS NOT NULL AND ` + event.OutsideSandboxes
+)
+
+// find adds those of the named accounts that did not own the sender then, and all where it has never had an owner.
+func (g *guests) find(ctx context.Context, q postgres.Querier, named string, args ...any) error {
+	found, err := postgres.Select[struct {
+		Sender  address.Address
+		Account ident.Account
+	}](ctx, q, `
+		SELECT DISTINCT sender, named.account FROM (`+named+`) named LEFT JOIN tenures owner ON owner.address = sender
+		WHERE owner.account IS NULL OR (owner.account <> named.account AND tstzrange(owner.since, owner.until) @> occurred_at)`, args...)
+	if *g == nil {
+		*g = guests{}
+	}
+	for _, guest := range found {
+		if known := (*g)[guest.Sender]; len(known) < 2 && !slices.Contains(known, guest.Account) {
+			(*g)[guest.Sender] = append(known, guest.Account)
+		}
+	}
+	return err
+}
+
+func (g guests) mark(row *event.Facts) {
+	if row.Account == "" && row.Message.Status.Direction() == event.Outbound {
+		row.Message.Guests = g[row.Message.From]
+	}
+}

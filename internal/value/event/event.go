@@ -28,7 +28,7 @@ type Item struct {
 type Facts struct {
 	// ProviderType is the provider's own word for the event, such as "message.finalized".
 	ProviderType string `json:"provider_type,omitempty"`
-	// OccurredAt picks the owner and the rate, as Began says. Intake puts the arrival time where a provider states none.
+	// OccurredAt picks the owner and the rate, as Began and Sent say. Intake puts the arrival time where a provider states none.
 	OccurredAt time.Time     `json:"occurred_at,omitzero"`
 	Account    ident.Account `json:"account,omitempty"`
 	// Amount is never negative. It is nil where the event states none. The source's Pricing says whether it is a price.
@@ -51,10 +51,13 @@ type Message struct {
 	Channel Channel `json:"channel"`
 	// ChannelAssumed is set where nothing in the event tells the channel.
 	ChannelAssumed bool `json:"channel_assumed,omitempty"`
-	// BeganAt is when the message itself was sent or received, where an event about it says so.
+	// BeganAt is when the provider took the message, where an event about it says so. SentAt is set where it left later.
 	BeganAt time.Time `json:"began_at,omitzero"`
-	// SharedSender is set on a log's row where others than its owner send from our address.
-	SharedSender bool `json:"shared_sender,omitempty"`
+	SentAt  time.Time `json:"sent_at,omitzero"`
+	// DayOnly is set on a log's row that gives a date and no time of day.
+	DayOnly bool `json:"day_only,omitempty"`
+	// Guests is set on a log's row: some accounts that have sent from our address without owning it.
+	Guests []ident.Account `json:"guests,omitempty"`
 	// A status may lack either address: a carrier can report one before it has picked a sender.
 	From address.Address `json:"from,omitempty"`
 	To   address.Address `json:"to,omitempty"`
@@ -100,6 +103,8 @@ const (
 type Terms struct {
 	Free     bool   `json:"free,omitempty"`
 	Category string `json:"category,omitempty"`
+	// Assumed is set where Free rests on the category alone.
+	Assumed bool `json:"assumed,omitempty"`
 }
 
 // Payment is what an event states about money paid in or taken back.
@@ -150,6 +155,19 @@ func (f *Facts) Began() time.Time {
 		return f.OccurredAt
 	}
 	return f.Message.BeganAt
+}
+
+// Sent is the earliest time at which the event shows its message to have left. A queued one has not, so that is zero.
+func (f *Facts) Sent() time.Time {
+	switch {
+	case f.Message == nil:
+		return f.OccurredAt
+	case f.Message.Status == Queued:
+		return time.Time{}
+	case f.Message.SentAt.IsZero() || f.OccurredAt.Before(f.Message.SentAt):
+		return f.Began()
+	}
+	return f.Message.SentAt
 }
 
 // MaxTextBytes keeps a group of events small. The longest SMS, of 255 segments, is under 80 KiB.

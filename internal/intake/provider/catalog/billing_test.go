@@ -49,7 +49,7 @@ func TestALogsRowBillsAsItsWebhooksWould(t *testing.T) {
 		{row: "whatsapp whatsapp played", category: "marketing", want: "due 3 {false marketing}"},
 		{row: "whatsapp whatsapp delivered", category: "utility", cost: "0", want: "due 3 {true utility}"},
 		{row: "whatsapp whatsapp delivered", category: "free entry point", cost: "0.001", want: "due 3 {true free_entry_point}"},
-		{row: "whatsapp whatsapp delivered", category: "service", want: "due 3 {true service}"},
+		{row: "whatsapp whatsapp delivered", category: "service", want: "due 3 {assumed service}"},
 		{row: "whatsapp whatsapp delivered", category: "service", cost: "0.01", want: "due 3 {false service}"},
 		{row: "whatsapp whatsapp received", cost: "0", want: "if_rated 3"},
 		{row: "standard whatsapp sent", cost: "0", want: "due 3"},
@@ -72,7 +72,7 @@ func TestALogsRowBillsAsItsWebhooksWould(t *testing.T) {
 		messaging.BillLogged(row, cost)
 		got := fmt.Sprint(cmp.Or(row.Charge, "none"), " ", row.Segments)
 		if row.Terms != nil {
-			got += fmt.Sprint(" ", *row.Terms)
+			got += " " + wordTerms(row.Terms)
 		}
 		assert.Equal(t, test.want, got, "%+v", test)
 	}
@@ -101,4 +101,11 @@ func TestAChannelIsAssumedOnlyWhereNothingTellsIt(t *testing.T) {
 			assert.Equal(t, assumed, only(t, parse(t, test.provider, "", test.body)).Facts.Message.ChannelAssumed, test.body)
 		}
 	}
+}
+
+func wordTerms(terms *event.Terms) string {
+	if terms.Assumed {
+		return fmt.Sprintf("{assumed %s}", terms.Category)
+	}
+	return fmt.Sprintf("{%t %s}", terms.Free, terms.Category)
 }

@@ -66,7 +66,7 @@ func summarize(items []event.Item) (lines []string) {
 			add("error=", message.ErrorCode)
 			add("charge=", message.Charge)
 			if message.Terms != nil {
-				add("terms=", *message.Terms)
+				add("terms=", wordTerms(message.Terms))
 			}
 		}
 		lines = append(lines, strings.TrimPrefix(line, " "))

@@ -64,7 +64,7 @@ var telnyxCases = []payloadCase{
 	telnyxRCS(`{"vote":{"choice":"Tea"}}`, "text~[Message] choice: Tea"),
 
 	telnyxWhatsApp("sent", `"billing_type":"whatsapp_marketing"`, "sent m whatsapp A>B terms={false marketing}"),
-	telnyxWhatsApp("delivered", `"billing_type":"whatsapp_service"`, "delivered m whatsapp A>B charge=due terms={true service}"),
+	telnyxWhatsApp("delivered", `"billing_type":"whatsapp_service"`, "delivered m whatsapp A>B charge=due terms={assumed service}"),
 	telnyxWhatsApp("read", `"body":{"type":"template","template":{"name":"hello"}}`, "read m whatsapp A>B text~[Template] name: hello charge=due"),
 	telnyxWhatsApp("failed", `"errors":[{"code":"40008"}]`, "failed m whatsapp A>B error=40008"),
 	telnyxWhatsApp("echo", `"body":{"type":"text","text":{"body":"Hi"}},"cost":{"amount":null}`, "sent m whatsapp A>B text~Hi charge=due terms={true }"),
@@ -79,12 +79,12 @@ var telnyxCases = []payloadCase{
 
 func TestTelnyxTellsWhenAMessageBegan(t *testing.T) {
 	t.Parallel()
-	for fields, want := range map[string]time.Time{
-		`"received_at":"2026-01-05T09:00:00Z","sent_at":"2026-01-05T10:00:00Z"`: signedAt,
-		`"received_at":"2026-01-05T10:00:00Z","sent_at":null`:                   signedAt,
+	for fields, want := range map[string][2]time.Time{
+		`"received_at":"2026-01-05T09:00:00Z","sent_at":"2026-01-05T10:00:00Z"`: {signedAt.Add(-time.Hour), signedAt},
+		`"received_at":"2026-01-05T10:00:00Z","sent_at":null`:                   {signedAt},
 		`"sent_at":"soon"`: {},
 	} {
-		item := only(t, parse(t, "telnyx", "", telnyxCase(fields+`,"to":[{"status":"delivered"}]`, "").body))
-		assert.Equal(t, want, item.Facts.Message.BeganAt, fields)
+		message := only(t, parse(t, "telnyx", "", telnyxCase(fields+`,"to":[{"status":"delivered"}]`, "").body)).Facts.Message
+		assert.Equal(t, want, [2]time.Time{message.BeganAt, message.SentAt}, fields)
 	}
 }

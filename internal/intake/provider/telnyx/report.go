@@ -22,7 +22,8 @@ func readReport(fields payload.Fields, kind string) report {
 	optional := fields.Apart()
 	message := &event.Message{
 		ID:        fields.ID("id"),
-		BeganAt:   cmp.Or(optional.Time("sent_at"), optional.Time("received_at")),
+		BeganAt:   cmp.Or(optional.Time("received_at"), optional.Time("sent_at")),
+		SentAt:    optional.Time("sent_at"),
 		From:      readParty(fields, "from", fields.Object).address(),
 		Segments:  fields.Segments("parts"),
 		ErrorCode: fields.First("errors").Code("code"),

@@ -31,6 +31,7 @@ var logNotes = map[rules.Note]string{
 	"never_billed":        "Filed, but never billed",
 	"account":             "Another account’s, by the log",
 	"channel":             "Went by another channel",
+	"category":            "Billed without its category",
 	"segments":            "Segments differ",
 	"cost":                "Amount differs",
 	"segments_and_cost":   "Segments and amount differ",

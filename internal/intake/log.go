@@ -2,6 +2,7 @@ package intake
 
 import (
 	"context"
+	"slices"
 
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/intake/journal"
@@ -52,6 +53,10 @@ func CompareLog(ctx context.Context, q postgres.Querier, from source.Source, row
 	}
 	k, err := look(ctx, q, arrivals)
 	if err != nil {
+		return nil, err
+	}
+	withTerms := slices.DeleteFunc(slices.Clone(arrivals), func(a *arrival) bool { return a.Facts.Message.Terms == nil })
+	if err := k.loadPrices(ctx, q, withTerms); err != nil {
 		return nil, err
 	}
 	var entries []ident.Entry

@@ -20,6 +20,7 @@ const (
 	NeverBilled      Note = "never_billed"
 	OtherAccount     Note = "account"
 	OtherChannel     Note = "channel"
+	OtherCategory    Note = "category"
 	OtherSegments    Note = "segments"
 	OtherCost        Note = "cost"
 	OtherOfBoth      Note = "segments_and_cost"
@@ -28,7 +29,7 @@ const (
 
 // Finding is a row of a provider's log beside the books.
 type Finding struct {
-	// Lost means that no webhook has filed the message, made it billable as the log does, or told the channel that it went by.
+	// Lost means that no webhook has filed the message, made it billable as the log does, or told its channel or category.
 	Lost bool
 	// Differs means another account, other segments or another amount.
 	Differs bool
@@ -44,6 +45,7 @@ type Finding struct {
 }
 
 // Compare judges a log's row, and changes nothing. debits holds those of the known messages.
+// A row that states a category also needs what NeedRates and NeedDebits give.
 func (b *Books) Compare(row *Arrival, debits map[ident.Entry]ledger.Standing) Finding {
 	stated, try := row.Facts.Message, b.attempt(row, row.Facts, nil)
 	var found Finding
@@ -74,6 +76,8 @@ func (b *Books) Compare(row *Arrival, debits map[ident.Entry]ledger.Standing) Fi
 		found.Differs, found.Note = true, OtherAccount
 	case debit.PaidFor.Rate != nil && !debit.Refunded() && learnChannel(&learned, stated):
 		found.Lost, found.Note = true, OtherChannel
+	case b.categoryChangesRate(filed, row.Facts):
+		found.Lost, found.Note = true, OtherCategory
 	case otherSegments && otherAmount:
 		found.Differs, found.Note = true, OtherOfBoth
 	case otherSegments:
@@ -91,6 +95,17 @@ func (b *Books) isAnothers(try attempt, filed *inbox.Message) bool {
 	claimed := b.whose(try, filed)
 	_, exists := b.accountFor(try, claimed.account)
 	return claimed.account != filed.Account && (exists || claimed.inferred)
+}
+
+func (b *Books) categoryChangesRate(filed *inbox.Message, row *event.Facts) bool {
+	debit, loaded := b.Debits[filed.ID]
+	learned := *filed
+	if learn(&learned, row); !loaded || debit.Refunded() || learned.Category() == filed.Category() {
+		return false
+	}
+	before, _ := debit.price(b.Card, filed)
+	due, missing := debit.price(b.Card, &learned)
+	return missing == "" && !before.sameRate(due)
 }
 
 // staysHeld reports whether the row's message is held for something that the row does not tell.

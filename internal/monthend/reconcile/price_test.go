@@ -222,6 +222,21 @@ func TestALogTellsOfAFallBackWhoseWebhooksWereLost(t *testing.T) {
 	d.RequireBalanced()
 }
 
+func TestALogTellsACategoryThatNoWebhookDid(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	d.rateWhatsApp()
+	var log []string
+	for _, category := range []string{"marketing", "utility"} {
+		d.arrive(d.twilio, "", webhooks[twilio.Name](sid(category), "delivered", "From=whatsapp:%2B12025550100&To=whatsapp:%2B12025550101"))
+		log = append(log, logLine(sid(category), apptest.Own, apptest.Outside, "whatsapp,delivered,,"+category+",,,"))
+	}
+	assert.Equal(t, []string{"corrected 1 -0.03"}, d.postLog(d.twilio, log...))
+	assert.Equal(t, []string{"0.07", "0.04"}, []string{d.paid(sid("marketing")), d.paid(sid("utility"))})
+	assert.Empty(t, d.postLog(d.twilio, log...))
+	d.RequireBalanced()
+}
+
 func TestAPersonWhoHidesTheirNumberKeepsOneThread(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t)

@@ -50,6 +50,13 @@ func (d Debit) price(card rates.Card, message *inbox.Message) (price, event.Reas
 	return priceByCard(card, message, d.Currency, sent)
 }
 
+// reprice is the price by what is known now, and whether that is at another rate than what was known gives.
+func (d Debit) reprice(card rates.Card, was, now *inbox.Message) (due price, missing event.Reason, otherRate bool) {
+	before, lacked := d.price(card, was)
+	due, missing = d.price(card, d.counted(*now))
+	return due, missing, missing == "" && (lacked != "" || !before.sameRate(due))
+}
+
 // waived reports whether the message is free by its terms, or was billed as an SMS and is not billable as what it proved to be.
 func (d Debit) waived(message *inbox.Message) bool {
 	billed := d.Billed.Message

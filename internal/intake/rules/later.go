@@ -61,25 +61,27 @@ func (b *Books) billAgain(try attempt, was, message *inbox.Message, owner accoun
 	if !loaded {
 		panic("the debit of message " + message.ID.String() + " was not loaded")
 	}
+	debit.Currency = owner.Currency
+	accepted := verdict{outcome: event.Accepted}
+	// Unless the event picks another rate, the message keeps its own, whatever the card has become since.
+	due, missing, otherRate := debit.reprice(b.Card, was, message)
+	needsRate := missing != "" && (was.Channel != message.Channel || debit.waived(was))
 	if message.Billing == inbox.Free {
 		// An inbound message may be free for want of a rate. An outbound one had a rate, and needs one again.
-		if message.Direction == event.Inbound {
-			return b.debit(try, message, owner, debit, event.ChargeIfRated)
+		if otherRate || (needsRate && message.Direction == event.Outbound) {
+			return b.debit(try, message, owner, debit, event.ChargeDue)
 		}
-		return b.debit(try, message, owner, debit, event.ChargeDue)
+		return accepted
 	}
 
 	correction, _ := CorrectCount(debit, *message)
-	before, lacked := debit.price(b.Card, was)
-	// Unless the event picks another rate, the debit keeps its own, whatever the card has become since.
-	switch due, missing := debit.price(b.Card, debit.counted(*message)); {
+	switch {
 	case debit.Refunded(), debit.PaidFor.Rate == nil && !debit.waived(message):
-	case missing != "" && was.Channel != message.Channel:
+	case needsRate:
 		return b.unrated(try, message, owner, missing)
-	case missing == "" && (lacked != "" || !before.sameRate(due)):
+	case otherRate:
 		correction, _ = debit.correctTo(due, "")
 	}
-	accepted := verdict{outcome: event.Accepted}
 	if correction == nil {
 		return accepted
 	}

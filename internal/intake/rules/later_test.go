@@ -99,11 +99,22 @@ func TestWhatALaterEventStatesCorrectsTheDebit(t *testing.T) {
 
 func TestWhatPicksNoOtherRateBackdatesNoPrice(t *testing.T) {
 	w := newWorld()
-	w.commit(arrive("delivered m1 in=april"))
-	for i := range w.card["1"] {
-		w.card["1"][i].Price = money.Must("0.50")
+	w.commit(arrive("delivered m1 in=april"), arrive("delivered v1 channel=viber in=april"))
+	for _, prefix := range []string{"", "1"} {
+		for i := range w.card[prefix] {
+			w.card[prefix][i].Price = money.Must("0.50")
+		}
 	}
 	assert.Equal(t, "acme -0.04", word(w.commit(arrive("sent m1 segments=3 terms=unrated in=february"))[0]))
+	assert.Equal(t, "accepted", word(w.commit(arrive("sent v1 channel=viber terms=unrated"))[0]))
+}
+
+func TestAMessageThatProvesBillableWaitsForItsRate(t *testing.T) {
+	w := newWorld()
+	delete(w.card, "")
+	w.commit(arrive("sent w1 via=twilio"), arrive("queued w1 channel=whatsapp via=twilio"), arrive("delivered w2 channel=whatsapp as=log terms=assumed"))
+	assert.Equal(t, "held no_rate", word(w.commit(arrive("delivered w1 via=twilio"))[0]))
+	assert.Equal(t, "held no_rate", word(w.commit(arrive("sent w2 channel=whatsapp terms=service"))[0]))
 }
 
 func TestACostIsNeverAPrice(t *testing.T) {

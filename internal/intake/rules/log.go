@@ -103,9 +103,9 @@ func (b *Books) categoryChangesRate(filed *inbox.Message, row *event.Facts) bool
 	if learn(&learned, row); !loaded || debit.Refunded() || learned.Category() == filed.Category() {
 		return false
 	}
-	before, _ := debit.price(b.Card, filed)
-	due, missing := debit.price(b.Card, &learned)
-	return missing == "" && !before.sameRate(due)
+	debit.Currency = b.accounts[filed.Account].Currency
+	_, _, otherRate := debit.reprice(b.Card, filed, &learned)
+	return otherRate
 }
 
 // staysHeld reports whether the row's message is held for something that the row does not tell.

@@ -8,11 +8,14 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/standard"
+	"github.com/hookledger/hookledger/internal/intake/provider/twilio"
 	"github.com/hookledger/hookledger/internal/intake/provider/whatsapp"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
@@ -59,4 +62,30 @@ func TestBrowserFinanceSeesWhatWasCorrectedSoldAtALossOrNotBilled(t *testing.T) 
 	b.Click("1 delivered message not billed")
 	require.Equal(t, 1, strings.Count(b.Text("main table"), "msg_"), "of three messages")
 	b.Audit("inbox-awaiting-terms")
+}
+
+func TestBrowserFinancePostsAFallBackThatOnlyTheLogTells(t *testing.T) {
+	app, b := financeDesk(t)
+	app.Account(apptest.Acme, apptest.Own)
+	app.Rate(event.Outbound, event.SMS, "", "0.01")
+	app.Rate(event.Outbound, event.RCS, "", "0.05")
+	rich := apptest.Message("", "rich", event.Sent)
+	rich.From = "rcs:agent"
+	app.Source("twilio", twilio.Name).Deliver(rich)
+	require.Equal(t, "-0.05", app.Balance(apptest.Acme))
+
+	now := time.Now().UTC()
+	b.Visit(views.URL("/reconcile", "source", "twilio", "from", views.Stamp(now.Add(-time.Hour)), "to", views.Stamp(now.Add(time.Hour))))
+	b.Upload("Message log", savedSheet(t, "Sid,SentDate,From,To,Status,NumSegments\n"+
+		"SM"+provider.HexID("rich")+","+now.Format(time.RFC3339)+",+12025550100,+12025550101,delivered,2\n"))
+	b.Click("Compare")
+	b.See("What posting would do", "Corrected", "0.03")
+	b.Visit(b.Path())
+	b.See("Went by another channel")
+	b.Audit("reconciliation-corrected")
+	b.Click("Post lost messages")
+	b.Fill("Reason", "Outage")
+	b.Click("Post lost messages")
+	b.See("Posted 1 lost message.")
+	require.Equal(t, "-0.02", app.Balance(apptest.Acme))
 }

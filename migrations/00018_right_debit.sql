@@ -1,7 +1,8 @@
 -- What the rules need to give a message its account and its price, in whatever order its events come.
 
 -- +goose Up
-ALTER TABLE messages ADD channel_assumed boolean NOT NULL DEFAULT false, ADD stand_in boolean NOT NULL DEFAULT false, ADD sent_at timestamptz;
+ALTER TABLE messages ADD channel_assumed boolean NOT NULL DEFAULT false, ADD stand_in boolean NOT NULL DEFAULT false,
+    ADD sent_at timestamptz, ADD repriced json;
 ALTER TABLE entries ADD rate_country text NOT NULL DEFAULT '';
 CREATE INDEX messages_debited_and_failed_in_part ON messages (debited_at)
     WHERE status IN ('delivered', 'read') AND channel <> 'whatsapp' AND statuses::text ~ 'failed|undelivered';

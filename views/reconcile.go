@@ -31,7 +31,8 @@ var logNotes = map[rules.Note]string{
 	"never_billed":        "Filed, but never billed",
 	"account":             "Another account’s, by the log",
 	"channel":             "Went by another channel",
-	"category":            "Billed without its category",
+	"terms":               "Priced without its terms",
+	"time":                "Sent while another price held",
 	"segments":            "Segments differ",
 	"cost":                "Amount differs",
 	"segments_and_cost":   "Segments and amount differ",
@@ -66,6 +67,10 @@ func lostResult(result bulk.Result) (string, Tone) {
 		return "Held: " + strings.ToLower(Words(result)), Warn
 	}
 }
+
+func ofAnotherAccount(row reconcile.Row) bool { return row.Note == rules.OtherAccount }
+
+func ofItsOwnAccount(row reconcile.Row) bool { return !ofAnotherAccount(row) }
 
 func lostHeld(results bulk.Totals) (held int) {
 	for _, result := range results {

@@ -116,8 +116,9 @@ func LoadDebits(ctx context.Context, q postgres.Querier, messages []ident.Messag
 		Billed   postgres.JSON[event.Facts]
 		Source   postgres.JSON[rules.Source]
 		Segments int
+		Repriced postgres.JSON[*ledger.Pricing]
 	}](ctx, q, `
-		SELECT m.id AS message, m.entry, coalesce(billed.facts::jsonb #- '{message,text}', jsonb_build_object('occurred_at', m.occurred_at)) AS billed,
+		SELECT m.id AS message, m.entry, m.repriced, coalesce(billed.facts::jsonb #- '{message,text}', jsonb_build_object('occurred_at', m.occurred_at)) AS billed,
 			(SELECT `+sourceAsJSON+` FROM sources WHERE name = billed.source) AS source,
 			coalesce((SELECT segments FROM logged_messages WHERE message_id = m.message_id AND namespace = m.namespace), 0) AS segments
 		FROM messages m LEFT JOIN events billed ON billed.id = m.event WHERE m.id = ANY ($1)`, postgres.Array(messages))
@@ -131,7 +132,8 @@ func LoadDebits(ctx context.Context, q postgres.Querier, messages []ident.Messag
 	standings, err := ledger.Standings(ctx, q, entries)
 	debits := make(map[ident.Message]rules.Debit, len(rows))
 	for _, row := range rows {
-		debits[row.Message] = rules.Debit{Standing: standings[row.Entry], Billed: row.Billed.V, Source: withMessaging(row.Source.V), LoggedSegments: row.Segments}
+		debit := rules.Debit{Standing: standings[row.Entry], Billed: row.Billed.V, Source: withMessaging(row.Source.V), LoggedSegments: row.Segments}
+		debits[row.Message] = debit.Repriced(row.Repriced.V)
 	}
 	return debits, err
 }

@@ -2,13 +2,13 @@ package intake
 
 import (
 	"context"
-	"slices"
 
-	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/books/rates"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
@@ -55,18 +55,20 @@ func CompareLog(ctx context.Context, q postgres.Querier, from source.Source, row
 	if err != nil {
 		return nil, err
 	}
-	withTerms := slices.DeleteFunc(slices.Clone(arrivals), func(a *arrival) bool { return a.Facts.Message.Terms == nil })
-	if err := k.loadPrices(ctx, q, withTerms); err != nil {
+	var priced []ident.Message
+	var outside []address.Address
+	for _, filed := range k.Messages {
+		if filed.Billing.Priced() {
+			priced, outside = append(priced, filed.ID), append(outside, filed.Outside)
+		}
+	}
+	if k.books.Debits, err = LoadDebits(ctx, q, priced); err != nil {
 		return nil, err
 	}
-	var entries []ident.Entry
-	for _, filed := range k.Messages {
-		entries = append(entries, filed.Entry)
-	}
-	debits, err := ledger.Standings(ctx, q, entries)
+	k.books.Card, err = rates.LoadCard(ctx, q, k.accountIDs, outside)
 	findings := make([]rules.Finding, len(rows))
 	for i, a := range arrivals {
-		findings[i] = k.books.Compare(&a.Arrival, debits)
+		findings[i] = k.books.Compare(&a.Arrival)
 	}
 	return findings, err
 }

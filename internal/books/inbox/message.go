@@ -4,6 +4,7 @@ package inbox
 import (
 	"time"
 
+	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -62,6 +63,8 @@ type Message struct {
 	Billing Billing                     `db:"billing" json:"billing"`
 	Terms   postgres.JSON[*event.Terms] `db:"terms" json:"terms,omitzero"`
 	Price   *money.Amount               `db:"price" json:"price,omitempty"`
+	// Repriced is set where another rate came to the same amount, so that no entry tells of it.
+	Repriced postgres.JSON[*ledger.Pricing] `db:"repriced" json:"repriced,omitzero"`
 	// Event is the one that was billed; until one is, the one that filed the message.
 	Event ident.Event `db:"event" json:"event"`
 	Entry ident.Entry `db:"entry" json:"entry,omitempty"`

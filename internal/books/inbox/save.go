@@ -71,7 +71,7 @@ func update(ctx context.Context, tx *postgres.Tx, changes Changes) error {
 			UPDATE messages stored SET
 				account = changed.account, account_inferred = changed.account_inferred, thread = changed.thread,
 				own_address = changed.own_address, outside_address = changed.outside_address, occurred_at = changed.occurred_at,
-				sent_at = changed.sent_at, stand_in = changed.stand_in, channel_assumed = changed.channel_assumed,
+				sent_at = changed.sent_at, repriced = changed.repriced, stand_in = changed.stand_in, channel_assumed = changed.channel_assumed,
 				text = CASE WHEN stored.text_erased THEN stored.text ELSE changed.text END,
 				attachments = CASE WHEN stored.text_erased THEN stored.attachments ELSE changed.attachments END,
 				channel = changed.channel, segments = changed.segments, status = changed.status, statuses = changed.statuses, error_code = changed.error_code,

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/ledger"
@@ -43,11 +44,31 @@ func (d Debit) price(card rates.Card, message *inbox.Message) (price, event.Reas
 	case statesPrice(d.Source.Pricing, &d.Billed, d.Currency):
 		return statedPrice(&d.Billed, message), ""
 	}
-	sent := cmp.Or(d.Billed.Sent(), d.Billed.OccurredAt)
+	return priceByCard(card, message, d.Currency, d.sentAt(message))
+}
+
+// sentAt picks the rate. A log's bare date stands unless an event gives a time within that day.
+func (d Debit) sentAt(message *inbox.Message) time.Time {
+	sent := d.Billed.Sent()
 	if message.SentAt != nil {
 		sent = earlier(sent, *message.SentAt)
 	}
-	return priceByCard(card, message, d.Currency, sent)
+	switch dated := d.Billed.OccurredAt; {
+	case !sent.IsZero() && sent.Before(dated.Add(day)):
+		return sent
+	case message.OccurredAt.After(dated):
+		return message.OccurredAt
+	default:
+		return dated
+	}
+}
+
+// Repriced applies a message's Repriced, unless a correction has moved money since.
+func (d Debit) Repriced(how *ledger.Pricing) Debit {
+	if how != nil && how.Rate.Times(how.Segments).Equal(d.Paid()) {
+		d.PaidFor = *how
+	}
+	return d
 }
 
 // reprice is the price by what is known now, and whether that is at another rate than what was known gives.
@@ -66,7 +87,9 @@ func (d Debit) waived(message *inbox.Message) bool {
 
 // counted gives the message its best count: a log's, else a webhook's, else its text's.
 func (d Debit) counted(message inbox.Message) *inbox.Message {
-	message.Segments = cmp.Or(d.LoggedSegments, message.Segments)
+	if d.LoggedSegments > 0 && takesAnyCount(&message) {
+		message.Segments = d.LoggedSegments
+	}
 	if message.TextErased && !d.PaidFor.SegmentsAssumed {
 		// Retention has erased the text that the debit's count came from.
 		message.Segments = cmp.Or(message.Segments, d.PaidFor.Segments)

@@ -27,7 +27,7 @@ func (b *Books) changesPrice(a *Arrival, was, now *inbox.Message) bool {
 }
 
 func sentEarlier(was, now *inbox.Message) bool {
-	return was.SentAt != nil && now.SentAt.Before(*was.SentAt)
+	return now.SentAt != nil && (was.SentAt == nil || now.SentAt.Before(*was.SentAt))
 }
 
 // billable reports whether any status that was heard bills on the message's channel.
@@ -62,6 +62,10 @@ func (b *Books) billAgain(try attempt, was, message *inbox.Message, owner accoun
 		panic("the debit of message " + message.ID.String() + " was not loaded")
 	}
 	debit.Currency = owner.Currency
+	// A log's count holds here only once finance has corrected by it, and only on its channel.
+	if debit.LoggedSegments != debit.PaidFor.Segments || was.Channel != message.Channel {
+		debit.LoggedSegments = 0
+	}
 	accepted := verdict{outcome: event.Accepted}
 	// Unless the event picks another rate, the message keeps its own, whatever the card has become since.
 	due, missing, otherRate := debit.reprice(b.Card, was, message)
@@ -80,7 +84,10 @@ func (b *Books) billAgain(try attempt, was, message *inbox.Message, owner accoun
 	case needsRate:
 		return b.unrated(try, message, owner, missing)
 	case otherRate:
-		correction, _ = debit.correctTo(due, "")
+		if correction, _ = debit.correctTo(due, ""); correction == nil && due.how.Rate != nil {
+			message.Repriced.V = &due.how
+			b.Debits[message.ID] = debit.Repriced(&due.how)
+		}
 	}
 	if correction == nil {
 		return accepted
@@ -107,7 +114,7 @@ func learned(was, now *inbox.Message, paidFor, due ledger.Pricing) string {
 		return "the category " + now.Category()
 	case paidFor.Segments != due.Segments:
 		return "a segment count of " + strconv.Itoa(due.Segments)
-	case sentEarlier(was, now):
+	case sentEarlier(was, now) && paidFor.Rate != nil && paidFor.Rate.Sign() > 0:
 		return "that the message was sent at " + now.SentAt.UTC().Format(time.DateTime) + " UTC"
 	}
 	return "that the message was " + string(now.Status)

@@ -57,6 +57,19 @@ func TestWhatALaterEventStatesCorrectsTheDebit(t *testing.T) {
 			{"sent m1 channel=whatsapp terms=free", "accepted"},
 			{"delivered m1 channel=sms", "acme -0.01"},
 		}, end: "acme -0.01, 1 filed"},
+		"a fall back that costs the same leaves its rate standing": {steps: [][2]string{
+			{"sent m1 channel=rcs", "acme -0.03"},
+			{"delivered m1 channel=sms letters=400", "accepted"},
+			{"read m1 channel=sms segments=3", "accepted"},
+		}, end: "acme -0.03, 1 filed"},
+		"a time of day, where a log had only the date": {steps: [][2]string{
+			{"delivered m1 channel=mms in=february as=day", "acme -0.02"},
+			{"sent m1 channel=mms in=evening", "acme -0.005"},
+		}, end: "acme -0.025, 1 filed"},
+		"a channel that is not sold by the count that was stated": {steps: [][2]string{
+			{"sent m1 segments=3 to=+447700900123", "acme -0.12"},
+			{"delivered m1 channel=rcs to=+447700900123", "acme 0.09"},
+		}, end: "acme -0.03, 1 filed"},
 		"a count is no part of a price that is not by the segment": {steps: [][2]string{
 			{"sent m1 channel=mms segments=3", "acme -0.02"},
 			{"sent m2 amount=0.5 via=stated", "acme -0.50"},
@@ -115,6 +128,25 @@ func TestAMessageThatProvesBillableWaitsForItsRate(t *testing.T) {
 	w.commit(arrive("sent w1 via=twilio"), arrive("queued w1 channel=whatsapp via=twilio"), arrive("delivered w2 channel=whatsapp as=log terms=assumed"))
 	assert.Equal(t, "held no_rate", word(w.commit(arrive("delivered w1 via=twilio"))[0]))
 	assert.Equal(t, "held no_rate", word(w.commit(arrive("sent w2 channel=whatsapp terms=service"))[0]))
+}
+
+func TestALogsCountWaitsForFinance(t *testing.T) {
+	for later, want := range map[string]string{"sent m1 channel=rcs segments=1": "accepted", "sent m1 channel=sms segments=2": "acme 0.01"} {
+		w := newWorld()
+		w.commit(arrive("delivered m1 channel=rcs segments=1 in=february"))
+		books, debit := w.open(), w.debit(w.known.Messages[0].ID)
+		debit.LoggedSegments = 4
+		books.Debits[debit.Message] = debit
+		assert.Equal(t, want, word(books.Decide(arrive(later))), later)
+	}
+}
+
+func TestARowWithNoTimeOfSendingIsCorrectedToo(t *testing.T) {
+	w := newWorld()
+	w.commit(arrive("delivered m1 in=february"))
+	w.known.Messages[0].SentAt = nil
+	w.commit(arrive("read m1 in=april"), arrive("sent m1"))
+	assert.Equal(t, "acme -0.01, 1 filed", w.end())
 }
 
 func TestACostIsNeverAPrice(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 // The row comes out the same in every order of its events, unless they contradict each other.
 func learn(message *inbox.Message, facts *event.Facts) (news bool) {
 	stated := facts.Message
-	if sent := facts.Sent(); !sent.IsZero() && (message.SentAt == nil || (sent.Before(*message.SentAt) && !stated.DayOnly)) {
+	if sent := facts.Sent(); !sent.IsZero() && (message.SentAt == nil || sent.Before(*message.SentAt)) {
 		message.SentAt = &sent
 	}
 	own, outside := stated.Addresses()
@@ -29,7 +29,7 @@ func learn(message *inbox.Message, facts *event.Facts) (news bool) {
 	if !superseded || !hasOwnTerms(stated.Channel) {
 		news = learnTerms(message, stated.Terms) || news
 	}
-	if superseded {
+	if superseded || (stated.ChannelAssumed && !takesAnyCount(message)) {
 		return news
 	}
 	if !message.Billing.Priced() && message.Segments > 0 {
@@ -37,6 +37,11 @@ func learn(message *inbox.Message, facts *event.Facts) (news bool) {
 		message.Segments = cmp.Or(stated.Segments, message.Segments)
 	}
 	return fill(&message.Segments, stated.Segments) || news
+}
+
+// takesAnyCount is false for RCS outside the United States, which is sold whole unless an event about RCS says otherwise.
+func takesAnyCount(message *inbox.Message) bool {
+	return message.Channel != event.RCS || message.Outside.Country() == "US"
 }
 
 // hasOwnTerms tells a network's terms from a sender's category, which outlasts a fall back.
@@ -60,6 +65,9 @@ func learnChannel(message *inbox.Message, stated *event.Message) (news bool) {
 	case stated.ChannelAssumed:
 	case message.ChannelAssumed:
 		message.Channel, message.ChannelAssumed = stated.Channel, false
+		if !takesAnyCount(message) {
+			message.Segments = 0
+		}
 	case stated.Channel.Supersedes(was):
 		heard := slices.DeleteFunc(slices.Clone(message.Statuses.V), failure)
 		message.Channel, message.Segments, message.Status, message.Statuses.V = stated.Channel, 0, "", nil

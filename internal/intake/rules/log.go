@@ -1,13 +1,13 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/value/event"
-	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
@@ -20,7 +20,8 @@ const (
 	NeverBilled      Note = "never_billed"
 	OtherAccount     Note = "account"
 	OtherChannel     Note = "channel"
-	OtherCategory    Note = "category"
+	OtherTerms       Note = "terms"
+	OtherTime        Note = "time"
 	OtherSegments    Note = "segments"
 	OtherCost        Note = "cost"
 	OtherOfBoth      Note = "segments_and_cost"
@@ -29,7 +30,7 @@ const (
 
 // Finding is a row of a provider's log beside the books.
 type Finding struct {
-	// Lost means that no webhook has filed the message, made it billable as the log does, or told its channel or category.
+	// Lost means that no webhook has filed the message, made it billable as the log does, or told what picks its rate.
 	Lost bool
 	// Differs means another account, other segments or another amount.
 	Differs bool
@@ -44,29 +45,31 @@ type Finding struct {
 	Currency money.Currency
 }
 
-// Compare judges a log's row, and changes nothing. debits holds those of the known messages.
-// A row that states a category also needs what NeedRates and NeedDebits give.
-func (b *Books) Compare(row *Arrival, debits map[ident.Entry]ledger.Standing) Finding {
+// Compare judges a log's row, and changes nothing. Debits and Card must cover the priced messages.
+func (b *Books) Compare(row *Arrival) Finding {
 	stated, try := row.Facts.Message, b.attempt(row, row.Facts, nil)
 	var found Finding
+	var debit Debit
+	var untold Note
 	filed := b.findMessage(try)
 	if filed != nil {
-		found.setOurs(*filed, debits[filed.Entry], row.Facts)
+		debit = b.Debits[filed.ID]
+		found.setOurs(*filed, debit.Standing, row.Facts)
 		found.OtherTry = !stated.ChannelAssumed && stated.Channel != filed.Channel
+		untold = b.untold(try, filed, debit)
 	}
-	debit, learned := debits[found.Filed.Entry], found.Filed
 
 	billing, billable := found.Filed.Billing, b.chargeOf(try, found.Filed.Channel) != event.ChargeNone
 	open := filed == nil || !billing.Priced()
-	otherSegments := billing == inbox.Debited && found.Filed.Channel.BySegment() && !found.OtherTry &&
+	otherSegments := billing == inbox.Debited && filed.Channel.BySegment() && !found.OtherTry && takesAnyCount(filed) &&
 		stated.Segments > 0 && found.Segments > 0 && stated.Segments != found.Segments
 	otherAmount := found.otherAmount(row.Facts)
 	switch {
 	case open && b.settledEarlier(stated.ID, row.Namespace, found.Filed.Namespace), billing == inbox.Settled && !otherAmount:
 		found.Note = SettledEarlier
-	case open && try.dismissal != "":
+	case (open || untold != "") && try.dismissal != "":
 		found.Note = Note(event.StateDismissed)
-	case open && b.staysHeld(try, filed):
+	case (open || untold != "") && b.staysHeld(try, filed):
 		found.Note = Note(event.StateHeld)
 	case filed == nil:
 		found.Lost = true
@@ -74,10 +77,8 @@ func (b *Books) Compare(row *Arrival, debits map[ident.Entry]ledger.Standing) Fi
 		found.Lost, found.Note = true, NeverBilled
 	case !debit.Refunded() && b.isAnothers(try, filed):
 		found.Differs, found.Note = true, OtherAccount
-	case debit.PaidFor.Rate != nil && !debit.Refunded() && learnChannel(&learned, stated):
-		found.Lost, found.Note = true, OtherChannel
-	case b.categoryChangesRate(filed, row.Facts):
-		found.Lost, found.Note = true, OtherCategory
+	case untold != "":
+		found.Lost, found.Note = true, untold
 	case otherSegments && otherAmount:
 		found.Differs, found.Note = true, OtherOfBoth
 	case otherSegments:
@@ -97,15 +98,25 @@ func (b *Books) isAnothers(try attempt, filed *inbox.Message) bool {
 	return claimed.account != filed.Account && (exists || claimed.inferred)
 }
 
-func (b *Books) categoryChangesRate(filed *inbox.Message, row *event.Facts) bool {
-	debit, loaded := b.Debits[filed.ID]
-	learned := *filed
-	if learn(&learned, row); !loaded || debit.Refunded() || learned.Category() == filed.Category() {
-		return false
-	}
+// untold is what the row tells, and no webhook did, that gives a priced message another rate.
+func (b *Books) untold(try attempt, filed *inbox.Message, debit Debit) Note {
 	debit.Currency = b.accounts[filed.Account].Currency
-	_, _, otherRate := debit.reprice(b.Card, filed, &learned)
-	return otherRate
+	byCard := (filed.Billing == inbox.Debited || filed.Billing == inbox.Free) && !statesPrice(debit.Source.Pricing, &debit.Billed, debit.Currency)
+	if !byCard || debit.Refunded() || cmp.Or(try.named, filed.Account) != filed.Account {
+		return ""
+	}
+	learned := *filed
+	learn(&learned, try.facts)
+	switch _, _, otherRate := debit.reprice(b.Card, filed, &learned); {
+	case learned.Channel != filed.Channel && (otherRate || filed.Billing == inbox.Debited):
+		return OtherChannel
+	// A cost that a log has rounded to nothing does not overrule a webhook's terms.
+	case !otherRate, learned.Free() && filed.Terms.V != nil:
+		return ""
+	case learned.Category() != filed.Category() || learned.Free() != filed.Free():
+		return OtherTerms
+	}
+	return OtherTime
 }
 
 // staysHeld reports whether the row's message is held for something that the row does not tell.

@@ -10,7 +10,6 @@ import (
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/value/event"
-	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
@@ -237,16 +236,27 @@ func TestWhatALogsRowComesTo(t *testing.T) {
 		{"sent m1 from=+12025550177", "sent m1 from=+12025550177", "matched held"},
 		{"sent m1 from=+12025550177", "sent m1 from=+12025550177 account=globex", "lost"},
 		{"sent m1 to=none", "sent m1", "lost"},
+		{"sent m1 channel=rcs", "sent m1 channel=sms segments=2", "lost channel"},
+		{"sent m1 channel=viber", "sent m1 channel=sms", "lost channel"},
+		{"sent m1 channel=rcs amount=0.5 via=stated", "sent m1 channel=sms via=stated", "matched"},
+		{"sent m1 channel=rcs to=+447700900123", "sent m1 segments=3 to=+447700900123", "matched"},
+		{"sent m1 channel=viber", "sent m1 channel=viber terms=marketing", "lost terms"},
+		{"sent m1 channel=viber", "sent m1 channel=viber terms=marketing account=AC1", "matched"},
+		{"delivered w1 channel=whatsapp terms=marketing", "delivered w1 channel=whatsapp terms=free", "matched"},
+		{"delivered m1 in=february", "delivered m1", "lost time"},
+		{"delivered m1 in=april", "delivered m1 in=february", "matched"},
+		{"delivered m1 in=evening", "delivered m1 in=february as=day", "matched"},
+		{"sent m1 from=moved in=february", "sent m1 from=moved", "differs account"},
 		{"sent m1 via=stated", "sent m1", "matched"},
 		{"sent m1 via=stated", "sent m1 to=+447700900123", "lost"},
 	} {
 		w := newWorld()
 		w.commit(arrive(row.webhook))
-		debits := map[ident.Entry]ledger.Standing{}
+		books := w.open()
 		for _, filed := range w.known.Messages {
-			debits[filed.Entry] = w.debit(filed.ID).Standing
+			books.Debits[filed.ID] = w.debit(filed.ID)
 		}
-		found := w.open().Compare(arrive(row.logged), debits)
+		found := books.Compare(arrive(row.logged))
 		class := "matched"
 		if found.Lost {
 			class = "lost"

@@ -67,6 +67,7 @@ func rateCard() rates.Card {
 		{channel: event.SMS, prefix: "44", price: "0.04"},
 		{channel: event.SMS, prefix: "44", price: "0.06", category: "otp"},
 		{channel: event.MMS, prefix: "1", price: "0.02"},
+		{channel: event.MMS, prefix: "1", price: "0.025", starts: new(february.Add(12 * time.Hour))},
 		{channel: event.RCS, price: "0.03"},
 		{channel: "viber", price: "0"},
 		{channel: "viber", price: "0.09", category: "marketing"},
@@ -196,7 +197,7 @@ func (w *world) debit(id ident.Message) (debit rules.Debit) {
 		}
 		debit.PaidFor, debit.Currency = entry.Pricing, "USD"
 	}
-	return debit
+	return debit.Repriced(filed.Repriced.V)
 }
 
 // commit decides the arrivals as one group.

@@ -26,7 +26,7 @@ import (
 // The ends of a lost message, besides bulk.Changed and the reason of a hold.
 const (
 	Debited bulk.Result = "debited"
-	// Corrected was debited without its true channel or category.
+	// Corrected was debited without its true channel, terms or time.
 	Corrected bulk.Result = "corrected"
 	// Filed has an inbox row, and nothing to pay.
 	Filed bulk.Result = "filed"

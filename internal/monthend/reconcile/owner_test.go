@@ -9,8 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/provider/vonage"
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
 	"github.com/hookledger/hookledger/internal/value/address"
@@ -72,6 +74,21 @@ func TestASenderIsSharedHoweverItsGuestIsKnown(t *testing.T) {
 	d.AwaitCount(1, "messages WHERE message_id = $1 AND account = 'guest'", sid("d"))
 	d.AwaitCount(2, "holds WHERE detail LIKE '%several accounts send from%'")
 	assert.Zero(t, d.Count("messages WHERE account = 'owner'"))
+}
+
+func TestALateReceiptAssignedToTheLastOwnerSharesNoNumber(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	d.Account("next")
+	_, err := account.MoveNumber(t.Context(), d.DB, apptest.Actor, string(apptest.Own), "next", time.Time{})
+	require.NoError(t, err)
+	d.twilio.Deliver(callback("late", event.Delivered))
+	held, err := postgres.Get[ident.Event](t.Context(), d.DB, `SELECT event FROM holds`)
+	require.NoError(t, err)
+	require.NoError(t, journal.Assign(t.Context(), d.DB, apptest.Actor, held, apptest.Acme))
+	d.AwaitCount(0, "holds")
+	assert.Equal(t, []string{"debited 1 -0.01"}, d.postLog(d.twilio, unnamed("lost", apptest.Own)))
+	assert.Equal(t, []string{"-0.01", "-0.01"}, []string{d.Balance(apptest.Acme), d.Balance("next")})
 }
 
 func TestALogShowsADebitToBeAnotherAccounts(t *testing.T) {

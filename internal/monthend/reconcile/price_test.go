@@ -222,6 +222,21 @@ func TestALogTellsOfAFallBackWhoseWebhooksWereLost(t *testing.T) {
 	d.RequireBalanced()
 }
 
+func TestAFallBackThatCostsTheSameOrHasNoRateIsPostedOnce(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	d.Rate(event.Outbound, event.RCS, "", "0.02")
+	var log []string
+	for _, channel := range []string{"sms", "mms"} {
+		d.arrive(d.twilio, "account=acme", webhooks[twilio.Name](sid(channel), "sent", "From=rcs:agent&To=rcs:%2B12025550101"))
+		log = append(log, logLine(sid(channel), apptest.Own, apptest.Outside, channel+",delivered,2,,,,"))
+	}
+	assert.ElementsMatch(t, []string{"known 1 0.00", "no_rate 1 0.00"}, d.postLog(d.twilio, log...))
+	again := d.compareAs(reconcile.Request{Source: d.twilio.Source, Window: aroundNow()}, logHeader+strings.Join(log, ""))
+	assert.Equal(t, map[reconcile.Class]int{reconcile.Matched: 2}, again.Summary.V.Counts)
+	assert.Equal(t, "-0.04", d.Balance(apptest.Acme))
+}
+
 func TestALogTellsACategoryThatNoWebhookDid(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t)

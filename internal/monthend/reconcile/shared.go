@@ -20,6 +20,7 @@ var (
 	guestsInLog = `SELECT sender, account, occurred_at FROM staged_log WHERE account IS NOT NULL AND sender IN (SELECT sender FROM staged_log WHERE account IS NULL)`
 
 	// A thread's last message speaks for the thread, as a guest's are all named.
+	// One that staff assigned to an earlier owner is a late receipt, and shows no guest.
 	guestsInBooks = `
 		WITH unnamed AS MATERIALIZED (
 			SELECT sender, (SELECT min(account) FROM tenures WHERE address = sender HAVING count(DISTINCT account) = 1) AS only_owner
@@ -31,11 +32,12 @@ var (
 		SELECT sender, t.account, m.occurred_at FROM unnamed
 		JOIN threads t ON t.own_address = sender AND t.account IS DISTINCT FROM only_owner
 		JOIN messages m ON m.id = t.last_message
-		WHERE NOT m.account_inferred AND ` + account.OutsideSandboxes("t.account") + `
+		WHERE NOT m.account_inferred AND ` + account.OutsideSandboxes("t.account") + ` AND NOT EXISTS (
+			SELECT FROM rulings JOIN tenures USING (account) WHERE message_id = m.message_id AND address = sender)
 		UNION ALL
-		SELECT sender, coalesce(assigned, facts ->> 'account'), (facts ->> 'occurred_at')::timestamptz
+		SELECT sender, facts ->> 'account', (facts ->> 'occurred_at')::timestamptz
 		FROM holds JOIN events ON id = event JOIN unnamed ON sender = facts -> 'message' ->> 'from'
-		WHERE type <> 'message.received' AND coalesce(assigned, facts ->> 'account') IS NOT NULL AND ` + event.OutsideSandboxes
+		WHERE type <> 'message.received' AND assigned IS NULL AND facts ->> 'account' IS NOT NULL AND ` + event.OutsideSandboxes
 )
 
 // find adds those of the named accounts that did not own the sender then, and all where it has never had an owner.

@@ -157,12 +157,12 @@ func (f *Facts) Began() time.Time {
 	return f.Message.BeganAt
 }
 
-// Sent is the earliest time at which the event shows its message to have left. A queued one has not, so that is zero.
+// Sent is the earliest time at which the event shows its message to have left. It is zero for a queued one, and for a bare date.
 func (f *Facts) Sent() time.Time {
 	switch {
 	case f.Message == nil:
 		return f.OccurredAt
-	case f.Message.Status == Queued:
+	case f.Message.Status == Queued, f.Message.DayOnly:
 		return time.Time{}
 	case f.Message.SentAt.IsZero() || f.OccurredAt.Before(f.Message.SentAt):
 		return f.Began()

@@ -110,8 +110,8 @@ func (b *Books) untold(try attempt, filed *inbox.Message, debit Debit) Note {
 	switch _, _, otherRate := debit.reprice(b.Card, filed, &learned); {
 	case learned.Channel != filed.Channel && (otherRate || filed.Billing == inbox.Debited):
 		return OtherChannel
-	// A cost that a log has rounded to nothing does not overrule a webhook's terms.
-	case !otherRate, learned.Free() && filed.Terms.V != nil:
+	// A log's cost of nothing may be rounded or still to come, so it takes back no debit.
+	case !otherRate, learned.Free():
 		return ""
 	case learned.Category() != filed.Category() || learned.Free() != filed.Free():
 		return OtherTerms

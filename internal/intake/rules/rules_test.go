@@ -242,7 +242,7 @@ func TestWhatALogsRowComesTo(t *testing.T) {
 		{"sent m1 channel=rcs to=+447700900123", "sent m1 segments=3 to=+447700900123", "matched"},
 		{"sent m1 channel=viber", "sent m1 channel=viber terms=marketing", "lost terms"},
 		{"sent m1 channel=viber", "sent m1 channel=viber terms=marketing account=AC1", "matched"},
-		{"delivered w1 channel=whatsapp terms=marketing", "delivered w1 channel=whatsapp terms=free", "matched"},
+		{"delivered w1 channel=whatsapp as=log", "delivered w1 channel=whatsapp terms=free", "matched"},
 		{"delivered m1 in=february", "delivered m1", "lost time"},
 		{"delivered m1 in=april", "delivered m1 in=february", "matched"},
 		{"delivered m1 in=evening", "delivered m1 in=february as=day", "matched"},

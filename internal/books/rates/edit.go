@@ -9,6 +9,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
@@ -114,7 +115,7 @@ func PreviewForm(ctx context.Context, q postgres.Querier, form Form) (*Plan, err
 func (p *Plan) Idle() bool { return p.Timing == Never && p.Replaced == nil }
 
 func (f Form) plan(ctx context.Context, q postgres.Querier, now time.Time) (*Plan, error) {
-	currencies, err := currenciesInUse(ctx, q)
+	currencies, err := account.Currencies(ctx, q)
 	if err != nil {
 		return nil, err
 	}

@@ -83,10 +83,6 @@ func checkPrice(price money.Amount) error {
 	return nil
 }
 
-func currenciesInUse(ctx context.Context, q postgres.Querier) ([]money.Currency, error) {
-	return postgres.Select[money.Currency](ctx, q, `SELECT DISTINCT currency FROM accounts`)
-}
-
 // accountCurrency is empty if there is no such account. It takes no lock, as an account's currency never changes.
 func accountCurrency(ctx context.Context, q postgres.Querier, id ident.Account) (money.Currency, error) {
 	return postgres.Get[money.Currency](ctx, q, `SELECT coalesce((SELECT currency FROM accounts WHERE id = $1), '')`, string(id))

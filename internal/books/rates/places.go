@@ -28,7 +28,8 @@ func inCountry(country address.Country) place {
 type places struct {
 	// blankIsEverywhere holds in our own cards and in lists of prefixes, and never in a list by country.
 	blankIsEverywhere bool
-	remarked          bool
+	// remarked is set where the file may have a remarkColumn.
+	remarked bool
 	// named are the countries with a row of their own.
 	named map[address.Country]bool
 	// stored are the cards that price a country by its name already.
@@ -43,8 +44,11 @@ type countryCard struct {
 // surveyPlaces reads the file once for its countries, if it has any.
 func surveyPlaces(ctx context.Context, q postgres.Querier, reader *sheet.Reader, shape layout) (places, error) {
 	byCountry := slices.ContainsFunc(placeColumns[1:], reader.Has)
-	p := places{blankIsEverywhere: shape == ownCard || (shape == prefixList && !byCountry), named: map[address.Country]bool{}, stored: map[countryCard]bool{}}
-	if p.remarked = shape == ownCard; !byCountry {
+	p := places{
+		blankIsEverywhere: shape == ownCard || (shape == prefixList && !byCountry), remarked: shape == ownCard,
+		named: map[address.Country]bool{}, stored: map[countryCard]bool{},
+	}
+	if !byCountry {
 		return p, nil
 	}
 	cards, err := postgres.Select[countryCard](ctx, q, `SELECT DISTINCT account, direction, channel, country FROM rates WHERE country <> ''`)

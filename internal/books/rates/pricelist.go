@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/internal/value/money"
@@ -61,7 +62,7 @@ func (l *priceList) prepare(ctx context.Context, q postgres.Querier) (err error)
 	if err := l.options.checkStandIns(l.Reader); err != nil {
 		return err
 	}
-	if l.currencies, err = currenciesInUse(ctx, q); err != nil {
+	if l.currencies, err = account.Currencies(ctx, q); err != nil {
 		return err
 	}
 	if l.options.Currency != "" {

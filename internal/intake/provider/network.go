@@ -78,7 +78,7 @@ func LimitRCSCount(message *event.Message, onlyText bool) {
 	if message.Channel != event.RCS || message.Segments == 0 {
 		return
 	}
-	if _, outside := message.Addresses(); !onlyText || outside.Country() != "US" {
+	if _, outside := message.Addresses(); !onlyText || message.Channel.SoldWhole(outside) {
 		message.Segments = 0
 	}
 }

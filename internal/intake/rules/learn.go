@@ -39,10 +39,8 @@ func learn(message *inbox.Message, facts *event.Facts) (news bool) {
 	return fill(&message.Segments, stated.Segments) || news
 }
 
-// takesAnyCount is false for RCS outside the United States, which is sold whole unless an event about RCS says otherwise.
-func takesAnyCount(message *inbox.Message) bool {
-	return message.Channel != event.RCS || message.Outside.Country() == "US"
-}
+// takesAnyCount is false where only an event that names the message's channel can give it a count.
+func takesAnyCount(message *inbox.Message) bool { return !message.Channel.SoldWhole(message.Outside) }
 
 // hasOwnTerms tells a network's terms from a sender's category, which outlasts a fall back.
 func hasOwnTerms(channel event.Channel) bool { return channel == event.WhatsApp }

@@ -125,8 +125,7 @@ func (l logReader) address(row *sheet.Row, column string, channel event.Channel)
 	case written == "":
 		return ""
 	case !l.messaging.OmitsPlus:
-	case channel == "messenger" || channel == "instagram":
-		// Meta's IDs can look like phone numbers.
+	case channel.HasOwnIDs():
 		return address.Address(written)
 	// Such a provider writes bare digits. Anything else has been through a person's hands.
 	case !strings.ContainsAny(written, " -.()"):

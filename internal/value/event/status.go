@@ -1,6 +1,10 @@
 package event
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/hookledger/hookledger/internal/value/address"
+)
 
 // Status is where a message stands. It only rises, and it is not money.
 type Status string
@@ -57,6 +61,14 @@ const (
 
 // BySegment reports whether a count multiplies the channel's price.
 func (c Channel) BySegment() bool { return c == SMS || c == RCS }
+
+// SoldWhole reports RCS outside the United States, where no provider sells it by the segment.
+func (c Channel) SoldWhole(outside address.Address) bool {
+	return c == RCS && outside.Country() != "US"
+}
+
+// HasOwnIDs reports Meta's channels whose addresses are IDs, though they can look like phone numbers.
+func (c Channel) HasOwnIDs() bool { return c == "messenger" || c == "instagram" }
 
 // Supersedes reports whether a message that is reported on both channels went by c.
 // Any channel falls back to SMS, and a carrier may turn that into an MMS.

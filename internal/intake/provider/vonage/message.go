@@ -43,8 +43,7 @@ func readMessage(body payload.Fields, uuid string, status event.Status) *event.M
 
 // readAddress believes that a number is international, as Vonage documents, unless it may be a short code.
 func readAddress(body payload.Fields, name string, message *event.Message) address.Address {
-	// Meta's IDs can look like phone numbers.
-	if message.Channel == "messenger" || message.Channel == "instagram" {
+	if message.Channel.HasOwnIDs() {
 		return address.Address(body.OptionalID(name))
 	}
 	number := body.OptionalNumber(name)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/books/rates"
 	"github.com/hookledger/hookledger/internal/intake/rules"
@@ -96,20 +97,36 @@ func (k known) loadPrices(ctx context.Context, q postgres.Querier, arrivals []*a
 	var outside []address.Address
 	var corrected []ident.Message
 	for _, a := range arrivals {
-		outside = append(outside, k.books.NeedRates(&a.Arrival)...)
-		corrected = append(corrected, k.books.NeedDebits(&a.Arrival)...)
+		debits := k.books.NeedDebits(&a.Arrival)
+		outside, corrected = append(outside, k.books.NeedRates(&a.Arrival, len(debits) > 0)...), append(corrected, debits...)
 	}
 	if len(outside) > 0 {
 		k.books.Card, err = rates.LoadCard(ctx, q, k.accountIDs, outside)
 	}
 	if len(corrected) > 0 && err == nil {
-		k.books.Debits, err = LoadDebits(ctx, q, corrected)
+		k.books.Debits, err = loadDebits(ctx, q, corrected)
 	}
 	return err
 }
 
-// LoadDebits reads what the prices of priced messages depend on.
-func LoadDebits(ctx context.Context, q postgres.Querier, messages []ident.Message) (map[ident.Message]rules.Debit, error) {
+// LoadPricing reads all that the rules need to price messages again.
+func LoadPricing(ctx context.Context, q postgres.Querier, messages []inbox.Message) (map[ident.Message]rules.Debit, rates.Card, error) {
+	var ids []ident.Message
+	var accounts []ident.Account
+	var outside []address.Address
+	for _, message := range messages {
+		ids, accounts, outside = append(ids, message.ID), append(accounts, message.Account), append(outside, message.Outside)
+	}
+	debits, err := loadDebits(ctx, q, ids)
+	if err != nil {
+		return nil, nil, err
+	}
+	card, err := rates.LoadCard(ctx, q, distinct(accounts), outside)
+	return debits, card, err
+}
+
+// loadDebits reads what the prices of priced messages depend on.
+func loadDebits(ctx context.Context, q postgres.Querier, messages []ident.Message) (map[ident.Message]rules.Debit, error) {
 	rows, err := postgres.Select[struct {
 		Message  ident.Message
 		Entry    ident.Entry

@@ -3,14 +3,12 @@ package intake
 import (
 	"context"
 
-	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
-	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
-	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
 // Lost is an event that a provider's log shows and no webhook told of.
@@ -55,20 +53,18 @@ func CompareLog(ctx context.Context, q postgres.Querier, from source.Source, row
 	if err != nil {
 		return nil, err
 	}
-	var priced []ident.Message
-	var outside []address.Address
+	var priced []inbox.Message
 	for _, filed := range k.Messages {
 		if filed.Billing.Priced() {
-			priced, outside = append(priced, filed.ID), append(outside, filed.Outside)
+			priced = append(priced, *filed)
 		}
 	}
-	if k.books.Debits, err = LoadDebits(ctx, q, priced); err != nil {
+	if k.books.Debits, k.books.Card, err = LoadPricing(ctx, q, priced); err != nil {
 		return nil, err
 	}
-	k.books.Card, err = rates.LoadCard(ctx, q, k.accountIDs, outside)
 	findings := make([]rules.Finding, len(rows))
 	for i, a := range arrivals {
 		findings[i] = k.books.Compare(&a.Arrival)
 	}
-	return findings, err
+	return findings, nil
 }

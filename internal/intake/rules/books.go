@@ -75,7 +75,7 @@ type Changes struct {
 type Books struct {
 	// Card must hold the rates for the addresses that NeedRates gives.
 	Card rates.Card
-	// Debits must hold those of the messages that NeedDebit gives.
+	// Debits must hold those of the messages that NeedDebits gives.
 	Debits map[ident.Message]Debit
 
 	known    Known

@@ -73,13 +73,13 @@ func statedPrice(facts *event.Facts, message *inbox.Message) price {
 	return price{*facts.Amount, ledger.Pricing{Segments: count}}
 }
 
-// NeedRates returns the outside addresses by which the card may have to price an arrival.
-func (b *Books) NeedRates(a *Arrival) []address.Address {
+// NeedRates returns the outside addresses by which the card may have to price an arrival, or a debit that it corrects.
+func (b *Books) NeedRates(a *Arrival, corrects bool) []address.Address {
 	if a.Facts == nil || a.Facts.Message == nil {
 		return nil
 	}
 	payer := b.accounts[NamedAccount(a.Namespace, nil, a.Facts)]
-	stated := statesPrice(b.known.Sources[a.Delivery.Source].Pricing, a.Facts, payer.Currency) && len(b.NeedDebits(a)) == 0
+	stated := statesPrice(b.known.Sources[a.Delivery.Source].Pricing, a.Facts, payer.Currency) && !corrects
 	if !a.Retries && (b.events[a.key()] != nil || stated) {
 		return nil
 	}
@@ -141,7 +141,6 @@ func (b *Books) debit(try attempt, message *inbox.Message, owner account.Account
 		accepted.posted = b.post(try, owner, due.amount.Neg(), ledger.Entry{Kind: ledger.Debit, Message: message.ID, Pricing: due.how})
 		message.Billing, message.Entry = inbox.Debited, accepted.posted.Entry
 		debit.Entry, debit.PaidFor = *b.changes.Entries[len(b.changes.Entries)-1], due.how
-		debit.Currency = owner.Currency
 	}
 	b.Debits[message.ID] = debit
 	return accepted

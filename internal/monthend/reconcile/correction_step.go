@@ -2,6 +2,8 @@ package reconcile
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/ledger"
@@ -10,7 +12,6 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/platform/bulk"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
-	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
@@ -70,16 +71,8 @@ func loadDebits(ctx context.Context, q postgres.Querier, items []*Change) (
 	}
 	messages, err = postgres.SelectBy(ctx, q, func(m inbox.Message) ident.Entry { return m.Entry },
 		postgres.SelectFrom[inbox.Message]("messages")+`WHERE id = ANY (ARRAY(SELECT message FROM entries WHERE id = ANY ($1)))`, postgres.Array(entries))
-	var ids []ident.Message
-	var outside []address.Address
-	for _, message := range messages {
-		ids, outside = append(ids, message.ID), append(outside, message.Outside)
-	}
 	if err == nil {
-		debits, err = intake.LoadDebits(ctx, q, ids)
-	}
-	if err == nil {
-		card, err = rates.LoadCard(ctx, q, bulk.Accounts(items), outside)
+		debits, card, err = intake.LoadPricing(ctx, q, slices.Collect(maps.Values(messages)))
 	}
 	return debits, messages, card, err
 }

@@ -76,11 +76,11 @@ func TestBrowserComponents(t *testing.T) {
 			return r.show(nest(views.Page("Live"), nest(views.Live(done.Load() < 2), views.Progress("Job", done.Load(), 2))))
 		}),
 		post("/gallery", auth.Read, func(r *request) error {
-			_, header, err := r.file()
+			file, _, err := r.file()
 			if err != nil {
 				return err
 			}
-			return r.done("/gallery/live", "Got %d bytes, %s.", header.Size, r.field("status"))
+			return r.done("/gallery/live", "Got %d bytes, %s.", file.Size(), r.field("status"))
 		}).withUpload())
 	b := s.browser(auth.Admin)
 	b.Visit("/gallery")

@@ -37,20 +37,19 @@ func (c *Console) previewMoveIn(r *request) error {
 	if err != nil {
 		return err
 	}
-	part, header, err := r.file()
+	file, filename, err := r.file()
 	if err != nil {
 		return err
 	}
-	file := io.NewSectionReader(part, 0, header.Size)
 	summary, err := movein.Preview(r.ctx, c.DB, kind, file)
 	if err != nil {
 		return err
 	}
-	id, err := upload.Keep(r.ctx, c.DB, r.actor, header.Filename, file)
+	id, err := upload.Keep(r.ctx, c.DB, r.actor, filename, file)
 	if err != nil {
 		return err
 	}
-	return r.show(views.MoveInPreviewPage(kind, header.Filename, summary, views.Path("/move-in", kind, id.String())))
+	return r.show(views.MoveInPreviewPage(kind, filename, summary, views.Path("/move-in", kind, id.String())))
 }
 
 func (c *Console) moveIn(r *request) error {

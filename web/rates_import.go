@@ -1,7 +1,6 @@
 package web
 
 import (
-	"io"
 	"net/url"
 
 	"github.com/hookledger/hookledger/internal/books/rates"
@@ -28,21 +27,20 @@ func (c *Console) previewRates(r *request) error {
 	if err != nil {
 		return err
 	}
-	part, header, err := r.file()
+	file, filename, err := r.file()
 	if err != nil {
 		return err
 	}
-	file := io.NewSectionReader(part, 0, header.Size)
 	summary, err := rates.Preview(r.ctx, c.DB, file, options)
 	if err != nil {
 		return err
 	}
-	id, err := upload.Keep(r.ctx, c.DB, r.actor, header.Filename, file)
+	id, err := upload.Keep(r.ctx, c.DB, r.actor, filename, file)
 	if err != nil {
 		return err
 	}
 	return r.show(views.RatePreviewPage(views.RatePreview{
-		Summary: summary, Filename: header.Filename, Options: options, Typed: typed, Confirm: views.Path("/rates/import", id),
+		Summary: summary, Filename: filename, Options: options, Typed: typed, Confirm: views.Path("/rates/import", id),
 	}))
 }
 

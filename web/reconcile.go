@@ -52,18 +52,17 @@ func (c *Console) uploadLog(r *request) error {
 	if err != nil {
 		return err
 	}
-	part, header, err := r.file()
+	file, filename, err := r.file()
 	if err != nil {
 		return err
 	}
-	file := io.NewSectionReader(part, 0, header.Size)
 	if reconcile.ReadsAsItComes(r.ctx, log.Source, file) {
-		return c.compareLog(r, log, header.Filename, file)
+		return c.compareLog(r, log, filename, file)
 	}
 	if _, err := sheet.Peek(r.ctx, file); err != nil {
 		return err
 	}
-	id, err := upload.Keep(r.ctx, c.DB, r.actor, header.Filename, file)
+	id, err := upload.Keep(r.ctx, c.DB, r.actor, filename, file)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"errors"
+	"io"
 	"mime/multipart"
 	"net/http"
 	"net/url"
@@ -92,16 +93,17 @@ func (r *request) fields(name string) []string { return r.http.PostForm[name] }
 func (r *request) secret(name string) secret.Text { return secret.Text(r.http.PostForm.Get(name)) }
 
 // file opens the form's one upload, which is closed and removed when the request ends.
-func (r *request) file() (multipart.File, *multipart.FileHeader, error) {
+func (r *request) file() (content *io.SectionReader, filename string, err error) {
 	const name = "file"
 	file, header, err := r.http.FormFile(name)
 	if errors.Is(err, http.ErrMissingFile) || errors.Is(err, http.ErrNotMultipart) {
-		return nil, nil, fault.Invalid(name, "is required; choose a file")
+		return nil, "", fault.Invalid(name, "is required; choose a file")
 	}
-	if err == nil {
-		r.files = append(r.files, file)
+	if err != nil {
+		return nil, "", err
 	}
-	return file, header, err
+	r.files = append(r.files, file)
+	return io.NewSectionReader(file, 0, header.Size), header.Filename, nil
 }
 
 // query reads the URL's parameters. Check the reader's Done.

@@ -2,7 +2,6 @@ package api
 
 import (
 	"slices"
-	"time"
 
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/inbox"
@@ -10,7 +9,6 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
-	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
@@ -19,7 +17,10 @@ import (
 // customerRoutes is all that a customer's key can ask. Each stands in for the staff route of the
 // same path, keeps to the key's account and answers from an allow-list of fields.
 func customerRoutes() []route {
-	return append(exports("/ledger", auth.ReadOwn, parseOwnLedgerFilter, exportOwnLedger),
+	return append(slices.Concat(
+		exports("/ledger", auth.ReadOwn, parseOwnLedgerFilter, exportOwnLedger),
+		exports("/accounts/:id/statement", auth.ReadOwn, (*query.Reader).Window, exportOwnStatement)),
+		getBy("/accounts/:id/statement", auth.ReadOwn, (*query.Reader).Window, getOwnStatement),
 		get("/accounts/:id", auth.ReadOwn, getOwnAccount),
 		listBy("/ledger", auth.ReadOwn, parseOwnLedgerFilter, listOwnEntries, presentOwnEntry),
 		get("/ledger/:id", auth.ReadOwn, getOwnEntry),
@@ -89,26 +90,25 @@ func getOwnEntry(c *call) (customerEntryReply, error) {
 	return presentOwnEntry(found), c.checkOwn("entry", found.Account, err)
 }
 
-var ownColumns = []sheet.Field[ledger.Row]{
-	sheet.TextField("id", func(r ledger.Row) ident.Entry { return r.ID }),
-	sheet.TextField("event", func(r ledger.Row) ident.Event { return r.Event }),
-	sheet.TimeField("posted_at", func(r ledger.Row) time.Time { return r.PostedAt }),
-	sheet.TextField("account", func(r ledger.Row) ident.Account { return r.Account }),
-	sheet.TextField("kind", func(r ledger.Row) ledger.Kind { return r.Kind }),
-	sheet.AmountField("amount", func(r ledger.Row) money.Amount { return r.Amount }),
-	sheet.TextField("currency", func(r ledger.Row) money.Currency { return r.Currency }),
-	sheet.AmountField("balance_after", func(r ledger.Row) money.Amount { return r.BalanceAfter }),
-	sheet.TextField("status", func(r ledger.Row) event.Status { return r.Status }),
-	sheet.TextField("message", func(r ledger.Row) ident.Message { return r.Message }),
-	sheet.WholeField("segments", func(r ledger.Row) int { return r.Segments }),
-	sheet.TextField("linked", func(r ledger.Row) ident.Entry { return r.Linked }),
+func getOwnStatement(c *call, window query.Window) (statementReply, error) {
+	if err := c.checkOwn("account", idOf[ident.Account](c), nil); err != nil {
+		return statementReply{}, err
+	}
+	return getStatement(c, window)
+}
+
+func exportOwnStatement(c *call, format sheet.Format, window query.Window) error {
+	if err := c.checkOwn("account", idOf[ident.Account](c), nil); err != nil {
+		return err
+	}
+	return ledger.ExportStatement(c.ctx, c.DB, c.out, format, c.caller.Account, window, ledger.Customer)
 }
 
 func exportOwnLedger(c *call, format sheet.Format, filter ledger.Filter) error {
 	if err := c.confine(&filter.Account); err != nil {
 		return err
 	}
-	return ledger.ExportForCustomer(c.ctx, c.DB, c.out, format, filter, ownColumns)
+	return ledger.ExportForCustomer(c.ctx, c.DB, c.out, format, filter)
 }
 
 // listOwnMessages takes message_id for our ID, as the ledger does, so that a provider's finds nothing.

@@ -42,7 +42,7 @@ func TestCustomerSeesOneAccountWhiteLabelled(t *testing.T) {
 	}
 	clean(c.get("/accounts/acme")).has("balance", "4.9925", "@keys", []string{"id", "currency", "balance", "overdrawn", "low_balance"})
 	clean(c.get("/ledger?account=acme")).has("data.#", 4, "data.0.@keys", []string{
-		"id", "account", "kind", "amount", "currency", "balance_after", "event", "message", "linked", "segments", "posted_at", "status",
+		"id", "account", "kind", "description", "amount", "currency", "balance_after", "event", "message", "linked", "segments", "posted_at", "status",
 	})
 	clean(c.get("/inbox")).has("data.#", 2, "data.0.@keys", []string{
 		"id", "account", "event", "thread", "direction", "channel", "from", "to", "status", "text", "text_erased", "attachments", "entry", "occurred_at",
@@ -51,6 +51,16 @@ func TestCustomerSeesOneAccountWhiteLabelled(t *testing.T) {
 	clean(c.get("/inbox/"+mine.text("message.id"))).has("text", "Hello")
 	assert.Equal(t, 5, strings.Count(clean(c.get("/ledger.csv")).body, "\n"))
 	assert.NotContains(t, fmt.Sprint(c.get("/ledger.xlsx").cells()), hidden)
+	statement := clean(c.get("/accounts/acme/statement.csv")).body
+	assert.Contains(t, statement, ",Message,'+12025550100,'+12025550101,sms,1,,-0.0075,USD,")
+	assert.Contains(t, statement, ",Message refunded,")
+	assert.Equal(t, statement, admin.get("/accounts/acme/statement.csv?audience=customer").body)
+	assert.NotContains(t, fmt.Sprint(c.get("/accounts/acme/statement.xlsx").cells()), hidden)
+	clean(c.get("/accounts/acme/statement")).has("closing", "4.9925")
+	c.call("GET", "/accounts/acme/statement.csv?audience=staff", "").blames("audience")
+	for _, form := range []string{"", ".csv"} {
+		c.call("GET", "/accounts/hidden-rival/statement"+form, "").is(404)
+	}
 	for _, list := range []string{"/ledger", "/inbox"} {
 		cursor, err := base64.RawURLEncoding.DecodeString(c.get(list + "?limit=1").text("next"))
 		require.NoError(t, err)

@@ -54,7 +54,7 @@ func presentMessage(m inbox.Message) messageReply {
 		Direction: m.Direction, Channel: m.Channel, From: optional(m.From()), To: optional(m.To()), Text: m.Text, TextErased: m.TextErased,
 		Attachments: all(m.Attachments.V),
 		Status:      m.Status, Statuses: all(m.Statuses.V), ErrorCode: optional(m.ErrorCode),
-		Billing: m.Billing, Price: m.Price, Cost: m.Cost, CostCurrency: optional(m.CostCurrency),
+		Billing: m.Billing, Price: m.Paid(), Cost: m.Cost, CostCurrency: optional(m.CostCurrency),
 		OccurredAt: instant(m.OccurredAt), FiledAt: instant(m.FiledAt),
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
@@ -25,7 +26,7 @@ func ledgerRoutes() []route {
 			getBy("/accounts/:id/spend", auth.Read, (*query.Reader).Window, getSpend),
 		},
 		exports("/ledger", auth.Export, ledger.ParseFilter, exportLedger),
-		exports("/accounts/:id/statement", auth.Export, (*query.Reader).Window, exportStatement),
+		exports("/accounts/:id/statement", auth.Export, parseStatementFile, exportStatement),
 	)
 }
 
@@ -47,24 +48,30 @@ type entryReply struct {
 	Segments        int           `json:"segments"`
 	SegmentsAssumed bool          `json:"segments_assumed"`
 	Rate            *money.Amount `json:"rate"`
+	// A debit's amount and count after its corrections.
+	NetAmount   money.Amount `json:"net_amount"`
+	NetSegments int          `json:"net_segments"`
 	// An amount that a later event stated, and that moved nothing.
 	OtherAmount *money.Amount `json:"other_amount"`
 	// What its message cost us, where that is known in the entry's currency.
 	Cost *money.Amount `json:"cost"`
 	// The entry that this one refunds, reverses or corrects.
-	Linked     ident.Entry `json:"linked"`
-	RefundedBy ident.Entry `json:"refunded_by"`
-	Reference  optional    `json:"reference"`
-	Reason     optional    `json:"reason"`
-	Actor      optional    `json:"actor"`
-	PostedAt   instant     `json:"posted_at"`
+	Linked      ident.Entry    `json:"linked"`
+	RefundedBy  ident.Entry    `json:"refunded_by"`
+	Reference   optional       `json:"reference"`
+	Purpose     ledger.Purpose `json:"purpose"`
+	Description string         `json:"description"`
+	Reason      optional       `json:"reason"`
+	Actor       optional       `json:"actor"`
+	PostedAt    instant        `json:"posted_at"`
 }
 
 func presentEntry(r ledger.Row) entryReply {
 	return entryReply{
 		ID: r.ID, Account: r.Account, Kind: r.Kind, Amount: r.Amount, Currency: r.Currency, BalanceAfter: r.BalanceAfter,
 		Event: r.Event, ProviderEventID: optional(r.ProviderEventID), Message: r.Message, MessageID: optional(r.MessageID),
-		PaymentID: optional(r.PaymentID), Status: optional(r.Status), Segments: r.Segments, SegmentsAssumed: r.SegmentsAssumed,
+		PaymentID: optional(r.PaymentID), Status: optional(r.Status), Segments: r.Segments, SegmentsAssumed: r.StillAssumed,
+		NetAmount: r.Net(), NetSegments: r.NetSegments, Purpose: r.Booked(), Description: r.Described(),
 		Rate: r.Rate, OtherAmount: r.OtherAmount, Cost: r.Cost, Linked: r.Linked, RefundedBy: r.RefundedBy,
 		Reference: optional(r.Reference), Reason: optional(r.Reason), Actor: optional(r.Actor), PostedAt: instant(r.PostedAt),
 	}
@@ -114,14 +121,33 @@ func exportLedger(c *call, format sheet.Format, filter ledger.Filter) error {
 type postingBody struct {
 	Amount numeral `json:"amount"`
 	Reason string  `json:"reason"`
+	// An account takes each reference once, whoever sends it.
+	Reference string `json:"reference"`
+	// The customer sees it.
+	Description string `json:"description"`
+	Purpose     string `json:"purpose"`
 }
 
-func topUp(c *call, body postingBody) (entryReply, error) {
-	return c.posted(ledger.PostTopUp(c.ctx, c.DB, c.moneyRequest(), idOf[ident.Account](c), string(body.Amount), body.Reason))
+func (b postingBody) draft(c *call) ledger.Draft {
+	return ledger.Draft{
+		Account: idOf[ident.Account](c), Amount: string(b.Amount), Reason: b.Reason, Reference: b.Reference, Description: b.Description, Purpose: b.Purpose,
+	}
+}
+
+type topUpBody struct {
+	postingBody
+	Source    ident.Source `json:"source"`
+	PaymentID string       `json:"payment_id"`
+}
+
+func topUp(c *call, body topUpBody) (entryReply, error) {
+	draft := body.draft(c)
+	draft.Payment = intake.PaymentKey(body.Source, body.PaymentID)
+	return c.posted(ledger.PostTopUp(c.ctx, c.DB, c.moneyRequest(), draft))
 }
 
 func adjust(c *call, body postingBody) (entryReply, error) {
-	return c.posted(ledger.PostAdjustment(c.ctx, c.DB, c.moneyRequest(), idOf[ident.Account](c), string(body.Amount), body.Reason))
+	return c.posted(ledger.PostAdjustment(c.ctx, c.DB, c.moneyRequest(), body.draft(c)))
 }
 
 func (c *call) moneyRequest() ledger.Request {
@@ -150,8 +176,17 @@ func getStatement(c *call, window query.Window) (statementReply, error) {
 	return statementReply{s.Account, unlessZero(s.Window.From), unlessZero(s.Window.To), s.Opening, presentTotal(s.Total), s.Closing}, err
 }
 
-func exportStatement(c *call, format sheet.Format, window query.Window) error {
-	return ledger.ExportStatement(c.ctx, c.DB, c.out, format, idOf[ident.Account](c), window)
+type statementFile struct {
+	window query.Window
+	reader ledger.Reader
+}
+
+func parseStatementFile(r *query.Reader) statementFile {
+	return statementFile{r.Window(), ledger.ParseReader(r)}
+}
+
+func exportStatement(c *call, format sheet.Format, file statementFile) error {
+	return ledger.ExportStatement(c.ctx, c.DB, c.out, format, idOf[ident.Account](c), file.window, file.reader)
 }
 
 type balanceReply struct {

@@ -11,7 +11,7 @@ info:
     - An unknown parameter or body field is refused. Replies may gain fields.
 servers: [{url: /}]
 security: [{key: []}]
-tags: [{name: Webhooks}, {name: Accounts}, {name: Ledger}, {name: Rates}, {name: Sources}, {name: Events}, {name: Inbox}, {name: Replays}, {name: Assurance}, {name: Imports}, {name: Reconciliation}, {name: Close}, {name: Destinations}, {name: Audit}, {name: Server}]
+tags: [{name: Webhooks}, {name: Accounts}, {name: Ledger}, {name: Payments}, {name: Rates}, {name: Sources}, {name: Events}, {name: Inbox}, {name: Replays}, {name: Assurance}, {name: Imports}, {name: Reconciliation}, {name: Close}, {name: Destinations}, {name: Audit}, {name: Server}]
 
 paths:
   /webhooks/{source}:
@@ -306,7 +306,7 @@ paths:
       summary: Read a statement
       description: "opening + amount = closing."
       tags: [Ledger]
-      x-roles: [support, finance, operator, admin]
+      x-roles: [support, finance, operator, admin, customer]
       parameters:
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/from"
@@ -317,22 +317,24 @@ paths:
       operationId: exportStatementCSV
       summary: Export a statement
       tags: [Ledger]
-      x-roles: [finance, admin]
+      x-roles: [finance, admin, customer]
       parameters:
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/audience"
       responses: {"200": {$ref: "#/components/responses/CSVReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/accounts/{id}/statement.xlsx:
     get:
       operationId: exportStatementWorkbook
       summary: Export a statement
       tags: [Ledger]
-      x-roles: [finance, admin]
+      x-roles: [finance, admin, customer]
       parameters:
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/audience"
       responses: {"200": {$ref: "#/components/responses/WorkbookReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/accounts/{id}/balances:
     get:
@@ -356,6 +358,80 @@ paths:
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
       responses: {"200": {$ref: "#/components/responses/SpendListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
+  /api/v1/payments:
+    get:
+      operationId: listPayments
+      summary: List payments
+      description: "The window is of when they were paid. A payment that has only ever been held is not listed."
+      tags: [Payments]
+      x-roles: [support, finance, operator, admin]
+      parameters:
+        - $ref: "#/components/parameters/accountFilter"
+        - $ref: "#/components/parameters/sourceFilter"
+        - $ref: "#/components/parameters/paymentFilter"
+        - $ref: "#/components/parameters/paymentView"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/PaymentListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
+  /api/v1/payments.csv:
+    get:
+      operationId: exportPaymentsCSV
+      summary: Export payments
+      tags: [Payments]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/accountFilter"
+        - $ref: "#/components/parameters/sourceFilter"
+        - $ref: "#/components/parameters/paymentFilter"
+        - $ref: "#/components/parameters/paymentView"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"200": {$ref: "#/components/responses/CSVReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
+  /api/v1/payments.xlsx:
+    get:
+      operationId: exportPaymentsWorkbook
+      summary: Export payments
+      tags: [Payments]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/accountFilter"
+        - $ref: "#/components/parameters/sourceFilter"
+        - $ref: "#/components/parameters/paymentFilter"
+        - $ref: "#/components/parameters/paymentView"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"200": {$ref: "#/components/responses/WorkbookReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
+  /api/v1/payments/{id}:
+    get:
+      operationId: getPayment
+      summary: Read a payment
+      description: "Takes our ID or the provider's, also that of one of its refunds or disputes."
+      tags: [Payments]
+      x-roles: [support, finance, operator, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/PaymentReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
+  /api/v1/payments/{id}/correct:
+    post:
+      operationId: correctPayment
+      summary: Post the difference of a payment from before the upgrade
+      description: "A 409 unless its review is differs."
+      tags: [Payments]
+      x-roles: [finance, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      requestBody: {$ref: "#/components/requestBodies/Reason"}
+      responses: {"200": {$ref: "#/components/responses/PaymentReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
+  /api/v1/payments/{id}/leave:
+    post:
+      operationId: leavePayment
+      summary: Leave such a payment as it was credited
+      description: "A 409 unless its review is differs."
+      tags: [Payments]
+      x-roles: [finance, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      requestBody: {$ref: "#/components/requestBodies/Reason"}
+      responses: {"200": {$ref: "#/components/responses/PaymentReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/rates:
     get:
       operationId: listRates
@@ -1439,7 +1515,7 @@ components:
       required: true
       schema: {type: string, maxLength: 255}
       description: >-
-        Scoped to the caller. The same key, path and body gives the first answer, with the header
+        A body with a reference or a payment_id is also taken without it. Scoped to the caller. The same key, path and body gives the first answer, with the header
         Idempotent-Replayed; anything else under that key is a 422.
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
     cursor: {name: cursor, in: query, schema: {type: string}, description: The previous page's next.}
@@ -1453,6 +1529,9 @@ components:
     kindFilter: {name: kind, in: query, schema: {$ref: "#/components/schemas/Kind"}}
     statusFilter: {name: status, in: query, schema: {$ref: "#/components/schemas/Status"}}
     view: {name: view, in: query, schema: {type: string, enum: [debited_but_failed, amount_differs, segments_assumed, below_cost]}, description: For staff keys only.}
+    paymentFilter: {name: payment_id, in: query, schema: {type: string}, description: "The provider's."}
+    paymentView: {name: view, in: query, schema: {type: string, enum: [worth_differs, refunded, disputed]}}
+    audience: {name: audience, in: query, schema: {type: string, enum: [staff, customer]}, description: "For staff keys only. A customer's statement has nothing of a provider's, and no staff note."}
     refunded: {name: refunded, in: query, schema: {type: boolean}}
     outcomeFilter: {name: outcome, in: query, schema: {$ref: "#/components/schemas/Outcome"}}
     originFilter: {name: origin, in: query, schema: {$ref: "#/components/schemas/Origin"}}
@@ -1634,6 +1713,12 @@ components:
     PayerListReply:
       description: The payer list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Payer"}}}}}}
+    PaymentReply:
+      description: The payment.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Payment"}}}
+    PaymentListReply:
+      description: The payment list.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Payment"}}}}}}
     RateReply:
       description: The rate.
       content: {application/json: {schema: {$ref: "#/components/schemas/Rate"}}}
@@ -1863,7 +1948,7 @@ components:
         account: {type: string}
     Entry:
       type: object
-      required: [id, account, kind, amount, currency, balance_after, event, provider_event_id, message, message_id, payment_id, status, segments, segments_assumed, rate, other_amount, cost, linked, refunded_by, reference, reason, actor, posted_at]
+      required: [id, account, kind, amount, currency, balance_after, event, provider_event_id, message, message_id, payment_id, status, segments, segments_assumed, rate, other_amount, cost, linked, refunded_by, reference, reason, actor, posted_at, net_amount, net_segments, purpose, description]
       properties:
         id: {type: string}
         account: {type: string}
@@ -1878,7 +1963,7 @@ components:
         payment_id: {type: [string, "null"]}
         status: {type: [string, "null"], description: Where the message stands now.}
         segments: {type: integer}
-        segments_assumed: {type: boolean}
+        segments_assumed: {type: boolean, description: True until something confirms or corrects the count.}
         rate: {$ref: "#/components/schemas/AmountOrNull"}
         other_amount: {$ref: "#/components/schemas/AmountOrNull", description: "An amount that a later event stated, and that moved nothing."}
         cost: {$ref: "#/components/schemas/AmountOrNull", description: "What its message cost us, where that is known in the entry's currency."}
@@ -1888,6 +1973,10 @@ components:
         reason: {type: [string, "null"]}
         actor: {type: [string, "null"]}
         posted_at: {$ref: "#/components/schemas/Time"}
+        net_amount: {$ref: "#/components/schemas/Amount", description: "A debit's amount after its corrections."}
+        net_segments: {type: integer, description: "A debit's count after its corrections."}
+        purpose: {type: string, enum: [payment, promotion, fee, usage, other], description: "How the close books it."}
+        description: {type: string, description: "What the customer sees."}
     CustomerLedgerRow:
       type: object
       allOf: [{$ref: "#/components/schemas/CustomerEntry"}]
@@ -1914,6 +2003,31 @@ components:
       properties:
         amount: {$ref: "#/components/schemas/Numeral"}
         reason: {type: string}
+        reference: {type: string, maxLength: 255, description: "An account takes each once, whoever sends it. The same again gives the first entry, and another amount a 409."}
+        description: {type: string, description: "The customer sees it."}
+        purpose: {type: string, description: "For a top-up, payment (the default) or promotion. For an adjustment, fee, usage or other (the default)."}
+        source: {type: string, description: "For a top-up, with payment_id."}
+        payment_id: {type: string, description: "The top-up takes this payment's key, so its webhook adds nothing."}
+    Payment:
+      type: object
+      required: [id, payment_id, source, account, currency, paid, tax, shipping, refunded, disputed, worth, credited, due_to, review, paid_at, entries]
+      properties:
+        id: {type: string}
+        payment_id: {type: string, description: "The provider's."}
+        source: {type: string}
+        account: {type: string}
+        currency: {type: string}
+        paid: {$ref: "#/components/schemas/Amount", description: "With tax and shipping."}
+        tax: {$ref: "#/components/schemas/Amount"}
+        shipping: {$ref: "#/components/schemas/Amount"}
+        refunded: {$ref: "#/components/schemas/Amount"}
+        disputed: {$ref: "#/components/schemas/Amount", description: "Less what was given back."}
+        worth: {$ref: "#/components/schemas/Amount", description: "The credit that is due."}
+        credited: {$ref: "#/components/schemas/Amount", description: "What its entries add up to. Only a payment under review has another worth."}
+        due_to: {type: [string, "null"], description: "Null while it is nobody's top-up."}
+        review: {type: [string, "null"], description: "For a payment from before the upgrade: unread, differs or left."}
+        paid_at: {$ref: "#/components/schemas/Time"}
+        entries: {type: array, items: {$ref: "#/components/schemas/Entry"}, description: "Oldest first."}
     BulkRefund:
       type: object
       required: [id, matched, debits, done, passed_over, confirmed, reason, totals, previewed_at]
@@ -2514,7 +2628,7 @@ components:
         reason: {type: string}
     CustomerEntry:
       type: object
-      required: [id, account, kind, amount, currency, balance_after, event, message, linked, segments, posted_at]
+      required: [id, account, kind, amount, currency, balance_after, event, message, linked, segments, posted_at, description]
       properties:
         id: {type: string}
         account: {type: string}
@@ -2527,6 +2641,7 @@ components:
         linked: {type: [string, "null"]}
         segments: {type: integer}
         posted_at: {$ref: "#/components/schemas/Time"}
+        description: {type: string}
     Sum:
       type: object
       required: [entries, amount]
@@ -2581,6 +2696,7 @@ components:
         entry: {type: string}
         account: {type: string}
         source: {type: string}
+        payment: {type: string}
     OwnedNumber:
       type: object
       required: [address, account]

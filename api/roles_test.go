@@ -32,11 +32,11 @@ var access = []struct {
 	},
 	{
 		roles: "support finance operator customer",
-		api:   `GET /accounts/:id /ledger /ledger/:id /inbox /inbox/:id`,
+		api:   `GET /accounts/:id /accounts/:id/statement /ledger /ledger/:id /inbox /inbox/:id`,
 	},
 	{
 		roles: "finance customer",
-		api:   `GET /ledger.csv /ledger.xlsx`,
+		api:   `GET /ledger.csv /ledger.xlsx /accounts/:id/statement.csv /accounts/:id/statement.xlsx`,
 	},
 	{
 		roles: "support finance operator",
@@ -44,14 +44,14 @@ var access = []struct {
 			GET / /metrics /password /search /events /events/:id /deliveries /deliveries/:id /deliveries/:id/body /conflicts /held
 			GET /inbox /messages/:id /threads /threads/:id /notifications/:id
 			GET /accounts /accounts/:id /accounts/:id/spend /accounts/:id/statement /numbers /numbers/:address /payers /rates /rates/check
-			GET /ledger /ledger/:id /ledger/totals /incidents /incidents/:id
+			GET /payments /payments/:id /ledger /ledger/:id /ledger/totals /incidents /incidents/:id
 			GET /sources /sources/:name /sources/:name/readiness /smoke/:id /smoke/:id/evidence.csv
 			POST /password /logout /deliveries/:id/review`,
 		api: `
 			GET /search /stats /events /events/:id /events/:id/notifications /deliveries /deliveries/:id /deliveries/:id/body
 			GET /conflicts /held /held/causes /threads /threads/:id /outages
-			GET /accounts /accounts/:id/balances /accounts/:id/spend /accounts/:id/statement /numbers /numbers/:address /payers /rates
-			GET /ledger/totals /incidents /incidents/:id /verify
+			GET /accounts /accounts/:id/balances /accounts/:id/spend /numbers /numbers/:address /payers /rates
+			GET /payments /payments/:id /ledger/totals /incidents /incidents/:id /verify
 			GET /sources /sources/:name /sources/:name/health /sources/:name/readiness /sources/:name/smoke
 			GET /smoke/:id /smoke/:id/evidence.csv /smoke/:id/evidence.xlsx
 			POST /deliveries/:id/review`,
@@ -61,25 +61,25 @@ var access = []struct {
 		root: `
 			GET /ledger.csv /ledger.xlsx /accounts/:id/statement.csv /accounts/:id/statement.xlsx /rates.csv /rates.xlsx
 			GET /accounts/:id/topup /accounts/:id/adjustment /ledger/refunds/:id /rates/new /rates/:id/change /rates/import /reviews /reviews/:id
-			GET /move-in /move-in/:kind/template.csv
+			GET /payments.csv /payments.xlsx /move-in /move-in/:kind/template.csv
 			GET /reconcile /reconcile/uploads/:upload /reconcile/:id /reconcile/:id/rows.csv /reconcile/:id/rows.xlsx
 			GET /corrections /corrections/:id /corrections/:id/changes.csv /corrections/:id/changes.xlsx
 			GET /close /close/costs /close/late /close/accounts.csv /close/accounts.xlsx
 			GET /close/totals.csv /close/totals.xlsx /close/late.csv /close/late.xlsx
 			POST /accounts /accounts/:id/edit /accounts/:id/topup /accounts/:id/adjustment /payers /payers/remove
-			POST /numbers /numbers/remove /numbers/:address/move /numbers/:address/correct
+			POST /payments/:id/correct /payments/:id/leave /numbers /numbers/remove /numbers/:address/move /numbers/:address/correct
 			POST /ledger/:id/refund /ledger/refunds /ledger/refunds/:id /rates /rates/:id/change /rates/:id/delete /rates/import /rates/import/:id
 			POST /incidents/check /incidents/:id/refund /incidents/:id/dismiss /sources/:name/incidents/refund /sources/:name/incidents/dismiss
 			POST /reviews/:id/approve /reviews/thresholds /move-in/:kind /move-in/:kind/:upload /outages/:id/dismiss
 			POST /reconcile /reconcile/uploads/:upload /reconcile/:id/preview /reconcile/:id/post /corrections /corrections/:id/post`,
 		api: `
-			GET /accounts/:id/statement.csv /accounts/:id/statement.xlsx /rates.csv /rates.xlsx /refunds/:id /reviews /reviews/:id /thresholds
+			GET /payments.csv /payments.xlsx /rates.csv /rates.xlsx /refunds/:id /reviews /reviews/:id /thresholds
 			GET /reconciliations /reconciliations/:id /reconciliations/:id/rows /reconciliations/:id/rows.csv /reconciliations/:id/rows.xlsx
 			GET /corrections /corrections/:id /corrections/:id/changes /corrections/:id/changes.csv /corrections/:id/changes.xlsx
 			GET /close /close.csv /close.xlsx /close/accounts /close/accounts.csv /close/accounts.xlsx /close/late /close/late.csv /close/late.xlsx
 			POST /accounts /accounts/:id/topups /accounts/:id/adjustments /numbers /numbers/:address/move /payers /rates /rates/import
 			POST /ledger/:id/refund /refunds /refunds/:id/confirm /verify /incidents/:id/refund /incidents/:id/dismiss
-			POST /reviews/:id/approve /thresholds /settled/import /accounts/import /adjustments/import /outages/:id/dismiss
+			POST /payments/:id/correct /payments/:id/leave /reviews/:id/approve /thresholds /settled/import /accounts/import /adjustments/import /outages/:id/dismiss
 			POST /reconciliations /reconciliations/:id/preview /reconciliations/:id/confirm /corrections /corrections/:id/confirm
 			PATCH /accounts/:id
 			DELETE /numbers/:address /payers/:payer /rates/:id`,

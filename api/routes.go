@@ -22,7 +22,7 @@ const prefix = "/api/v1"
 // staffRoutes lists what a staff key can ask, area by area. A customer's key has a table of its own.
 func staffRoutes() []route {
 	return slices.Concat(
-		accountRoutes(), ledgerRoutes(), refundRoutes(), rateRoutes(), sourceRoutes(),
+		accountRoutes(), ledgerRoutes(), paymentRoutes(), refundRoutes(), rateRoutes(), sourceRoutes(),
 		eventRoutes(), deliveryRoutes(), inboxRoutes(), heldRoutes(), replayRoutes(), searchRoutes(),
 		smokeRoutes(), incidentRoutes(), reviewRoutes(), importRoutes(),
 		reconciliationRoutes(), correctionRoutes(), closeRoutes(), destinationRoutes(), auditRoutes(),

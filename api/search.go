@@ -41,6 +41,7 @@ type hitReply struct {
 	Message  ident.Message  `json:"message,omitempty"`
 	Thread   ident.Thread   `json:"thread,omitempty"`
 	Entry    ident.Entry    `json:"entry,omitempty"`
+	Payment  ident.Payment  `json:"payment,omitempty"`
 	Account  ident.Account  `json:"account,omitempty"`
 	Source   ident.Source   `json:"source,omitempty"`
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookledger/hookledger/internal/assure/verify"
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/desk/bulkreplay"
 	"github.com/hookledger/hookledger/internal/intake/journal"
@@ -36,6 +35,12 @@ const (
 )
 
 func restore(t *testing.T, path string) (databaseURL string) {
+	databaseURL = pgtest.EmptyURL(t)
+	load(t, databaseURL, path)
+	return databaseURL
+}
+
+func load(t *testing.T, databaseURL, path string) {
 	file, err := os.Open(path)
 	require.NoError(t, err)
 	defer file.Close()
@@ -44,13 +49,11 @@ func restore(t *testing.T, path string) (databaseURL string) {
 	dump, err := io.ReadAll(unzipped)
 	require.NoError(t, err)
 
-	databaseURL = pgtest.EmptyURL(t)
 	// The dump changes its session's settings, so that session is not used again.
 	loader := pgtest.Open(t, databaseURL)
 	_, err = loader.ExecContext(t.Context(), string(dump))
 	require.NoError(t, err)
 	require.NoError(t, loader.Close())
-	return databaseURL
 }
 
 func upgrade(t *testing.T, databaseURL string) *apptest.App {
@@ -75,11 +78,9 @@ func TestEveryReleasesDataOpensWhole(t *testing.T) {
 			require.Equal(t, "23.4828", app.Balance("demo-clinic"))
 			require.Equal(t, 2, app.Count("holds"))
 			require.Equal(t, 1, app.Count("messages WHERE text = 'שלום, ההזמנה שלי מוכנה?'"))
-			check, err := verify.Run(t.Context(), app.DB, apptest.Actor)
-			require.NoError(t, err)
-			require.True(t, check.Clean(), "%+v", check.Findings)
+			app.RequireVerified()
 
-			_, err = auth.SignIn(t.Context(), app.DB, auth.Attempt{Email: "admin@example.test", Password: dumpPassword})
+			_, err := auth.SignIn(t.Context(), app.DB, auth.Attempt{Email: "admin@example.test", Password: dumpPassword})
 			require.NoError(t, err)
 			// A dump that was just made still has its smoke run's key.
 			keys, err := source.Keys(t.Context(), app.DB, app.Box, "demo-twilio", time.Now().Add(time.Hour))

@@ -31,7 +31,7 @@ var ledgerViews = map[ledger.View]struct{ name, lede string }{
 	"":                      {"All entries", "Every movement of money, newest first. A message has one debit, however often its events arrive."},
 	ledger.DebitedButFailed: {"Debited but failed", "Debits whose message, or a part of it, failed or was not delivered. A failure moves no money; refund them if you choose."},
 	ledger.AmountDiffers:    {"Stated amount differs", "Debits for which a later event stated another amount. The first price stands."},
-	ledger.SegmentsAssumed:  {"Segments assumed", "Debits priced as one segment, because the event gave neither a count nor a text."},
+	ledger.SegmentsAssumed:  {"Segments assumed", "Debits priced as one segment, because the event gave neither a count nor a text, and nothing has since."},
 	ledger.BelowCost:        {"Below cost", "Debits that took less than their message cost you. Only a cost in the account’s currency is compared."},
 }
 
@@ -82,6 +82,9 @@ func entrySentence(d ledger.Detail) string {
 		verb = "Refunded"
 	}
 	sentence := fmt.Sprintf("%s %s %s.", verb, d.Currency, amount)
+	if d.Corrected.Sign() != 0 {
+		sentence += fmt.Sprintf(" Corrected to %s since.", d.Net().Neg())
+	}
 	if d.RefundedBy != "" {
 		sentence += " Refunded since."
 	}

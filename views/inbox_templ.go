@@ -241,7 +241,7 @@ func InboxPage(list query.List[inbox.Message], held story.Held) templ.Component 
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
-							templ_7745c5c3_Err = amountOrNone(message.Price, "").Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = amountOrNone(message.Paid(), "").Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -904,7 +904,7 @@ func conversationLine(message inbox.Message, held *story.HeldMessage) templ.Comp
 
 func billingWords(message inbox.Message) string {
 	if message.Billing == inbox.Debited && message.Price != nil {
-		return "Debited " + message.Price.String()
+		return "Debited " + message.Paid().String()
 	}
 	return "Not debited"
 }

@@ -31,6 +31,7 @@ var navigation = []navGroup{
 	}},
 	{"Finance", []navLink{
 		{"Ledger", "/ledger", "book", auth.Read},
+		{"Payments", "/payments", "card", auth.Read},
 		{"Accounts", "/accounts", "wallet", auth.Read},
 		{"Numbers", "/numbers", "list", auth.Read},
 		{"Rates", "/rates", "tag", auth.Read},

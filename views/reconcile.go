@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
@@ -175,14 +176,18 @@ var correctionSkips = map[rules.Skip]string{
 	rules.Unrated:       "Without a rate today",
 }
 
-func messageSources(sources []source.Source) []Choice {
+func sourceChoices(sources []source.Source, offered func(provider.Traits) bool) []Choice {
 	var choices []Choice
 	for _, one := range sources {
-		if format := one.Format(); format != nil && format.Traits().Messages {
+		if format := one.Format(); format != nil && offered(format.Traits()) {
 			choices = append(choices, Choice{Value: one.Name.String(), Label: one.Name.String()})
 		}
 	}
 	return choices
+}
+
+func paymentSources(sources []source.Source) []Choice {
+	return sourceChoices(sources, func(traits provider.Traits) bool { return traits.Payments })
 }
 
 func logHeaderChoices(header []string) []Choice {

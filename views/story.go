@@ -109,12 +109,12 @@ func eventMend(told story.Event) (label, href string, needs auth.Permission) {
 		"prefix", outside.CallingCode(), "currency", string(told.Payer.Currency)), needs
 }
 
-func debitPricing(debit ledger.Entry) string {
+func debitPricing(debit ledger.Row) string {
 	if debit.Rate == nil {
 		return "The amount that the event stated"
 	}
 	pricing := Plural(debit.Segments, "segment", "segments")
-	if debit.SegmentsAssumed {
+	if debit.StillAssumed {
 		pricing += " (assumed)"
 	}
 	pricing += " × " + debit.Rate.String()

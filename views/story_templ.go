@@ -287,7 +287,7 @@ func storyBooks(books story.Books, viewed ident.Event) templ.Component {
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						templ_7745c5c3_Err = FactID("Payment", books.Payment.ID).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = FactLink("Payment", books.Payment.PartOf).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -330,7 +330,7 @@ func storyBooks(books story.Books, viewed ident.Event) templ.Component {
 	})
 }
 
-func storyEntry(entry ledger.Entry, viewed ident.Event) templ.Component {
+func storyEntry(entry ledger.Row, viewed ident.Event) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -351,7 +351,7 @@ func storyEntry(entry ledger.Entry, viewed ident.Event) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Amount(entry.Amount, entry.Currency).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Amount(entry.Net(), entry.Currency).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -380,7 +380,7 @@ func storyEntry(entry ledger.Entry, viewed ident.Event) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if entry.Kind == ledger.Debit {
-				templ_7745c5c3_Err = FactText("Price", debitPricing(entry)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = debitFacts(entry).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -12,6 +12,8 @@ import (
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/intake"
+	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
@@ -67,12 +69,11 @@ func (c *Console) editAccount(r *request) error {
 }
 
 // accountPeriod is the account in the path, and the period in the URL: by default, the last 30 days.
-func (c *Console) accountPeriod(r *request) (account.Account, query.Window, error) {
+func (c *Console) accountPeriod(r *request, reader *query.Reader) (account.Account, query.Window, error) {
 	owner, err := account.Get(r.ctx, c.DB, ident.Account(r.param("id")))
 	if err != nil {
 		return account.Account{}, query.Window{}, err
 	}
-	reader := r.query()
 	window := reader.Window()
 	if window == (query.Window{}) {
 		window.From = time.Now().UTC().Truncate(24*time.Hour).AddDate(0, 0, -30)
@@ -81,7 +82,7 @@ func (c *Console) accountPeriod(r *request) (account.Account, query.Window, erro
 }
 
 func (c *Console) accountPage(r *request) error {
-	owner, window, badPeriod := c.accountPeriod(r)
+	owner, window, badPeriod := c.accountPeriod(r, r.query())
 	if owner.ID == "" {
 		return badPeriod
 	}
@@ -108,7 +109,7 @@ func (c *Console) accountPage(r *request) error {
 }
 
 func (c *Console) accountSpend(r *request) error {
-	owner, window, err := c.accountPeriod(r)
+	owner, window, err := c.accountPeriod(r, r.query())
 	if err != nil {
 		return err
 	}
@@ -120,7 +121,7 @@ func (c *Console) accountSpend(r *request) error {
 }
 
 func (c *Console) accountStatement(r *request) error {
-	owner, window, err := c.accountPeriod(r)
+	owner, window, err := c.accountPeriod(r, r.query())
 	if err != nil {
 		return err
 	}
@@ -132,12 +133,14 @@ func (c *Console) accountStatement(r *request) error {
 }
 
 func (c *Console) exportStatement(r *request, format sheet.Format) error {
-	owner, window, err := c.accountPeriod(r)
+	asked := r.query()
+	audience := ledger.ParseReader(asked)
+	owner, window, err := c.accountPeriod(r, asked)
 	if err != nil {
 		return err
 	}
 	return r.downloadSheet("statement-"+owner.ID.String(), format, func(out io.Writer) error {
-		return ledger.ExportStatement(r.ctx, c.DB, out, format, owner.ID, window)
+		return ledger.ExportStatement(r.ctx, c.DB, out, format, owner.ID, window, audience)
 	})
 }
 
@@ -155,20 +158,28 @@ func (c *Console) postingPage(kind ledger.Kind) handler {
 				return r.redirect(views.URL(views.PathOf(owner.ID, string(kind)), "key", key))
 			}
 		}
-		return r.show(views.PostingPage(owner, kind, key))
+		sources, err := source.All(r.ctx, c.DB)
+		if err != nil {
+			return err
+		}
+		return r.show(views.PostingPage(owner, kind, key, sources))
 	}
 }
 
-type posting func(ctx context.Context, db *sqlx.DB, request ledger.Request, to ident.Account, amount, reason string) (ledger.Receipt, error)
+type posting func(ctx context.Context, db *sqlx.DB, request ledger.Request, draft ledger.Draft) (ledger.Receipt, error)
 
 func (c *Console) postByHand(post posting) handler {
 	return func(r *request) error {
-		receipt, err := post(r.ctx, c.DB, r.moneyRequest(), ident.Account(r.param("id")), r.field("amount"), r.field("reason"))
+		receipt, err := post(r.ctx, c.DB, r.moneyRequest(), ledger.Draft{
+			Account: ident.Account(r.param("id")), Amount: r.field("amount"), Reason: r.field("reason"),
+			Reference: r.field("reference"), Description: r.field("description"), Purpose: r.field("purpose"),
+			Payment: intake.PaymentKey(ident.Source(r.field("source")), r.field("payment_id")),
+		})
 		if err != nil {
 			return explainReusedForm(err)
 		}
 		if receipt.Repeated {
-			return r.done(views.PathOf(receipt.Account), "Posted %s %s once, although the form was sent again.", receipt.Currency, receipt.Amount)
+			return r.done(views.PathOf(receipt.Account), "Posted %s %s once, although it was sent again.", receipt.Currency, receipt.Amount)
 		}
 		return r.done(views.PathOf(receipt.Account), "Posted %s %s.", receipt.Currency, receipt.Amount)
 	}

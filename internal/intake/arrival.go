@@ -44,7 +44,7 @@ func (a *arrival) states(providerEventID string, facts *event.Facts) *arrival {
 	a.Facts, a.Delivery.ProviderEventID, a.Delivery.SubjectID = facts, providerEventID, facts.SubjectID()
 	a.NewEvent, a.NewEntry = ident.At[ident.Event](at), ident.At[ident.Entry](at)
 	if facts.Payment != nil {
-		a.NewPayment = ident.At[ident.Payment](at)
+		a.NewPayment, a.NewPart = ident.At[ident.Payment](at), ident.At[ident.Payment](at)
 	} else {
 		a.NewMessage = ident.At[ident.Message](at)
 	}

@@ -64,8 +64,13 @@ func look(ctx context.Context, q postgres.Querier, arrivals []*arrival) (known, 
 		return known{}, err
 	}
 	ids := append(stored.accounts(), keys.named...)
-	for _, held := range stored.Waiting {
+	for _, held := range slices.Concat(stored.Waiting, stored.Unapplied) {
 		ids = append(ids, held.Facts.V.Account)
+	}
+	for _, paid := range stored.Payments {
+		if paid.Story.V != nil {
+			ids = append(ids, paid.Story.V.Account)
+		}
 	}
 	accounts, err := account.Load(ctx, q, distinct(ids))
 	if err != nil {

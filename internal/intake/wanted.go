@@ -89,7 +89,8 @@ func (w wanted) accounts(ctx context.Context, q postgres.Querier) ([]ident.Accou
 		UNION ALL SELECT (SELECT facts ->> 'account' FROM events WHERE id = event) FROM holds WHERE waits_for = ANY ($3)
 		UNION ALL SELECT account FROM payers WHERE payer = ANY ($2)
 		UNION ALL SELECT account FROM messages WHERE message_id = ANY ($3)
-		UNION ALL SELECT account FROM payments WHERE payment_id = ANY ($4)
+		UNION ALL SELECT unnest(ARRAY[account, story ->> 'account']) FROM payments WHERE payment_id = ANY ($4)
+		UNION ALL SELECT facts ->> 'account' FROM events WHERE subject_id = ANY ($4) AND state <> 'applied'
 		UNION ALL SELECT (SELECT assigned FROM holds WHERE event = events.id) FROM events WHERE provider_event_id = ANY ($5)`,
 		postgres.Array(w.own), postgres.Array(w.payers), postgres.Array(w.messageIDs), postgres.Array(w.paymentIDs), postgres.Array(w.retriedIDs))
 	return distinct(append(found, w.named...)), err
@@ -108,6 +109,7 @@ var (
 	readEvents     = rowsAsJSON[journal.Event]("events", `provider_event_id = ANY (?)`)
 	readHolds      = rowsAsJSON[journal.Hold]("holds", `event = ANY (ARRAY(SELECT id FROM events WHERE provider_event_id = ANY (?)))`)
 	readWaiting    = rowsAsJSON[journal.Event]("events", `id = ANY (ARRAY(SELECT event FROM holds WHERE waits_for = ANY (?)))`)
+	readUnapplied  = rowsAsJSON[journal.Event]("events", `subject_id = ANY (?) AND state <> 'applied' AND starts_with(type, 'payment.')`)
 	readTheirHolds = rowsAsJSON[journal.Hold]("holds", `waits_for = ANY (?)`)
 	readRulings    = rowsAsJSON[journal.Ruling]("rulings", `message_id = ANY (?)`)
 	readTenures    = rowsAsJSON[account.Tenure]("tenures", `address = ANY (?)`)
@@ -146,6 +148,7 @@ func (w wanted) read(ctx context.Context, q postgres.Querier, missing []ident.Ac
 	ask(len(w.unnamedIDs) > 0, "waiting_holds", readTheirHolds, postgres.Array(w.unnamedIDs))
 	ask(len(w.userIDs) > 0, "contacts", readContacts, postgres.Array(w.userIDs))
 	ask(len(w.paymentIDs) > 0, "payments", readPayments, postgres.Array(w.paymentIDs))
+	ask(len(w.paymentIDs) > 0, "unapplied", readUnapplied, postgres.Array(w.paymentIDs))
 	ask(len(w.payers) > 0, "payers", `SELECT json_object_agg(payer, account) FROM payers WHERE payer = ANY (?)`, postgres.Array(w.payers))
 
 	rows, err := postgres.Select[postgres.JSON[storedKeys]](ctx, q, "SELECT json_build_object("+strings.Join(parts, ", ")+")", parameters.Args...)

@@ -174,6 +174,24 @@ func TestWhatAnEarlierSystemSettledIsRefundedInBulk(t *testing.T) {
 	assert.Equal(t, "-0.015", app.Balance(apptest.Acme))
 }
 
+func TestARefundOfTheFirstDebitRepaysOneSecondDebit(t *testing.T) {
+	app, hook := billed(t)
+	ctx := t.Context()
+	app.PostAgain("m1")
+	app.PostAgain("m1")
+	open := detect(t, app)
+	require.Len(t, open, 2)
+	_, err := ledger.PostRefund(ctx, app.DB, ledger.Request{Actor: apptest.Actor, Caller: "finance", Key: "a"}, open[0].FirstEntry, "charged twice")
+	require.NoError(t, err)
+	require.Len(t, detect(t, app), 1)
+
+	closed, err := incident.RefundAll(ctx, app.DB, apptest.Actor, hook.Name(), max(open[0].ID, open[1].ID), "the rest")
+	require.NoError(t, err)
+	assert.Equal(t, 1, closed)
+	assert.Empty(t, detect(t, app))
+	assert.Equal(t, "19.9925", app.Balance(apptest.Acme), "the message is paid for once")
+}
+
 func TestAWebhookThatCommitsDuringTheImportIsCaught(t *testing.T) {
 	app, hook := billed(t)
 	ctx := t.Context()

@@ -9,6 +9,7 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/text"
 )
 
@@ -60,7 +61,15 @@ func resolve(ctx context.Context, db *sqlx.DB, actor audit.Actor, action audit.A
 		if _, err := postgres.Find[ID](ctx, tx, "incident", `SELECT id FROM incidents WHERE id = $1 FOR UPDATE`, id); err != nil {
 			return err
 		}
-		// Read after the lock, to see what its last holder did.
+		// A refund of either debit, from the ledger, takes this lock too.
+		owner, err := postgres.Get[ident.Account](ctx, tx, `SELECT account FROM incident_states WHERE id = $1`, id)
+		if err == nil {
+			_, err = ledger.Lock(ctx, tx, owner)
+		}
+		if err != nil {
+			return err
+		}
+		// Read after the locks, to see what their last holders did.
 		found, err := Get(ctx, tx, id)
 		if err != nil {
 			return err

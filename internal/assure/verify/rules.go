@@ -61,10 +61,10 @@ var rules = []struct {
 
 	{RulePayment, breaches(`p.id, p.account`, `
 		WHEN e.payment IS DISTINCT FROM p.id THEN format('The ledger lacks its entry %s.', p.entry)
-		WHEN e.account <> p.account THEN format('Its entry %s was posted to the account %s.', e.id, e.account)
-		WHEN abs(e.amount) > p.amount OR (p.kind = 'succeeded' AND e.amount <> p.amount)
-			THEN format('Its amount is %s, and its entry %s moved %s.', trim_scale(p.amount), e.id, trim_scale(e.amount))`,
-		`payments p LEFT JOIN entries e ON e.id = p.entry WHERE p.entry IS NOT NULL`)},
+		WHEN p.amount <> told THEN format('Its amount is %s, and its payment''s worth rests on %s.', trim_scale(p.amount), trim_scale(told))`, `
+		payments p LEFT JOIN entries e ON e.id = p.entry LEFT JOIN payments whole ON whole.id = p.part_of,
+		LATERAL (SELECT coalesce(whole.story -> 'parts' -> p.payment_id ->> 'amount', p.story ->> 'paid')::numeric AS told) story
+		WHERE p.entry IS NOT NULL`) + ` UNION ALL ` + paymentWorths},
 
 	{RuleEntry, breaches(`e.id, e.account`, `
 		WHEN e.currency <> a.currency THEN format('It is in %s, and its account is in %s.', e.currency, a.currency)
@@ -73,7 +73,7 @@ var rules = []struct {
 		`entries e LEFT JOIN accounts a ON a.id = e.account LEFT JOIN events ev ON ev.id = e.event LEFT JOIN payments p ON p.id = e.payment`) +
 		` UNION ALL ` + breaches(`e.id, e.account`, `
 		WHEN original.id IS NULL THEN format('The entry %s that it is linked to does not exist.', e.linked)
-		WHEN original.account <> e.account THEN format('The entry %s that it is linked to is in the account %s.', e.linked, original.account)
+		WHEN original.account <> e.account AND e.purpose <> 'payment' THEN format('The entry %s that it is linked to is in the account %s.', e.linked, original.account)
 		WHEN e.kind = 'refund' AND count(*) FILTER (WHERE e.kind = 'refund') OVER (PARTITION BY e.linked) > 1
 			THEN format('The entry %s was refunded more than once.', e.linked)`,
 		`entries e LEFT JOIN entries original ON original.id = e.linked WHERE e.linked IS NOT NULL`)},
@@ -95,6 +95,23 @@ var rules = []struct {
 		FROM messages WHERE message_id IN (SELECT message_id FROM messages GROUP BY message_id HAVING count(*) > 1)
 		GROUP BY message_id, GROUPING SETS ((namespace), (thread, direction)) HAVING count(*) > greatest(count(entry), 1)`},
 }
+
+// A worth may be off by the rounding of its tax, its shipping and a conversion, each under one smallest unit.
+var paymentWorths = breaches(`p.id, p.account`, `
+	WHEN elsewhere IS NOT NULL THEN format('The account %s still has credit from it.', elsewhere)
+	WHEN credited <> (p.figures -> 'posted' ->> 'credit')::numeric
+		THEN format('Its entries add up to %s, and it has a record of %s.', trim_scale(credited), p.figures -> 'posted' ->> 'credit')
+	WHEN p.review <> '' THEN NULL
+	WHEN credited <> f.worth THEN format('It is worth %s, and its entries add up to %s.', trim_scale(f.worth), trim_scale(credited))
+	WHEN f.due_to IS NULL OR f.paid = 0 OR p.story::text LIKE '%"settled"%' THEN NULL
+	WHEN abs(f.worth - (f.paid - f.tax - f.shipping) * greatest(f.paid - f.refunded - f.disputed, 0) / f.paid) 
+		> CASE WHEN f.paid = trunc(f.paid) AND f.worth = trunc(f.worth) THEN 2 ELSE 0.02 END
+		THEN format('Its worth of %s does not follow from %s paid.', trim_scale(f.worth), trim_scale(f.paid))`, `
+	payments p, json_to_record(p.figures) f (paid numeric, tax numeric, shipping numeric, refunded numeric, disputed numeric, worth numeric, due_to text),
+	LATERAL (
+		SELECT coalesce(sum(sum) FILTER (WHERE account = p.account), 0) AS credited, min(account) FILTER (WHERE account <> p.account AND sum <> 0) AS elsewhere
+		FROM (SELECT account, sum(amount) FROM payment_entries JOIN entries ON id = entry WHERE payment_entries.payment = p.id GROUP BY account) sums
+	) posted WHERE p.kind = 'succeeded'`)
 
 // breaches selects the rows for which one of the cases gives a sentence.
 func breaches(subjectAndAccount, cases, from string) string {

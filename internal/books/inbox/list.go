@@ -45,7 +45,7 @@ func ParseFilter(r *query.Reader) Filter {
 	}
 }
 
-var selectMessages = postgres.SelectFrom[Message]("messages")
+var selectMessages = `SELECT ` + ShownColumns("messages") + ` FROM messages `
 
 // Get returns one message.
 func Get(ctx context.Context, q postgres.Querier, id ident.Message) (Message, error) {

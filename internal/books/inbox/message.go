@@ -63,6 +63,8 @@ type Message struct {
 	Billing Billing                     `db:"billing" json:"billing"`
 	Terms   postgres.JSON[*event.Terms] `db:"terms" json:"terms,omitzero"`
 	Price   *money.Amount               `db:"price" json:"price,omitempty"`
+	// Corrected sums the corrections of its debit. Only ShownColumns reads it.
+	Corrected money.Amount `json:"-"`
 	// Repriced is set where another rate came to the same amount, so that no entry tells of it.
 	Repriced postgres.JSON[*ledger.Pricing] `db:"repriced" json:"repriced,omitzero"`
 	// Event is the one that was billed; until one is, the one that filed the message.
@@ -81,6 +83,19 @@ type Message struct {
 	// SentAt is the earliest that shows it to have left, and picks its rate.
 	SentAt  *time.Time `db:"sent_at" json:"sent_at,omitempty"`
 	FiledAt time.Time  `db:"filed_at" json:"filed_at"`
+}
+
+// ShownColumns lists a message's columns for a page or a reply, from a table's name or alias.
+func ShownColumns(table string) string {
+	return postgres.ColumnsOf[Message](table) + `, (SELECT corrected FROM standing(` + table + `.entry))`
+}
+
+// Paid is the price that stands, or nil where there is none yet.
+func (m Message) Paid() *money.Amount {
+	if m.Price == nil {
+		return nil
+	}
+	return new(m.Price.Sub(m.Corrected))
 }
 
 // From is the sender.

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -10,62 +11,137 @@ import (
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
 	"github.com/hookledger/hookledger/internal/value/text"
 )
 
-// PostTopUp credits an account with an amount as a person typed it. The reason may be empty.
-func PostTopUp(ctx context.Context, db *sqlx.DB, request Request, to ident.Account, amount, reason string) (Receipt, error) {
-	entry := Entry{Account: to, Kind: TopUp}
-	var err error
-	if entry.Amount, err = money.Parse("amount", amount); err != nil {
+// Draft is a top-up or an adjustment as a person typed it.
+type Draft struct {
+	Account                                         ident.Account
+	Amount, Reason, Reference, Description, Purpose string
+	// Payment is set for a top-up that takes a provider's payment key.
+	Payment PaymentKey
+}
+
+// PaymentKey is a provider's payment, which a top-up can be posted on.
+type PaymentKey interface {
+	fmt.Stringer
+	// Post completes and posts the entry. If the payment has its top-up already, it returns that one instead.
+	Post(ctx context.Context, tx *postgres.Tx, entry *Entry) (first ident.Entry, err error)
+}
+
+// Purposes lists those that staff can give each kind of entry, the default first.
+var Purposes = map[Kind][]Purpose{TopUp: {ForPayment, ForPromotion}, Adjustment: {ForOther, ForFee, ForUsage}}
+
+// ParsePurpose reads one of a kind's Purposes, in any letter case.
+func ParsePurpose(kind Kind, written string) (Purpose, error) {
+	purpose, err := query.Choose("purpose", strings.ToLower(strings.TrimSpace(written)), Purposes[kind])
+	return cmp.Or(purpose, Purposes[kind][0]), err
+}
+
+// PostTopUp credits an account. The reason may be empty.
+func PostTopUp(ctx context.Context, db *sqlx.DB, request Request, draft Draft) (Receipt, error) {
+	entry, err := draft.read(TopUp)
+	switch {
+	case err != nil:
 		return Receipt{}, err
-	}
-	if entry.Amount.Sign() <= 0 {
+	case entry.Amount.Sign() <= 0:
 		return Receipt{}, fault.Invalid("amount", "must be more than zero; to take money off, make an adjustment")
+	case draft.Payment != nil && entry.Purpose != ForPayment:
+		return Receipt{}, fault.Invalid("purpose", "must be payment for a top-up that has a payment_id")
 	}
-	if strings.TrimSpace(reason) != "" {
-		if entry.Reason, err = text.Note("reason", reason); err != nil {
-			return Receipt{}, err
-		}
-	}
-	return request.post(ctx, db, entry)
+	return request.post(ctx, db, entry, draft.Payment)
 }
 
 // PostAdjustment moves a balance by a signed amount.
-func PostAdjustment(ctx context.Context, db *sqlx.DB, request Request, to ident.Account, amount, reason string) (Receipt, error) {
-	entry := Entry{Account: to, Kind: Adjustment}
-	var err error
-	if entry.Amount, err = money.Parse("amount", amount); err != nil {
+func PostAdjustment(ctx context.Context, db *sqlx.DB, request Request, draft Draft) (Receipt, error) {
+	entry, err := draft.read(Adjustment)
+	switch {
+	case err != nil:
 		return Receipt{}, err
-	}
-	if entry.Amount.Sign() == 0 {
+	case entry.Amount.Sign() == 0:
 		return Receipt{}, fault.Invalid("amount", "cannot be zero; write 5 to add to the balance, or -5 to take from it")
+	case entry.Reason == "":
+		return Receipt{}, fault.Invalid("reason", "is required")
 	}
-	if entry.Reason, err = text.Note("reason", reason); err != nil {
-		return Receipt{}, err
-	}
-	return request.post(ctx, db, entry)
+	return request.post(ctx, db, entry, nil)
 }
 
-func (r Request) post(ctx context.Context, db *sqlx.DB, entry Entry) (Receipt, error) {
+func (d Draft) read(kind Kind) (Entry, error) {
+	entry := Entry{Account: d.Account, Kind: kind, Reference: strings.TrimSpace(d.Reference)}
+	var errs [5]error
+	entry.Amount, errs[0] = money.Parse("amount", d.Amount)
+	entry.Reason, errs[1] = text.OptionalNote("reason", d.Reason)
+	entry.Description, errs[2] = text.OptionalNote("description", d.Description)
+	entry.Purpose, errs[3] = ParsePurpose(kind, d.Purpose)
+	if entry.Reference != "" {
+		errs[4] = text.CheckID("reference", entry.Reference)
+	}
+	return entry, cmp.Or(errs[:]...)
+}
+
+func (r Request) post(ctx context.Context, db *sqlx.DB, entry Entry, paid PaymentKey) (Receipt, error) {
 	entry.Actor = r.Actor
 	asked := []string{string(entry.Kind), entry.Account.String(), entry.Amount.String(), entry.Reason}
-	return r.once(ctx, db, asked, func(tx *postgres.Tx) (ident.Entry, error) {
-		owner, err := account.Get(ctx, tx, entry.Account)
-		if err != nil {
-			return "", err
+	var key string
+	if paid != nil {
+		key = paid.String()
+	}
+	// Idempotency keys never expire, so a request that has none of these must keep its fingerprint.
+	if entry.Reference+entry.Description+key != "" || entry.Purpose != Purposes[entry.Kind][0] {
+		asked = append(asked, entry.Reference, entry.Description, string(entry.Purpose), key)
+	}
+	r.keyOptional = entry.Reference+key != ""
+	return r.once(ctx, db, asked, func(tx *postgres.Tx) (id ident.Entry, repeated bool, err error) {
+		first, err := postOnce(ctx, tx, &entry, paid)
+		if first != "" || err != nil {
+			return first, true, err
 		}
-		if owner.Sandbox {
-			return "", errSandbox
-		}
-		if err := LockAndPost(ctx, tx, &entry); err != nil {
-			return "", err
-		}
-		return entry.ID, recordPosting(ctx, tx, entry)
+		return entry.ID, false, recordPosting(ctx, tx, entry)
 	})
+}
+
+// postOnce returns the entry that has the reference or the payment already, or else posts this one.
+func postOnce(ctx context.Context, tx *postgres.Tx, entry *Entry, paid PaymentKey) (first ident.Entry, err error) {
+	if entry.Currency, err = postableCurrency(ctx, tx, entry.Account); err != nil {
+		return "", err
+	}
+	if entry.Reference != "" {
+		if first, err := findReferenced(ctx, tx, *entry); first != "" || err != nil {
+			return first, err
+		}
+	}
+	if paid != nil {
+		return paid.Post(ctx, tx, entry)
+	}
+	return "", LockAndPost(ctx, tx, entry)
+}
+
+func findReferenced(ctx context.Context, tx *postgres.Tx, entry Entry) (ident.Entry, error) {
+	// Not the account's lock: a payment may need several accounts', and those are taken in one call.
+	if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtext($1), hashtext($2))`, entry.Account, entry.Reference); err != nil {
+		return "", err
+	}
+	found, err := postgres.Select[Entry](ctx, tx, selectEntries+`WHERE account = $1 AND reference = $2 AND reference <> ''`, entry.Account, entry.Reference)
+	if err != nil || len(found) == 0 {
+		return "", err
+	}
+	if first := found[0]; first.Kind != entry.Kind || !first.Amount.Equal(entry.Amount) {
+		return "", fault.Conflict("the account has the reference %q already, on the %s %s of %s %s; post any difference under a new one",
+			entry.Reference, first.Kind, first.ID, first.Currency, first.Amount)
+	}
+	return found[0].ID, nil
+}
+
+func postableCurrency(ctx context.Context, q postgres.Querier, id ident.Account) (money.Currency, error) {
+	owner, err := account.Get(ctx, q, id)
+	if err == nil && owner.Sandbox {
+		err = errSandbox
+	}
+	return owner.Currency, err
 }
 
 var errSandbox = fault.Conflict("a smoke test's sandbox holds no real money")

@@ -26,7 +26,7 @@ func TestSimultaneousCopiesOfATopUpCreditOnce(t *testing.T) {
 	var group errgroup.Group
 	for i := range receipts {
 		group.Go(func() (err error) {
-			receipts[i], err = ledger.PostTopUp(t.Context(), b.DB, request, apptest.Acme, "10", "")
+			receipts[i], err = ledger.PostTopUp(t.Context(), b.DB, request, ledger.Draft{Account: apptest.Acme, Amount: "10", Reason: ""})
 			return err
 		})
 	}
@@ -49,19 +49,19 @@ func TestAKeyGivesItsFirstAnswerAndNoOther(t *testing.T) {
 	b.Account("other")
 	ctx, request, debit := t.Context(), fresh(), b.debit("m1")
 
-	require.Error(t, refusal(ledger.PostTopUp(ctx, b.DB, request, "nobody", "10", "wire")))
-	require.NoError(t, refusal(ledger.PostTopUp(ctx, b.DB, request, apptest.Acme, "10", "wire")), "a refusal leaves the key free")
+	require.Error(t, refusal(ledger.PostTopUp(ctx, b.DB, request, ledger.Draft{Account: "nobody", Amount: "10", Reason: "wire"})))
+	require.NoError(t, refusal(ledger.PostTopUp(ctx, b.DB, request, ledger.Draft{Account: apptest.Acme, Amount: "10", Reason: "wire"})), "a refusal leaves the key free")
 	for _, err := range []error{
-		refusal(ledger.PostTopUp(ctx, b.DB, request, apptest.Acme, "11", "wire")),
-		refusal(ledger.PostTopUp(ctx, b.DB, request, apptest.Acme, "10", "cheque")),
-		refusal(ledger.PostTopUp(ctx, b.DB, request, "other", "10", "wire")),
-		refusal(ledger.PostAdjustment(ctx, b.DB, request, apptest.Acme, "10", "wire")),
+		refusal(ledger.PostTopUp(ctx, b.DB, request, ledger.Draft{Account: apptest.Acme, Amount: "11", Reason: "wire"})),
+		refusal(ledger.PostTopUp(ctx, b.DB, request, ledger.Draft{Account: apptest.Acme, Amount: "10", Reason: "cheque"})),
+		refusal(ledger.PostTopUp(ctx, b.DB, request, ledger.Draft{Account: "other", Amount: "10", Reason: "wire"})),
+		refusal(ledger.PostAdjustment(ctx, b.DB, request, ledger.Draft{Account: apptest.Acme, Amount: "10", Reason: "wire"})),
 		refusal(ledger.PostRefund(ctx, b.DB, request, debit.ID, "wire")),
 	} {
 		require.ErrorIs(t, err, ledger.ErrKeyReused)
 	}
 	request.Caller = "usr_2"
-	require.NoError(t, refusal(ledger.PostAdjustment(ctx, b.DB, request, apptest.Acme, "-3", "fee")), "keys belong to their caller")
+	require.NoError(t, refusal(ledger.PostAdjustment(ctx, b.DB, request, ledger.Draft{Account: apptest.Acme, Amount: "-3", Reason: "fee"})), "keys belong to their caller")
 
 	request = fresh()
 	answer := func() string {
@@ -81,23 +81,23 @@ func TestAKeyGivesItsFirstAnswerAndNoOther(t *testing.T) {
 func TestBadMoneyActionsMoveNothing(t *testing.T) {
 	b := openBooks(t)
 	ctx, inSandbox := t.Context(), b.sandbox()
-	topUp, err := ledger.PostTopUp(ctx, b.DB, fresh(), apptest.Acme, "1", "")
+	topUp, err := ledger.PostTopUp(ctx, b.DB, fresh(), ledger.Draft{Account: apptest.Acme, Amount: "1", Reason: ""})
 	require.NoError(t, err)
 	for _, test := range []struct {
 		err  error
 		kind fault.Kind
 		says string
 	}{
-		{refusal(ledger.PostTopUp(ctx, b.DB, fresh(), apptest.Acme, "0", "")), fault.KindInvalid, "amount: must be more than zero"},
-		{refusal(ledger.PostTopUp(ctx, b.DB, fresh(), apptest.Acme, "-5", "")), fault.KindInvalid, "amount: must be more than zero"},
-		{refusal(ledger.PostTopUp(ctx, b.DB, fresh(), apptest.Acme, "1,000", "")), fault.KindInvalid, "not a number"},
-		{refusal(ledger.PostTopUp(ctx, b.DB, fresh(), apptest.Acme, "0.000000001", "")), fault.KindInvalid, "decimal places"},
-		{refusal(ledger.PostTopUp(ctx, b.DB, fresh(), apptest.Acme, "1", strings.Repeat("x", 1001))), fault.KindInvalid, "reason"},
-		{refusal(ledger.PostTopUp(ctx, b.DB, ledger.Request{}, apptest.Acme, "1", "")), fault.KindInvalid, "Idempotency-Key: is required"},
-		{refusal(ledger.PostTopUp(ctx, b.DB, fresh(), "no\x00body", "1", "")), fault.KindNotFound, "no account"},
-		{refusal(ledger.PostTopUp(ctx, b.DB, fresh(), inSandbox.Account, "1", "")), fault.KindConflict, "sandbox"},
-		{refusal(ledger.PostAdjustment(ctx, b.DB, fresh(), apptest.Acme, "0.00", "why")), fault.KindInvalid, "cannot be zero"},
-		{refusal(ledger.PostAdjustment(ctx, b.DB, fresh(), apptest.Acme, "1", " ")), fault.KindInvalid, "reason: is required"},
+		{refusal(ledger.PostTopUp(ctx, b.DB, fresh(), ledger.Draft{Account: apptest.Acme, Amount: "0", Reason: ""})), fault.KindInvalid, "amount: must be more than zero"},
+		{refusal(ledger.PostTopUp(ctx, b.DB, fresh(), ledger.Draft{Account: apptest.Acme, Amount: "-5", Reason: ""})), fault.KindInvalid, "amount: must be more than zero"},
+		{refusal(ledger.PostTopUp(ctx, b.DB, fresh(), ledger.Draft{Account: apptest.Acme, Amount: "1,000", Reason: ""})), fault.KindInvalid, "not a number"},
+		{refusal(ledger.PostTopUp(ctx, b.DB, fresh(), ledger.Draft{Account: apptest.Acme, Amount: "0.000000001", Reason: ""})), fault.KindInvalid, "decimal places"},
+		{refusal(ledger.PostTopUp(ctx, b.DB, fresh(), ledger.Draft{Account: apptest.Acme, Amount: "1", Reason: strings.Repeat("x", 1001)})), fault.KindInvalid, "reason"},
+		{refusal(ledger.PostTopUp(ctx, b.DB, ledger.Request{}, ledger.Draft{Account: apptest.Acme, Amount: "1", Reason: ""})), fault.KindInvalid, "Idempotency-Key: is required"},
+		{refusal(ledger.PostTopUp(ctx, b.DB, fresh(), ledger.Draft{Account: "no\x00body", Amount: "1", Reason: ""})), fault.KindNotFound, "no account"},
+		{refusal(ledger.PostTopUp(ctx, b.DB, fresh(), ledger.Draft{Account: inSandbox.Account, Amount: "1", Reason: ""})), fault.KindConflict, "sandbox"},
+		{refusal(ledger.PostAdjustment(ctx, b.DB, fresh(), ledger.Draft{Account: apptest.Acme, Amount: "0.00", Reason: "why"})), fault.KindInvalid, "cannot be zero"},
+		{refusal(ledger.PostAdjustment(ctx, b.DB, fresh(), ledger.Draft{Account: apptest.Acme, Amount: "1", Reason: " "})), fault.KindInvalid, "reason: is required"},
 		{refusal(ledger.PostRefund(ctx, b.DB, fresh(), topUp.ID, "why")), fault.KindInvalid, "only a debit"},
 		{refusal(ledger.PostRefund(ctx, b.DB, fresh(), inSandbox.ID, "why")), fault.KindConflict, "sandbox"},
 		{refusal(ledger.PostRefund(ctx, b.DB, fresh(), "ent_none", "why")), fault.KindNotFound, "no entry"},

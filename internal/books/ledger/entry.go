@@ -26,6 +26,18 @@ const (
 // Kinds lists every kind of entry.
 var Kinds = []Kind{TopUp, Debit, Refund, Reversal, Adjustment, Opening}
 
+// Purpose says how an entry is booked.
+type Purpose string
+
+// The purposes.
+const (
+	ForPayment   Purpose = "payment"
+	ForPromotion Purpose = "promotion"
+	ForFee       Purpose = "fee"
+	ForUsage     Purpose = "usage"
+	ForOther     Purpose = "other"
+)
+
 // Entry is one ledger row. Post fills in its currency, balance and time, and its ID if that is empty.
 type Entry struct {
 	ID      ident.Entry   `db:"id" json:"id"`
@@ -47,6 +59,10 @@ type Entry struct {
 	Reference string      `db:"reference" json:"reference"`
 	Reason    string      `db:"reason" json:"reason"`
 	Actor     audit.Actor `db:"actor" json:"actor"`
+	// Purpose is empty on a message's entries, and on those of the first release.
+	Purpose Purpose `db:"purpose" json:"purpose,omitempty"`
+	// Description is for the customer, as Reason is for staff. Most entries have none, and are described by their kind.
+	Description string `db:"description" json:"description,omitempty"`
 	Pricing
 }
 

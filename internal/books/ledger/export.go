@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -29,26 +30,40 @@ const (
 	downloadPatience = time.Minute
 )
 
-var exportedColumns = []sheet.Field[Row]{
+// ledgerColumns are those that every export starts with. A customer may see them.
+var ledgerColumns = []sheet.Field[Row]{
 	sheet.TextField("id", func(r Row) ident.Entry { return r.ID }),
 	sheet.TextField("event", func(r Row) ident.Event { return r.Event }),
 	sheet.TimeField("posted_at", func(r Row) time.Time { return r.PostedAt }),
 	sheet.TextField("account", func(r Row) ident.Account { return r.Account }),
 	sheet.TextField("kind", func(r Row) Kind { return r.Kind }),
-	sheet.OptionalAmountField("amount", func(r Row) *money.Amount {
+	amountColumn,
+	sheet.TextField("currency", func(r Row) money.Currency { return r.Currency }),
+	sheet.AmountField("balance_after", func(r Row) money.Amount { return r.BalanceAfter }),
+	sheet.TextField("status", func(r Row) event.Status { return r.Status }),
+	sheet.TextField("message", func(r Row) ident.Message { return r.Message }),
+}
+
+var (
+	amountColumn = sheet.OptionalAmountField("amount", func(r Row) *money.Amount {
 		// A statement's balance lines are no entries, and must not count in the column's sum.
 		if r.ID == "" {
 			return nil
 		}
 		return &r.Amount
-	}),
-	sheet.TextField("currency", func(r Row) money.Currency { return r.Currency }),
-	sheet.AmountField("balance_after", func(r Row) money.Amount { return r.BalanceAfter }),
-	sheet.TextField("status", func(r Row) event.Status { return r.Status }),
-	sheet.TextField("message", func(r Row) ident.Message { return r.Message }),
-	sheet.OptionalWholeField("segments", func(r Row) int { return r.Segments }),
-	sheet.OptionalAmountField("rate", func(r Row) *money.Amount { return r.Rate }),
-	sheet.TextField("linked", func(r Row) ident.Entry { return r.Linked }),
+	})
+	segmentsColumn    = sheet.OptionalWholeField("segments", func(r Row) int { return r.Segments })
+	rateColumn        = sheet.OptionalAmountField("rate", func(r Row) *money.Amount { return r.Rate })
+	linkedColumn      = sheet.TextField("linked", func(r Row) ident.Entry { return r.Linked })
+	descriptionColumn = sheet.TextField("description", Row.Described)
+	recipientColumn   = sheet.TextField("recipient", Row.Recipient)
+	channelColumn     = sheet.TextField("channel", func(r Row) event.Channel { return r.Channel })
+)
+
+var customerColumns = append(slices.Clone(ledgerColumns),
+	sheet.WholeField("segments", func(r Row) int { return r.Segments }), linkedColumn, descriptionColumn, recipientColumn, channelColumn, rateColumn)
+
+var staffColumns = append(slices.Clone(ledgerColumns), segmentsColumn, rateColumn, linkedColumn,
 	sheet.TextField("refunded_by", func(r Row) ident.Entry { return r.RefundedBy }),
 	sheet.TextField("message_id", func(r Row) string { return r.MessageID }),
 	sheet.TextField("provider_event_id", func(r Row) string { return r.ProviderEventID }),
@@ -56,20 +71,28 @@ var exportedColumns = []sheet.Field[Row]{
 	sheet.OptionalAmountField("other_amount", func(r Row) *money.Amount { return r.OtherAmount }),
 	sheet.TextField("reason", func(r Row) string { return r.Reason }),
 	sheet.TextField("actor", func(r Row) audit.Actor { return r.Actor }),
-}
+	descriptionColumn, recipientColumn, channelColumn,
+	sheet.TextField("purpose", func(r Row) Purpose {
+		if r.ID == "" {
+			return ""
+		}
+		return r.Booked()
+	}),
+	sheet.TextField("reference", func(r Row) string { return r.Reference }),
+)
 
 // Export streams one snapshot of the filter, newest first, with the columns that staff see.
 // It fails as sheet.Export does, and with a conflict while MaxExports are running.
 func Export(ctx context.Context, db *sqlx.DB, out io.Writer, format sheet.Format, filter Filter) error {
-	return exportSnapshot(ctx, db, out, format, exportedColumns, staff, func(tx *postgres.Tx, add func(Row) error) error {
+	return exportSnapshot(ctx, db, out, format, staffColumns, staff, func(tx *postgres.Tx, add func(Row) error) error {
 		return eachRow(ctx, tx, filter, newestFirst, add)
 	})
 }
 
 // ExportForCustomer is Export for the filter's account itself, with the columns that it may see.
 // An account runs one at a time, within MaxCustomerExports.
-func ExportForCustomer(ctx context.Context, db *sqlx.DB, out io.Writer, format sheet.Format, filter Filter, columns []sheet.Field[Row]) error {
-	return exportSnapshot(ctx, db, out, format, columns, filter.Account, func(tx *postgres.Tx, add func(Row) error) error {
+func ExportForCustomer(ctx context.Context, db *sqlx.DB, out io.Writer, format sheet.Format, filter Filter) error {
+	return exportSnapshot(ctx, db, out, format, customerColumns, filter.Account, func(tx *postgres.Tx, add func(Row) error) error {
 		return eachRow(ctx, tx, filter, newestFirst, add)
 	})
 }

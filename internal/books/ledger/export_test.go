@@ -86,11 +86,10 @@ func TestExportsAreBounded(t *testing.T) {
 
 func TestCustomersLeaveExportsForStaffAndEachOther(t *testing.T) {
 	b := openBooks(t)
-	b.history("busy", 1000)
-	b.history("other", 1000)
-	wide := []sheet.Field[ledger.Row]{sheet.TextField("wide", func(ledger.Row) string { return strings.Repeat("x", 1000) })}
+	b.history("busy", 5000)
+	b.history("other", 5000)
 	export := func(customer ident.Account, out io.Writer) error {
-		return ledger.ExportForCustomer(t.Context(), b.DB, out, sheet.CSV, ledger.Filter{Account: customer}, wide)
+		return ledger.ExportForCustomer(t.Context(), b.DB, out, sheet.CSV, ledger.Filter{Account: customer})
 	}
 	started, release := make(chan struct{}), make(chan struct{})
 	var stalled errgroup.Group
@@ -112,7 +111,7 @@ func TestCustomersLeaveExportsForStaffAndEachOther(t *testing.T) {
 
 func TestAThousandDebitsDoNotDrift(t *testing.T) {
 	b := openBooks(t)
-	require.NoError(t, refusal(ledger.PostTopUp(t.Context(), b.DB, fresh(), apptest.Acme, "10", "")))
+	require.NoError(t, refusal(ledger.PostTopUp(t.Context(), b.DB, fresh(), ledger.Draft{Account: apptest.Acme, Amount: "10", Reason: ""})))
 	var senders errgroup.Group
 	senders.SetLimit(32)
 	for i := range 1000 {
@@ -141,7 +140,7 @@ func TestASpreadsheetKeepsTextAndAmounts(t *testing.T) {
 	b := openBooks(t)
 	b.debit("12345678901234567890")
 	b.send("+15555550101", event.Sent)
-	require.NoError(t, refusal(ledger.PostAdjustment(t.Context(), b.DB, fresh(), apptest.Acme, "1", "=2+2")))
+	require.NoError(t, refusal(ledger.PostAdjustment(t.Context(), b.DB, fresh(), ledger.Draft{Account: apptest.Acme, Amount: "1", Reason: "=2+2"})))
 
 	var file bytes.Buffer
 	require.NoError(t, ledger.Export(t.Context(), b.DB, &file, sheet.XLSX, ledger.Filter{}))

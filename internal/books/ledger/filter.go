@@ -17,7 +17,7 @@ const (
 	DebitedButFailed View = "debited_but_failed"
 	// AmountDiffers is debits whose message had another amount stated by a later event.
 	AmountDiffers View = "amount_differs"
-	// SegmentsAssumed is debits priced as one segment for want of a count or a text.
+	// SegmentsAssumed is debits priced as one segment for want of a count or a text, until one of those confirms or corrects them.
 	SegmentsAssumed View = "segments_assumed"
 	// BelowCost is debits that took less, net of their corrections, than their message cost us.
 	BelowCost View = "below_cost"
@@ -29,6 +29,12 @@ const (
 	// One part of a long SMS can fail while another arrives. WhatsApp reports both for a person's two devices, and that message did arrive.
 	failedInPart = `m.status IN ('delivered', 'read') AND m.channel <> 'whatsapp' AND m.statuses::text ~ 'failed|undelivered'`
 )
+
+// stillAssumed is a condition on "entries e". A log's other count leaves it true until finance has corrected by that.
+const stillAssumed = `(e.segments_assumed AND e.kind = 'debit' AND EXISTS (
+	SELECT FROM messages told WHERE told.id = e.message AND told.channel = 'sms' AND told.segments = 0 AND told.text = ''
+		AND NOT EXISTS (SELECT FROM logged_messages WHERE message_id = told.message_id AND namespace = told.namespace AND segments = 1)
+		AND NOT EXISTS (SELECT FROM entries WHERE linked = e.id AND segments > 0 AND NOT segments_assumed)))`
 
 // CostSQL is what the message m of the entry e cost us, where that is known in the entry's currency: by a webhook, else by a reconciled log.
 const CostSQL = `CASE WHEN m.cost IS NULL THEN (
@@ -84,7 +90,9 @@ func (f Filter) Where() *postgres.Where {
 	if f.Event != "" {
 		events := f.named("events", "provider_event_id", where.Arg(f.Event))
 		where.And(`e.id = ANY (ARRAY(SELECT id FROM entries WHERE message IN (SELECT message FROM ` + events + `)
-			UNION ALL SELECT id FROM entries WHERE payment IN (SELECT payment FROM ` + events + `)))`)
+			UNION ALL SELECT id FROM entries WHERE payment IN (SELECT payment FROM ` + events + `)
+			UNION ALL SELECT entry FROM payment_entries JOIN entries later ON later.id = entry
+				WHERE payment_entries.payment IN (SELECT payment FROM ` + events + `) AND later.payment IS NULL))`)
 	}
 	if f.MessageID != "" {
 		messages := f.named("messages", "message_id", where.Arg(f.MessageID))
@@ -94,7 +102,7 @@ func (f Filter) Where() *postgres.Where {
 	where.AndIf(f.View != "" || f.Refunded != nil, "e.kind = 'debit'")
 	where.AndIf(f.View == DebitedButFailed, "e.message IN (SELECT id FROM messages m WHERE status = ANY (?) OR "+failedInPart+")", postgres.Array(event.Failures))
 	where.AndIf(f.View == AmountDiffers, "e.message IN (SELECT id FROM messages m WHERE "+hasOtherAmount+")")
-	where.AndIf(f.View == SegmentsAssumed, "e.segments_assumed")
+	where.AndIf(f.View == SegmentsAssumed, stillAssumed)
 	where.AndIf(f.View == BelowCost, "(SELECT "+CostSQL+" + e.amount + corrected FROM messages m, standing(e.id) WHERE m.id = e.message) > 0")
 	if f.Refunded != nil {
 		where.And("(SELECT refunded_by IS NOT NULL FROM standing(e.id)) = ?", *f.Refunded)

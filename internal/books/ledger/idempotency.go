@@ -2,7 +2,9 @@ package ledger
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"strings"
 
@@ -27,6 +29,8 @@ type Request struct {
 	// Caller is the ID of the user or API key. Each has keys of its own.
 	Caller string
 	Key    string
+	// keyOptional is set where a reference or a payment keeps the action to once.
+	keyOptional bool
 }
 
 // Receipt answers a money action.
@@ -39,26 +43,23 @@ type Receipt struct {
 
 // once runs post unless the key has an answer. The key and the entry commit
 // together, so a refused request leaves its key free. asked is what must be the same in a repeat.
-func (r Request) once(ctx context.Context, db *sqlx.DB, asked []string, post func(*postgres.Tx) (ident.Entry, error)) (Receipt, error) {
+func (r Request) once(ctx context.Context, db *sqlx.DB, asked []string, post func(*postgres.Tx) (id ident.Entry, repeated bool, err error)) (Receipt, error) {
+	if r.Key == "" && r.keyOptional {
+		r.Key = rand.Text()
+	}
 	if err := text.CheckID(KeyHeader, r.Key); err != nil {
 		return Receipt{}, err
 	}
 	fingerprint := sha256.Sum256([]byte(strings.Join(asked, "\x00")))
 	var receipt Receipt
 	err := postgres.InTx(ctx, db, "posting "+asked[0]+" for "+asked[1], func(tx *postgres.Tx) error {
-		// A simultaneous copy waits here, before any account is locked, until the first has ended.
-		claimed, err := postgres.Affected(ctx, tx,
-			`INSERT INTO idempotency_keys (caller, key, fingerprint) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
-			r.Caller, r.Key, fingerprint[:])
-		if err != nil {
+		answered, err := r.claim(ctx, tx, fingerprint[:])
+		if err != nil || answered != nil {
+			receipt = Receipt{Row: *cmp.Or(answered, &Row{}), Repeated: true}
 			return err
 		}
-		if claimed == 0 {
-			receipt, err = r.firstAnswer(ctx, tx, fingerprint[:])
-			return err
-		}
-		id, err := post(tx)
-		if err != nil {
+		var id ident.Entry
+		if id, receipt.Repeated, err = post(tx); err != nil {
 			return err
 		}
 		if receipt.Row, err = Get(ctx, tx, id); err != nil {
@@ -74,16 +75,22 @@ func (r Request) once(ctx context.Context, db *sqlx.DB, asked []string, post fun
 	return receipt, nil
 }
 
-func (r Request) firstAnswer(ctx context.Context, tx *postgres.Tx, fingerprint []byte) (Receipt, error) {
+// claim takes the key, and returns its answer if it has one. The same request under the same key from an
+// API key that has been disabled since is a retry across a rotation, and has that one's answer.
+func (r Request) claim(ctx context.Context, tx *postgres.Tx, fingerprint []byte) (*Row, error) {
+	// A simultaneous copy waits here, before any account is locked, until the first has ended.
+	if _, err := tx.ExecContext(ctx, `
+		INSERT INTO idempotency_keys (caller, key, fingerprint, answer) VALUES ($1, $2::text, $3, (
+			SELECT answer FROM idempotency_keys WHERE caller IN (SELECT id FROM api_keys WHERE disabled) AND key = $2 AND fingerprint = $3 LIMIT 1))
+		ON CONFLICT DO NOTHING`, r.Caller, r.Key, fingerprint); err != nil {
+		return nil, err
+	}
 	first, err := postgres.Get[struct {
 		Fingerprint []byte
-		Answer      postgres.JSON[Row]
+		Answer      postgres.JSON[*Row]
 	}](ctx, tx, `SELECT fingerprint, answer FROM idempotency_keys WHERE caller = $1 AND key = $2`, r.Caller, r.Key)
-	if err != nil {
-		return Receipt{}, err
+	if err == nil && !bytes.Equal(first.Fingerprint, fingerprint) {
+		return nil, ErrKeyReused
 	}
-	if !bytes.Equal(first.Fingerprint, fingerprint) {
-		return Receipt{}, ErrKeyReused
-	}
-	return Receipt{Row: first.Answer.V, Repeated: true}, nil
+	return first.Answer.V, err
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -21,22 +22,38 @@ type Row struct {
 	MessageID       string `db:"message_id" json:"message_id"`
 	PaymentID       string `db:"payment_id" json:"payment_id"`
 	// Status is where the message stands now.
-	Status event.Status `db:"status" json:"status"`
+	Status    event.Status    `db:"status" json:"status"`
+	Direction event.Direction `db:"direction" json:"direction"`
+	Channel   event.Channel   `db:"channel" json:"channel"`
+	Own       address.Address `db:"own_address" json:"own_address"`
+	Outside   address.Address `db:"outside_address" json:"outside_address"`
 	// OtherAmount is an amount that a later event stated, and that moved nothing.
 	OtherAmount *money.Amount `db:"other_amount" json:"other_amount,omitempty"`
 	// Cost is what its message cost us, where that is known in the entry's currency.
 	Cost *money.Amount `db:"cost" json:"cost,omitempty"`
 	// RefundedBy is a debit's refund, if it has one.
 	RefundedBy ident.Entry `db:"refunded_by" json:"refunded_by,omitempty"`
+	// Corrected sums a debit's corrections, and NetSegments is its count after them.
+	Corrected   money.Amount `db:"corrected" json:"corrected,omitzero"`
+	NetSegments int          `db:"net_segments" json:"net_segments"`
+	// StillAssumed is set while nothing has told a debit's count.
+	StillAssumed bool `db:"still_assumed" json:"still_assumed"`
 }
+
+// Net is the amount that stands: a debit's after its corrections, and any other entry's own.
+func (r Row) Net() money.Amount { return r.Amount.Add(r.Corrected) }
 
 // selectRows reads Rows from entries, which is that table or a part of it.
 func selectRows(entries string) string {
 	return `
 		SELECT ` + postgres.ColumnsOf[Entry]("e") + `, coalesce(v.provider_event_id, '') AS provider_event_id,
-			coalesce(m.message_id, '') AS message_id, coalesce(p.payment_id, '') AS payment_id,
-			coalesce(m.status, '') AS status, m.other_amount, ` + CostSQL + ` AS cost, (SELECT refunded_by FROM standing(e.id))
-		FROM ` + entries + ` e
+			coalesce(m.message_id, '') AS message_id, coalesce(p.payment_id, CASE WHEN starts_with(v.type, 'payment.') THEN v.subject_id END, '') AS payment_id,
+			coalesce(m.direction, '') AS direction, coalesce(m.channel, '') AS channel,
+			coalesce(m.own_address, '') AS own_address, coalesce(m.outside_address, '') AS outside_address,
+			coalesce(m.status, '') AS status, m.other_amount, ` + CostSQL + ` AS cost, s.refunded_by,
+			CASE e.kind WHEN 'debit' THEN s.corrected ELSE 0 END AS corrected, ` + stillAssumed + ` AS still_assumed,
+			coalesce((SELECT segments FROM entries WHERE id = s.repriced_by), e.segments) AS net_segments
+		FROM ` + entries + ` e CROSS JOIN standing(e.id) s
 		LEFT JOIN events v ON v.id = e.event
 		LEFT JOIN messages m ON m.id = e.message
 		LEFT JOIN payments p ON p.id = e.payment `
@@ -66,7 +83,7 @@ func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Pag
 	read := func(ctx context.Context) (query.List[Row], error) {
 		return query.Read(ctx, q, page, Row.Place, selectRows(onPage)+newestFirst, args...)
 	}
-	if filter.View == BelowCost {
+	if filter.View == BelowCost || filter.View == SegmentsAssumed {
 		return query.Within(ctx, query.Patience, "narrow it to an account or a shorter period", read)
 	}
 	return read(ctx)

@@ -192,7 +192,7 @@ func TestStatementLeadsFromOpeningToClosing(t *testing.T) {
 	require.Equal(t, "0.00", empty.Closing.String(), "another account's balance must not show through")
 
 	var file bytes.Buffer
-	require.NoError(t, ledger.ExportStatement(t.Context(), b.DB, &file, sheet.CSV, apptest.Acme, between))
+	require.NoError(t, ledger.ExportStatement(t.Context(), b.DB, &file, sheet.CSV, apptest.Acme, between, ledger.Staff))
 	var lines []string
 	for _, line := range readCSV(t, &file) {
 		lines = append(lines, line["kind"]+" "+line["amount"]+" "+line["balance_after"])

@@ -15,6 +15,7 @@ type CustomerEntry struct {
 	ID           ident.Entry    `json:"id"`
 	Account      ident.Account  `json:"account"`
 	Kind         Kind           `json:"kind"`
+	Description  string         `json:"description"`
 	Amount       money.Amount   `json:"amount"`
 	Currency     money.Currency `json:"currency"`
 	BalanceAfter money.Amount   `json:"balance_after"`
@@ -28,7 +29,7 @@ type CustomerEntry struct {
 // ForCustomer is the entry, white-labelled.
 func (e Entry) ForCustomer() CustomerEntry {
 	return CustomerEntry{
-		ID: e.ID, Account: e.Account, Kind: e.Kind, Amount: e.Amount, Currency: e.Currency, BalanceAfter: e.BalanceAfter,
+		ID: e.ID, Account: e.Account, Kind: e.Kind, Description: e.Described(), Amount: e.Amount, Currency: e.Currency, BalanceAfter: e.BalanceAfter,
 		Event: e.Event, Message: e.Message, Linked: e.Linked, Segments: e.Segments, PostedAt: e.PostedAt.UTC(),
 	}
 }
@@ -68,13 +69,17 @@ func (a *LockedAccount) announce(batch *outbox.Batch, entry *Entry) {
 	})
 	before, after := a.Account, a.Account
 	before.Balance, after.Balance = entry.BalanceAfter.Sub(entry.Amount), entry.BalanceAfter
-	if before.Low() == after.Low() {
+	var kind outbox.Type
+	switch {
+	// A balance can be low without having crossed: it began so, or its threshold was raised.
+	case after.Low() && (!before.Low() || (!a.ToldLow && entry.Amount.Sign() < 0)):
+		kind = outbox.LowBalance
+	case !after.Low() && (before.Low() || a.ToldLow):
+		kind = outbox.BalanceRecovered
+	default:
 		return
 	}
-	kind := outbox.LowBalance
-	if before.Low() {
-		kind = outbox.BalanceRecovered
-	}
+	a.ToldLow = after.Low()
 	form := func() crossing { return crossing{a.ID, a.Currency, after.Balance, a.LowBalance, entry.ID, entry.Event} }
 	outbox.Add(batch, a.Subscribers.V, outbox.Notice[crossing, crossing]{
 		Type: kind, Event: entry.Event, At: entry.PostedAt, Customer: form, Staff: form,

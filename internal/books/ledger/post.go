@@ -19,14 +19,16 @@ type LockedAccount struct {
 	account.Account
 	// PostsAt is the time of its next entry: taken under the lock, and after its last entry's.
 	PostsAt time.Time `db:"posts_at"`
+	// ToldLow is set from a notification of its low balance until it recovers.
+	ToldLow bool `db:"told_low"`
 	// Subscribers are the destinations that hear of it.
 	Subscribers postgres.JSON[[]outbox.Subscriber] `db:"subscribers"`
 }
 
 var lockAccounts = `
-	SELECT ` + postgres.Columns[account.Account]() + `, greatest(clock_timestamp(), last_posted_at + interval '1 microsecond') AS posts_at,
+	SELECT ` + postgres.Columns[account.Account]() + `, greatest(clock_timestamp(), last_posted_at + interval '1 microsecond') AS posts_at, told_low,
 		` + outbox.SubscribersSQL + ` AS subscribers
-	FROM (` + postgres.SelectFrom[account.Account]("accounts") + `WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE) accounts`
+	FROM (SELECT ` + postgres.Columns[account.Account]() + `, told_low FROM accounts WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE) accounts`
 
 // Lock locks those of the accounts that exist. Take all that a transaction needs in
 // one call, whose one order rules out deadlock, and commit soon: intake waits meanwhile.
@@ -88,16 +90,22 @@ func (p *Posting) Write(ctx context.Context, tx *postgres.Tx) error {
 	if len(p.entries) == 0 {
 		return nil
 	}
-	args, err := insertEntries.Args(nil, p.entries)
+	var news outbox.Batch
+	for _, entry := range p.entries {
+		p.locked[entry.Account].announce(&news, entry)
+	}
+	var toldLow []ident.Account
+	for id, owner := range p.locked {
+		if owner.ToldLow {
+			toldLow = append(toldLow, id)
+		}
+	}
+	args, err := insertEntries.Args([]any{postgres.Array(toldLow)}, p.entries)
 	if err != nil {
 		return err
 	}
 	if _, err := tx.ExecContext(ctx, postEntries, args...); err != nil {
 		return err
-	}
-	var news outbox.Batch
-	for _, entry := range p.entries {
-		p.locked[entry.Account].announce(&news, entry)
 	}
 	return news.Queue(ctx, tx)
 }
@@ -105,8 +113,8 @@ func (p *Posting) Write(ctx context.Context, tx *postgres.Tx) error {
 var (
 	insertEntries = postgres.NewInsert[Entry]("entries")
 	postEntries   = `
-		WITH posted AS (` + insertEntries.SQL(0) + ` RETURNING account, balance_after, posted_at)
-		UPDATE accounts SET balance = last.balance_after, last_posted_at = last.posted_at
+		WITH posted AS (` + insertEntries.SQL(1) + ` RETURNING account, balance_after, posted_at)
+		UPDATE accounts SET balance = last.balance_after, last_posted_at = last.posted_at, told_low = accounts.id = ANY ($1)
 		FROM (SELECT DISTINCT ON (account) account, balance_after, posted_at FROM posted ORDER BY account, posted_at DESC) last
 		WHERE accounts.id = last.account`
 )

@@ -18,9 +18,9 @@ func PostRefund(ctx context.Context, db *sqlx.DB, request Request, debit ident.E
 	if err != nil {
 		return Receipt{}, err
 	}
-	return request.once(ctx, db, []string{string(Refund), debit.String(), reason}, func(tx *postgres.Tx) (ident.Entry, error) {
+	return request.once(ctx, db, []string{string(Refund), debit.String(), reason}, func(tx *postgres.Tx) (ident.Entry, bool, error) {
 		refund, err := RefundInTx(ctx, tx, request.Actor, debit, reason)
-		return refund.ID, err
+		return refund.ID, false, err
 	})
 }
 

@@ -47,7 +47,7 @@ func SpendByCorridor(ctx context.Context, q postgres.Querier, id ident.Account, 
 			CASE WHEN e.linked IS NULL THEN e.rate_prefix ELSE (SELECT rate_prefix FROM entries WHERE id = e.linked) END AS prefix,
 			CASE WHEN starts_with(m.outside_address, '+') THEN substr(m.outside_address, 2, 3) ELSE '' END AS "leading",
 			count(*) FILTER (WHERE e.kind = 'debit') AS messages,
-			coalesce(sum(e.segments) FILTER (WHERE e.kind = 'debit'), 0) AS segments,
+			coalesce(sum(coalesce((SELECT segments FROM entries, standing(e.id) WHERE id = repriced_by), e.segments)) FILTER (WHERE e.kind = 'debit'), 0) AS segments,
 			coalesce(-sum(e.amount) FILTER (WHERE e.kind = 'debit'), 0) AS debited,
 			coalesce(sum(e.amount) FILTER (WHERE e.kind <> 'debit'), 0) AS returned
 		FROM entries e JOIN messages m ON m.id = e.message`+where.SQL()+`GROUP BY 1, 2, 3, 4`, where.Args...)

@@ -43,24 +43,63 @@ func GetStatement(ctx context.Context, db *sqlx.DB, id ident.Account, window que
 	return statement, err
 }
 
-// ExportStatement is Export of a period's entries, oldest first, between
-// lines of the kinds opening_balance and closing_balance.
-func ExportStatement(ctx context.Context, db *sqlx.DB, out io.Writer, format sheet.Format, id ident.Account, window query.Window) error {
-	return exportSnapshot(ctx, db, out, format, exportedColumns, staff, func(tx *postgres.Tx, add func(Row) error) error {
+// Reader is who a statement's file is for, and who asks for it.
+type Reader int
+
+// The readers.
+const (
+	// Staff get the ledger's columns.
+	Staff Reader = iota
+	// StaffForCustomer and Customer get an allow-list: nothing of a provider's, and no staff note.
+	StaffForCustomer
+	Customer
+)
+
+// ParseReader reads "audience", for staff who ask.
+func ParseReader(r *query.Reader) Reader {
+	if query.OneOf(r, "audience", []string{"staff", "customer"}) == "customer" {
+		return StaffForCustomer
+	}
+	return Staff
+}
+
+var statementColumns = []sheet.Field[Row]{
+	sheet.TimeField("posted_at", func(r Row) time.Time { return r.PostedAt }),
+	descriptionColumn,
+	sheet.TextField("sender", Row.Sender),
+	recipientColumn, channelColumn, segmentsColumn, rateColumn, amountColumn,
+	sheet.TextField("currency", func(r Row) money.Currency { return r.Currency }),
+	sheet.AmountField("balance_after", func(r Row) money.Amount { return r.BalanceAfter }),
+	sheet.TextField("account", func(r Row) ident.Account { return r.Account }),
+	sheet.TextField("kind", func(r Row) Kind { return r.Kind }),
+	sheet.TextField("id", func(r Row) ident.Entry { return r.ID }),
+	sheet.TextField("message", func(r Row) ident.Message { return r.Message }),
+	linkedColumn,
+}
+
+// ExportStatement writes a period's entries, oldest first, between lines of the kinds opening_balance and closing_balance.
+func ExportStatement(ctx context.Context, db *sqlx.DB, out io.Writer, format sheet.Format, id ident.Account, window query.Window, reader Reader) error {
+	columns, asker := statementColumns, staff
+	if reader == Staff {
+		columns = staffColumns
+	} else if reader == Customer {
+		asker = id
+	}
+	return exportSnapshot(ctx, db, out, format, columns, asker, func(tx *postgres.Tx, add func(Row) error) error {
 		statement, err := statementBalances(ctx, tx, id, window)
 		if err != nil {
 			return err
 		}
-		line := func(kind Kind, at time.Time, balance money.Amount) Row {
-			return Row{Entry: Entry{Account: id, Kind: kind, Currency: statement.Total.Currency, BalanceAfter: balance, PostedAt: at}}
+		line := func(kind Kind, words string, at time.Time, balance money.Amount) Row {
+			return Row{Entry: Entry{Account: id, Kind: kind, Description: words, Currency: statement.Total.Currency, BalanceAfter: balance, PostedAt: at}}
 		}
-		if err := add(line("opening_balance", window.From, statement.Opening)); err != nil {
+		if err := add(line("opening_balance", "Opening balance", window.From, statement.Opening)); err != nil {
 			return err
 		}
 		if err := eachRow(ctx, tx, Filter{Account: id, Window: window}, `ORDER BY e.posted_at`, add); err != nil {
 			return err
 		}
-		return add(line("closing_balance", window.To, statement.Closing))
+		return add(line("closing_balance", "Closing balance", window.To, statement.Closing))
 	})
 }
 

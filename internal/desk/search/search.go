@@ -50,6 +50,7 @@ type Hit struct {
 	Message  ident.Message  `db:"message"`
 	Thread   ident.Thread   `db:"thread"`
 	Entry    ident.Entry    `db:"entry"`
+	Payment  ident.Payment  `db:"payment"`
 	Account  ident.Account  `db:"account"`
 	Source   ident.Source   `db:"source"`
 }
@@ -124,7 +125,8 @@ func find(ctx context.Context, q postgres.Querier, text string) (r Results, err 
 		return r, err
 	}
 	if r.Empty() {
-		r.Exact, err = postgres.Get[Hit](ctx, q, `SELECT (SELECT name FROM sources WHERE name = $1) AS source`, text)
+		r.Exact, err = postgres.Get[Hit](ctx, q, `
+			SELECT (SELECT name FROM sources WHERE name = $1) AS source, (SELECT min(id) FROM payments WHERE payment_id = $1 AND event IS NULL) AS payment`, text)
 		return r, err
 	}
 	r.Exact = r.only()
@@ -147,7 +149,7 @@ func (r *Results) findNumbers(ctx context.Context, q postgres.Querier) error {
 }
 
 // ownID looks in every table, as a provider's IDs may start as ours do. A payment
-// is shown by the event that posted it, and a request by its first delivery.
+// is shown by the event that posted it, unless staff entered it, and a request by its first delivery.
 func ownID(ctx context.Context, q postgres.Querier, id string) (Hit, error) {
 	return postgres.Get[Hit](ctx, q, `
 		SELECT coalesce((SELECT id FROM events WHERE id = $1), (SELECT event FROM payments WHERE id = $1)) AS event,
@@ -157,6 +159,7 @@ func ownID(ctx context.Context, q postgres.Querier, id string) (Hit, error) {
 					AND deliveries.id BETWEEN 'dlv_' || substr($1, 5, 10) AND 'dlv_' || substr($1, 5, 10) || '~'
 				WHERE requests.id = $1 ORDER BY deliveries.id LIMIT 1)) AS delivery,
 			(SELECT id FROM messages WHERE id = $1) AS message,
+			(SELECT id FROM payments WHERE id = $1 AND event IS NULL) AS payment,
 			(SELECT id FROM threads WHERE id = $1) AS thread,
 			(SELECT id FROM entries WHERE id = $1) AS entry`, id)
 }

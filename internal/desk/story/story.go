@@ -23,7 +23,7 @@ type Books struct {
 	Message *inbox.Message
 	Payment *payment.Payment
 	// Entry is the message's debit or the payment's entry, if it has one.
-	Entry *ledger.Entry
+	Entry *ledger.Row
 	// Corrections refund, reverse or adjust that entry, oldest first.
 	Corrections []ledger.Entry
 	Refunded    bool
@@ -41,7 +41,7 @@ func booksOf(ctx context.Context, q postgres.Querier, message ident.Message, pai
 	case message != "":
 		var rows []inbox.Message
 		rows, err = postgres.Select[inbox.Message](ctx, q, `
-			SELECT `+postgres.ColumnsOf[inbox.Message]("same")+`
+			SELECT `+inbox.ShownColumns("same")+`
 			FROM messages JOIN messages same ON same.message_id = messages.message_id
 				AND (same.namespace = messages.namespace OR (same.thread, same.direction) = (messages.thread, messages.direction))
 			WHERE messages.id = $1 ORDER BY same.id <> $1`, message)
@@ -66,17 +66,16 @@ func booksOf(ctx context.Context, q postgres.Querier, message ident.Message, pai
 	if err != nil || len(entries) == 0 {
 		return books, err
 	}
-	books.Entry, books.Entries = &entries[0], len(entries)
+	row, err := ledger.Get(ctx, q, entries[0].ID)
+	if err != nil {
+		return Books{}, err
+	}
+	books.Entry, books.Entries, books.Refunded = &row, len(entries), row.RefundedBy != ""
 	books.Incident, err = postgres.Get[incident.ID](ctx, q,
 		`SELECT min(id) FROM incident_states WHERE $1 IN (extra_entry, first_entry) AND state = 'open'`, books.Entry.ID)
 	if err != nil {
 		return Books{}, err
 	}
-	standings, err := ledger.Standings(ctx, q, []ident.Entry{books.Entry.ID})
-	if err != nil {
-		return Books{}, err
-	}
-	books.Refunded = standings[books.Entry.ID].Refunded()
 	books.Corrections, err = postgres.Select[ledger.Entry](ctx, q, selectEntries+`WHERE linked = $1 ORDER BY posted_at`, books.Entry.ID)
 	return books, err
 }

@@ -18,6 +18,9 @@ func (e Event) Answer() string {
 		became = e.Books.answer()
 	case event.StateHeld:
 		became = "Held. It has moved no money yet."
+		if paid := e.Event.Facts.V.Payment; paid != nil && paid.Kind == event.PaymentSucceeded {
+			became = "Held. It has credited nobody yet."
+		}
 	default:
 		became = "Dismissed. It moved no money."
 	}
@@ -80,7 +83,7 @@ func (b Books) answer() string {
 func (b Books) WhyNoEntry() string {
 	switch {
 	case b.Message == nil:
-		return "An earlier system settled this payment, or nothing was left to move."
+		return "An earlier system settled this payment, or its worth did not change."
 	case b.Message.Billing == inbox.Free:
 		return "The price of this message is zero."
 	case b.Message.Billing == inbox.Settled:
@@ -148,7 +151,7 @@ func (t *ticket) books(b Books, arrivals Arrivals) {
 		t.line("Result", "the balance was not changed. %s", b.WhyNoEntry())
 		return
 	}
-	for _, entry := range append([]ledger.Entry{*b.Entry}, b.Corrections...) {
+	for _, entry := range append([]ledger.Entry{b.Entry.Entry}, b.Corrections...) {
 		t.line(ticketWords[entry.Kind], "%s %s at %s", entry.Currency, entry.Amount, stamp(entry.PostedAt))
 		t.line("Ledger entry", "%s", entry.ID)
 	}

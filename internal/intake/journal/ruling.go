@@ -45,7 +45,7 @@ func Assign(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Event,
 	})
 }
 
-// Dismiss gives up on a held event, and on the rest of its message. Its key stays, so a retry is a duplicate.
+// Dismiss gives up on a held event, and on the rest of its message or payment. Its key stays, so a retry is a duplicate.
 func Dismiss(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Event, reason string) error {
 	_, err := dismiss(ctx, db, actor, id, reason)
 	return err
@@ -61,9 +61,6 @@ func dismiss(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Event
 	err = changeHold(ctx, db, id, func(tx *postgres.Tx, held Event) (err error) {
 		if ended, err = rule(ctx, tx, held, Ruling{Dismissal: reason}); err != nil {
 			return err
-		}
-		if held.Facts.V.Payment != nil {
-			ended = []ident.Event{id}
 		}
 		if err := EndHolds(ctx, tx, ended, reason); err != nil {
 			return err

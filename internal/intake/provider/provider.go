@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/value/address"
@@ -63,6 +64,8 @@ type Traits struct {
 	// Messages and Payments say what the provider reports.
 	Messages, Payments bool
 	Messaging          Messaging
+	// PaymentPrefix starts every payment key, where the provider has several IDs for a payment.
+	PaymentPrefix string
 	// DerivedEventID is set where the event key is the message ID and status.
 	DerivedEventID bool
 	// Headers are stored with each request, because a replay needs them.
@@ -73,6 +76,9 @@ type Traits struct {
 	SecretHelp, URLHelp string
 	Contract            Contract
 }
+
+// IsPaymentID reports whether a payment could be keyed on the ID.
+func (t Traits) IsPaymentID(id string) bool { return strings.HasPrefix(id, t.PaymentPrefix) }
 
 // Contract describes, for people, what a source accepts and how it is keyed.
 type Contract struct {

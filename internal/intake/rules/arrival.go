@@ -27,6 +27,7 @@ type Arrival struct {
 	NewEvent   ident.Event
 	NewMessage ident.Message
 	NewPayment ident.Payment
+	NewPart    ident.Payment
 	NewEntry   ident.Entry
 }
 

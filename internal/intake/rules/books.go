@@ -28,13 +28,15 @@ type Known struct {
 	Events  []*journal.Event         `json:"events"`
 	Holds   []*journal.Hold          `json:"holds"`
 	// Waiting is the held events of the messages.
-	Waiting      []*journal.Event   `json:"waiting"`
-	WaitingHolds []*journal.Hold    `json:"waiting_holds"`
-	Rulings      []journal.Ruling   `json:"rulings"`
-	Contacts     []inbox.Contact    `json:"contacts"`
-	Messages     []*inbox.Message   `json:"messages"`
-	Payments     []*payment.Payment `json:"payments"`
-	Settled      []Settled          `json:"settled"`
+	Waiting      []*journal.Event `json:"waiting"`
+	WaitingHolds []*journal.Hold  `json:"waiting_holds"`
+	// Unapplied is the held and dismissed events of the payments.
+	Unapplied []*journal.Event   `json:"unapplied"`
+	Rulings   []journal.Ruling   `json:"rulings"`
+	Contacts  []inbox.Contact    `json:"contacts"`
+	Messages  []*inbox.Message   `json:"messages"`
+	Payments  []*payment.Payment `json:"payments"`
+	Settled   []Settled          `json:"settled"`
 	// Mends is the revision of each cause of a hold.
 	Mends map[event.Reason]int64 `json:"mends"`
 }
@@ -66,7 +68,7 @@ type Adoption struct {
 // Changes is the rows that some decisions come to.
 type Changes struct {
 	Inbox    inbox.Changes
-	Payments []*payment.Payment
+	Payments payment.Changes
 	Entries  []*ledger.Entry
 	Journal  journal.Group
 }
@@ -87,6 +89,8 @@ type Books struct {
 	// Waiting events and rulings are by the message key.
 	waiting map[event.Key][]*journal.Event
 	rulings map[event.Key]journal.Ruling
+	// Unapplied events are by the payment key.
+	unapplied map[event.Key][]*journal.Event
 	// Messages and payments are by the provider's ID, in every namespace.
 	messages map[string][]*inbox.Message
 	payments map[string][]*payment.Payment
@@ -108,11 +112,12 @@ func Open(known Known, accounts map[ident.Account]account.Account) *Books {
 		settled: map[Settled]bool{}, adopted: map[Adoption]bool{}, planned: map[string]bool{},
 		tenures: map[address.Address][]account.Tenure{}, contacts: map[contactKey]address.Address{},
 		waiting: map[event.Key][]*journal.Event{}, rulings: map[event.Key]journal.Ruling{}, Debits: map[ident.Message]Debit{},
+		unapplied: map[event.Key][]*journal.Event{},
 	}
 	for _, keyed := range known.Events {
 		b.events[keyed.Key()] = keyed
 	}
-	for _, held := range known.Waiting {
+	for _, held := range slices.Concat(known.Waiting, known.Unapplied) {
 		b.wait(held)
 	}
 	for _, tenure := range known.Tenures {

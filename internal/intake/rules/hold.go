@@ -38,12 +38,13 @@ func (b *Books) planEvent(try attempt, previous *journal.Hold, v verdict) {
 	}
 }
 
-// wait notes a held event under its message.
+// wait notes a held event under its message or payment.
 func (b *Books) wait(held *journal.Event) {
-	if held.Facts.V.Message != nil {
-		key := event.Key{Namespace: held.Namespace, ID: held.SubjectID}
-		b.waiting[key] = append(b.waiting[key], held)
+	under, key := b.waiting, event.Key{Namespace: held.Namespace, ID: held.SubjectID}
+	if held.Facts.V.Payment != nil {
+		under = b.unapplied
 	}
+	under[key] = append(under[key], held)
 }
 
 // heldBeside returns the events of the attempt's message that are held now.

@@ -2,56 +2,128 @@ package rules
 
 import (
 	"cmp"
+	"slices"
 
-	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/payment"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
-	"github.com/hookledger/hookledger/internal/value/money"
 )
 
-var entryKinds = map[event.PaymentKind]ledger.Kind{
-	event.PaymentSucceeded:  ledger.TopUp,
-	event.PaymentReversed:   ledger.Reversal,
-	event.PaymentReinstated: ledger.Adjustment,
-}
-
-// applyPayment looks the payment key up first, and uses it up only once the account is certain.
+// applyPayment adds the event to its payment's story, and posts what that changes of the worth.
 func (b *Books) applyPayment(try attempt) verdict {
-	stated := try.facts.Payment
-	if known := b.findPayment(try, stated.ID, true); known != nil {
-		return b.repeatPayment(try, known)
+	ruling, v := b.rulePayment(try)
+	if ruling == nil {
+		return v
 	}
-
-	// A reversal undoes a top-up, a reinstatement undoes a reversal, and each takes that one's account.
-	undoneID := cmp.Or(stated.Reversal, stated.TopUp)
-	undone := b.findPayment(try, undoneID, false)
-	var payer ident.Account
-	switch {
-	case stated.Kind == event.PaymentSucceeded:
-		payer = cmp.Or(try.named, b.known.Payers[stated.Payer])
-	case undone != nil:
-		payer = undone.Account
-	case b.settled[Settled{undoneID, try.Namespace, "payment"}]:
-		if payer = try.named; payer == "" {
-			return hold(event.UnknownPayment, "The earlier system settled the payment %s, so its account is not known. Assign this event to it.", undoneID)
-		}
-	default:
-		waiting := hold(event.UnknownPayment, "The payment %s that this concerns has not arrived.", undoneID)
-		waiting.waitsFor = undoneID
-		return waiting
-	}
-
-	for _, twin := range b.payments[stated.ID] {
-		if twin.Amount.Equal(*try.facts.Amount) && (twin.Account == payer || (payer == "" && twin.Namespace.Sandbox() == "")) {
-			return b.repeatPayment(try, twin)
+	if agreed := try.Agreed; agreed != nil {
+		moved := cmp.Or(ruling.moved(), &Posted{})
+		if (v.outcome == event.Held && !agreed.Held) || !agreed.allows(moved.Account, moved.Amount.Neg()) {
+			return verdict{passedOver: true}
 		}
 	}
-	return b.postPayment(try, payer, undone)
+	v.posted = b.planPayment(try, ruling)
+	if v.outcome != event.Held {
+		try.record.Payment = ruling.key().ID
+	}
+	return v
 }
 
-// findPayment prefers the event's own namespace. What a reversal undoes may have come through another.
-func (b *Books) findPayment(try attempt, id string, ownNamespaceOnly bool) *payment.Payment {
+// paymentRuling is what an event would make of its payment. Nothing is changed until planPayment.
+type paymentRuling struct {
+	// stored is nil for a payment that is new, and next is the payment as it would be.
+	stored, next *payment.Payment
+	// part is the key of a refund, a dispute or the undoing of one.
+	part *payment.Payment
+	// minted is the keys that are new, the event's own last.
+	minted   []*payment.Payment
+	postings []payment.Posting
+}
+
+// rulePayment returns no ruling where the event leaves no trace on a payment. A key is used up only once its account is certain.
+func (b *Books) rulePayment(try attempt) (*paymentRuling, verdict) {
+	stated := try.facts.Payment
+	r := &paymentRuling{}
+	story, waiting := b.storyOf(try, r)
+	if waiting != nil {
+		return nil, *waiting
+	}
+	if differences := b.learnPayment(&story, try); len(differences) > 0 {
+		return nil, r.conflict(differences)
+	}
+	var dismissal string
+	if stated.Kind == event.PaymentSucceeded && (r.stored == nil || r.stored.Review == "") {
+		dismissal = b.learnUnapplied(&story, try)
+	}
+	owner, unplaced := b.ownerOf(try, story, r.stored)
+	if unplaced != nil && dismissal != "" {
+		unplaced = &verdict{outcome: event.Duplicate, signal: event.SignalMessageID, detail: "Staff have dismissed this payment.", dismissal: dismissal}
+	}
+	if unplaced != nil && r.stored == nil {
+		return nil, *unplaced
+	}
+	r.mintKeys(try, owner.ID)
+	b.settle(try, r, story, owner)
+	switch {
+	case unplaced != nil && stated.Kind == event.PaymentSucceeded:
+		return r, *unplaced
+	case len(r.minted) > 0 || len(r.postings) > 0:
+		return r, verdict{outcome: event.Accepted}
+	}
+	return r, verdict{outcome: event.Duplicate, signal: event.SignalMessageID}
+}
+
+// storyOf finds the payment that the event is about, and returns a copy of its story, or why the event must wait.
+func (b *Books) storyOf(try attempt, r *paymentRuling) (payment.Story, *verdict) {
+	stated := try.facts.Payment
+	if stated.Kind == event.PaymentSucceeded {
+		if r.stored = cmp.Or(b.findKey(try, stated.ID, true), b.findTwin(try)); r.stored == nil {
+			return payment.Story{}, nil
+		}
+	} else {
+		r.stored = b.findKey(try, stated.TopUp, false)
+	}
+	if stated.ID != stated.TopUp && stated.TopUp != "" {
+		r.part = b.findKey(try, stated.ID, false)
+	}
+	var differences event.Differences
+	switch {
+	case r.stored != nil && r.stored.Kind != event.PaymentSucceeded:
+		differences.Compare("direction", string(r.stored.Kind), string(event.PaymentSucceeded))
+	case r.part != nil && r.part.Kind != stated.Kind:
+		differences.Compare("direction", string(r.part.Kind), string(stated.Kind))
+	case r.part != nil && (r.stored == nil || r.part.PartOf != r.stored.ID):
+		differences.Compare("payment", r.part.PartOf.String(), stated.TopUp)
+	case r.stored == nil:
+		return b.settledStory(try)
+	case stated.Kind != event.PaymentSucceeded && r.part == nil && r.stored.Story.V.Currency != try.facts.Currency:
+		return payment.Story{}, new(hold(event.CurrencyMismatch, "This is in %s, and the payment %s is in %s.", try.facts.Currency, stated.TopUp, r.stored.Story.V.Currency))
+	default:
+		return r.stored.Story.V.Clone(), nil
+	}
+	return payment.Story{}, new(r.conflict(differences))
+}
+
+// settledStory begins that of a payment which is known only from what undoes it.
+func (b *Books) settledStory(try attempt) (payment.Story, *verdict) {
+	stated := try.facts.Payment
+	waiting := hold(event.UnknownPayment, "The payment %s that this concerns has not arrived.", stated.TopUp)
+	if b.settled[Settled{stated.TopUp, try.Namespace, "payment"}] || b.settled[Settled{stated.Reversal, try.Namespace, "payment"}] {
+		if try.named != "" {
+			return payment.Story{Currency: try.facts.Currency, Account: try.named, Claim: payment.ByAssignment, Settled: true}, nil
+		}
+		waiting = hold(event.UnknownPayment, "The earlier system settled the payment %s, so its account is not known. Assign this event to it.", stated.TopUp)
+	}
+	waiting.waitsFor = stated.TopUp
+	return payment.Story{}, &waiting
+}
+
+func (r *paymentRuling) conflict(differences event.Differences) verdict {
+	return conflict(event.PaymentDiffers, "payment", cmp.Or(r.part, r.stored).Event, differences)
+}
+
+// findKey prefers the event's own namespace. What a reversal undoes may have come through another.
+func (b *Books) findKey(try attempt, id string, ownNamespaceOnly bool) *payment.Payment {
 	var elsewhere *payment.Payment
 	for _, known := range b.payments[id] {
 		if known.Namespace == try.Namespace || b.adopted[Adoption{try.Namespace, known.ID.String()}] {
@@ -64,73 +136,93 @@ func (b *Books) findPayment(try attempt, id string, ownNamespaceOnly bool) *paym
 	return elsewhere
 }
 
-func (b *Books) repeatPayment(try attempt, known *payment.Payment) verdict {
-	var differences event.Differences
-	differences.Compare("direction", string(known.Kind), string(try.facts.Payment.Kind))
-	if try.named != "" && known.Kind == event.PaymentSucceeded {
-		differences.Compare("account", known.Account.String(), try.named.String())
+// findTwin takes the same ID, amount and account for the same payment, sent to two namespaces by mistake.
+func (b *Books) findTwin(try attempt) *payment.Payment {
+	claimed, known := b.claimOf(try).account, b.payments[try.facts.Payment.ID]
+	if i := slices.IndexFunc(known, func(twin *payment.Payment) bool {
+		return twin.Kind == event.PaymentSucceeded && twin.Amount.Equal(*try.facts.Amount) && (twin.Account == claimed || (claimed == "" && twin.Namespace.Sandbox() == ""))
+	}); i >= 0 {
+		return known[i]
 	}
-	differences.Compare("amount", known.Amount.String(), try.facts.Amount.String())
-	differences.Compare("currency", string(b.accounts[known.Account].Currency), string(try.facts.Currency))
-	if len(differences) > 0 {
-		return conflict(event.PaymentDiffers, "payment", known.Event, differences)
-	}
-	try.record.Payment, b.adopted[Adoption{try.Namespace, known.ID.String()}] = known.ID, true
-	return verdict{outcome: event.Duplicate, signal: event.SignalMessageID}
+	return nil
 }
 
-func (b *Books) postPayment(try attempt, payer ident.Account, undone *payment.Payment) verdict {
+// ownerOf returns the account that has the payment's credit, or why none does. A payment under review stays where it is.
+func (b *Books) ownerOf(try attempt, story payment.Story, stored *payment.Payment) (account.Account, *verdict) {
+	if stored != nil && stored.Review != "" {
+		return b.accounts[stored.Account], nil
+	}
+	owner, exists := b.accountFor(try, story.Account)
+	var unplaced verdict
+	switch payer := try.facts.Payment.Payer; {
+	case story.For == event.ForInvoice && story.Claim <= payment.ByPayer:
+		unplaced = hold(event.UnknownAccount, "The payment is for a subscription or an invoice, and names no account. Assign it if it is a top-up, or else dismiss it.")
+	case story.Account == "" && payer != "":
+		unplaced = hold(event.UnknownAccount, "The payment names no account, and its customer %s is mapped to none.", payer)
+	case story.Account == "":
+		unplaced = hold(event.UnknownAccount, "The payment names no account.")
+	case !exists:
+		unplaced = hold(event.UnknownAccount, "There is no account %q.", story.Account)
+	case !paidIn(story, owner.Currency):
+		unplaced = hold(event.CurrencyMismatch, "The payment is in %s, and the account %s is in %s.", story.Currency, owner.ID, owner.Currency)
+	default:
+		return owner, nil
+	}
+	return account.Account{}, &unplaced
+}
+
+// key is the event's own.
+func (r *paymentRuling) key() *payment.Payment { return cmp.Or(r.part, r.next) }
+
+// mintKeys sets next, and makes the keys that are new.
+func (r *paymentRuling) mintKeys(try attempt, owner ident.Account) {
 	stated := try.facts.Payment
-	owner, ok := b.accountFor(try, payer)
-	switch {
-	case payer == "" && stated.Payer != "":
-		return hold(event.UnknownAccount, "The payment names no account, and its customer %s is mapped to none.", stated.Payer)
-	case payer == "":
-		return hold(event.UnknownAccount, "The payment names no account.")
-	case !ok:
-		return hold(event.UnknownAccount, "There is no account %q.", payer)
-	case owner.Currency != try.facts.Currency:
-		return hold(event.CurrencyMismatch, "The payment is in %s, and the account %s is in %s.", try.facts.Currency, owner.ID, owner.Currency)
+	mint := func(id ident.Payment, key string, kind event.PaymentKind) *payment.Payment {
+		r.minted = append(r.minted, &payment.Payment{
+			ID: id, Namespace: try.Namespace, PaymentID: key, Source: try.record.Source, Kind: kind,
+			Account: owner, Event: try.record.ID, OccurredAt: try.facts.OccurredAt, PartOf: id,
+		})
+		return r.minted[len(r.minted)-1]
 	}
-
-	moved := *try.facts.Amount
-	entry := ledger.Entry{Kind: entryKinds[stated.Kind], Payment: try.NewPayment}
-	if undone != nil {
-		moved, entry.Linked = moved.Min(undone.Remaining), undone.Entry
-		b.changeRemaining(undone, moved.Neg())
+	if r.stored == nil {
+		r.next = mint(try.NewPayment, cmp.Or(stated.TopUp, stated.ID), event.PaymentSucceeded)
+	} else {
+		r.next = new(*r.stored)
+		r.next.Event = cmp.Or(r.next.Event, try.record.ID)
 	}
-	if stated.Kind == event.PaymentReinstated {
-		entry.Reason = "Disputed funds reinstated"
-		if topUp := b.findPayment(try, stated.TopUp, false); topUp != nil && undone != nil {
-			b.changeRemaining(topUp, moved.Min(topUp.Amount.Sub(topUp.Remaining)))
-		}
+	if stated.Kind == event.PaymentSucceeded && try.facts.OccurredAt.Before(r.next.OccurredAt) {
+		r.next.OccurredAt = try.facts.OccurredAt
 	}
-	keyed := &payment.Payment{
-		ID: try.NewPayment, Namespace: try.Namespace, PaymentID: stated.ID, Source: try.record.Source, Kind: stated.Kind,
-		Account: owner.ID, Amount: *try.facts.Amount, Remaining: moved, Event: try.record.ID,
+	if r.part == nil && stated.ID != r.next.PaymentID {
+		r.part = mint(try.NewPart, stated.ID, stated.Kind)
+		r.part.Account, r.part.Amount, r.part.PartOf = cmp.Or(owner, r.next.Account), *try.facts.Amount, r.next.ID
 	}
-	v := verdict{outcome: event.Accepted}
-	if moved.Sign() > 0 && !b.settled[Settled{stated.ID, try.Namespace, "payment"}] {
-		if stated.Kind == event.PaymentReversed {
-			moved = moved.Neg()
-		}
-		v.posted = b.post(try, owner, moved, entry)
-		keyed.Entry = v.posted.Entry
-	}
-	try.record.Payment = keyed.ID
-	b.payments[stated.ID] = append(b.payments[stated.ID], keyed)
-	b.changes.Journal.Subjects = append(b.changes.Journal.Subjects, stated.ID)
-	b.planPayment(keyed)
-	return v
 }
 
-func (b *Books) changeRemaining(of *payment.Payment, by money.Amount) {
-	of.Remaining = of.Remaining.Add(by)
-	b.planPayment(of)
+// planPayment makes the ruling part of the books.
+func (b *Books) planPayment(try attempt, r *paymentRuling) *Posted {
+	if r.stored != nil {
+		*r.stored = *r.next
+		b.planKey(r.stored)
+	}
+	for _, key := range r.minted {
+		b.payments[key.PaymentID] = append(b.payments[key.PaymentID], key)
+		b.planKey(key)
+	}
+	// Waking on every try would have two held events of a payment wake each other for good.
+	if len(r.minted) > 0 || len(r.postings) > 0 {
+		b.changes.Journal.Subjects = append(b.changes.Journal.Subjects, r.next.PaymentID)
+	}
+	b.adopted[Adoption{try.Namespace, r.key().ID.String()}] = true
+	for _, posting := range r.postings {
+		b.changes.Entries = append(b.changes.Entries, posting.Entry)
+	}
+	b.changes.Payments.Postings = append(b.changes.Payments.Postings, r.postings...)
+	return r.moved()
 }
 
-func (b *Books) planPayment(changed *payment.Payment) {
+func (b *Books) planKey(changed *payment.Payment) {
 	if b.plans(changed.ID.String()) {
-		b.changes.Payments = append(b.changes.Payments, changed)
+		b.changes.Payments.Keys = append(b.changes.Payments.Keys, changed)
 	}
 }

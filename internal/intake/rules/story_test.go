@@ -104,13 +104,19 @@ func arrive(line string) *rules.Arrival {
 		facts.Message = readMessage(words[1], status, says)
 	} else {
 		facts.Payment = &event.Payment{ID: words[1], Kind: event.PaymentKind(words[0]), TopUp: says["of"], Reversal: says["undoing"], Payer: says["payer"]}
+		facts.Payment.Dispute = strings.HasPrefix(cmp.Or(says["undoing"], words[1]), "d")
 	}
 	source := cmp.Or(says["via"], "card")
-	return &rules.Arrival{
+	return minted(&rules.Arrival{
 		Delivery:  journal.Delivery{Source: ident.Source(source), ProviderEventID: cmp.Or(says["id"], line), SubjectID: words[1]},
 		Namespace: event.Namespace(source), Facts: facts,
-		NewEvent: ident.New[ident.Event](), NewMessage: ident.New[ident.Message](), NewPayment: ident.New[ident.Payment](), NewEntry: ident.New[ident.Entry](),
-	}
+	})
+}
+
+func minted(a *rules.Arrival) *rules.Arrival {
+	a.NewEvent, a.NewMessage, a.NewEntry = ident.New[ident.Event](), ident.New[ident.Message](), ident.New[ident.Entry]()
+	a.NewPayment, a.NewPart = ident.New[ident.Payment](), ident.New[ident.Payment]()
+	return a
 }
 
 func readMessage(id string, status event.Status, says map[string]string) *event.Message {
@@ -174,7 +180,7 @@ func newWorld() *world {
 }
 
 func (w *world) open() *rules.Books {
-	w.known.Waiting = w.known.Events
+	w.known.Waiting = slices.DeleteFunc(slices.Clone(w.known.Events), func(e *journal.Event) bool { return e.State == event.StateApplied })
 	books := rules.Open(w.known, accounts)
 	books.Card = w.card
 	books.Adopt(w.adoptions)
@@ -215,7 +221,7 @@ func (w *world) commit(arrivals ...*rules.Arrival) (results []rules.Result) {
 	w.entries = append(w.entries, changes.Entries...)
 	w.known.Events = append(w.known.Events, changes.Journal.Events...)
 	w.known.Messages = append(w.known.Messages, changes.Inbox.Filed...)
-	for _, paid := range changes.Payments {
+	for _, paid := range changes.Payments.Keys {
 		if !slices.Contains(w.known.Payments, paid) {
 			w.known.Payments = append(w.known.Payments, paid)
 		}
@@ -236,19 +242,19 @@ func (w *world) release() {
 		held = len(w.known.Holds)
 		for _, record := range w.known.Events {
 			if record.State == event.StateHeld {
-				w.commit(&rules.Arrival{
+				w.commit(minted(&rules.Arrival{
 					Delivery:  journal.Delivery{Source: record.Source, ProviderEventID: record.ProviderEventID},
 					Namespace: record.Namespace, Facts: record.Facts.V, Retries: true, Unasked: true,
-					NewMessage: ident.New[ident.Message](), NewPayment: ident.New[ident.Payment](), NewEntry: ident.New[ident.Entry](),
-				})
+				}))
 			}
 		}
 	}
 }
 
-// end words the balances that are not zero, the inbox rows and the holds: "acme -0.03, 1 filed, 1 held".
-func (w *world) end() string {
-	var parts []string
+// balances words those that are not zero: "acme -0.03".
+func (w *world) balances() string { return cmp.Or(strings.Join(w.nonZero(), ", "), "nothing") }
+
+func (w *world) nonZero() (parts []string) {
 	for _, owner := range slices.Sorted(maps.Keys(accounts)) {
 		var balance money.Amount
 		for _, entry := range w.entries {
@@ -260,6 +266,12 @@ func (w *world) end() string {
 			parts = append(parts, fmt.Sprint(owner, " ", balance))
 		}
 	}
+	return parts
+}
+
+// end adds the inbox rows and the holds: "acme -0.03, 1 filed, 1 held".
+func (w *world) end() string {
+	parts := w.nonZero()
 	if filed := len(w.known.Messages); filed > 0 {
 		parts = append(parts, fmt.Sprint(filed, " filed"))
 	}
@@ -315,13 +327,13 @@ func (s story) tell(t *testing.T) {
 	assert.ElementsMatch(t, append(s.otherEnds, s.end), slices.Collect(maps.Keys(ends)), "an order for each end: %q", ends)
 }
 
-func everyOrder(lines []string) (orders [][]string) {
-	if len(lines) <= 1 {
-		return [][]string{lines}
+func everyOrder[Step any](steps []Step) (orders [][]Step) {
+	if len(steps) <= 1 {
+		return [][]Step{steps}
 	}
-	for i, first := range lines {
-		for _, rest := range everyOrder(slices.Concat(lines[:i], lines[i+1:])) {
-			orders = append(orders, append([]string{first}, rest...))
+	for i, first := range steps {
+		for _, rest := range everyOrder(slices.Concat(steps[:i], steps[i+1:])) {
+			orders = append(orders, append([]Step{first}, rest...))
 		}
 	}
 	return orders

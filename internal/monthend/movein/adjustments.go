@@ -20,12 +20,14 @@ var adjustmentColumns = []sheet.Column{
 	{Name: "amount", Need: sheet.Required},
 	{Name: "reference", Need: sheet.Required, Aliases: []string{"ref"}},
 	{Name: "reason", Aliases: []string{"description", "memo", "note"}},
+	{Name: "purpose"},
+	{Name: "customer_description", Aliases: []string{"statement text"}},
 	{Name: "currency", Aliases: []string{"currency code", "ccy"}},
 }
 
-const adjustmentsTemplate = `account,amount,currency,reference,reason
-acme,-1.15,USD,rent-2026-01-12025550100,Number rental for January
-globex,5.00,EUR,credit-note-17,Goodwill credit
+const adjustmentsTemplate = `account,amount,currency,reference,reason,purpose,customer_description
+acme,-1.15,USD,rent-2026-01-12025550100,Number rental for January,fee,Number rental
+globex,5.00,EUR,credit-note-17,Goodwill credit,other,Credit note 17
 `
 
 type referenceKey struct {
@@ -126,6 +128,10 @@ func readAdjustment(row *sheet.Row, accounts map[ident.Account]account.Account) 
 	var err error
 	entry.Reason, err = text.Note("reason", cmp.Or(row.Text("reason"), entry.Reference))
 	row.Check("reason", err)
+	entry.Purpose, err = ledger.ParsePurpose(ledger.Adjustment, row.Text("purpose"))
+	row.Check("purpose", err)
+	entry.Description, err = text.OptionalNote("customer_description", row.Text("customer_description"))
+	row.Check("customer_description", err)
 	return entry
 }
 

@@ -96,7 +96,7 @@ func TestCustomersGetAnAllowListAndStaffBothIDs(t *testing.T) {
 		outbox.MessageReceived: {
 			"id", "account", "event", "thread", "direction", "channel", "from", "to", "status", "text", "text_erased", "attachments", "entry", "occurred_at",
 		},
-		outbox.LedgerPosted: {"id", "account", "kind", "amount", "currency", "balance_after", "event", "message", "linked", "segments", "posted_at"},
+		outbox.LedgerPosted: {"id", "account", "kind", "description", "amount", "currency", "balance_after", "event", "message", "linked", "segments", "posted_at"},
 		outbox.LowBalance:   {"account", "currency", "balance", "low_balance", "entry", "event"},
 	}
 	for _, got := range customer.await(5) {
@@ -153,6 +153,25 @@ func TestEachCrossingIsToldOnce(t *testing.T) {
 		balances = append(balances, got.Data["balance"])
 	}
 	require.ElementsMatch(t, []any{"4.99", "5.00", "4.00"}, balances)
+}
+
+func TestABalanceThatWasNeverAboveItsThresholdIsToldOnceItFalls(t *testing.T) {
+	t.Parallel()
+	app, _ := start(t)
+	setThreshold := func(amount string) {
+		_, err := account.Edit(t.Context(), app.DB, apptest.Actor, apptest.Acme, account.Changes{LowBalance: &amount})
+		require.NoError(t, err)
+	}
+	setThreshold("10")
+	crm := listen(t, app, destination.Draft{Account: "acme", Types: []string{"account.low_balance", "account.recovered"}})
+	post(t, app, apptest.Acme, nil, "5", "-3")
+	post(t, app, apptest.Acme, nil, "-3")
+	require.Equal(t, []outbox.Type{outbox.LowBalance}, queued(t, app, crm))
+
+	post(t, app, apptest.Acme, nil, "21")
+	setThreshold("50")
+	post(t, app, apptest.Acme, nil, "-1", "-1")
+	require.Equal(t, []outbox.Type{outbox.LowBalance, outbox.BalanceRecovered, outbox.LowBalance}, queued(t, app, crm), "also after the threshold was raised")
 }
 
 func TestRetentionErasesTextAndSparesWhatWaits(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookledger/hookledger/internal/assure/smoke"
+	"github.com/hookledger/hookledger/internal/assure/verify"
 	"github.com/hookledger/hookledger/internal/books/outbox"
 	"github.com/hookledger/hookledger/internal/ops/destination"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -35,4 +36,12 @@ func (a *App) WatchAlerts() func() []string {
 		require.NoError(a.t, err)
 		return queued
 	}
+}
+
+// RequireVerified checks the books as hookledger verify does.
+func (a *App) RequireVerified() {
+	a.t.Helper()
+	check, err := verify.Run(a.t.Context(), a.DB, Actor)
+	require.NoError(a.t, err)
+	require.True(a.t, check.Clean(), "%+v", check.Findings)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/testkit/stripetest"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -153,4 +154,20 @@ func Payment(eventID, paymentID, amount string) provider.Sample {
 		EventID: eventID, SubjectID: paymentID, Type: "payment.succeeded", Account: Acme,
 		Amount: new(money.Must(amount)), Currency: "USD", OccurredAt: time.Now(),
 	}
+}
+
+// Pay posts Stripe's events, in order.
+func (s *Source) Pay(events ...stripetest.Event) (outcomes []event.Outcome) {
+	s.app.t.Helper()
+	for _, sent := range events {
+		outcomes = append(outcomes, s.app.Post(sent.Signed(s.Source.Endpoint(s.PublicURL), s.Key)).Outcome)
+	}
+	return outcomes
+}
+
+// Payer maps a payment provider's customer to an account.
+func (a *App) Payer(payer string, owner ident.Account) {
+	a.t.Helper()
+	_, err := account.AddPayer(a.t.Context(), a.DB, Actor, payer, owner)
+	require.NoError(a.t, err)
 }

@@ -107,29 +107,6 @@ type Terms struct {
 	Assumed bool `json:"assumed,omitempty"`
 }
 
-// Payment is what an event states about money paid in or taken back.
-type Payment struct {
-	// ID is the payment key: the payment's, refund's or dispute's own ID.
-	ID   string      `json:"id"`
-	Kind PaymentKind `json:"kind"`
-	// TopUp is the payment that a reversal or reinstatement concerns.
-	TopUp string `json:"topup,omitempty"`
-	// Reversal is the reversal that a reinstatement undoes.
-	Reversal string `json:"reversal,omitempty"`
-	// Payer is the provider's customer ID, which may be mapped to an account.
-	Payer string `json:"payer,omitempty"`
-}
-
-// PaymentKind says which way a payment event moves money.
-type PaymentKind string
-
-// The kinds of payment event.
-const (
-	PaymentSucceeded  PaymentKind = "succeeded"
-	PaymentReversed   PaymentKind = "reversed"
-	PaymentReinstated PaymentKind = "reinstated"
-)
-
 // Type is our word for an event, whichever provider sent it: "message.sent", "payment.succeeded".
 type Type string
 

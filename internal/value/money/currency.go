@@ -45,6 +45,14 @@ func ParseAnyCurrency(field, written string) (Currency, error) {
 // Listed reports a current ISO 4217 code. The list of golang.org/x/text dates from 2017, and lacks VES, SLE and others.
 func (c Currency) Listed() bool { return c != "" && currency.IsValid(string(c)) }
 
+// Places is the number of decimals in the currency's smallest unit.
+func (c Currency) Places() int32 {
+	if digits, listed := currency.GetDigits(string(c)); listed {
+		return int32(digits)
+	}
+	return 2
+}
+
 // CurrencyOfSymbol returns the currency of a symbol that has one meaning, such as €, US$ or $US.
 func CurrencyOfSymbol(symbol string) (Currency, bool) {
 	code, known := symbols()[strings.ToUpper(strings.Join(strings.Fields(symbol), ""))]

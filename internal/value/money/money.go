@@ -70,6 +70,17 @@ func (a Amount) Times(count int) Amount {
 // Min returns the lesser of a and b.
 func (a Amount) Min(b Amount) Amount { return Amount{decimal.Min(a.value, b.value)} }
 
+// Max returns the greater of a and b.
+func (a Amount) Max(b Amount) Amount { return Amount{decimal.Max(a.value, b.value)} }
+
+// Share returns a × part ÷ whole, to the nearest of a currency's smallest unit. All of a stays exact.
+func (a Amount) Share(part, whole Amount, in Currency) Amount {
+	if part.Equal(whole) {
+		return a
+	}
+	return Amount{a.value.Mul(part.value).DivRound(whole.value, in.Places())}
+}
+
 // Cmp is -1, 0 or 1 as a is below, equal to or above b.
 func (a Amount) Cmp(b Amount) int { return a.value.Cmp(b.value) }
 

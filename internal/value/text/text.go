@@ -56,3 +56,11 @@ func Note(field, note string) (string, error) {
 	}
 	return note, nil
 }
+
+// OptionalNote is Note for one that may be left empty.
+func OptionalNote(field, written string) (string, error) {
+	if strings.TrimSpace(written) == "" {
+		return "", nil
+	}
+	return Note(field, written)
+}

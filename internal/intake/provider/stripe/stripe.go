@@ -4,6 +4,7 @@ package stripe
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/payload"
@@ -19,16 +20,37 @@ const (
 	typeReinstated = "charge.dispute.funds_reinstated"
 )
 
-// A reader gives an object's facts, or a sentence that says why it moves no money.
-type reader func(object payload.Fields) (facts *event.Facts, dropped string)
+// A reader gives an event's facts, or a sentence that says why it moves no money.
+type reader func(object payload.Fields, in envelope) (facts *event.Facts, dropped string)
+
+// envelope is what an event says around its object.
+type envelope struct {
+	// version starts with its date. It is empty where the event states none, which reads as the newest.
+	version string
+	created time.Time
+}
+
+func (e envelope) before(version string) bool { return e.version != "" && e.version < version }
+
+const (
+	// From this version, every refund has its refund.* events. Before it, a charge's had only charge.* ones.
+	refundEventsVersion = "2024-10-28"
+	// From this version, the part of a charge that is not captured makes no refund.
+	silentReleaseVersion = "2025-03-31"
+)
 
 var readers = map[string]reader{
 	typeSucceeded:                              readIntent,
 	"checkout.session.completed":               readCheckout,
 	"checkout.session.async_payment_succeeded": readCheckout,
+	"invoice.paid":                             readInvoice,
+	"invoice_payment.paid":                     readInvoicePayment,
 	"refund.created":                           readRefund,
 	"refund.updated":                           readRefund,
-	typeWithdrawn:                              readReversal,
+	"refund.failed":                            readRefund,
+	"charge.refund.updated":                    readRefund,
+	"charge.refunded":                          readRefundedCharge,
+	typeWithdrawn:                              readWithdrawal,
 	typeReinstated:                             readReinstatement,
 }
 
@@ -40,16 +62,17 @@ type Provider struct{ provider.UsualReplies }
 // Traits describes the format.
 func (Provider) Traits() provider.Traits {
 	return provider.Traits{
-		Name:       Name,
-		Title:      "Stripe",
-		GlobalIDs:  true,
-		Window:     provider.UsualWindow,
-		Pricing:    event.PricingEvent,
-		OwnSecret:  true,
-		Payments:   true,
-		Headers:    []string{signatureHeader},
-		SecretHelp: "Paste the endpoint's signing secret, which starts with whsec_, from Webhooks in the Stripe Dashboard.",
-		URLHelp:    "Add this URL as a webhook endpoint with snapshot payloads, and select the event types that this source takes.",
+		Name:          Name,
+		Title:         "Stripe",
+		GlobalIDs:     true,
+		Window:        provider.UsualWindow,
+		Pricing:       event.PricingEvent,
+		OwnSecret:     true,
+		Payments:      true,
+		PaymentPrefix: "pi_",
+		Headers:       []string{signatureHeader},
+		SecretHelp:    "Paste the endpoint's signing secret, which starts with whsec_, from Webhooks in the Stripe Dashboard.",
+		URLHelp:       "Add this URL as a webhook endpoint with snapshot payloads, and select the event types that this source takes.",
 		Contract: provider.Contract{
 			Types:    slices.Clone(types),
 			EventKey: "the event's id",
@@ -68,10 +91,7 @@ func read(body payload.Fields, settings provider.Settings) event.Item {
 	body.Require("type")
 	kind := body.Label("type")
 	readObject, known := readers[kind]
-	switch {
-	case kind == "charge.refunded":
-		return body.Drop(id, "charge.refunded states a running total; refunds are taken from refund.created and refund.updated.")
-	case !known:
+	if !known {
 		return body.Drop(id, "The type %q is not one that this source takes.", kind)
 	}
 	body.Require("livemode", "data")
@@ -81,11 +101,12 @@ func read(body payload.Fields, settings provider.Settings) event.Item {
 
 	data := body.Object("data")
 	data.Require("object")
-	facts, dropped := readObject(data.Object("object"))
+	in := envelope{body.Label("api_version"), body.Time("created")}
+	facts, dropped := readObject(data.Object("object"), in)
 	if facts == nil {
 		return body.Drop(id, "%s", dropped)
 	}
-	facts.ProviderType, facts.OccurredAt = kind, body.Time("created")
+	facts.ProviderType, facts.OccurredAt = kind, in.created
 	return body.Item(id, facts)
 }
 

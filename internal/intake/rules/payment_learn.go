@@ -1,0 +1,139 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hookledger/hookledger/internal/books/payment"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
+)
+
+// paymentClaim is an account, and why an event takes its payment to be that account's.
+type paymentClaim struct {
+	account ident.Account
+	rank    payment.Claim
+}
+
+func (b *Books) claimOf(try attempt) paymentClaim {
+	stated := try.facts.Payment
+	switch {
+	case try.assigned:
+		return paymentClaim{try.named, payment.ByAssignment}
+	case try.named == "":
+		if payer := b.known.Payers[stated.Payer]; payer != "" {
+			return paymentClaim{payer, payment.ByPayer}
+		}
+		return paymentClaim{}
+	case stated.Teller == event.ToldByHand:
+		return paymentClaim{try.named, payment.ByHand}
+	case stated.Referenced:
+		return paymentClaim{try.named, payment.ByReference}
+	}
+	return paymentClaim{try.named, payment.ByName}
+}
+
+// learnPayment adds what the event tells to the story. If the two contradict each other, it says where, and adds nothing.
+func (b *Books) learnPayment(story *payment.Story, try attempt) event.Differences {
+	stated := try.facts.Payment
+	if differences := b.paymentContradictions(*story, try); len(differences) > 0 {
+		return differences
+	}
+	settled := b.settled[Settled{stated.ID, try.Namespace, "payment"}]
+	switch {
+	case stated.Kind == event.PaymentSucceeded:
+		story.Settled = story.Settled || (settled && story.Paid == nil)
+		learnAmounts(story, try.facts)
+		b.learnClaim(story, try)
+	case stated.Totals == nil:
+		b.learnPart(story, try, stated.ID, payment.Part{
+			Amount: *try.facts.Amount, Dispute: stated.Dispute, Undoes: stated.Reversal, GivenBack: stated.GivenBack,
+			Lost: stated.Lost, MadeAt: stated.MadeAt, At: try.facts.OccurredAt,
+		})
+	}
+	if stated.Totals != nil && !slices.ContainsFunc(story.Totals, stated.Totals.Equal) {
+		story.Totals = append(story.Totals, *stated.Totals)
+	}
+	return nil
+}
+
+func (b *Books) paymentContradictions(story payment.Story, try attempt) (differences event.Differences) {
+	stated, amount := try.facts.Payment, *try.facts.Amount
+	if stated.Kind != event.PaymentSucceeded {
+		if part, known := story.Parts[stated.ID]; known {
+			differences.Compare("amount", part.Amount.String(), amount.String())
+			differences.Compare("currency", string(story.Currency), string(try.facts.Currency))
+		}
+		return differences
+	}
+	claimed := b.claimOf(try)
+	if _, exists := b.accountFor(try, story.Account); exists && claimed.rank == story.Claim && claimed.rank != payment.ByPayer && !try.assigned {
+		differences.Compare("account", story.Account.String(), claimed.account.String())
+	}
+	// Staff's amount is checked by Enter, against the credit too.
+	if story.Paid != nil && stated.Teller >= story.Teller && stated.Teller != event.ToldByHand {
+		if stated.Teller == event.ToldByWebhook || !amount.Equal(story.Paid.Add(story.Uncaptured)) {
+			differences.Compare("amount", story.Paid.String(), amount.String())
+		}
+		differences.Compare("currency", string(story.Currency), string(try.facts.Currency))
+	}
+	return differences
+}
+
+func learnAmounts(story *payment.Story, facts *event.Facts) {
+	stated := facts.Payment
+	if story.Paid == nil || stated.Teller < story.Teller {
+		if story.Teller == event.ToldByHand && story.Currency != facts.Currency && story.Paid != nil {
+			// Staff typed what the payment came to in the account's currency.
+			story.Converted = &event.Converted{Currency: story.Currency, Paid: *story.Paid}
+		}
+		story.Paid, story.Currency, story.Teller = facts.Amount, facts.Currency, stated.Teller
+	}
+	// An event that leaves these out states them as zero.
+	story.Tax, story.Shipping, story.Uncaptured = story.Tax.Max(stated.Tax), story.Shipping.Max(stated.Shipping), story.Uncaptured.Max(stated.Uncaptured)
+	story.Converted = cmp.Or(stated.Converted, story.Converted)
+	if story.For != event.ForPurchase {
+		story.For = cmp.Or(stated.For, story.For)
+	}
+}
+
+// learnClaim keeps the best. A name that is no account's gives way to its like, and does not overrule staff.
+func (b *Books) learnClaim(story *payment.Story, try attempt) {
+	claimed := b.claimOf(try)
+	_, stands := b.accountFor(try, story.Account)
+	_, exists := b.accountFor(try, claimed.account)
+	better := claimed.rank > story.Claim && (exists || story.Claim != payment.ByHand)
+	if better || try.assigned || (claimed.rank == story.Claim && exists && !stands) {
+		story.Account, story.Claim = claimed.account, claimed.rank
+	}
+}
+
+func (b *Books) learnPart(story *payment.Story, try attempt, key string, part payment.Part) {
+	if story.Parts == nil {
+		story.Parts = map[string]payment.Part{}
+	}
+	first, known := story.Parts[key]
+	part.Settled = first.Settled || (!known && b.settled[Settled{key, try.Namespace, "payment"}])
+	if known && first.At.Before(part.At) {
+		part.At = first.At
+	}
+	story.Parts[key] = part
+	if _, heard := story.Parts[part.Undoes]; !heard && b.settled[Settled{part.Undoes, try.Namespace, "payment"}] {
+		story.Parts[part.Undoes] = payment.Part{Amount: part.Amount, Dispute: part.Dispute, Settled: true}
+	}
+}
+
+// learnUnapplied adds what the payment's held and dismissed events tell, as they would have if they had come later.
+func (b *Books) learnUnapplied(story *payment.Story, try attempt) (dismissal string) {
+	for _, other := range b.unapplied[event.Key{Namespace: try.Namespace, ID: try.facts.Payment.ID}] {
+		if facts := other.Facts.V; other.ID != try.record.ID && facts.Payment.Kind == event.PaymentSucceeded {
+			if b.learnPayment(story, b.attempt(try.Arrival, facts, nil)) == nil {
+				dismissal = cmp.Or(dismissal, other.Dismissal)
+			}
+		}
+	}
+	return dismissal
+}
+
+func amountOrZero(amount *money.Amount) money.Amount { return *cmp.Or(amount, new(money.Amount)) }

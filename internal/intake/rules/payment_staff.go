@@ -1,0 +1,103 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/books/payment"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// What staff and the upgrade do to a payment. None of it is an event.
+
+func (b *Books) withoutEvent(a *Arrival) attempt {
+	try := b.attempt(a, a.Facts, nil)
+	try.record = &journal.Event{Source: a.Delivery.Source}
+	return try
+}
+
+// Enter credits a payment that staff have typed, on its own key. typed gives the top-up its reference and words.
+// Where the account has been credited for it already, the result is that payment, and no entry.
+func (b *Books) Enter(a *Arrival, typed ledger.Entry) (*ledger.Entry, ident.Payment, error) {
+	try, id := b.withoutEvent(a), a.Facts.Payment.ID
+	r, v := b.rulePayment(try)
+	if r == nil || v.outcome == event.Held || v.dismissal != "" {
+		return nil, "", fault.Conflict("the payment %s cannot be credited to %s. %s", id, typed.Account, v.detail)
+	}
+	story, summed := *r.next.Story.V, r.next.Figures.V
+	credit := summed.Paid.Sub(summed.Tax).Sub(summed.Shipping)
+	switch {
+	case r.next.Account != typed.Account:
+		return nil, "", fault.Conflict("the payment %s belongs to the account %s", id, r.next.Account)
+	case !typed.Amount.Equal(summed.Paid) && !typed.Amount.Equal(credit):
+		return nil, "", fault.Conflict("the payment %s is known with a credit of %s %s", id, summed.Currency, credit)
+	case story.Settled:
+		return nil, "", fault.Conflict("an earlier system has settled the payment %s", id)
+	}
+	b.planPayment(try, r)
+	var topUp *ledger.Entry
+	for _, posting := range r.postings {
+		entry := posting.Entry
+		if entry.Actor, entry.Reason = typed.Actor, typed.Reason; entry.Kind == ledger.TopUp {
+			topUp, entry.Reference, entry.Description = entry, typed.Reference, typed.Description
+		}
+	}
+	return topUp, r.next.ID, nil
+}
+
+// Reread adds to a payment of the first release what the present reading of one of its requests tells. It moves no money.
+func (b *Books) Reread(a *Arrival) {
+	try, r := b.withoutEvent(a), &paymentRuling{}
+	if _, exists := b.accountFor(try, try.named); !exists {
+		try.named = ""
+	}
+	if story, _ := b.storyOf(try, r); r.stored != nil && story.Currency != "" && b.learnPayment(&story, try) == nil {
+		r.stored.Review = cmp.Or(r.stored.Review, payment.Unread)
+		b.review(try, r.stored, story)
+	}
+}
+
+// Judge lists a payment of the first release for finance, if its worth is not what it was credited.
+func (b *Books) Judge(a *Arrival, id ident.Payment) {
+	if paid := b.byID(a, id); paid.Review == payment.Unread {
+		paid.Review = payment.Differs
+		b.review(b.withoutEvent(a), paid, *paid.Story.V)
+	}
+}
+
+func (b *Books) review(try attempt, paid *payment.Payment, story payment.Story) {
+	b.sumUp(try, paid, story, paid.Figures.V.Posted)
+	b.planKey(paid)
+}
+
+// Resolve ends a payment's review: it posts the difference as typed's actor, or with a nil typed leaves it for good.
+func (b *Books) Resolve(a *Arrival, id ident.Payment, typed *ledger.Entry) error {
+	try, paid := b.withoutEvent(a), b.byID(a, id)
+	if paid.Review != payment.Differs {
+		return fault.Conflict("the payment %s has no difference to confirm", paid.PaymentID)
+	}
+	story := *paid.Story.V
+	if typed == nil {
+		paid.Review = payment.Left
+		b.review(try, paid, story)
+		return nil
+	}
+	r := &paymentRuling{stored: paid, next: new(*paid)}
+	r.next.Review, try.record.ID = "", paid.Event
+	owner, _ := b.ownerOf(try, story, nil)
+	b.settle(try, r, story, owner)
+	for _, posting := range r.postings {
+		posting.Entry.Actor, posting.Entry.Reason = typed.Actor, typed.Reason
+	}
+	b.planPayment(try, r)
+	return nil
+}
+
+func (b *Books) byID(a *Arrival, id ident.Payment) *payment.Payment {
+	known := b.payments[a.Facts.Payment.ID]
+	return known[slices.IndexFunc(known, func(paid *payment.Payment) bool { return paid.ID == id })]
+}

@@ -1,0 +1,95 @@
+package event
+
+import (
+	"time"
+
+	"github.com/hookledger/hookledger/internal/value/money"
+)
+
+// Payment is what an event states about money paid in or taken back. Its amounts are in the event's currency.
+type Payment struct {
+	// ID is the payment key: the payment's, refund's or dispute's own ID.
+	ID   string      `json:"id"`
+	Kind PaymentKind `json:"kind"`
+	// TopUp is the payment that a reversal or reinstatement concerns.
+	TopUp string `json:"topup,omitempty"`
+	// Reversal is the refund that has failed, or the dispute whose funds are back.
+	Reversal string `json:"reversal,omitempty"`
+	// Payer is the provider's customer ID, which may be mapped to an account.
+	Payer string `json:"payer,omitempty"`
+	// Referenced is set where the event's account is from a field that may hold another reference, such as an order's.
+	Referenced bool    `json:"referenced,omitempty"`
+	For        PaidFor `json:"for,omitempty"`
+	Teller     Teller  `json:"teller,omitempty"`
+
+	// Tax and Shipping are part of the amount, and buy no credit.
+	Tax      money.Amount `json:"tax,omitzero"`
+	Shipping money.Amount `json:"shipping,omitzero"`
+	// Converted is the amount in the seller's currency, where the buyer paid in another.
+	Converted *Converted `json:"converted,omitempty"`
+	// Uncaptured was authorised and never taken, where the provider reports that as a refund.
+	Uncaptured money.Amount `json:"uncaptured,omitzero"`
+
+	// Dispute tells a dispute from a refund. Lost is set where funds come back although it was lost.
+	Dispute bool `json:"dispute,omitempty"`
+	Lost    bool `json:"lost,omitempty"`
+	// GivenBack is set where a dispute's reinstatement is for less than its amount.
+	GivenBack *money.Amount `json:"given_back,omitempty"`
+	// MadeAt is when a refund that has failed was made.
+	MadeAt time.Time `json:"made_at,omitzero"`
+
+	Totals *PaymentTotals `json:"totals,omitempty"`
+}
+
+// PaymentKind says which way a payment event moves money.
+type PaymentKind string
+
+// The kinds of payment event.
+const (
+	PaymentSucceeded  PaymentKind = "succeeded"
+	PaymentReversed   PaymentKind = "reversed"
+	PaymentReinstated PaymentKind = "reinstated"
+)
+
+// PaidFor is what a payment was for, where an event tells.
+type PaidFor string
+
+// A purchase can have an invoice too, as its receipt.
+const (
+	ForInvoice  PaidFor = "invoice"
+	ForPurchase PaidFor = "purchase"
+)
+
+// Teller is who states a payment's amount. Each gives way to those before it.
+type Teller int
+
+// The tellers. They are stored as these numbers.
+const (
+	ToldByWebhook Teller = iota
+	ToldByFile
+	ToldByHand
+)
+
+// Converted is a payment in another currency.
+type Converted struct {
+	Currency money.Currency `json:"currency"`
+	Paid     money.Amount   `json:"paid"`
+	Tax      money.Amount   `json:"tax,omitzero"`
+	Shipping money.Amount   `json:"shipping,omitzero"`
+}
+
+// PaymentTotals is what had been taken back of a payment at some time, with no word of which refunds and disputes.
+type PaymentTotals struct {
+	// Of is the amount that Refunded was taken from, which may include what was never captured.
+	Of       money.Amount `json:"of"`
+	Refunded money.Amount `json:"refunded,omitzero"`
+	// RefundedAt is when the last of the refunds was made, if that is known.
+	RefundedAt time.Time    `json:"refunded_at,omitzero"`
+	Disputed   money.Amount `json:"disputed,omitzero"`
+	Won        bool         `json:"won,omitempty"`
+}
+
+// Equal reports whether two totals say the same.
+func (t PaymentTotals) Equal(other PaymentTotals) bool {
+	return t.Of.Equal(other.Of) && t.Refunded.Equal(other.Refunded) && t.RefundedAt.Equal(other.RefundedAt) && t.Disputed.Equal(other.Disputed) && t.Won == other.Won
+}

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
 	"github.com/hookledger/hookledger/internal/platform/audit"
@@ -15,7 +16,7 @@ import (
 func correctionRoutes() []route {
 	return append(exports("/corrections/:id/changes", auth.Export, noFilter, exportChanges),
 		listBy("/corrections", auth.MoveMoney, noFilter, listCorrections, presentCorrection),
-		postBy("/corrections", auth.MoveMoney, reconcile.ParseScope, previewCorrection).creates(),
+		postBy("/corrections", auth.MoveMoney, ledger.ParseFilter, previewCorrection).creates(),
 		get("/corrections/:id", auth.MoveMoney, getCorrection),
 		listBy("/corrections/:id/changes", auth.MoveMoney, noFilter, listChanges, presentChange),
 		post("/corrections/:id/confirm", auth.MoveMoney, withReason(reconcile.PostCorrection, getCorrection)),
@@ -59,8 +60,8 @@ func listCorrections(c *call, _ none, page query.Page) (query.List[reconcile.Cor
 	return reconcile.ListCorrections(c.ctx, c.DB, page)
 }
 
-func previewCorrection(c *call, scope reconcile.Scope, _ none) (correctionReply, error) {
-	id, err := reconcile.PreviewCorrection(c.ctx, c.DB, c.actor, scope)
+func previewCorrection(c *call, filter ledger.Filter, _ none) (correctionReply, error) {
+	id, err := reconcile.PreviewCorrection(c.ctx, c.DB, c.actor, filter)
 	if err != nil {
 		return correctionReply{}, err
 	}

@@ -74,6 +74,9 @@ func parseOwnLedgerFilter(r *query.Reader) ledger.Filter {
 	if filter.View != "" {
 		r.Fail(fault.Invalid("view", "is for staff keys only"))
 	}
+	if filter.Reconciliation != "" {
+		r.Fail(fault.Invalid("reconciliation", "is for staff keys only"))
+	}
 	filter.OurIDsOnly = true
 	return filter
 }

@@ -164,6 +164,8 @@ paths:
         - $ref: "#/components/parameters/kindFilter"
         - $ref: "#/components/parameters/statusFilter"
         - $ref: "#/components/parameters/view"
+        - $ref: "#/components/parameters/reconciliationFilter"
+        - $ref: "#/components/parameters/findingFilter"
         - $ref: "#/components/parameters/refunded"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
@@ -183,6 +185,8 @@ paths:
         - $ref: "#/components/parameters/kindFilter"
         - $ref: "#/components/parameters/statusFilter"
         - $ref: "#/components/parameters/view"
+        - $ref: "#/components/parameters/reconciliationFilter"
+        - $ref: "#/components/parameters/findingFilter"
         - $ref: "#/components/parameters/refunded"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
@@ -200,6 +204,8 @@ paths:
         - $ref: "#/components/parameters/kindFilter"
         - $ref: "#/components/parameters/statusFilter"
         - $ref: "#/components/parameters/view"
+        - $ref: "#/components/parameters/reconciliationFilter"
+        - $ref: "#/components/parameters/findingFilter"
         - $ref: "#/components/parameters/refunded"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
@@ -217,6 +223,8 @@ paths:
         - $ref: "#/components/parameters/kindFilter"
         - $ref: "#/components/parameters/statusFilter"
         - $ref: "#/components/parameters/view"
+        - $ref: "#/components/parameters/reconciliationFilter"
+        - $ref: "#/components/parameters/findingFilter"
         - $ref: "#/components/parameters/refunded"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
@@ -278,6 +286,8 @@ paths:
         - $ref: "#/components/parameters/kindFilter"
         - $ref: "#/components/parameters/statusFilter"
         - $ref: "#/components/parameters/view"
+        - $ref: "#/components/parameters/reconciliationFilter"
+        - $ref: "#/components/parameters/findingFilter"
         - $ref: "#/components/parameters/refunded"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
@@ -720,6 +730,7 @@ paths:
         - {name: reason, in: query, schema: {type: string}}
         - $ref: "#/components/parameters/sourceFilter"
         - {name: detail, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/reconciliationFilter"
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
       responses: {"200": {$ref: "#/components/responses/HeldEventListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
@@ -1056,8 +1067,8 @@ paths:
       responses: {"200": {$ref: "#/components/responses/ReconciliationListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     post:
       operationId: compareLog
-      summary: Compare a provider's message log with the books
-      description: "Moves no money. Needs source, from and to. Columns go by their usual names, Twilio's among them, unless the column_ parameters name their headers."
+      summary: Compare a provider's message log, or Stripe's export of payments, with the books
+      description: "Moves no money. Needs source, from and to. Columns go by their usual names, Twilio's among them, unless the column_ parameters name their headers. An odd row is listed, and a file of another source is refused."
       tags: [Reconciliation]
       x-roles: [finance, admin]
       parameters:
@@ -1173,13 +1184,14 @@ paths:
       tags: [Reconciliation]
       x-roles: [finance, admin]
       parameters:
-        - {name: reconciliation, in: query, schema: {type: string}, description: Only the debits that differ from that log.}
         - $ref: "#/components/parameters/accountFilter"
         - $ref: "#/components/parameters/event"
         - $ref: "#/components/parameters/message_id"
         - $ref: "#/components/parameters/kindFilter"
         - $ref: "#/components/parameters/statusFilter"
         - $ref: "#/components/parameters/view"
+        - $ref: "#/components/parameters/reconciliationFilter"
+        - $ref: "#/components/parameters/findingFilter"
         - $ref: "#/components/parameters/refunded"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
@@ -1532,13 +1544,15 @@ components:
     paymentFilter: {name: payment_id, in: query, schema: {type: string}, description: "The provider's."}
     paymentView: {name: view, in: query, schema: {type: string, enum: [worth_differs, refunded, disputed]}}
     audience: {name: audience, in: query, schema: {type: string, enum: [staff, customer]}, description: "For staff keys only. A customer's statement has nothing of a provider's, and no staff note."}
+    reconciliationFilter: {name: reconciliation, in: query, schema: {type: string}, description: Only what that reconciliation lists. For staff keys only.}
+    findingFilter: {name: finding, in: query, schema: {type: string, enum: [segments, cost, account, not_billable_in_log, not_in_log]}, description: Why the reconciliation lists the debits; segments by default.}
     refunded: {name: refunded, in: query, schema: {type: boolean}}
     outcomeFilter: {name: outcome, in: query, schema: {$ref: "#/components/schemas/Outcome"}}
     originFilter: {name: origin, in: query, schema: {$ref: "#/components/schemas/Origin"}}
     directionFilter: {name: direction, in: query, schema: {$ref: "#/components/schemas/Direction"}}
     numberFilter: {name: number, in: query, schema: {type: string}, description: "A phone number, however it is typed."}
     month: {name: month, in: query, schema: {type: string}, description: "A UTC month such as 2026-01, in place of from and to."}
-    class: {name: class, in: query, schema: {type: string, enum: [matched, lost, not_in_log, listed_twice, differs]}, description: lost by default.}
+    class: {name: class, in: query, schema: {type: string, enum: [matched, lost, not_in_log, listed_twice, differs, unreadable]}, description: lost by default.}
     card: {name: card, in: query, schema: {type: string, enum: [default, account]}}
     channel: {name: channel, in: query, schema: {type: string}}
     prefix: {name: prefix, in: query, schema: {type: string}}
@@ -2459,7 +2473,7 @@ components:
         passed_over: {type: array, items: {type: string}, description: "The first 20 rows that are totals or headings, and so are not among `rows`."}
     Reconciliation:
       type: object
-      required: [id, source, from, to, stage, rows, outside_window, totals, counts, results, ignored_columns, passed_over, actor, created_at]
+      required: [id, source, from, to, stage, rows, outside_window, totals, counts, results, ignored_columns, passed_over, actor, created_at, agrees, odd_rows, unpaid, read_back]
       properties:
         id: {type: string}
         source: {type: string}
@@ -2475,11 +2489,15 @@ components:
         passed_over: {type: array, items: {type: string}, description: "The first 20 rows that are totals or headings, and so are not among `rows`."}
         actor: {type: string}
         created_at: {$ref: "#/components/schemas/Time"}
+        agrees: {type: boolean, description: "True only if no row needs a look."}
+        odd_rows: {type: array, items: {type: string}, description: "Why a cell could not be read, for the first 20 such rows."}
+        unpaid: {type: integer, description: "An export's rows that brought no money, and so are not among `rows`."}
+        read_back: {type: boolean, description: "True where the rows are only those that a read-back left for finance."}
     LogRow:
       type: object
-      required: [message_id, message, account, occurred_at, status, from, to, log_segments, our_segments, log_amount, log_currency, our_amount, our_currency, note, result, debit]
+      required: [message_id, message, account, occurred_at, status, from, to, log_segments, our_segments, log_amount, log_currency, our_amount, our_currency, note, result, debit, detail]
       properties:
-        message_id: {type: string}
+        message_id: {type: string, description: "Or the payment's ID."}
         message: {type: [string, "null"]}
         account: {type: [string, "null"]}
         occurred_at: {$ref: "#/components/schemas/TimeOrNull"}
@@ -2495,6 +2513,7 @@ components:
         note: {type: [string, "null"], description: "A code that says why the row is in its class, where that is not plain."}
         result: {type: [string, "null"], description: "A lost message's, as previewed and then as posted."}
         debit: {$ref: "#/components/schemas/AmountOrNull"}
+        detail: {type: [string, "null"], description: "Why a cell could not be read, or how a payment differs."}
     LostInput:
       type: object
       properties:

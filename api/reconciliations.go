@@ -42,10 +42,15 @@ type reconciliationReply struct {
 	Totals money.Totals `json:"totals"`
 	// By class.
 	Counts map[reconcile.Class]int `json:"counts"`
+	// True only if no row needs a look.
+	Agrees bool `json:"agrees"`
 	// What posting the lost messages would do or, once done, what it did.
 	Results        []lostResultReply `json:"results"`
 	IgnoredColumns []string          `json:"ignored_columns"`
 	PassedOver     []string          `json:"passed_over"`
+	OddRows        []string          `json:"odd_rows"`
+	Unpaid         int               `json:"unpaid"`
+	ReadBack       bool              `json:"read_back"`
 	Actor          audit.Actor       `json:"actor"`
 	CreatedAt      instant           `json:"created_at"`
 }
@@ -67,7 +72,7 @@ func stageOf(p bulk.Progress) stage {
 }
 
 type lostResultReply struct {
-	// debited, filed, known, conflict, changed, or the reason of a hold.
+	// debited, corrected, credited, reversed, filed, known, conflict, changed, or the reason of a hold.
 	Result   bulk.Result  `json:"result"`
 	Currency optional     `json:"currency"`
 	Messages int          `json:"messages"`
@@ -82,7 +87,8 @@ func presentReconciliation(r reconcile.Reconciliation) reconciliationReply {
 	return reconciliationReply{
 		ID: r.ID, Source: r.Source, From: instant(r.From), To: instant(r.To), Stage: stageOf(r.Progress), Actor: r.Actor, CreatedAt: instant(r.CreatedAt),
 		Rows: summary.Rows, OutsideWindow: summary.OutsideWindow, Totals: summary.Totals, Counts: counts,
-		IgnoredColumns: all(summary.IgnoredColumns), PassedOver: all(summary.PassedOver),
+		IgnoredColumns: all(summary.IgnoredColumns), PassedOver: all(summary.PassedOver), OddRows: all(summary.OddRows),
+		Agrees: r.Agrees(), Unpaid: summary.Unpaid, ReadBack: summary.ReadBack,
 		Results: each(r.Totals(), func(t bulk.Total) lostResultReply {
 			return lostResultReply{t.Result, optional(t.Currency), t.Items, t.Charged.Add(t.Credited)}
 		}),
@@ -168,7 +174,8 @@ type logRowReply struct {
 	OurAmount   *money.Amount `json:"our_amount"`
 	OurCurrency optional      `json:"our_currency"`
 	// A code that says why the row is in its class, where that is not plain.
-	Note optional `json:"note"`
+	Note   optional `json:"note"`
+	Detail optional `json:"detail"`
 	// A lost message's, as previewed and then as posted.
 	Result optional      `json:"result"`
 	Debit  *money.Amount `json:"debit"`
@@ -179,7 +186,7 @@ func presentLogRow(r reconcile.Row) logRowReply {
 		MessageID: r.MessageID, Message: r.Message, Account: optional(r.Account), OccurredAt: unlessZero(r.OccurredAt), Status: optional(r.Status),
 		From: optional(r.From), To: optional(r.To), LogSegments: r.LogSegments, OurSegments: r.OurSegments,
 		LogAmount: r.LogAmount, LogCurrency: optional(r.LogCurrency), OurAmount: r.OurAmount, OurCurrency: optional(r.OurCurrency),
-		Note: optional(r.Note), Result: optional(r.Result), Debit: r.Debit,
+		Note: optional(r.Note), Detail: optional(r.Detail), Result: optional(r.Result), Debit: r.Debit,
 	}
 }
 

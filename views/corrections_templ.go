@@ -18,7 +18,7 @@ import (
 )
 
 // CorrectionsPage starts a correction from a ledger filter, and lists earlier ones.
-func CorrectionsPage(scope reconcile.Scope, list query.List[reconcile.Correction]) templ.Component {
+func CorrectionsPage(filter ledger.Filter, list query.List[reconcile.Correction]) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -35,7 +35,6 @@ func CorrectionsPage(scope reconcile.Scope, list query.List[reconcile.Correction
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		filter := scope.Filter
 		templ_7745c5c3_Var2 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -80,25 +79,29 @@ func CorrectionsPage(scope reconcile.Scope, list query.List[reconcile.Correction
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					if scope.Reconciliation != "" {
-						templ_7745c5c3_Err = Hidden("reconciliation", scope.Reconciliation).Render(ctx, templ_7745c5c3_Buffer)
+					if filter.Reconciliation != "" {
+						templ_7745c5c3_Err = Hidden("reconciliation", filter.Reconciliation).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p>Only the debits that differ from <a href=\"")
+						templ_7745c5c3_Err = Hidden("finding", filter.Finding).Render(ctx, templ_7745c5c3_Buffer)
+						if templ_7745c5c3_Err != nil {
+							return templ_7745c5c3_Err
+						}
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p>Only the debits that <a href=\"")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
 						var templ_7745c5c3_Var5 string
-						templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(Path("/reconcile", scope.Reconciliation)).ResolveURL(ctx)
+						templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(Path("/reconcile", filter.Reconciliation)).ResolveURL(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 21, Col: 91}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 21, Col: 80}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "\">this log</a>. Each takes the log’s count and keeps its own rate.</p>")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "\">this log</a> lists. Each takes the log’s count and keeps its own rate.</p>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -201,7 +204,7 @@ func CorrectionsPage(scope reconcile.Scope, list query.List[reconcile.Correction
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = Text(scopeWords(row.Data.V.Scope)).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Text(ledgerFilterWords(row.Data.V.Filter)).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -476,9 +479,9 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 							return templ_7745c5c3_Err
 						}
 						var templ_7745c5c3_Var22 string
-						templ_7745c5c3_Var22, templ_7745c5c3_Err = templruntime.NewAttributeExpression(scopeURL(c.Data.V.Scope)).ResolveURL(ctx)
+						templ_7745c5c3_Var22, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ledgerURL(c.Data.V.Filter)).ResolveURL(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 82, Col: 39}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 82, Col: 41}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var22)
 						if templ_7745c5c3_Err != nil {
@@ -488,7 +491,7 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = Text(scopeWords(c.Data.V.Scope)).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Text(ledgerFilterWords(c.Data.V.Filter)).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

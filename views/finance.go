@@ -35,6 +35,14 @@ var ledgerViews = map[ledger.View]struct{ name, lede string }{
 	ledger.BelowCost:        {"Below cost", "Debits that took less than their message cost you. Only a cost in the account’s currency is compared."},
 }
 
+var findingWords = map[ledger.Finding]string{
+	ledger.OtherSegments: "Counts that differ from a log",
+	ledger.OtherCost:     "Amounts that differ from a log",
+	ledger.OtherAccount:  "Another account’s, by a log",
+	ledger.NotBillable:   "Failed, by a log",
+	ledger.NotInLog:      "Missing from a log",
+}
+
 // ledgerURL leads to the entries of a filter.
 func ledgerURL(f ledger.Filter) string {
 	var refunded string
@@ -42,7 +50,8 @@ func ledgerURL(f ledger.Filter) string {
 		refunded = strconv.FormatBool(*f.Refunded)
 	}
 	return URL("/ledger", "account", f.Account.String(), "event", f.Event, "message_id", f.MessageID, "kind", string(f.Kind),
-		"status", string(f.Status), "view", string(f.View), "refunded", refunded, "from", Stamp(f.Window.From), "to", Stamp(f.Window.To))
+		"status", string(f.Status), "view", string(f.View), "reconciliation", f.Reconciliation, "finding", string(f.Finding),
+		"refunded", refunded, "from", Stamp(f.Window.From), "to", Stamp(f.Window.To))
 }
 
 // ledgerFilterWords spells a filter out, so that a preview says what it is of.
@@ -55,6 +64,9 @@ func ledgerFilterWords(f ledger.Filter) string {
 	}
 	if f.View != "" {
 		add("", ledgerViews[f.View].name)
+	}
+	if f.Reconciliation != "" {
+		add("", findingWords[cmp.Or(f.Finding, ledger.OtherSegments)])
 	}
 	add("account ", f.Account.String())
 	add("event ", f.Event)

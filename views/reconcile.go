@@ -20,9 +20,10 @@ var logClasses = map[reconcile.Class]struct {
 }{
 	reconcile.Matched:     {"Matched", "In the log, and known here.", Good},
 	reconcile.Lost:        {"Lost", "In the log, and no webhook told of it.", Bad},
-	reconcile.NotInLog:    {"Not in the log", "Debited here, and nowhere in the file.", Warn},
-	reconcile.ListedTwice: {"Listed twice", "A further row of the same message.", Violet},
-	reconcile.Differs:     {"Differs", "Another account, count or amount.", Orange},
+	reconcile.NotInLog:    {"Not in the log", "In the books, and nowhere in the file.", Warn},
+	reconcile.ListedTwice: {"Listed twice", "A further row of the same ID.", Violet},
+	reconcile.Differs:     {"Differs", "Held, failed, or of another account, count or amount.", Orange},
+	reconcile.Unreadable:  {"Unreadable", "A cell that matters could not be read.", Pink},
 }
 
 var logNotes = map[rules.Note]string{
@@ -37,8 +38,10 @@ var logNotes = map[rules.Note]string{
 	"segments":            "Segments differ",
 	"cost":                "Amount differs",
 	"segments_and_cost":   "Segments and amount differ",
-	"not_billable_in_log": "Debited, but not billable by the log",
+	"not_billable_in_log": "Debited, and failed by the log",
 	"refunded":            "Refunded",
+	"untold":              "Known, but not in full",
+	"payment":             "Contradicted",
 }
 
 var logColumnHints = map[string]string{
@@ -50,14 +53,20 @@ var logColumnHints = map[string]string{
 	"account":    "Without it, whoever owned your number at the time pays.",
 }
 
-func lostResult(result bulk.Result) (string, Tone) {
+var lostMoves = map[bulk.Result][2]string{
+	reconcile.Debited: {"To debit", "Debited"}, reconcile.Corrected: {"To correct", "Corrected"},
+	reconcile.Credited: {"To credit", "Credited"}, reconcile.Reversed: {"To take back", "Taken back"},
+	reconcile.Filed: {"Nothing to pay", "Filed, nothing to pay"},
+}
+
+// lostResult words what posting did or, until it has, what it would do.
+func lostResult(result bulk.Result, posted bool) (string, Tone) {
+	if words, moves := lostMoves[result]; moves && posted {
+		return words[1], Good
+	} else if moves {
+		return words[0], Info
+	}
 	switch result {
-	case reconcile.Debited:
-		return "Debited", Good
-	case reconcile.Corrected:
-		return "Corrected", Good
-	case reconcile.Filed:
-		return "Filed, nothing to pay", Info
 	case reconcile.Known:
 		return "Arrived meanwhile", Neutral
 	case bulk.Changed:
@@ -69,10 +78,6 @@ func lostResult(result bulk.Result) (string, Tone) {
 	}
 }
 
-func ofAnotherAccount(row reconcile.Row) bool { return row.Note == rules.OtherAccount }
-
-func ofItsOwnAccount(row reconcile.Row) bool { return !ofAnotherAccount(row) }
-
 func lostHeld(results bulk.Totals) (held int) {
 	for _, result := range results {
 		if reconcile.IsHeld(result.Result) {
@@ -82,15 +87,39 @@ func lostHeld(results bulk.Totals) (held int) {
 	return held
 }
 
+func logNoun(r reconcile.Reconciliation) string {
+	if r.Summary.V.Payments {
+		return "payment"
+	}
+	return "message"
+}
+
+func reconciliationTitle(r reconcile.Reconciliation) string {
+	switch summary := r.Summary.V; {
+	case summary.ReadBack:
+		return "Read-back of " + r.Source.String()
+	case summary.Payments:
+		return "Payments of " + r.Source.String()
+	}
+	return "Log of " + r.Source.String()
+}
+
 func reconciliationAnswer(r reconcile.Reconciliation) (Tone, string) {
-	counts := r.Summary.V.Counts
-	lost, others := Plural(r.Lost(), "lost message", "lost messages"), counts[reconcile.NotInLog]+counts[reconcile.Differs]+counts[reconcile.ListedTwice]
-	changed := r.Totals().Of(bulk.Changed).Items()
+	tone, sentence := lostAnswer(r)
+	if r.Others() == 0 {
+		return tone, sentence
+	}
+	if r.Lost() > 0 {
+		return Warn, sentence + " " + Plural(r.Others(), "other row needs", "other rows need") + " a look."
+	}
+	return Warn, Plural(r.Others(), "row needs", "rows need") + " a look."
+}
+
+func lostAnswer(r reconcile.Reconciliation) (Tone, string) {
+	lost, changed := Plural(r.Lost(), "lost "+logNoun(r), "lost "+logNoun(r)+"s"), r.Totals().Of(bulk.Changed).Items()
 	switch {
-	case r.Lost() == 0 && others == 0:
-		return Good, "The log and the books agree."
 	case r.Lost() == 0:
-		return Warn, fmt.Sprintf("Nothing was lost. %s a look.", Plural(others, "row needs", "rows need"))
+		return Good, "The log and the books agree."
 	case r.State == bulk.Running:
 		return Info, "Posting " + lost + ". You can leave this page."
 	case r.State == bulk.Finished && changed > 0:
@@ -106,8 +135,10 @@ func reconciliationAnswer(r reconcile.Reconciliation) (Tone, string) {
 
 func reconciliationState(r reconcile.Reconciliation) (string, Tone) {
 	switch {
-	case r.Lost() == 0:
-		return "Nothing lost", Good
+	case r.Agrees():
+		return "Agrees", Good
+	case r.Lost() == 0, r.State == bulk.Finished && r.Others() > 0:
+		return "Needs a look", Warn
 	case r.State == bulk.Expired:
 		return "Never posted", Neutral
 	default:
@@ -128,20 +159,6 @@ func stageState(p bulk.Progress) (string, Tone) {
 	default:
 		return "Posted", Good
 	}
-}
-
-func scopeWords(scope reconcile.Scope) string {
-	if scope.Reconciliation == "" {
-		return ledgerFilterWords(scope.Filter)
-	}
-	return "Counts that differ from a log: " + ledgerFilterWords(scope.Filter)
-}
-
-func scopeURL(scope reconcile.Scope) string {
-	if scope.Reconciliation == "" {
-		return ledgerURL(scope.Filter)
-	}
-	return URL(Path("/reconcile", scope.Reconciliation), "class", string(reconcile.Differs))
 }
 
 func correctionState(c reconcile.Correction) (string, Tone) {

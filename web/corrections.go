@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 
+	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/query"
@@ -22,18 +23,18 @@ func (c *Console) correctionRoutes() []Route {
 
 func (c *Console) correctionsPage(r *request) error {
 	reader := r.query()
-	scope, page := reconcile.ParseScope(reader), reader.Page()
+	filter, page := ledger.ParseFilter(reader), reader.Page()
 	list, err := reconcile.ListCorrections(r.ctx, c.DB, page)
-	return r.showFiltered(views.CorrectionsPage(scope, list), cmp.Or(err, reader.Done()))
+	return r.showFiltered(views.CorrectionsPage(filter, list), cmp.Or(err, reader.Done()))
 }
 
 func (c *Console) previewCorrection(r *request) error {
 	reader := query.NewReader(r.http.PostForm)
-	scope := reconcile.ParseScope(reader)
+	filter := ledger.ParseFilter(reader)
 	if err := reader.Done(); err != nil {
 		return err
 	}
-	id, err := reconcile.PreviewCorrection(r.ctx, c.DB, r.actor, scope)
+	id, err := reconcile.PreviewCorrection(r.ctx, c.DB, r.actor, filter)
 	if err != nil {
 		return err
 	}

@@ -128,7 +128,11 @@ func (c *Console) reconciliationPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.show(views.ReconciliationPage(found, class, rows))
+	notes, err := reconcile.Notes(r.ctx, c.DB, found.ID)
+	if err != nil {
+		return err
+	}
+	return r.show(views.ReconciliationPage(found, notes, class, rows))
 }
 
 func (c *Console) exportReconciled(r *request, format sheet.Format) error {

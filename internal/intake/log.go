@@ -45,7 +45,7 @@ func CompareLog(ctx context.Context, q postgres.Querier, from source.Source, row
 	arrivals := make([]*arrival, len(rows))
 	for i, facts := range rows {
 		arrivals[i] = &arrival{Arrival: rules.Arrival{
-			Delivery:  journal.Delivery{Source: from.Name, SubjectID: facts.Message.ID, Origin: event.OriginReconciliation},
+			Delivery:  journal.Delivery{Source: from.Name, SubjectID: facts.SubjectID(), Origin: event.OriginReconciliation},
 			Namespace: from.Namespace, Facts: facts,
 		}}
 	}

@@ -65,6 +65,9 @@ func (w *wanted) addEvent(a *arrival) {
 	message := a.Facts.Message
 	own, outside := message.Addresses()
 	w.messageIDs = append(w.messageIDs, message.ID)
+	if message.Alias != "" {
+		w.messageIDs = append(w.messageIDs, message.Alias)
+	}
 	if named == "" || a.Delivery.Origin == event.OriginReconciliation {
 		w.own, w.unnamedIDs = append(w.own, own), append(w.unnamedIDs, message.ID)
 	}

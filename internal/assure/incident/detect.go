@@ -25,6 +25,14 @@ const secondDebits = `
 			by_thread AS (PARTITION BY m.message_id, m.thread, m.direction ORDER BY e.id IS DISTINCT FROM m.entry, e.posted_at, e.id)
 	) ranked WHERE first_entry IS NOT NULL`
 
+// A log's bare ID was once posted beside its group's own key for the same recipient.
+const secondGroupDebits = `
+	SELECT 'second_debit', greatest(bare.entry, keyed.entry), least(bare.entry, keyed.entry), bare.message_id, bare.source
+	FROM messages keyed JOIN messages bare ON bare.message_id = split_part(keyed.message_id, ':', 1) AND bare.namespace = keyed.namespace
+		AND bare.outside_address = keyed.outside_address AND bare.direction = keyed.direction
+	WHERE strpos(keyed.message_id, ':') > 0 AND keyed.entry IS NOT NULL AND bare.entry IS NOT NULL
+		AND keyed.source IN (SELECT name FROM sources WHERE provider IN ('telnyx', 'whatsapp'))`
+
 const secondPayments = `
 	SELECT 'second_payment', id, first_entry, payment_id, source FROM (
 		SELECT e.id, p.payment_id, p.source,
@@ -48,7 +56,7 @@ const alreadySettled = `
 
 // Detect opens an incident for each extra entry in the books that has none, and returns how many it opened.
 func Detect(ctx context.Context, db *sqlx.DB) (int, error) {
-	return detect(ctx, db, secondDebits+` UNION ALL `+secondPayments+` UNION ALL `+alreadySettled)
+	return detect(ctx, db, secondDebits+` UNION ALL `+secondGroupDebits+` UNION ALL `+secondPayments+` UNION ALL `+alreadySettled)
 }
 
 // DetectSettled is Detect for the IDs that an earlier system settled. Call it after their import has committed.

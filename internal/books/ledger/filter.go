@@ -5,6 +5,7 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
@@ -44,6 +45,33 @@ const CostSQL = `CASE WHEN m.cost IS NULL THEN (
 // Views lists every view.
 var Views = []View{DebitedButFailed, AmountDiffers, SegmentsAssumed, BelowCost}
 
+// Finding is why a reconciliation lists a debit.
+type Finding string
+
+// The findings. The first is the default.
+const (
+	OtherSegments Finding = "segments"
+	OtherCost     Finding = "cost"
+	OtherAccount  Finding = "account"
+	NotBillable   Finding = "not_billable_in_log"
+	NotInLog      Finding = "not_in_log"
+)
+
+// Findings lists every finding.
+var Findings = []Finding{OtherSegments, OtherCost, OtherAccount, NotBillable, NotInLog}
+
+func (f Finding) rows() string {
+	switch f {
+	case NotInLog:
+		return `class = 'not_in_log'`
+	case OtherAccount, NotBillable:
+		return `class = 'differs' AND note = '` + string(f) + `'`
+	case OtherCost:
+		return `class = 'differs' AND note IN ('cost', 'segments_and_cost')`
+	}
+	return `class = 'differs' AND note IN ('segments', 'segments_and_cost')`
+}
+
 // Filter narrows the ledger. An empty field matches all. A sandbox's entries match only where Account names it.
 type Filter struct {
 	Account ident.Account `json:"account,omitempty"`
@@ -55,6 +83,9 @@ type Filter struct {
 	Kind      Kind         `json:"kind,omitempty"`
 	Status    event.Status `json:"status,omitempty"`
 	View      View         `json:"view,omitempty"`
+	// Reconciliation keeps only the debits that one lists for Finding.
+	Reconciliation string  `json:"reconciliation,omitempty"`
+	Finding        Finding `json:"finding,omitempty"`
 	// Refunded keeps only the debits that have a refund, or only those that have none.
 	Refunded *bool        `json:"refunded,omitempty"`
 	Window   query.Window `json:"window"`
@@ -62,7 +93,7 @@ type Filter struct {
 	OurIDsOnly bool `json:"our_ids_only,omitempty"`
 }
 
-// ParseFilter reads account, event, message_id, kind, status, view, refunded, from and to.
+// ParseFilter reads account, event, message_id, kind, status, view, reconciliation, finding, refunded, from and to.
 func ParseFilter(r *query.Reader) Filter {
 	filter := Filter{
 		Account:   ident.Account(r.Text("account")),
@@ -72,6 +103,12 @@ func ParseFilter(r *query.Reader) Filter {
 		Status:    query.OneOf(r, "status", event.Statuses),
 		View:      query.OneOf(r, "view", Views),
 		Window:    r.Window(),
+
+		Reconciliation: r.Text("reconciliation"),
+		Finding:        query.OneOf(r, "finding", Findings),
+	}
+	if filter.Finding != "" && filter.Reconciliation == "" {
+		r.Fail(fault.Invalid("finding", "needs a reconciliation"))
 	}
 	if refunded := query.OneOf(r, "refunded", []string{"true", "false"}); refunded != "" {
 		filter.Refunded = new(refunded == "true")
@@ -99,7 +136,8 @@ func (f Filter) Where() *postgres.Where {
 		where.And(`e.id = ANY (ARRAY(SELECT id FROM entries WHERE message IN (SELECT id FROM ` + messages + `)))`)
 	}
 
-	where.AndIf(f.View != "" || f.Refunded != nil, "e.kind = 'debit'")
+	where.AndIf(f.Reconciliation != "", "e.message IN (SELECT message FROM reconciliation_rows WHERE reconciliation = ? AND "+f.Finding.rows()+")", f.Reconciliation)
+	where.AndIf(f.View != "" || f.Refunded != nil || f.Reconciliation != "", "e.kind = 'debit'")
 	where.AndIf(f.View == DebitedButFailed, "e.message IN (SELECT id FROM messages m WHERE status = ANY (?) OR "+failedInPart+")", postgres.Array(event.Failures))
 	where.AndIf(f.View == AmountDiffers, "e.message IN (SELECT id FROM messages m WHERE "+hasOtherAmount+")")
 	where.AndIf(f.View == SegmentsAssumed, stillAssumed)

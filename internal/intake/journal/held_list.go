@@ -29,11 +29,13 @@ type HeldFilter struct {
 	Source ident.Source
 	// Detail is a hold's exact sentence, as a HeldGroup has it.
 	Detail string
+	// Reconciliation keeps only the events of the messages or payments that one lists.
+	Reconciliation string
 }
 
-// ParseHeldFilter reads "reason", "source" and "detail".
+// ParseHeldFilter reads "reason", "source", "detail" and "reconciliation".
 func ParseHeldFilter(r *query.Reader) HeldFilter {
-	return HeldFilter{Reason: query.OneOf(r, "reason", event.HoldReasons), Source: ident.Source(r.Text("source")), Detail: r.Text("detail")}
+	return HeldFilter{query.OneOf(r, "reason", event.HoldReasons), ident.Source(r.Text("source")), r.Text("detail"), r.Text("reconciliation")}
 }
 
 // ListHeld returns a page of held events, newest first. Those of smoke runs are left out.
@@ -45,6 +47,8 @@ func ListHeld(ctx context.Context, q postgres.Querier, filter HeldFilter, page q
 	where.AndIf(filter.Reason != "", "holds.reason = ?", filter.Reason)
 	where.AndIf(filter.Detail != "", "holds.detail = ?", filter.Detail)
 	where.AndIf(filter.Source != "", "events.source = ?", filter.Source)
+	where.AndIf(filter.Reconciliation != "", `(events.subject_id, events.namespace) IN (
+		SELECT message_id, r.namespace FROM reconciliation_rows JOIN reconciliations r ON r.id = reconciliation WHERE r.id = ? AND class IN ('differs', 'lost'))`, filter.Reconciliation)
 	return query.Newest(ctx, q, `SELECT `+heldEventColumns+` FROM`+heldOutsideSandboxes, &where, "holds.event", page,
 		func(row HeldEvent) ident.Event { return row.ID })
 }

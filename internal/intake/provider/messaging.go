@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/hookledger/hookledger/internal/intake/provider/payload"
@@ -23,6 +24,10 @@ type Messaging struct {
 	ReportsSending bool
 	// OmitsPlus is set where the provider documents that its numbers are international, and written with no plus.
 	OmitsPlus bool
+	// Groups is set where a group message bills for each recipient, under its ID and theirs, while a log has its bare ID.
+	Groups bool
+	// IDs matches this provider's message IDs and no other's. It is nil where their shape tells nothing.
+	IDs *regexp.Regexp
 	// KnownLog is set where the provider's export has the usual column names, so that nobody needs to pick them.
 	KnownLog bool
 }
@@ -65,6 +70,9 @@ func (m Messaging) BillLogged(message *event.Message, cost *money.Amount) {
 	}
 	if m.Log != nil {
 		m.Log(message, cost)
+	}
+	if m.Groups && message.Status != event.Received && message.To != "" && !strings.Contains(message.ID, ":") {
+		message.Alias = message.ID + ":" + string(message.To)
 	}
 }
 

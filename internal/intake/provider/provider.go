@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -46,6 +47,13 @@ var ErrCannotSend = errors.New("this provider sends no such event")
 type Handshaker interface {
 	// Handshake returns the body to answer with, if the query carries the source's token.
 	Handshake(query url.Values, token secret.Text) (answer string, ok bool)
+}
+
+// PaymentExporter is a provider whose payments are reconciled from a file that it exports.
+type PaymentExporter interface {
+	ExportColumns() []sheet.Column
+	// ReadExported returns nil for a row that brought no money. A fault stays on the row.
+	ReadExported(row *sheet.Row, file *sheet.Reader, settings Settings) *event.Facts
 }
 
 // Traits is what set-up, the gate and the console need to know of a provider.

@@ -46,7 +46,7 @@ func (b *Books) NeedDebits(a *Arrival) (messages []ident.Message) {
 			return nil
 		}
 	}
-	for _, filed := range b.messages[facts.Message.ID] {
+	for _, filed := range b.filedUnder(facts.Message) {
 		next := *filed
 		if learn(&next, facts); b.changesPrice(a, filed, &next) {
 			messages = append(messages, filed.ID)

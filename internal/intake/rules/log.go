@@ -8,6 +8,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
@@ -26,17 +27,29 @@ const (
 	OtherCost        Note = "cost"
 	OtherOfBoth      Note = "segments_and_cost"
 	NotBillableInLog Note = "not_billable_in_log"
+	// Untold is a known payment's refund, dispute, tax or account that no webhook told of.
+	Untold Note = "untold"
+	// OtherPayment is a payment that the export contradicts, so that posting it would mend nothing.
+	OtherPayment Note = "payment"
 )
 
 // Finding is a row of a provider's log beside the books.
 type Finding struct {
 	// Lost means that no webhook has filed the message, made it billable as the log does, or told what picks its rate.
 	Lost bool
-	// Differs means another account, other segments or another amount.
+	// Differs needs a look for any other reason, which Note gives.
 	Differs bool
+	// Known is set where the books have the message or payment, or hold it. Namespace is then the one that it is filed under, if it is.
+	Known     bool
+	Namespace event.Namespace
+	Account   ident.Account
+	// News is set where the row tells a filed message a count, a text, a status or a cost.
+	News bool
 	// OtherTry is set where the row is of another channel than the books are, so that its count is not theirs.
 	OtherTry bool
 	Note     Note
+	// Detail says more of a payment's note, in a sentence.
+	Detail string
 	// Filed is the zero row where the books lack the message.
 	Filed inbox.Message
 	// Segments, Amount and Currency are ours, to set beside the log's.
@@ -47,13 +60,21 @@ type Finding struct {
 
 // Compare judges a log's row, and changes nothing. Debits and Card must cover the priced messages.
 func (b *Books) Compare(row *Arrival) Finding {
+	if row.Facts.Payment != nil {
+		return b.comparePayment(row)
+	}
 	stated, try := row.Facts.Message, b.attempt(row, row.Facts, nil)
 	var found Finding
 	var debit Debit
 	var untold Note
 	filed := b.findMessage(try)
+	found.Known = filed != nil || len(b.heldBeside(try)) > 0 || try.dismissal != ""
 	if filed != nil {
 		debit = b.Debits[filed.ID]
+		found.Namespace, found.Account, found.News = filed.Namespace, filed.Account, learn(new(*filed), row.Facts) || (filed.Cost == nil && row.Facts.Cost != nil)
+		if b.adopted[Adoption{try.Namespace, filed.ID.String()}] {
+			found.Namespace = try.Namespace
+		}
 		found.setOurs(*filed, debit.Standing, row.Facts)
 		found.OtherTry = !stated.ChannelAssumed && stated.Channel != filed.Channel
 		untold = b.untold(try, filed, debit)
@@ -61,16 +82,16 @@ func (b *Books) Compare(row *Arrival) Finding {
 
 	billing, billable := found.Filed.Billing, b.chargeOf(try, found.Filed.Channel) != event.ChargeNone
 	open := filed == nil || !billing.Priced()
-	otherSegments := billing == inbox.Debited && filed.Channel.BySegment() && !found.OtherTry && takesAnyCount(filed) &&
+	otherSegments := billing == inbox.Debited && filed.Channel.BySegment() && !found.OtherTry && takesAnyCount(filed) && !debit.Refunded() &&
 		stated.Segments > 0 && found.Segments > 0 && stated.Segments != found.Segments
 	otherAmount := found.otherAmount(row.Facts)
 	switch {
 	case open && b.settledEarlier(stated.ID, row.Namespace, found.Filed.Namespace), billing == inbox.Settled && !otherAmount:
-		found.Note = SettledEarlier
+		found.Known, found.Note = true, SettledEarlier
 	case (open || untold != "") && try.dismissal != "":
 		found.Note = Note(event.StateDismissed)
 	case (open || untold != "") && b.staysHeld(try, filed):
-		found.Note = Note(event.StateHeld)
+		found.Differs, found.Note = true, Note(event.StateHeld)
 	case filed == nil:
 		found.Lost = true
 	case open && billable:
@@ -79,14 +100,14 @@ func (b *Books) Compare(row *Arrival) Finding {
 		found.Differs, found.Note = true, OtherAccount
 	case untold != "":
 		found.Lost, found.Note = true, untold
+	case billing == inbox.Debited && !billable && !debit.Refunded() && debit.Paid().Sign() > 0 && !found.OtherTry && failure(stated.Status):
+		found.Differs, found.Note = true, NotBillableInLog
 	case otherSegments && otherAmount:
 		found.Differs, found.Note = true, OtherOfBoth
 	case otherSegments:
 		found.Differs, found.Note = true, OtherSegments
 	case otherAmount:
 		found.Differs, found.Note = true, OtherCost
-	case billing == inbox.Debited && !billable:
-		found.Note = NotBillableInLog
 	}
 	return found
 }

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/value/address"
@@ -80,7 +81,20 @@ func (b *Books) findMessage(try attempt) *inbox.Message {
 			twin = filed
 		}
 	}
+	for _, filed := range b.messages[stated.Alias] {
+		if filed.Namespace == try.Namespace && filed.Outside == outside && filed.Direction == stated.Status.Direction() {
+			return filed
+		}
+	}
 	return twin
+}
+
+// filedUnder returns every message that has either of an event's keys, in any namespace.
+func (b *Books) filedUnder(stated *event.Message) []*inbox.Message {
+	if stated.Alias == "" {
+		return b.messages[stated.ID]
+	}
+	return slices.Concat(b.messages[stated.ID], b.messages[stated.Alias])
 }
 
 // contradictions leaves out the account of a message that is not priced yet, if it was only inferred or is overruled.

@@ -85,7 +85,7 @@ func (b *Books) NeedRates(a *Arrival, corrects bool) []address.Address {
 	}
 	_, outside := a.Facts.Message.Addresses()
 	addresses := []address.Address{outside}
-	for _, filed := range b.messages[a.Facts.Message.ID] {
+	for _, filed := range b.filedUnder(a.Facts.Message) {
 		addresses = append(addresses, filed.Outside)
 	}
 	for _, contact := range b.known.Contacts {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/intake"
@@ -21,8 +23,11 @@ const batchRows = 500
 // loggedRow is a row in the window. Its facts lack the text, which only a lost message needs.
 type loggedRow struct {
 	Position int64
+	Key      string
 	// Repeated is set on all of a message's rows but the one with the highest status.
 	Repeated bool
+	Flaw     flaw
+	Problem  string
 	Facts    postgres.JSON[*event.Facts]
 }
 
@@ -35,58 +40,94 @@ type logged struct {
 	CostCurrency money.Currency  `db:"cost_currency" json:"cost_currency"`
 }
 
-// classify asks the rules about each staged row in the window, and then lists the debits that the log lacks.
-func classify(ctx context.Context, tx *postgres.Tx, id ID, request Request) (map[Class]int, error) {
+type classifier struct {
+	id       ID
+	from     source.Source
+	summary  *Summary
+	evidence provenance
+}
+
+// classify asks the rules about each staged row in the window, and then lists what the books have and the log lacks.
+func classify(ctx context.Context, tx *postgres.Tx, id ID, request Request, summary *Summary) error {
 	// In key order, two logs that overlap cannot deadlock.
 	if _, err := tx.ExecContext(ctx, `
 		DECLARE log CURSOR FOR
-		SELECT position, row_number() OVER (PARTITION BY message_id ORDER BY rank DESC, position) > 1 AS repeated, bare_facts AS facts
+		SELECT position, message_id AS key, row_number() OVER (PARTITION BY message_id ORDER BY flaw = `+fmt.Sprint(int(unreadable))+`, rank DESC, position) > 1 AS repeated,
+			flaw, problem, bare_facts AS facts
 		FROM staged_log WHERE inside ORDER BY message_id`); err != nil {
-		return nil, err
+		return err
 	}
-	counts := map[Class]int{}
+	summary.Counts = map[Class]int{}
+	c := classifier{id, request.Source, summary, provenance{}}
 	for {
 		batch, err := postgres.Select[loggedRow](ctx, tx, fmt.Sprintf(`FETCH %d FROM log`, batchRows))
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if len(batch) == 0 {
 			break
 		}
-		if err := classifyBatch(ctx, tx, id, request.Source, batch, counts); err != nil {
-			return nil, err
+		if err := c.classifyBatch(ctx, tx, batch); err != nil {
+			return err
 		}
 	}
-	unlogged, err := postgres.Affected(ctx, tx, findUnlogged,
-		id, ident.Floor[ident.Message](request.Window.From.Add(-clockAhead)), request.Source.Namespace, request.Window.From, request.Window.To)
-	if unlogged > 0 {
-		counts[NotInLog] = unlogged
+	if summary.ReadBack {
+		return nil
 	}
-	return counts, err
+	if err := c.evidence.check(ctx, tx, request.Source); err != nil {
+		return err
+	}
+	statement, args := findUnexported, []any{id, request.Source.Namespace, request.Window.From, request.Window.To}
+	if !summary.Payments {
+		statement, args = findUnlogged, append(args, ident.Floor[ident.Message](request.Window.From.Add(-clockAhead)))
+	}
+	unlogged, err := postgres.Affected(ctx, tx, statement, args...)
+	if unlogged > 0 {
+		summary.Counts[NotInLog] = unlogged
+	}
+	return err
 }
 
-func classifyBatch(ctx context.Context, tx *postgres.Tx, id ID, from source.Source, batch []loggedRow, counts map[Class]int) error {
-	facts := make([]*event.Facts, len(batch))
-	for i, row := range batch {
-		facts[i] = row.Facts.V
+func (c *classifier) classifyBatch(ctx context.Context, tx *postgres.Tx, batch []loggedRow) error {
+	var facts []*event.Facts
+	for _, row := range batch {
+		if message := row.Facts.V.Message; message != nil && message.ID != row.Key {
+			message.ID, message.Alias = row.Key, message.ID
+		}
+		if row.Flaw != unreadable {
+			facts = append(facts, row.Facts.V)
+		}
 	}
-	findings, err := intake.CompareLog(ctx, tx, from, facts)
+	findings, err := intake.CompareLog(ctx, tx, c.from, facts)
 	if err != nil {
 		return err
 	}
-	rows := make([]Compared, len(batch))
-	var learned []logged
-	for i, found := range findings {
-		stated := facts[i].Message
-		rows[i] = compared(id, batch[i], found)
-		counts[rows[i].Class]++
-		kept := logged{MessageID: stated.ID, Namespace: cmp.Or(found.Filed.Namespace, from.Namespace), Segments: stated.Segments}
-		if found.OtherTry {
-			kept.Segments = 0
+	var rows []Compared
+	learned := map[event.Key]logged{}
+	for _, row := range batch {
+		var found rules.Finding
+		if row.Flaw != unreadable {
+			found, findings = findings[0], findings[1:]
+			c.evidence.add(c.from, row.Key, found)
+			if row.Facts.V.OccurredAt.IsZero() && !found.Differs {
+				c.summary.OutsideWindow++
+				continue
+			}
 		}
-		kept.Cost, kept.CostCurrency = facts[i].Cost, facts[i].CostCurrency
-		if !batch[i].Repeated && (kept.Segments > 0 || kept.Cost != nil) {
-			learned = append(learned, kept)
+		result := compared(c.id, row, found)
+		rows = append(rows, result)
+		c.summary.Counts[result.Class]++
+		if c.summary.ReadBack && result.Class == Lost && !found.Known && result.OccurredAt.Before(c.from.CreatedAt.Truncate(time.Second)) {
+			c.summary.BeforeSource++
+		}
+		if stated := row.Facts.V; stated.Message != nil && result.Class != ListedTwice && result.Class != Unreadable {
+			kept := logged{row.Key, cmp.Or(found.Filed.Namespace, c.from.Namespace), stated.Message.Segments, stated.Cost, stated.CostCurrency}
+			if kept.MessageID = cmp.Or(found.Filed.MessageID, row.Key); found.OtherTry {
+				kept.Segments = 0
+			}
+			if kept.Segments > 0 || kept.Cost != nil {
+				learned[event.Key{Namespace: kept.Namespace, ID: kept.MessageID}] = kept
+			}
 		}
 	}
 	_, err = tx.ExecContext(ctx, `
@@ -94,19 +135,25 @@ func classifyBatch(ctx context.Context, tx *postgres.Tx, id ID, from source.Sour
 		`+postgres.InsertRows[logged]("logged_messages", "$2")+`ON CONFLICT (message_id, namespace) DO UPDATE SET
 			segments = coalesce(nullif(excluded.segments, 0), logged_messages.segments),
 			cost = coalesce(excluded.cost, logged_messages.cost),
-			cost_currency = coalesce(nullif(excluded.cost_currency, ''), logged_messages.cost_currency)`, postgres.Rows(rows), postgres.Rows(learned))
+			cost_currency = coalesce(nullif(excluded.cost_currency, ''), logged_messages.cost_currency)`,
+		postgres.Rows(rows), postgres.Rows(slices.SortedFunc(maps.Values(learned), func(a, b logged) int { return cmp.Compare(a.MessageID, b.MessageID) })))
 	return err
 }
 
 func compared(id ID, row loggedRow, found rules.Finding) Compared {
-	facts, stated := row.Facts.V, row.Facts.V.Message
+	facts := row.Facts.V
 	result := Compared{
-		Reconciliation: id, Class: Matched, Position: row.Position, Note: found.Note,
-		MessageID: stated.ID, OccurredAt: facts.OccurredAt, Status: stated.Status, From: stated.From, To: stated.To,
-		LogSegments: stated.Segments, Message: found.Filed.ID, Account: found.Filed.Account, OurSegments: found.Segments, OurAmount: found.Amount, OurCurrency: found.Currency,
+		Reconciliation: id, Class: Matched, Position: row.Position, Note: found.Note, Detail: cmp.Or(row.Problem, found.Detail),
+		MessageID: row.Key, OccurredAt: facts.OccurredAt,
+		Message: found.Filed.ID, Account: found.Account, OurSegments: found.Segments, OurAmount: found.Amount, OurCurrency: found.Currency,
+	}
+	if stated := facts.Message; stated != nil && row.Flaw != unreadable {
+		result.Status, result.From, result.To, result.LogSegments = stated.Status, stated.From, stated.To, stated.Segments
 	}
 	result.LogAmount, result.LogCurrency = rules.Logged(facts)
 	switch {
+	case row.Flaw == unreadable, row.Flaw == unpostable && found.Lost && found.Filed.ID == "":
+		result.Class, result.Note = Unreadable, ""
 	case row.Repeated:
 		result.Class, result.Note = ListedTwice, ""
 	case found.Lost:
@@ -126,8 +173,18 @@ const findUnlogged = `
 	SELECT $1, 'not_in_log', row_number() OVER (ORDER BY m.id), m.message_id, m.id, m.account, m.occurred_at, m.status,
 		CASE m.direction WHEN 'inbound' THEN m.outside_address ELSE m.own_address END,
 		CASE m.direction WHEN 'inbound' THEN m.own_address ELSE m.outside_address END,
-		0, debit.segments, NULL, '', -debit.amount, debit.currency,
-		CASE WHEN (SELECT refunded_by FROM standing(debit.id)) IS NULL THEN '' ELSE 'refunded' END
-	FROM messages m JOIN entries debit ON debit.id = m.entry
-	WHERE m.id >= $2 AND m.namespace = $3 AND m.occurred_at >= $4 AND m.occurred_at < $5
-		AND NOT EXISTS (SELECT FROM staged_log WHERE message_id = m.message_id)`
+		0, coalesce((SELECT segments FROM entries WHERE id = repriced_by), debit.segments), NULL, '', -debit.amount - corrected, debit.currency,
+		CASE WHEN refunded_by IS NULL THEN '' ELSE 'refunded' END
+	FROM messages m JOIN entries debit ON debit.id = m.entry, standing(debit.id)
+	WHERE m.id >= $5 AND m.namespace = $2 AND m.occurred_at >= $3 AND m.occurred_at < $4
+		AND NOT EXISTS (SELECT FROM staged_log WHERE message_id = m.message_id)
+		AND NOT EXISTS (SELECT FROM staged_log WHERE message_id = m.message_id || ':' || m.outside_address)
+		AND NOT EXISTS (SELECT FROM staged_log WHERE message_id = split_part(m.message_id, ':', 1) AND problem <> '')`
+
+const findUnexported = `
+	INSERT INTO reconciliation_rows (reconciliation, class, position, message_id, account, occurred_at, status, from_address, to_address,
+		log_segments, our_segments, log_currency, our_amount, our_currency, note)
+	SELECT $1, 'not_in_log', row_number() OVER (ORDER BY id), payment_id, account, occurred_at, '', '', '', 0, 0, '', amount, story ->> 'currency', ''
+	FROM payments p
+	WHERE kind = 'succeeded' AND amount > 0 AND namespace = $2 AND occurred_at >= $3 AND occurred_at < $4
+		AND NOT EXISTS (SELECT FROM staged_log WHERE message_id = p.payment_id)`

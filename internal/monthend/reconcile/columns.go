@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 
+	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
 )
@@ -12,7 +13,7 @@ var LogColumns = []sheet.Column{
 	{Name: "message_id", Need: sheet.Required, Aliases: []string{"sid", "message sid", "message uuid", "id"}},
 	{Name: "time", Need: sheet.Present, Aliases: []string{"sent date", "date sent", "sent at", "timestamp", "date"}},
 	{Name: "from", Need: sheet.Present, Aliases: []string{"sender"}},
-	{Name: "to", Need: sheet.Required, Aliases: []string{"recipient"}},
+	{Name: "to", Need: sheet.Present, Aliases: []string{"recipient"}},
 	{Name: "status", Need: sheet.OneOf},
 	{Name: "direction", Need: sheet.OneOf},
 	{Name: "segments", Aliases: []string{"num segments", "parts"}},
@@ -45,8 +46,8 @@ func (p Picks) columns() []sheet.Column {
 
 // ReadsAsItComes reports whether the file is its provider's known export, whose columns nobody needs to pick.
 func ReadsAsItComes(ctx context.Context, from source.Source, file sheet.File) bool {
-	if !from.Format().Traits().Messaging.KnownLog {
-		return false
+	if _, exports := from.Format().(provider.PaymentExporter); exports || !from.Format().Traits().Messaging.KnownLog {
+		return exports
 	}
 	reader, err := sheet.Open(ctx, file, LogColumns)
 	if err == nil {

@@ -3,20 +3,16 @@ package reconcile
 import (
 	"context"
 	"fmt"
-	"slices"
-	"time"
 
 	"github.com/jmoiron/sqlx"
 
-	"github.com/hookledger/hookledger/internal/intake/rules"
+	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/bulk"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
-	"github.com/hookledger/hookledger/internal/value/address"
-	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
@@ -42,11 +38,8 @@ func ParseRequest(ctx context.Context, q postgres.Querier, r *query.Reader) (Req
 		return Request{}, err
 	}
 	from, err := source.Get(ctx, q, name)
-	switch {
-	case fault.Is(err, fault.KindNotFound):
+	if fault.Is(err, fault.KindNotFound) {
 		return Request{}, fault.Invalid("source", "%v", err)
-	case err == nil && !from.Format().Traits().Messages:
-		return Request{}, fault.Invalid("source", "%s carries payments, and a log is of messages", name)
 	}
 	return Request{Source: from, Window: window}, err
 }
@@ -54,6 +47,9 @@ func ParseRequest(ctx context.Context, q postgres.Querier, r *query.Reader) (Req
 // Pick sets the columns and the fallback currency from what a person chose: typed gives
 // the header picked for each of LogColumns under "column_" and its name, and "log_currency".
 func (r *Request) Pick(typed func(field string) string) (err error) {
+	if r.ofPayments() {
+		return fault.Invalid("source", "%s's export is read as it comes, so no columns are picked", r.Source.Format().Traits().Title)
+	}
 	r.Picks = Picks{}
 	for _, column := range LogColumns {
 		header := typed("column_" + column.Name)
@@ -71,96 +67,114 @@ func (r *Request) Pick(typed func(field string) string) (err error) {
 	return err
 }
 
-// Compare reads a log, keeps what it finds, and starts the preview of posting the lost messages.
-// It moves no money. The rows pass through the database, so memory does not grow with the file.
+func (r Request) ofPayments() bool {
+	_, exports := r.Source.Format().(provider.PaymentExporter)
+	return exports
+}
+
+func (r Request) open(ctx context.Context, file sheet.File) (*sheet.Reader, func(*sheet.Row) reading, error) {
+	exporter, exports := r.Source.Format().(provider.PaymentExporter)
+	if !exports {
+		reader, err := sheet.Open(ctx, file, r.Picks.columns())
+		if err != nil {
+			return nil, nil, err
+		}
+		return reader, newLogReader(r, reader).read, nil
+	}
+	reader, err := sheet.Open(ctx, file, exporter.ExportColumns())
+	if refusal := fault.As(err); fault.Is(err, fault.KindInvalid) {
+		err = fault.Invalid("file", "does not read as %s's export of payments: %s", r.Source.Format().Traits().Title, refusal.Message)
+	}
+	return reader, readExported(r.Source, reader), err
+}
+
+// Compare reads a log, keeps what it finds, and starts the preview of posting what was lost. It moves no money.
 func Compare(ctx context.Context, db *sqlx.DB, actor audit.Actor, request Request, fileName string, file sheet.File) (Reconciliation, error) {
-	reader, err := sheet.Open(ctx, file, request.Picks.columns())
+	reader, read, err := request.open(ctx, file)
 	if err != nil {
 		return Reconciliation{}, err
 	}
 	defer reader.Close()
-	id := ident.New[ID]()
+	made := Comparison{ID: ident.New[ID](), FileName: text.Clip(fileName, text.MaxIDBytes), Actor: actor}
 	err = postgres.InTx(ctx, db, "comparing a log of source "+request.Source.Name.String(), func(tx *postgres.Tx) error {
-		summary, err := stageLog(ctx, tx, request, reader)
+		staged, err := stage(ctx, tx, request.Window, func(add func(reading) error) error {
+			return reader.EachAsItIs(func(row *sheet.Row) error { return add(read(row)) })
+		})
 		if err != nil {
 			return err
 		}
-		post := posting{Source: request.Source.Name}
-		if err := post.Guests.find(ctx, tx, guestsInLog); err != nil {
+		if err := staged.refusal(); err != nil {
 			return err
 		}
-		if summary.Counts, err = classify(ctx, tx, id, request); err != nil {
+		staged.IgnoredColumns, staged.PassedOver = reader.Ignored(), reader.PassedOver()
+		made.Summary.V = staged.Summary
+		if err := compareStaged(ctx, tx, request, &made); err != nil {
 			return err
 		}
-		if _, err := LostMessages.Begin(ctx, tx, id, actor, post, bulk.Selection{Args: []any{id}, SQL: `
-			SELECT position, facts, reconciliation_rows.account, '' FROM reconciliation_rows JOIN staged_log USING (position)
-			WHERE reconciliation = $1 AND class = 'lost'`}); err != nil {
-			return err
-		}
-		if _, err := tx.ExecContext(ctx, `
-			INSERT INTO reconciliations (id, source, namespace, starts, ends, file_name, actor, summary) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-			id, request.Source.Name, request.Source.Namespace, request.Window.From, request.Window.To,
-			text.Clip(fileName, text.MaxIDBytes), actor, postgres.JSON[Summary]{V: summary}); err != nil {
-			return err
-		}
-		return audit.Record(ctx, tx, actor, "reconciliation.compare", id.String(),
-			fmt.Sprintf("%s: %d rows, %d lost", request.Source.Name, summary.Rows, summary.Counts[Lost]))
+		return audit.Record(ctx, tx, actor, "reconciliation.compare", made.ID.String(),
+			fmt.Sprintf("%s: %d rows, %d lost", request.Source.Name, made.Summary.V.Rows, made.Summary.V.Counts[Lost]))
 	})
 	if err != nil {
 		return Reconciliation{}, err
 	}
-	return Get(ctx, db, id)
+	return Get(ctx, db, made.ID)
 }
 
-func stageLog(ctx context.Context, tx *postgres.Tx, request Request, reader *sheet.Reader) (Summary, error) {
-	summary := Summary{Totals: money.Totals{}, IgnoredColumns: reader.Ignored()}
-	log := newLogReader(request, reader)
-	// Its keys keep the joins linear when the planner, just after a burst, takes their other side for one row.
-	if _, err := tx.ExecContext(ctx, `
-		CREATE TEMPORARY TABLE staged_log (position bigint PRIMARY KEY, message_id id, inside boolean, rank integer,
-			sender id, account id, occurred_at timestamptz, bare_facts json, facts json, UNIQUE (message_id, position)) ON COMMIT DROP`); err != nil {
-		return summary, err
+// ReadBackActor is who makes the reconciliations of a read-back.
+const ReadBackActor audit.Actor = "read-back"
+
+// ListFindings makes a reconciliation of the messages that a read-back left for finance. findings selects their facts.
+func ListFindings(ctx context.Context, tx *postgres.Tx, from source.Source, window query.Window, findings bulk.Selection) (ID, error) {
+	made := Comparison{ID: ident.New[ID](), Actor: ReadBackActor}
+	made.Summary.V = Summary{Totals: money.Totals{}, ReadBack: true}
+	if _, err := tx.ExecContext(ctx, createStagedLog); err != nil {
+		return "", err
 	}
-	var first, last time.Time
-	err := postgres.CopyIn(ctx, tx, "staged_log", func(add func(...any) error) error {
-		return reader.Each(func(row *sheet.Row) error {
-			facts := log.read(row)
-			if row.Err() != nil {
-				return row.Err()
-			}
-			at, message := facts.OccurredAt, facts.Message
-			if first.IsZero() || (!at.IsZero() && at.Before(first)) {
-				first = at
-			}
-			if at.After(last) {
-				last = at
-			}
-			inside := !at.Before(request.Window.From) && at.Before(request.Window.To)
-			summary.count(facts, inside)
-			var sender address.Address
-			if message.Status.Direction() == event.Outbound {
-				sender = message.From
-			}
-			bare, wordless := *facts, *message
-			bare.Message, wordless.Text = &wordless, ""
-			return add(row.Position, message.ID, inside, slices.Index(event.Statuses, message.Status), string(sender), facts.Account, at,
-				postgres.JSON[event.Facts]{V: bare}, postgres.JSON[*event.Facts]{V: facts})
-		})
-	})
-	summary.PassedOver = reader.PassedOver()
-	if err == nil && summary.OutsideWindow == summary.Rows && !last.IsZero() {
-		// The wrong file would otherwise pass for a log that lost nothing, and close an outage.
-		err = fault.Invalid("file", "has no row in the window; its rows run from %s to %s UTC", first.Format(time.DateTime), last.Format(time.DateTime))
+	var err error
+	made.Summary.V.Rows, err = postgres.Affected(ctx, tx, `
+		INSERT INTO staged_log (position, message_id, alias, inside, rank, flaw, problem, sender, occurred_at, bare_facts, facts)
+		SELECT row_number() OVER (ORDER BY (facts ->> 'occurred_at')::timestamptz), facts -> 'message' ->> 'id', '', true, 0, 0, '', '',
+			(facts ->> 'occurred_at')::timestamptz, facts::jsonb #- '{message,text}', facts
+		FROM (`+findings.SQL+`) found (facts)`, findings.Args...)
+	if err != nil {
+		return "", err
 	}
-	return summary, err
+	return made.ID, compareStaged(ctx, tx, Request{Source: from, Window: window}, &made)
 }
 
-func (s *Summary) count(facts *event.Facts, inside bool) {
-	s.Rows++
-	if !inside {
-		s.OutsideWindow++
+func compareStaged(ctx context.Context, tx *postgres.Tx, request Request, made *Comparison) error {
+	from, summary := request.Source, &made.Summary.V
+	summary.Payments = request.ofPayments()
+	post := posting{Source: from.Name}
+	if err := post.Guests.find(ctx, tx, guestsInLog); err != nil {
+		return err
 	}
-	if amount, currency := rules.Logged(facts); amount != nil {
-		s.Totals.Add(currency, *amount)
+	if from.Format().Traits().Messaging.Groups {
+		if _, err := tx.ExecContext(ctx, keyGroups, from.Namespace); err != nil {
+			return err
+		}
 	}
+	if err := classify(ctx, tx, made.ID, request, summary); err != nil {
+		return err
+	}
+	// keyGroups has swapped a message's two keys, where its message_id is its alias.
+	if _, err := LostMessages.Begin(ctx, tx, made.ID, made.Actor, post, bulk.Selection{Args: []any{made.ID}, SQL: `
+		SELECT position, CASE WHEN s.message_id <> alias THEN facts ELSE jsonb_set(facts::jsonb, '{message}',
+			(facts -> 'message')::jsonb || jsonb_build_object('id', alias, 'alias', facts -> 'message' -> 'id'))::json END, r.account, ''
+		FROM reconciliation_rows r JOIN staged_log s USING (position) WHERE reconciliation = $1 AND class = 'lost'`}); err != nil {
+		return err
+	}
+	_, err := tx.ExecContext(ctx, `
+		INSERT INTO reconciliations (id, source, namespace, starts, ends, file_name, actor, summary) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+		made.ID, from.Name, from.Namespace, request.Window.From, request.Window.To, made.FileName, made.Actor, made.Summary)
+	return err
+}
+
+// Discard removes a reconciliation that a later one takes in, unless someone has confirmed it. It reports whether it did.
+func Discard(ctx context.Context, tx *postgres.Tx, id ID) (bool, error) {
+	discarded, err := LostMessages.Discard(ctx, tx, id)
+	if discarded && err == nil {
+		_, err = tx.ExecContext(ctx, `WITH listed AS (DELETE FROM reconciliation_rows WHERE reconciliation = $1) DELETE FROM reconciliations WHERE id = $1`, id)
+	}
+	return discarded, err
 }

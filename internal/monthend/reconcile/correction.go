@@ -26,28 +26,16 @@ type correctionKind struct{}
 
 func (correctionKind) Prefix() string { return "cor_" }
 
-// Scope is the debits that a correction looks at. Its tags are a stored format.
-type Scope struct {
+// CorrectionData is what a correction keeps besides its progress. Its tags are a stored format.
+type CorrectionData struct {
 	Filter ledger.Filter `json:"filter"`
-	// Reconciliation, if set, narrows them to those that differ from its log.
-	Reconciliation ID `json:"reconciliation,omitempty"`
-}
-
-// ParseScope reads a ledger filter and "reconciliation".
-func ParseScope(r *query.Reader) Scope {
-	return Scope{ledger.ParseFilter(r), ID(r.Text("reconciliation"))}
+	// Skipped counts the debits that the preview left alone.
+	Skipped map[rules.Skip]int `json:"skipped"`
 }
 
 // CountsOnly reports whether the debits were picked for their counts, and so keep their own rates.
-func (s Scope) CountsOnly() bool {
-	return s.Reconciliation != "" || s.Filter.View == ledger.SegmentsAssumed
-}
-
-// CorrectionData is what a correction keeps besides its progress. Its tags are a stored format.
-type CorrectionData struct {
-	Scope
-	// Skipped counts the debits that the preview left alone.
-	Skipped map[rules.Skip]int `json:"skipped"`
+func (d CorrectionData) CountsOnly() bool {
+	return d.Filter.Reconciliation != "" || d.Filter.View == ledger.SegmentsAssumed
 }
 
 type correctionAction = bulk.Action[CorrectionID, CorrectionData]
@@ -96,14 +84,11 @@ func ListCorrections(ctx context.Context, q postgres.Querier, page query.Page) (
 	return bulk.List(ctx, q, Corrections, page, func(c Correction) CorrectionID { return c.ID })
 }
 
-// PreviewCorrection notes which debits are in a scope, and starts pricing them. It moves no money.
-func PreviewCorrection(ctx context.Context, db *sqlx.DB, actor audit.Actor, scope Scope) (CorrectionID, error) {
+// PreviewCorrection notes which debits a filter matches, and starts pricing them. It moves no money.
+func PreviewCorrection(ctx context.Context, db *sqlx.DB, actor audit.Actor, filter ledger.Filter) (CorrectionID, error) {
 	id := ident.New[CorrectionID]()
 	return id, postgres.InTx(ctx, db, "selecting debits to correct", func(tx *postgres.Tx) error {
-		where := scope.Filter.Where()
-		where.AndIf(scope.Reconciliation != "",
-			"e.message IN (SELECT message FROM reconciliation_rows WHERE reconciliation = ? AND class = 'differs' AND note <> 'account')", scope.Reconciliation)
-		matched, err := Corrections.Begin(ctx, tx, id, actor, CorrectionData{scope, map[rules.Skip]int{}}, ledger.SelectDebits(where, Corrections.MaxItems))
+		matched, err := Corrections.Begin(ctx, tx, id, actor, CorrectionData{filter, map[rules.Skip]int{}}, ledger.SelectDebits(filter.Where(), Corrections.MaxItems))
 		if err == nil && matched == 0 {
 			return fault.Invalid("", "the filter matches no debit")
 		}

@@ -30,7 +30,7 @@ func (d desk) awaitCorrection(id reconcile.CorrectionID) reconcile.Correction {
 
 func (d desk) previewCorrection() reconcile.Correction {
 	d.t.Helper()
-	id, err := reconcile.PreviewCorrection(d.t.Context(), d.DB, apptest.Actor, reconcile.Scope{Filter: ledger.Filter{Account: apptest.Acme}})
+	id, err := reconcile.PreviewCorrection(d.t.Context(), d.DB, apptest.Actor, ledger.Filter{Account: apptest.Acme})
 	require.NoError(d.t, err)
 	return d.awaitCorrection(id)
 }
@@ -110,7 +110,7 @@ func (d desk) backdate(price string) {
 
 func (d desk) correctCounts(log reconcile.ID) int {
 	d.t.Helper()
-	id, err := reconcile.PreviewCorrection(d.t.Context(), d.DB, apptest.Actor, reconcile.Scope{Reconciliation: log})
+	id, err := reconcile.PreviewCorrection(d.t.Context(), d.DB, apptest.Actor, ledger.Filter{Reconciliation: log.String()})
 	require.NoError(d.t, err)
 	if preview := d.awaitCorrection(id); preview.Items > 0 {
 		return d.correct(preview)

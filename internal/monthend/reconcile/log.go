@@ -2,12 +2,14 @@ package reconcile
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
 	"github.com/hookledger/hookledger/internal/intake/provider/payload"
+	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -77,52 +79,74 @@ func (l logReader) id(row *sheet.Row, column string) string {
 	return row.ID(column)
 }
 
-func (l logReader) read(row *sheet.Row) *event.Facts {
-	message := &event.Message{ID: row.ID("message_id"), Text: text.Clip(l.text(row, "text"), event.MaxTextBytes)}
-	message.Channel, message.ChannelAssumed = l.channel(row, message.ID)
-	message.From, message.To = l.address(row, "from", message.Channel), l.address(row, "to", message.Channel)
-	message.Status = l.status(row)
-	if message.Status == event.Received && message.From == "" {
-		row.Fail("from", "is empty, and an inbound message needs its sender")
-	}
+// read goes on past a bad cell, and says how much that leaves of the row.
+func (l logReader) read(row *sheet.Row) reading {
+	message := &event.Message{}
+	facts := &event.Facts{Message: message}
+	read := reading{position: row.Position, facts: facts}
+	read.note(row, unreadable)
+	message.ID, message.Status, facts.OccurredAt = row.ID("message_id"), l.status(row), row.Time("time")
 	if l.has["segments"] {
 		if message.Segments = row.Whole("segments"); message.Segments > payload.MaxSegments {
 			row.Fail("segments", "is %d; a message has at most %d", message.Segments, payload.MaxSegments)
 		}
 	}
+	if category := l.id(row, "category"); category != "" {
+		message.Terms = &event.Terms{Category: strings.ToLower(category)}
+	}
+	facts.Account = ident.Account(l.id(row, "account"))
+	facts.Amount, facts.Currency = l.amount(row, "charge")
+	facts.Charged = facts.Amount != nil
+	stated := l.id(row, "channel")
+	read.note(row, unreadable)
+
+	message.Channel, message.ChannelAssumed = l.channel(row, message.ID, stated)
+	message.From, message.To = l.address(row, "from", message.Channel), l.address(row, "to", message.Channel)
+	if message.To == "" {
+		row.Fail("to", "is empty")
+	} else if message.Status == event.Received && message.From == "" {
+		row.Fail("from", "is empty, and an inbound message needs its sender")
+	}
+	read.note(row, unpostable)
+
+	message.Text = text.Clip(l.text(row, "text"), event.MaxTextBytes)
 	// Some logs write 0 for no error, and some programs save every number with a fraction.
 	if code := strings.TrimSuffix(l.text(row, "error_code"), ".0"); code != "0" {
 		message.ErrorCode = text.Clip(code, text.MaxIDBytes)
 	}
-	if category := l.id(row, "category"); category != "" {
-		message.Terms = &event.Terms{Category: strings.ToLower(category)}
-	}
-	facts := &event.Facts{OccurredAt: row.Time("time"), Account: ident.Account(l.id(row, "account")), Message: message}
+	read.note(row, inPart)
+	facts.Cost, facts.CostCurrency = l.amount(row, "cost")
+	read.note(row, inPart)
+
 	// A spreadsheet cannot tell a bare date from its midnight.
 	message.BeganAt, message.DayOnly = facts.OccurredAt, !facts.OccurredAt.IsZero() && facts.OccurredAt.Equal(facts.OccurredAt.Truncate(24*time.Hour))
-	facts.Cost, facts.CostCurrency = l.amount(row, "cost")
-	facts.Amount, facts.Currency = l.amount(row, "charge")
-	facts.Charged = facts.Amount != nil
 	l.messaging.BillLogged(message, facts.Cost)
 	// A message that never left has no time of sending.
 	if facts.OccurredAt.IsZero() && message.Charge != event.ChargeNone {
 		row.Fail("time", "is empty, and a message that was %s needs its time", message.Status)
 	}
-	return facts
+	read.note(row, unreadable)
+	return read
 }
 
-func (l logReader) channel(row *sheet.Row, messageID string) (channel event.Channel, assumed bool) {
-	if stated := strings.ToLower(l.id(row, "channel")); stated != "" {
-		return event.Channel(stated), false
+func (l logReader) channel(row *sheet.Row, messageID, stated string) (channel event.Channel, assumed bool) {
+	if stated != "" {
+		return event.Channel(strings.ToLower(stated)), false
 	}
 	channel = l.messaging.ChannelOf(messageID, row.Text("to"), row.Text("from"))
 	return channel, channel == event.SMS && (l.messaging.Channel == nil || row.Text("from") == "")
 }
 
+// Providers hide a number, or its last digits, at a customer's wish.
+var redacted = regexp.MustCompile(`^(\w+:)?[+\d ()-]*[xX*]{3,}[\d ]*$`)
+
 func (l logReader) address(row *sheet.Row, column string, channel event.Channel) address.Address {
 	written, parse := row.ID(column), address.ParseTyped
 	switch {
 	case written == "":
+		return ""
+	case redacted.MatchString(written):
+		row.Fail(column, "%.40q is redacted", written)
 		return ""
 	case !l.messaging.OmitsPlus:
 	case channel.HasOwnIDs():
@@ -170,8 +194,24 @@ func (l logReader) amount(row *sheet.Row, column string) (*money.Amount, money.C
 	}
 	row.CountOnce(column)
 	amount := row.AmountIn(column, currency)
+	if row.Err() != nil {
+		return nil, ""
+	}
 	if amount.Sign() < 0 {
 		amount = amount.Neg()
 	}
 	return &amount, currency
+}
+
+// readExported reads a row of a payment provider's export, of which every cell decides money.
+func readExported(from source.Source, file *sheet.Reader) func(*sheet.Row) reading {
+	return func(row *sheet.Row) reading {
+		read := reading{position: row.Position}
+		read.note(row, unreadable)
+		read.facts = from.Format().(provider.PaymentExporter).ReadExported(row, file, from.Settings())
+		if read.note(row, unreadable); read.flaw == unreadable && read.facts != nil {
+			read.facts.Amount = nil
+		}
+		return read
+	}
 }

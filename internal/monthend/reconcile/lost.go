@@ -28,6 +28,9 @@ const (
 	Debited bulk.Result = "debited"
 	// Corrected was debited without its true channel, terms or time.
 	Corrected bulk.Result = "corrected"
+	// Credited and Reversed are a payment's, by which way its worth moves.
+	Credited bulk.Result = "credited"
+	Reversed bulk.Result = "reversed"
 	// Filed has an inbox row, and nothing to pay.
 	Filed bulk.Result = "filed"
 	// Known was paid for or filed since the comparison.
@@ -71,7 +74,7 @@ func PostLost(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ID, notify
 		if a.Data.V.Notify = notify; notify {
 			told = "destinations told"
 		}
-		return "reconciliation.post", fmt.Sprintf("%d lost messages, %s: %s", a.Items, told, a.Reason)
+		return "reconciliation.post", fmt.Sprintf("%d lost rows, %s: %s", a.Items, told, a.Reason)
 	})
 }
 
@@ -105,28 +108,35 @@ func LostStep(in *intake.Intake) bulk.Step[ID, posting, *event.Facts] {
 			results, err = intake.PreviewLost(ctx, tx, from, lost)
 		}
 		for i, result := range results {
-			note(items[i], result)
+			note(items[i], lost[i].Facts, result)
 		}
 		return len(items), err
 	}
 }
 
-func note(item *lostItem, result rules.Result) {
+func note(item *lostItem, row *event.Facts, result rules.Result) {
 	item.Amount, item.Currency = nil, ""
-	switch posted := result.Posted; {
+	posted := result.Posted
+	if posted != nil {
+		item.Account, item.Amount, item.Currency = posted.Account, &posted.Amount, posted.Currency
+	}
+	switch {
+	case result.Outcome == event.Held:
+		item.Result = bulk.Result(result.Reason)
+	case posted != nil && row.Payment != nil && posted.Amount.Sign() < 0:
+		item.Result = Reversed
+	case posted != nil && row.Payment != nil:
+		item.Result = Credited
+	case posted != nil && posted.Kind == ledger.Adjustment:
+		item.Result = Corrected
 	case posted != nil:
-		item.Result, item.Account, item.Amount, item.Currency = Debited, posted.Account, &posted.Amount, posted.Currency
-		if posted.Kind == ledger.Adjustment {
-			item.Result = Corrected
-		}
+		item.Result = Debited
 	case result.PassedOver:
 		item.Result = bulk.Changed
 	case result.Debited || result.Outcome == event.Duplicate:
 		item.Result = Known
 	case result.Outcome == event.Accepted:
 		item.Result = Filed
-	case result.Outcome == event.Held:
-		item.Result = bulk.Result(result.Reason)
 	default:
 		item.Result = Conflict
 	}

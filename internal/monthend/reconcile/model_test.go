@@ -19,6 +19,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/rates"
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/standard"
+	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
 	"github.com/hookledger/hookledger/internal/platform/auth"
@@ -149,7 +150,9 @@ func (b *business) reconcile() {
 	if found.Lost() > 0 {
 		b.post(found.ID)
 	}
-	if found.Summary.V.Counts[reconcile.Differs] > 0 {
+	notes, err := reconcile.Notes(b.t.Context(), b.DB, found.ID)
+	require.NoError(b.t, err)
+	if notes[rules.OtherSegments] > 0 {
 		b.correctCounts(found.ID)
 	}
 }

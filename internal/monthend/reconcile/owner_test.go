@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/provider/vonage"
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
@@ -105,7 +106,7 @@ func TestALogShowsADebitToBeAnotherAccounts(t *testing.T) {
 		logLine(sid("named"), apptest.Own, apptest.Outside, ",sent,3,,,,acme")+logLine(sid("carrier's account"), apptest.Own, apptest.Outside, ",sent,,,,,AC1"))
 	assert.Equal(t, map[reconcile.Class]int{reconcile.Differs: 2, reconcile.Matched: 2}, found.Summary.V.Counts)
 	assert.Equal(t, 2, d.Count("reconciliation_rows WHERE note = 'account' AND message_id IN ($1, $2)", sid("late"), sid("named")))
-	_, err = reconcile.PreviewCorrection(t.Context(), d.DB, apptest.Actor, reconcile.Scope{Reconciliation: found.ID})
+	_, err = reconcile.PreviewCorrection(t.Context(), d.DB, apptest.Actor, ledger.Filter{Reconciliation: found.ID.String()})
 	require.ErrorContains(t, err, "matches no debit", "the wrong account must not pay for more segments")
 }
 
@@ -130,8 +131,8 @@ func TestAPunctuatedNumberIsNotTakenForTheProvidersOwnSpelling(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t)
 	request := reconcile.Request{Source: d.Source("vonage", vonage.Name).Source, Window: aroundNow()}
-	_, err := reconcile.Compare(t.Context(), d.DB, apptest.Actor, request, "log.csv", strings.NewReader(logHeader+logLine("m", "12025550100", "646-555-0101", ",submitted,,,,,")))
-	require.ErrorContains(t, err, "+16465550101")
+	national := d.compareAs(request, logHeader+logLine("m", "12025550100", "646-555-0101", ",submitted,,,,,"))
+	require.Contains(t, d.rows(national, reconcile.Unreadable)[0].Detail, "+16465550101")
 	found := d.compareAs(request, logHeader+logLine("m", "12025550100", "44 7700 900123", ",submitted,,,,,"))
 	assert.Equal(t, []string{"debited 1 -0.01"}, results(found))
 }

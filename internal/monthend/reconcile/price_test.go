@@ -233,7 +233,7 @@ func TestAFallBackThatCostsTheSameOrHasNoRateIsPostedOnce(t *testing.T) {
 	}
 	assert.ElementsMatch(t, []string{"known 1 0.00", "no_rate 1 0.00"}, d.postLog(d.twilio, log...))
 	again := d.compareAs(reconcile.Request{Source: d.twilio.Source, Window: aroundNow()}, logHeader+strings.Join(log, ""))
-	assert.Equal(t, map[reconcile.Class]int{reconcile.Matched: 2}, again.Summary.V.Counts)
+	assert.Equal(t, map[reconcile.Class]int{reconcile.Matched: 1, reconcile.Differs: 1}, again.Summary.V.Counts, "one is held")
 	assert.Equal(t, "-0.04", d.Balance(apptest.Acme))
 }
 

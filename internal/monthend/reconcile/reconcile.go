@@ -1,5 +1,5 @@
-// Package reconcile compares a provider's message log with the books, posts the
-// messages whose webhooks were lost, and corrects debits that were priced wrongly.
+// Package reconcile compares a provider's message log or export of payments with the books,
+// posts those whose webhooks were lost, and corrects debits that were priced wrongly.
 package reconcile
 
 import (
@@ -34,12 +34,14 @@ const (
 	NotInLog Class = "not_in_log"
 	// ListedTwice is each further row of a message that the log has more than once.
 	ListedTwice Class = "listed_twice"
-	// Differs has other segments or another cost in the log than in the books.
+	// Differs is known here, and needs a look for the reason that its note gives.
 	Differs Class = "differs"
+	// Unreadable lacks what comparing or posting it needs.
+	Unreadable Class = "unreadable"
 )
 
 // Classes lists every class.
-var Classes = []Class{Matched, Lost, NotInLog, ListedTwice, Differs}
+var Classes = []Class{Matched, Lost, NotInLog, ListedTwice, Differs, Unreadable}
 
 // Reconciliation is a comparison, and how far the posting of its lost messages has come.
 type Reconciliation struct {
@@ -71,14 +73,33 @@ type Summary struct {
 	IgnoredColumns []string      `json:"ignored_columns"`
 	// PassedOver is the first rows that are totals or headings.
 	PassedOver []string `json:"passed_over"`
+	// Odd counts the rows with a cell that could not be read, whatever their class. OddRows words the first of them.
+	Odd     int      `json:"odd,omitempty"`
+	OddRows []string `json:"odd_rows,omitempty"`
+	// Payments is set for an export of payments. Unpaid counts its rows that brought no money, which are not among Rows.
+	Payments bool `json:"payments,omitempty"`
+	Unpaid   int  `json:"unpaid,omitempty"`
+	// ReadBack is set where the rows are only those that a read-back left for finance.
+	ReadBack bool `json:"read_back,omitempty"`
+	// BeforeSource counts the lost messages from before their source was added, which an earlier system may have billed.
+	BeforeSource int `json:"before_source,omitempty"`
 }
 
 // Lost is how many messages were lost.
 func (r Reconciliation) Lost() int { return r.Summary.V.Counts[Lost] }
 
+// Others is how many rows need a look, besides the lost ones.
+func (r Reconciliation) Others() int {
+	counts := r.Summary.V.Counts
+	return counts[NotInLog] + counts[Differs] + counts[ListedTwice] + counts[Unreadable]
+}
+
+// Agrees reports that no row needed a look.
+func (r Reconciliation) Agrees() bool { return r.Lost()+r.Others() == 0 }
+
 // FirstClass is the class that most needs a look, of those that have rows.
 func (r Reconciliation) FirstClass() Class {
-	for _, class := range []Class{Lost, NotInLog, Differs, ListedTwice} {
+	for _, class := range []Class{Lost, NotInLog, Differs, Unreadable, ListedTwice} {
 		if r.Summary.V.Counts[class] > 0 {
 			return class
 		}
@@ -89,9 +110,12 @@ func (r Reconciliation) FirstClass() Class {
 var selectReconciliations = `SELECT ` + postgres.ColumnsOf[Comparison]("r") + `, ` + postgres.ColumnsOf[bulk.Progress]("a") + `
 	FROM reconciliations r JOIN bulk_actions a USING (id) `
 
-// NothingLeft is the SQL condition that "reconciliations r" has no lost message left to post.
-const NothingLeft = `(SELECT items = 0 OR (state = 'finished' AND NOT report::jsonb @> '[{"result": "` + string(bulk.Changed) + `"}]')
-	FROM bulk_actions WHERE id = r.id)`
+// NothingLeft is the SQL condition that "reconciliations r" has no lost row left to post, and none that it could not read.
+const NothingLeft = `(r.summary -> 'counts' -> 'unreadable' IS NULL AND (
+	SELECT items = 0 OR (state = 'finished' AND NOT report::jsonb @> '[{"result": "` + string(bulk.Changed) + `"}]') FROM bulk_actions WHERE id = r.id))`
+
+// OfAFile is the SQL condition that "reconciliations r" compared all of its window.
+const OfAFile = `r.summary -> 'read_back' IS NULL`
 
 // Get returns one reconciliation.
 func Get(ctx context.Context, q postgres.Querier, id ID) (Reconciliation, error) {

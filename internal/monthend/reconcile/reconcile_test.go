@@ -113,11 +113,11 @@ func TestEachRowFindsItsClass(t *testing.T) {
 	)
 
 	for class, want := range map[reconcile.Class][]string{
-		reconcile.Matched:     {sid("plain"), sid("old") + "settled", sid("held") + "held"},
+		reconcile.Matched:     {sid("plain"), sid("old") + "settled"},
 		reconcile.Lost:        {sid("queued") + "never_billed", sid("lost"), sid("failed")},
 		reconcile.NotInLog:    {sid("unlogged")},
 		reconcile.ListedTwice: {sid("plain")},
-		reconcile.Differs:     {sid("long") + "segments"},
+		reconcile.Differs:     {sid("long") + "segments", sid("held") + "held"},
 	} {
 		var got []string
 		for page := query.First(2); len(got) == 0 || page.Cursor != ""; {
@@ -207,26 +207,6 @@ func TestAnotherProvidersLogIsReadByPickedColumns(t *testing.T) {
 	assert.Equal(t, map[reconcile.Class]int{reconcile.Differs: 1, reconcile.Lost: 1}, found.Summary.V.Counts)
 	assert.Equal(t, []string{"debited 1 -0.01"}, results(d.post(found.ID)))
 	assert.Equal(t, 1, d.Count("messages WHERE message_id = 'm2' AND cost = 0.008"))
-}
-
-func TestABadLogIsRefusedAndNothingIsKept(t *testing.T) {
-	t.Parallel()
-	d := newDesk(t)
-	good, old := logRow(callback("m", event.Sent), 1), callback("old", event.Sent)
-	old.OccurredAt = time.Date(2020, time.March, 1, 12, 0, 0, 0, time.UTC)
-	for rows, cause := range map[string]string{
-		good + strings.Replace(good, ",sent,", ",lost,", 1):                      `row 3, column "Status": "lost" is not a status`,
-		good + strings.Replace(good, "-0.004", "free", 1):                        `row 3, column "Price": "free" is not a number`,
-		good + strings.Replace(good, ",USD", ",", 1):                             `row 3, column "Price": has no currency`,
-		good + strings.Replace(good, sid("m"), "1.2E+17", 1):                     `row 3, column "Sid"`,
-		good + strings.Replace(good, string(apptest.Outside), "646-555-0101", 1): `row 3, column "To": "646-555-0101"`,
-		logRow(old, 1): "has no row in the window; its rows run from 2020-03-01 12:00:00",
-	} {
-		request := reconcile.Request{Source: d.twilio.Source, Window: aroundNow()}
-		_, err := reconcile.Compare(t.Context(), d.DB, apptest.Actor, request, "log.csv", strings.NewReader(twilioHeader+rows))
-		assert.ErrorContains(t, err, cause)
-	}
-	assert.Zero(t, d.Count("reconciliations")+d.Count("logged_messages"))
 }
 
 func TestAnOldPreviewForgetsItsTextsAndCannotBePosted(t *testing.T) {

@@ -38,6 +38,8 @@ type Compared struct {
 	OurAmount   *money.Amount  `db:"our_amount" json:"our_amount"`
 	OurCurrency money.Currency `db:"our_currency" json:"our_currency"`
 	Note        rules.Note     `db:"note" json:"note"`
+	// Detail is why a cell could not be read, or how a payment differs.
+	Detail string `db:"detail" json:"detail"`
 }
 
 // Row is that, and what became of a lost message.
@@ -57,13 +59,21 @@ func Rows(ctx context.Context, q postgres.Querier, id ID, class Class, page quer
 	}
 	return query.Read(ctx, q, page, func(row Row) int64 { return row.Position }, `
 		SELECT reconciliation, class, r.position, message_id, message, coalesce(lost.account, r.account) AS account, occurred_at, status,
-			from_address, to_address, log_segments, our_segments, log_amount, log_currency, our_amount, our_currency, note,
+			from_address, to_address, log_segments, our_segments, log_amount, log_currency, our_amount, our_currency, note, detail,
 			coalesce(lost.result, '') AS result, lost.amount AS debit, coalesce(lost.currency, '') AS debit_currency
 		FROM (`+postgres.SelectFrom[Compared]("reconciliation_rows")+`WHERE reconciliation = $1 AND class = $2 AND position > $3 ORDER BY position LIMIT $4) r
 		LEFT JOIN LATERAL (
 			SELECT result, account, amount, currency FROM bulk_items WHERE class = 'lost' AND action = reconciliation AND position = r.position LIMIT 1
 		) lost ON true ORDER BY r.position`,
 		id, class, after, page.Fetch())
+}
+
+// Notes counts the rows that differ, by why they do.
+func Notes(ctx context.Context, q postgres.Querier, id ID) (map[rules.Note]int, error) {
+	counted, err := postgres.Get[postgres.JSON[map[rules.Note]int]](ctx, q, `
+		SELECT json_object_agg(note, count) FROM (
+			SELECT note, count(*) FROM reconciliation_rows WHERE reconciliation = $1 AND class = 'differs' GROUP BY note) notes`, id)
+	return counted.V, err
 }
 
 var rowFields = []sheet.Field[Row]{
@@ -85,6 +95,7 @@ var rowFields = []sheet.Field[Row]{
 	sheet.TextField("result", func(r Row) bulk.Result { return r.Result }),
 	sheet.OptionalAmountField("debit", func(r Row) *money.Amount { return r.Debit }),
 	sheet.TextField("debit_currency", func(r Row) money.Currency { return r.DebitCurrency }),
+	sheet.TextField("detail", func(r Row) string { return r.Detail }),
 }
 
 // ExportRows writes every row of one class.

@@ -60,7 +60,7 @@ func (g *guests) find(ctx context.Context, q postgres.Querier, named string, arg
 }
 
 func (g guests) mark(row *event.Facts) {
-	if row.Account == "" && row.Message.Status.Direction() == event.Outbound {
+	if row.Account == "" && row.Message != nil && row.Message.Status.Direction() == event.Outbound {
 		row.Message.Guests = g[row.Message.From]
 	}
 }

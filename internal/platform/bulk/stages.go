@@ -131,6 +131,15 @@ func (k Kind[ID, Data, Subject]) Cancel(ctx context.Context, db *sqlx.DB, actor 
 	})
 }
 
+// Discard removes a preview, unless someone has confirmed it, and reports whether it did.
+func (k Kind[ID, Data, Subject]) Discard(ctx context.Context, tx *postgres.Tx, id ID) (bool, error) {
+	removed, err := postgres.Affected(ctx, tx, `DELETE FROM bulk_actions WHERE id = $1 AND kind = $2 AND started_at IS NULL`, string(id), k.Name)
+	if removed > 0 {
+		_, err = tx.ExecContext(ctx, `DELETE FROM bulk_items WHERE action = $1`, string(id))
+	}
+	return removed > 0, err
+}
+
 // end sums the stage up.
 func (k Kind[ID, Data, Subject]) end(ctx context.Context, tx *postgres.Tx, a *Action[ID, Data], next State) error {
 	totals, err := Sum(ctx, tx, a.ID)

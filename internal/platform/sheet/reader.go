@@ -91,6 +91,16 @@ func (r *Reader) column(name string) int {
 // first fault: the row's own, or else the one that visit returns. A file with no row is a fault.
 // The Row is only valid during its visit. Each may be called again.
 func (r *Reader) Each(visit func(*Row) error) error {
+	return r.EachAsItIs(func(row *Row) error {
+		if row.err != nil {
+			return row.err
+		}
+		return visit(row)
+	})
+}
+
+// EachAsItIs is Each for a visit that also wants the rows that come with a fault, so that it can Forgive them.
+func (r *Reader) EachAsItIs(visit func(*Row) error) error {
 	var row Row
 	var visited bool
 	r.passed, r.passedRows = nil, 0
@@ -101,9 +111,6 @@ func (r *Reader) Each(visit func(*Row) error) error {
 			if row.checkShape(); row.banner() || sums.isTotal(&row) {
 				r.passOver(&row)
 				return nil
-			}
-			if row.err != nil {
-				return row.err
 			}
 			visited = true
 			if err := visit(&row); row.err == nil {

@@ -27,6 +27,16 @@ type Row struct {
 // Err is the row's first fault.
 func (r *Row) Err() error { return r.err }
 
+// Forgive takes the row's fault off it and returns that, so that reading goes on. Trouble with the file itself stays.
+func (r *Row) Forgive() error {
+	forgiven := r.err
+	if !fault.Is(forgiven, fault.KindInvalid) {
+		return nil
+	}
+	r.err = nil
+	return forgiven
+}
+
 // Fail notes a fault that the caller found in a column, or in the whole row if column is empty.
 func (r *Row) Fail(column, format string, args ...any) {
 	if r.err == nil {

@@ -46,7 +46,9 @@ type Facts struct {
 // Message is what an event states about a message.
 type Message struct {
 	// ID is the provider's, with the recipient added where a group bills per recipient.
-	ID      string  `json:"id"`
+	ID string `json:"id"`
+	// Alias is the other key that the message may be filed under: a group's bare ID, or that ID with the recipient.
+	Alias   string  `json:"alias,omitempty"`
 	Status  Status  `json:"status"`
 	Channel Channel `json:"channel"`
 	// ChannelAssumed is set where nothing in the event tells the channel.

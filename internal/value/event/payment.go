@@ -39,6 +39,8 @@ type Payment struct {
 	MadeAt time.Time `json:"made_at,omitzero"`
 
 	Totals *PaymentTotals `json:"totals,omitempty"`
+	// DisputesUntold is set on a row of an export that has no column for them.
+	DisputesUntold bool `json:"disputes_untold,omitempty"`
 }
 
 // PaymentKind says which way a payment event moves money.

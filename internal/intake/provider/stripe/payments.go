@@ -26,14 +26,14 @@ func readIntent(intent payload.Fields, in envelope) (*event.Facts, string) {
 	if in.before(silentReleaseVersion) {
 		paid.Uncaptured = minor(intent, "amount", facts.Currency).Sub(*facts.Amount).Max(money.Amount{})
 	}
-	if intent.Has("invoice") || strings.HasPrefix(intent.Object("payment_details").Label("order_reference"), "in_") || IsInvoices(intent.Label("description")) {
+	if intent.Has("invoice") || strings.HasPrefix(intent.Object("payment_details").Label("order_reference"), "in_") || isInvoices(intent.Label("description")) {
 		paid.For = event.ForInvoice
 	}
 	return facts, ""
 }
 
-// IsInvoices reports the descriptions that Stripe gives an invoice's payment. In some versions nothing else marks one.
-func IsInvoices(description string) bool {
+// isInvoices reports the descriptions that Stripe gives an invoice's payment. In some versions nothing else marks one.
+func isInvoices(description string) bool {
 	return slices.Contains([]string{"Subscription creation", "Subscription update", "Payment for Invoice"}, description)
 }
 

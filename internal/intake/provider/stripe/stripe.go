@@ -15,6 +15,8 @@ import (
 const Name provider.Name = "stripe"
 
 const (
+	intentPrefix = "pi_"
+
 	typeSucceeded  = "payment_intent.succeeded"
 	typeWithdrawn  = "charge.dispute.funds_withdrawn"
 	typeReinstated = "charge.dispute.funds_reinstated"
@@ -69,7 +71,7 @@ func (Provider) Traits() provider.Traits {
 		Pricing:       event.PricingEvent,
 		OwnSecret:     true,
 		Payments:      true,
-		PaymentPrefix: "pi_",
+		PaymentPrefix: intentPrefix,
 		Headers:       []string{signatureHeader},
 		SecretHelp:    "Paste the endpoint's signing secret, which starts with whsec_, from Webhooks in the Stripe Dashboard.",
 		URLHelp:       "Add this URL as a webhook endpoint with snapshot payloads, and select the event types that this source takes.",

@@ -71,7 +71,7 @@ func (r report) outbound(to party, id string, group bool) event.Item {
 	message := *r.facts.Message
 	message.Status, message.To = status, to.address()
 	if group {
-		message.ID = to.Key(to.name, message.ID, string(to.Address(to.name)))
+		message.Alias, message.ID = message.ID, to.Key(to.name, message.ID, string(to.Address(to.name)))
 	}
 	r.complete(&message)
 	r.facts.Message = &message

@@ -49,7 +49,7 @@ var statuses = map[string]event.Status{
 	"read":                 event.Read,
 }
 
-var messaging = provider.Messaging{Statuses: statuses, Charge: provider.NetworkCharge, Log: provider.NetworkLog, ReportsSending: true}
+var messaging = provider.Messaging{Statuses: statuses, Charge: provider.NetworkCharge, Log: provider.NetworkLog, ReportsSending: true, Groups: true}
 
 // Provider is Telnyx's format.
 type Provider struct{ provider.UsualReplies }

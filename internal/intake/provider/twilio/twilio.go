@@ -36,7 +36,7 @@ var statuses = map[string]event.Status{
 }
 
 var messaging = provider.Messaging{
-	Statuses: statuses, Channel: channelOfSid, Charge: provider.NetworkCharge, Log: billRow, ReportsSending: true, KnownLog: true,
+	Statuses: statuses, Channel: channelOfSid, Charge: provider.NetworkCharge, Log: billRow, ReportsSending: true, KnownLog: true, IDs: messageSid,
 }
 
 func billRow(row *event.Message, cost *money.Amount) {

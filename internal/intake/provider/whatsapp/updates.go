@@ -5,6 +5,7 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/provider/content"
 	"github.com/hookledger/hookledger/internal/intake/provider/payload"
 	"github.com/hookledger/hookledger/internal/value/event"
+	"regexp"
 )
 
 // A message has no status, so its event key ends with one of these words of ours.
@@ -29,6 +30,7 @@ var statuses = map[string]event.Status{
 }
 
 var messaging = provider.Messaging{
+	Groups: true, IDs: regexp.MustCompile(`^wamid\.`),
 	Statuses: statuses, Charge: charge, Log: provider.NetworkLog, ReportsSending: true, OmitsPlus: true,
 	Channel: func(string) event.Channel { return event.WhatsApp },
 }
@@ -52,7 +54,7 @@ func readStatus(update payload.Fields, known parties) event.Item {
 	number, userID, participant := recipientFields(update)
 	billed := participant || update.Word("recipient_type") != "group"
 	if participant {
-		message.ID = update.Key("id", message.ID, participantKey(update, number, userID))
+		message.Alias, message.ID = message.ID, update.Key("id", message.ID, participantKey(update, number, userID))
 	}
 	update.Require("status")
 	word := update.Label("status")

@@ -1,0 +1,154 @@
+package reconcile
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/intake/rules"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/platform/sheet"
+	"github.com/hookledger/hookledger/internal/value/address"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/money"
+)
+
+// flaw is how much of a row could not be read.
+type flaw int
+
+const (
+	sound flaw = iota
+	// inPart lacks nothing that decides money.
+	inPart
+	// unpostable can be compared with a message that is known, but lacks what a lost one needs.
+	unpostable
+	unreadable
+)
+
+// reading is one row of a log. Without facts, it is a payment that brought no money.
+type reading struct {
+	position sheet.Position
+	facts    *event.Facts
+	flaw     flaw
+	// problem is the first of the worst flaw, in words that name the row.
+	problem error
+}
+
+// note takes a row's fault, if it has one, as a flaw.
+func (r *reading) note(row *sheet.Row, kind flaw) {
+	if problem := row.Forgive(); problem != nil && kind > r.flaw {
+		r.flaw, r.problem = kind, problem
+	}
+}
+
+// stager copies rows into the table staged_log, so that memory does not grow with the file.
+type stager struct {
+	Summary
+	window      query.Window
+	first, last time.Time
+	// firstProblem is that of the first unreadable row, and readable counts the others.
+	firstProblem error
+	readable     int
+	// dated counts the rows whose time is in the window.
+	dated int
+}
+
+// Its keys keep the joins linear when the planner, just after a burst, takes their other side for one row.
+const createStagedLog = `
+	CREATE TEMPORARY TABLE staged_log (position bigint PRIMARY KEY, message_id id, alias id, inside boolean, rank integer, flaw integer, problem text,
+		sender id, account id, occurred_at timestamptz, bare_facts json, facts json, UNIQUE (message_id, position)) ON COMMIT DROP`
+
+func stage(ctx context.Context, tx *postgres.Tx, window query.Window, each func(add func(reading) error) error) (*stager, error) {
+	s := &stager{Summary: Summary{Totals: money.Totals{}}, window: window}
+	if _, err := tx.ExecContext(ctx, createStagedLog); err != nil {
+		return nil, err
+	}
+	return s, postgres.CopyIn(ctx, tx, "staged_log", func(add func(...any) error) error {
+		return each(func(row reading) error {
+			if row.facts == nil {
+				s.Unpaid++
+				return nil
+			}
+			return add(s.columns(row)...)
+		})
+	})
+}
+
+func (s *stager) columns(row reading) []any {
+	facts, bare := row.facts, *row.facts
+	var sender address.Address
+	var alias, problem string
+	var rank int
+	if message := facts.Message; message != nil {
+		wordless := *message
+		bare.Message, wordless.Text = &wordless, ""
+		if alias, rank = message.Alias, slices.Index(event.Statuses, message.Status); message.Status.Direction() == event.Outbound {
+			sender = message.From
+		}
+	}
+	if row.problem != nil {
+		problem = fault.As(row.problem).Message
+	}
+	return []any{
+		row.position, facts.SubjectID(), alias, s.count(row, problem), rank, row.flaw, problem, string(sender), facts.Account, facts.OccurredAt,
+		postgres.JSON[event.Facts]{V: bare}, postgres.JSON[*event.Facts]{V: facts},
+	}
+}
+
+// The rest are in the rows' own list.
+const maxOddRowsShown = 20
+
+// count reports whether the row is to be compared. One with no time is, in case its message was debited.
+func (s *stager) count(row reading, problem string) (inside bool) {
+	s.Rows++
+	if amount, currency := rules.Logged(row.facts); amount != nil {
+		s.Totals.Add(currency, *amount)
+	}
+	if row.flaw != unreadable {
+		s.readable++
+	} else if s.firstProblem == nil {
+		s.firstProblem = row.problem
+	}
+	if at := row.facts.OccurredAt; !at.IsZero() {
+		if s.first.IsZero() || at.Before(s.first) {
+			s.first = at
+		}
+		if at.After(s.last) {
+			s.last = at
+		}
+		if at.Before(s.window.From) || !at.Before(s.window.To) {
+			s.OutsideWindow++
+			return false
+		}
+		s.dated++
+	}
+	if problem != "" {
+		if s.Odd++; s.Odd <= maxOddRowsShown {
+			s.OddRows = append(s.OddRows, problem)
+		}
+	}
+	return true
+}
+
+// refusal keeps the wrong file from passing for a log that lost nothing, and so closing an outage.
+func (s *stager) refusal() error {
+	switch {
+	case s.Rows == 0:
+		return fault.Invalid("file", "has no payment that succeeded in this source's mode, live or test")
+	case s.readable == 0:
+		return s.firstProblem
+	case s.dated == 0 && !s.last.IsZero():
+		return fault.Invalid("file", "has no row in the window; its rows run from %s to %s UTC", s.first.Format(time.DateTime), s.last.Format(time.DateTime))
+	}
+	return nil
+}
+
+// keyGroups gives a row its recipient's own key, where the books or the log show its bare ID to be a group's.
+const keyGroups = `
+	UPDATE staged_log s SET message_id = alias
+	WHERE alias <> '' AND (
+		EXISTS (SELECT FROM events WHERE subject_id > s.message_id || ':' AND subject_id < s.message_id || ';' AND namespace = $1)
+		OR EXISTS (SELECT FROM settled WHERE subject_id = s.alias AND namespace = $1)
+		OR EXISTS (SELECT FROM staged_log other WHERE other.message_id = s.message_id AND other.alias NOT IN ('', s.alias)))`

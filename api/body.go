@@ -41,22 +41,31 @@ func readBody[Body any](from io.Reader) (Body, error) {
 		}
 		return body, unreadable("the body must be a JSON object")
 	}
+	return body, fill(reflect.ValueOf(&body).Elem(), members)
+}
 
-	fields := fieldsOf(reflect.ValueOf(&body).Elem())
+func fill(body reflect.Value, members map[string]json.RawMessage) error {
+	fields := fieldsOf(body)
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		field, known := fields[name]
+		var inner map[string]json.RawMessage
 		switch {
 		case len(fields) == 0:
-			return body, fault.Invalid(text.Clip(name, 40), "is not a field here; this request takes no body")
+			return fault.Invalid(text.Clip(name, 40), "is not a field here; this request takes no body")
 		case !known:
-			return body, fault.Invalid(text.Clip(name, 40), "is not a field here; use %s", strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+			return fault.Invalid(text.Clip(name, 40), "is not a field here; use %s", strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
 		case holdsNUL(members[name]):
-			return body, fault.Invalid(name, "holds a NUL character")
+			return fault.Invalid(name, "holds a NUL character")
+		case field.Kind() == reflect.Pointer && field.Type().Elem().Kind() == reflect.Struct && json.Unmarshal(members[name], &inner) == nil && inner != nil:
+			field.Set(reflect.New(field.Type().Elem()))
+			if err := fill(field.Elem(), inner); err != nil {
+				return err
+			}
 		case json.Unmarshal(members[name], field.Addr().Interface()) != nil:
-			return body, fault.Invalid(name, "must be %s", describe(field.Type()))
+			return fault.Invalid(name, "must be %s", describe(field.Type()))
 		}
 	}
-	return body, nil
+	return nil
 }
 
 func fieldsOf(body reflect.Value) map[string]reflect.Value {
@@ -83,6 +92,8 @@ func describe(wanted reflect.Type) string {
 		return describe(wanted.Elem())
 	case reflect.Slice:
 		return "a list in which each item is " + describe(wanted.Elem())
+	case reflect.Struct:
+		return "an object"
 	case reflect.Bool:
 		return "true or false"
 	case reflect.Int, reflect.Int32:

@@ -572,6 +572,22 @@ paths:
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/name"}]
       responses: {"200": {$ref: "#/components/responses/HealthReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
+  /api/v1/sources/{name}/readback:
+    post:
+      operationId: readBack
+      summary: Read the source's last day back now
+      description: "Answers when the reading has ended or failed, or after 8 seconds; it then goes on. A 409 without an API key, or while the source is paused."
+      tags: [Sources]
+      x-roles: [operator, admin]
+      parameters: [{$ref: "#/components/parameters/name"}]
+      responses: {"200": {$ref: "#/components/responses/SourceReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
+    delete:
+      operationId: removeReadBack
+      summary: Remove the source's API key
+      tags: [Sources]
+      x-roles: [admin]
+      parameters: [{$ref: "#/components/parameters/name"}]
+      responses: {"204": {description: Done.}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/sources/{name}/pause:
     post:
       operationId: pauseSource
@@ -2139,7 +2155,7 @@ components:
         ignored_columns: {type: array, items: {type: string}}
     Source:
       type: object
-      required: [name, provider, url, namespace, window_seconds, pricing, livemode, paused, pause_reason, created_at]
+      required: [name, provider, url, namespace, window_seconds, pricing, livemode, paused, pause_reason, created_at, readback]
       properties:
         name: {type: string}
         provider: {type: string}
@@ -2151,6 +2167,7 @@ components:
         paused: {type: boolean}
         pause_reason: {type: [string, "null"]}
         created_at: {$ref: "#/components/schemas/Time"}
+        readback: {anyOf: [{$ref: "#/components/schemas/ReadBack"}, {type: "null"}], description: Null without an API key.}
     SourceInput:
       type: object
       allOf: [{$ref: "#/components/schemas/SourceOptionsInput"}]
@@ -2173,6 +2190,30 @@ components:
         window_seconds: {type: integer}
         pricing: {type: string, description: event or rates.}
         livemode: {type: boolean}
+        readback: {$ref: "#/components/schemas/ReadBackInput"}
+    ReadBack:
+      type: object
+      required: [account_sid, api_key, api_url, state, problem, read_through, read_at, next_at, corrected, waiting, reconciliation]
+      properties:
+        account_sid: {type: string}
+        api_key: {type: string}
+        api_url: {type: [string, "null"]}
+        state: {type: string, enum: [starting, reading, idle, failing]}
+        problem: {type: [string, "null"], description: "Why the last try failed."}
+        read_through: {$ref: "#/components/schemas/TimeOrNull", description: "Every message sent before this has been read."}
+        read_at: {$ref: "#/components/schemas/TimeOrNull"}
+        next_at: {$ref: "#/components/schemas/Time"}
+        corrected: {type: integer, description: "How many debits it has corrected."}
+        waiting: {type: integer, description: "How many lost messages are yet to be posted."}
+        reconciliation: {type: [string, "null"], description: "The newest of what it found."}
+    ReadBackInput:
+      type: object
+      required: [account_sid, api_key, api_secret]
+      properties:
+        account_sid: {type: string}
+        api_key: {type: string, description: "A Twilio API key's SID."}
+        api_secret: {type: string}
+        api_url: {type: string, description: "For another region. http is allowed on loopback only."}
     Health:
       type: object
       required: [last_accepted_at, since, arrived, refused, held, held_at_least]

@@ -143,7 +143,8 @@ func TestDescriptionHasEveryRouteAndNoOther(t *testing.T) {
 var walks = map[string]func(client){
 	"accounts": walkAccounts, "numbers": walkNumbers, "money": walkMoney, "bulk refund": walkBulkRefund, "rates": walkRates, "sources": walkSources,
 	"events": walkEvents, "held": walkHeld, "bulk replay": walkBulkReplay, "incidents": walkIncidents,
-	"payments": walkPayments, "close": walkClose, "reconciliation": walkReconciliation, "reviews": walkReviews, "move in": walkMoveIn, "destinations": walkDestinations, "server": walkServer,
+	"payments": walkPayments, "read-back": walkReadBack,
+	"close": walkClose, "reconciliation": walkReconciliation, "reviews": walkReviews, "move in": walkMoveIn, "destinations": walkDestinations, "server": walkServer,
 }
 
 // TestEveryOperation walks each area as its users would, and then checks that no operation was left without a success.

@@ -89,25 +89,25 @@ var access = []struct {
 		root: `
 			GET /replays /replays/:id
 			POST /events/:id/replay /deliveries/:id/replay /replays /replays/:id/start /replays/:id/cancel /notifications/:id/resend
-			POST /events/:id/assign /events/:id/dismiss /held /sources/:name/pause /sources/:name/resume /sources/:name/smoke`,
+			POST /events/:id/assign /events/:id/dismiss /held /sources/:name/readback /sources/:name/pause /sources/:name/resume /sources/:name/smoke`,
 		api: `
 			GET /replays /replays/:id
 			POST /events/:id/replay /deliveries/:id/replay /replays /replays/:id/start /replays/:id/cancel /notifications/:id/resend
-			POST /events/:id/assign /events/:id/dismiss /sources/:name/pause /sources/:name/resume /sources/:name/smoke`,
+			POST /events/:id/assign /events/:id/dismiss /sources/:name/readback /sources/:name/pause /sources/:name/resume /sources/:name/smoke`,
 	},
 	{
 		root: `
 			GET /users /users/:id /keys /audit /destinations /destinations/:id
 			POST /users /users/:id/roles /users/:id/disable /users/:id/enable /users/:id/reset /keys /keys/:id/disable
 			POST /sources /sources/:name/options /sources/:name/secrets /sources/:name/secrets/:secret/revoke
-			POST /sources/:name/rotate /sources/:name/verify-token
+			POST /sources/:name/rotate /sources/:name/verify-token /sources/:name/readback-key /sources/:name/readback-key/remove
 			POST /destinations /destinations/:id/disable /destinations/:id/enable /destinations/:id/rotate /destinations/:id/test /destinations/:id/resend`,
 		api: `
 			GET /audit /sources/:name/secrets /destinations /destinations/:id /destinations/:id/notifications
 			POST /sources /sources/:name/secrets
 			POST /destinations /destinations/:id/disable /destinations/:id/enable /destinations/:id/rotate /destinations/:id/test /destinations/:id/resend
 			PATCH /sources/:name
-			DELETE /sources/:name/secrets/:id`,
+			DELETE /sources/:name/secrets/:id /sources/:name/readback`,
 	},
 }
 

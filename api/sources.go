@@ -7,6 +7,7 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/monthend/readback"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -24,6 +25,8 @@ func sourceRoutes() []route {
 		get("/sources/:name/health", auth.Read, getHealth),
 		post("/sources/:name/pause", auth.Operate, withReason(source.Pause, getSource)),
 		post("/sources/:name/resume", auth.Operate, withReason(source.Resume, getSource)),
+		post("/sources/:name/readback", auth.Operate, readBackNow),
+		remove("/sources/:name/readback", auth.Administer, removeReadBack),
 		getBy("/sources/:name/secrets", auth.Administer, (*query.Reader).Page, listSecrets),
 		post("/sources/:name/secrets", auth.Administer, addSecret).creates(),
 		remove("/sources/:name/secrets/:id", auth.Administer, revokeSecret),
@@ -37,19 +40,28 @@ type sourceReply struct {
 	URL       string          `json:"url"`
 	Namespace event.Namespace `json:"namespace"`
 	// 0 where the provider signs no time, and keys alone protect the source.
-	WindowSeconds int           `json:"window_seconds"`
-	Pricing       event.Pricing `json:"pricing"`
-	Livemode      bool          `json:"livemode"`
-	Paused        bool          `json:"paused"`
-	PauseReason   optional      `json:"pause_reason"`
-	CreatedAt     instant       `json:"created_at"`
+	WindowSeconds int            `json:"window_seconds"`
+	Pricing       event.Pricing  `json:"pricing"`
+	Livemode      bool           `json:"livemode"`
+	Paused        bool           `json:"paused"`
+	PauseReason   optional       `json:"pause_reason"`
+	CreatedAt     instant        `json:"created_at"`
+	ReadBack      *readBackReply `json:"readback"`
 }
 
-func (c *call) presentSource(s source.Source) sourceReply {
-	return sourceReply{
-		Name: s.Name, Provider: s.Provider, URL: s.PasteURL(c.PublicURL), Namespace: s.Namespace, WindowSeconds: s.WindowSeconds,
-		Pricing: s.Pricing, Livemode: s.Livemode, Paused: s.Paused, PauseReason: optional(s.PauseReason), CreatedAt: instant(s.CreatedAt),
-	}
+// sourcePresenter reads once what a source's reply needs beside its row.
+func (c *call) sourcePresenter() (func(source.Source) sourceReply, error) {
+	states, err := readback.States(c.ctx, c.DB)
+	return func(s source.Source) sourceReply {
+		reply := sourceReply{
+			Name: s.Name, Provider: s.Provider, URL: s.PasteURL(c.PublicURL), Namespace: s.Namespace, WindowSeconds: s.WindowSeconds,
+			Pricing: s.Pricing, Livemode: s.Livemode, Paused: s.Paused, PauseReason: optional(s.PauseReason), CreatedAt: instant(s.CreatedAt),
+		}
+		if state, keyed := states[s.Name]; keyed {
+			reply.ReadBack = presentReadBack(state)
+		}
+		return reply
+	}, err
 }
 
 func listSources(c *call, page query.Page) (listReply[sourceReply], error) {
@@ -57,7 +69,11 @@ func listSources(c *call, page query.Page) (listReply[sourceReply], error) {
 	if err != nil {
 		return listReply[sourceReply]{}, err
 	}
-	return pageOf(sources, page, func(s source.Source) place { return place{s.CreatedAt, s.Name.String()} }, c.presentSource)
+	present, err := c.sourcePresenter()
+	if err != nil {
+		return listReply[sourceReply]{}, err
+	}
+	return pageOf(sources, page, func(s source.Source) place { return place{s.CreatedAt, s.Name.String()} }, present)
 }
 
 func getSource(c *call) (sourceReply, error) {
@@ -65,14 +81,20 @@ func getSource(c *call) (sourceReply, error) {
 	if err != nil {
 		return sourceReply{}, err
 	}
-	return c.presentSource(found), nil
+	present, err := c.sourcePresenter()
+	return present(found), err
 }
 
 type sourceOptionsBody struct {
 	WindowSeconds *int `json:"window_seconds"`
 	// event or rates.
-	Pricing  string `json:"pricing"`
-	Livemode *bool  `json:"livemode"`
+	Pricing  string        `json:"pricing"`
+	Livemode *bool         `json:"livemode"`
+	ReadBack *readBackBody `json:"readback"`
+}
+
+func (b sourceOptionsBody) options() source.Options {
+	return source.Options{WindowSeconds: b.WindowSeconds, Pricing: b.Pricing, Livemode: b.Livemode, APIKey: b.ReadBack.key()}
 }
 
 type sourceBody struct {
@@ -96,16 +118,17 @@ type newSourceReply struct {
 func createSource(c *call, body sourceBody) (newSourceReply, error) {
 	created, err := source.Create(c.ctx, c.DB, c.Box, c.actor, source.Draft{
 		Name: body.Name, Provider: body.Provider, Namespace: body.Namespace,
-		Secret: body.Secret, HandshakeToken: body.HandshakeToken, Options: source.Options(body.sourceOptionsBody),
+		Secret: body.Secret, HandshakeToken: body.HandshakeToken, Options: body.options(),
 	})
 	if err != nil {
 		return newSourceReply{}, err
 	}
-	return newSourceReply{c.presentSource(created.Source), created.Secret.Reveal(), created.HandshakeToken.Reveal()}, nil
+	present, err := c.sourcePresenter()
+	return newSourceReply{present(created.Source), created.Secret.Reveal(), created.HandshakeToken.Reveal()}, err
 }
 
 func updateSource(c *call, body sourceOptionsBody) (sourceReply, error) {
-	if _, err := source.Update(c.ctx, c.DB, c.actor, c.source(), source.Options(body)); err != nil {
+	if _, err := source.Update(c.ctx, c.DB, c.Box, c.actor, c.source(), body.options()); err != nil {
 		return sourceReply{}, err
 	}
 	return getSource(c)

@@ -55,7 +55,7 @@ func readinessSentence(report readiness.Report) string {
 			open++
 		}
 	}
-	return fmt.Sprintf("Draft: %d of the 6 questions %s no yes yet.", open, map[bool]string{true: "has", false: "have"}[open == 1])
+	return fmt.Sprintf("Draft: %d of the %d questions %s no yes yet.", open, len(report.Answers), map[bool]string{true: "has", false: "have"}[open == 1])
 }
 
 // ReadinessPage answers the six questions for a source.

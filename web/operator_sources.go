@@ -6,6 +6,7 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
 	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/monthend/readback"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -23,6 +24,9 @@ func (c *Console) sourceRoutes() []Route {
 		post(page+"/rotate", auth.Administer, c.rotateSourceSecret).from(page),
 		post(page+"/secrets/:secret/revoke", auth.Administer, c.revokeSourceSecret).from(page),
 		post(page+"/verify-token", auth.Administer, c.renewVerifyToken).from(page),
+		post(page+"/readback", auth.Operate, c.readBackNow).from(page),
+		post(page+"/readback-key", auth.Administer, c.setAPIKey).from(page),
+		post(page+"/readback-key/remove", auth.Administer, c.removeAPIKey).from(page),
 		post(page+"/pause", auth.Operate, withReason(source.Pause, "The source is paused.")).from(page),
 		post(page+"/resume", auth.Operate, withReason(source.Resume, "The source is running, and what it held is being released.")).from(page),
 	}
@@ -82,9 +86,11 @@ func (c *Console) createSource(r *request) error {
 	if err != nil {
 		return err
 	}
-	created, err := source.Create(r.ctx, c.DB, c.Box, r.actor, source.Draft{
-		Name: r.field("name"), Provider: r.field("provider"), Namespace: r.field("namespace"), Secret: r.secret("secret"), Options: options,
-	})
+	draft := source.Draft{Name: r.field("name"), Provider: r.field("provider"), Namespace: r.field("namespace"), Secret: r.secret("secret"), Options: options}
+	if key := r.apiKey(); key != (provider.APIKey{}) {
+		draft.APIKey = &key
+	}
+	created, err := source.Create(r.ctx, c.DB, c.Box, r.actor, draft)
 	if err != nil {
 		return err
 	}
@@ -115,6 +121,13 @@ func (c *Console) sourcePage(r *request) error {
 	if setup.Recoverable, err = journal.Recoverable(r.ctx, c.DB, found.Name); err != nil {
 		return err
 	}
+	states, err := readback.States(r.ctx, c.DB)
+	if err != nil {
+		return err
+	}
+	if state, keyed := states[found.Name]; keyed {
+		setup.ReadBack = &state
+	}
 	return r.show(views.SourcePage(setup))
 }
 
@@ -123,7 +136,7 @@ func (c *Console) updateSource(r *request) error {
 	if err != nil {
 		return err
 	}
-	if _, err := source.Update(r.ctx, c.DB, r.actor, r.sourceName(), options); err != nil {
+	if _, err := source.Update(r.ctx, c.DB, c.Box, r.actor, r.sourceName(), options); err != nil {
 		return err
 	}
 	return r.back("The options are saved.")

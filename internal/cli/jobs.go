@@ -10,6 +10,7 @@ import (
 	"github.com/hookledger/hookledger/internal/desk/bulkreplay"
 	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/monthend/outage"
+	"github.com/hookledger/hookledger/internal/monthend/readback"
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
 	"github.com/hookledger/hookledger/internal/ops/destination"
 	"github.com/hookledger/hookledger/internal/ops/retention"
@@ -25,6 +26,7 @@ func (s *Server) addJobs(runner *jobs.Runner) {
 		reconcile.Corrections.Work(reconcile.CorrectionStep),
 		reconcile.LostMessages.Work(reconcile.LostStep(s.Intake)),
 	)
+	readback.AddWorker(runner, s.Box, s.Intake)
 	destination.AddWorker(runner, destination.Config{Box: s.Box, PublicURL: s.PublicURL, AllowPrivate: s.AllowPrivateDestinations})
 
 	runner.Every(10*time.Minute, "judging the first release's payments", func(ctx context.Context) error { return intake.RereadPayments(ctx, runner.DB) })

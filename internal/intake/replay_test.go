@@ -87,7 +87,7 @@ func TestAReplayReallyChecksTheSignature(t *testing.T) {
 	forged := r.Post(sender.Tamper(r.hooks.Signed(message("e2", "m2", event.Sent))))
 	stale := r.hooks.Deliver(with(message("e3", "m3", event.Sent), func(s *provider.Sample) { s.SignedAt = time.Now().Add(-time.Hour) }))
 	require.Equal(t, "rejected_signature 0/0 0/0", counts(r.replayDelivery(forged.Delivery)))
-	_, err := source.Update(t.Context(), r.DB, apptest.Actor, "hooks", source.Options{WindowSeconds: new(86400)})
+	_, err := source.Update(t.Context(), r.DB, r.Box, apptest.Actor, "hooks", source.Options{WindowSeconds: new(86400)})
 	require.NoError(t, err)
 	require.Equal(t, "rejected_window 0/0 0/0", counts(r.replayDelivery(stale.Delivery)))
 

@@ -11,7 +11,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// Report answers the six questions for one source.
+// Report answers the six questions for one source, and a seventh while its counts stay assumed.
 type Report struct {
 	Summary
 	Source  source.Source
@@ -56,7 +56,7 @@ func Of(ctx context.Context, q postgres.Querier, publicURL string, name ident.So
 	if err != nil {
 		return Report{}, err
 	}
-	e := evidence{Summary: summaries[name], signsTime: found.WindowSeconds > 0}
+	e := evidence{Summary: summaries[name], signsTime: found.WindowSeconds > 0, readsBack: found.ReadsBack()}
 	if e.Run != "" && e.Outdated == "" {
 		if e.run, err = smoke.Get(ctx, q, e.Run); err != nil {
 			return Report{}, err
@@ -83,10 +83,11 @@ type evidence struct {
 	run       smoke.Run
 	real      traffic
 	signsTime bool
+	readsBack bool
 }
 
 func (e evidence) answers() []Answer {
-	return []Answer{
+	answers := []Answer{
 		e.answer("Is the key's shape agreed, and is the key stored before any side effect?",
 			e.guards(), e.steps(smoke.StepFirst), seen(e.real.Accepted, "A real event was accepted under the contract's keys.")),
 		e.answer("Is a repeated event ID acknowledged, with no second debit?",
@@ -101,6 +102,15 @@ func (e evidence) answers() []Answer {
 		e.answer("Is the smoke test green, and has a real, already debited event been replayed with no second row?",
 			e.smokeTest(), e.realReplay()),
 	}
+	if !e.CountsAssumed {
+		return answers
+	}
+	remedy := "Have the sender state each message's segments or text, and correct the debits from its log."
+	if e.readsBack {
+		remedy = "Give the source a working API key, so that its counts are read back."
+	}
+	return append(answers, e.answer("Is each message debited by its true count of segments?",
+		[]Proof{{Text: "Recent debits are still priced as one segment, for want of a count. " + remedy}}))
 }
 
 func (e evidence) answer(question string, groups ...[]Proof) Answer {

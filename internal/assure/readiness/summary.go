@@ -8,6 +8,9 @@ import (
 
 	"github.com/hookledger/hookledger/internal/assure/smoke"
 	"github.com/hookledger/hookledger/internal/assure/verify"
+	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/intake/provider"
+	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -35,11 +38,13 @@ type Summary struct {
 	// RealReplay is the delivery made by a forced replay of a real event that had its entry already, and got no second.
 	RealReplay    ident.Delivery
 	MissingGuards []verify.Guard
+	// CountsAssumed is set where recent debits are still priced as one segment for want of a count, and nothing is about to tell it.
+	CountsAssumed bool
 }
 
-// Ready is true when all six questions have a yes.
+// Ready is true when all six questions have a yes, and its debits do not stay assumed.
 func (s Summary) Ready() bool {
-	return s.Smoke == Green && s.RealReplay != "" && s.OpenIncidents == 0 && len(s.MissingGuards) == 0
+	return s.Smoke == Green && s.RealReplay != "" && s.OpenIncidents == 0 && len(s.MissingGuards) == 0 && !s.CountsAssumed
 }
 
 // Summaries sums up the named sources, or all of them, in two queries.
@@ -52,6 +57,7 @@ func Summaries(ctx context.Context, q postgres.Querier, publicURL string, names 
 		RunSettings   time.Time      `db:"run_settings"`
 		OpenIncidents int            `db:"open_incidents"`
 		RealReplay    ident.Delivery `db:"real_replay"`
+		CountsAssumed bool           `db:"counts_assumed"`
 	}
 	// A credited payment stands in for a debit only where the source's recent traffic has no messages.
 	rows, err := postgres.Select[row](ctx, q, `
@@ -64,10 +70,19 @@ func Summaries(ctx context.Context, q postgres.Querier, publicURL string, names 
 				ELSE (SELECT entry FROM payments WHERE id = (SELECT payment FROM events WHERE id = r.event)) IS NOT NULL
 					AND NOT EXISTS (SELECT FROM (`+recent("s.name", "'accepted'")+`) d WHERE (SELECT message FROM events WHERE id = d.event) IS NOT NULL)
 				END
-			ORDER BY delivery DESC LIMIT 1) AS real_replay
+			ORDER BY delivery DESC LIMIT 1) AS real_replay,
+			EXISTS (
+				SELECT FROM (
+					SELECT event FROM deliveries WHERE source = s.name AND outcome = 'accepted' AND origin = 'provider' AND id < CASE
+						WHEN s.provider = ANY ($2) AND NOT EXISTS (
+							SELECT FROM readback_keys LEFT JOIN readbacks USING (source) WHERE source = s.name AND alarming IS NOT true) THEN $3 ELSE $4 END
+					ORDER BY id DESC LIMIT 200) d
+				JOIN events ev ON ev.id = d.event JOIN messages m ON m.id = ev.message JOIN entries e ON e.id = m.entry
+				WHERE `+ledger.StillAssumed+` AND (SELECT refunded_by FROM standing(e.id)) IS NULL) AS counts_assumed
 		FROM sources s LEFT JOIN LATERAL (
 			SELECT id, result, public_url, settings_changed_at FROM smoke_runs WHERE source = s.name ORDER BY id DESC LIMIT 1) run ON true
-		WHERE cardinality($1::text[]) = 0 OR s.name = ANY ($1)`, postgres.Array(names))
+		WHERE cardinality($1::text[]) = 0 OR s.name = ANY ($1)`,
+		postgres.Array(names), postgres.Array(readBackers()), ident.Floor[ident.Delivery](time.Now().Add(time.Hour)), ident.Floor[ident.Delivery](time.Now().Add(-countPatience)))
 	if err != nil {
 		return nil, err
 	}
@@ -76,6 +91,7 @@ func Summaries(ctx context.Context, q postgres.Querier, publicURL string, names 
 	for _, row := range rows {
 		summary := Summary{
 			Source: row.Name, Smoke: Missing, Run: row.Run, OpenIncidents: row.OpenIncidents, RealReplay: row.RealReplay, MissingGuards: missing,
+			CountsAssumed: row.CountsAssumed,
 		}
 		if row.Run != "" {
 			summary.Smoke = SmokeState(row.Result)
@@ -87,6 +103,18 @@ func Summaries(ctx context.Context, q postgres.Querier, publicURL string, names 
 		summaries[row.Name] = summary
 	}
 	return summaries, err
+}
+
+// A later event or a read-back has this long to state a count. No later event of a provider that needs reading back ever does.
+const countPatience = 15 * time.Minute
+
+func readBackers() (names []provider.Name) {
+	for _, format := range catalog.All() {
+		if _, reads := format.(provider.ReadBacker); reads {
+			names = append(names, format.Traits().Name)
+		}
+	}
+	return names
 }
 
 // recent selects the newest deliveries that a provider sent with one outcome. The bound keeps a search among them quick.

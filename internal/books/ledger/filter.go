@@ -31,8 +31,8 @@ const (
 	failedInPart = `m.status IN ('delivered', 'read') AND m.channel <> 'whatsapp' AND m.statuses::text ~ 'failed|undelivered'`
 )
 
-// stillAssumed is a condition on "entries e". A log's other count leaves it true until finance has corrected by that.
-const stillAssumed = `(e.segments_assumed AND e.kind = 'debit' AND EXISTS (
+// StillAssumed is a condition on "entries e". A log's other count leaves it true until finance has corrected by that.
+const StillAssumed = `(e.segments_assumed AND e.kind = 'debit' AND EXISTS (
 	SELECT FROM messages told WHERE told.id = e.message AND told.channel = 'sms' AND told.segments = 0 AND told.text = ''
 		AND NOT EXISTS (SELECT FROM logged_messages WHERE message_id = told.message_id AND namespace = told.namespace AND segments = 1)
 		AND NOT EXISTS (SELECT FROM entries WHERE linked = e.id AND segments > 0 AND NOT segments_assumed)))`
@@ -140,7 +140,7 @@ func (f Filter) Where() *postgres.Where {
 	where.AndIf(f.View != "" || f.Refunded != nil || f.Reconciliation != "", "e.kind = 'debit'")
 	where.AndIf(f.View == DebitedButFailed, "e.message IN (SELECT id FROM messages m WHERE status = ANY (?) OR "+failedInPart+")", postgres.Array(event.Failures))
 	where.AndIf(f.View == AmountDiffers, "e.message IN (SELECT id FROM messages m WHERE "+hasOtherAmount+")")
-	where.AndIf(f.View == SegmentsAssumed, stillAssumed)
+	where.AndIf(f.View == SegmentsAssumed, StillAssumed)
 	where.AndIf(f.View == BelowCost, "(SELECT "+CostSQL+" + e.amount + corrected FROM messages m, standing(e.id) WHERE m.id = e.message) > 0")
 	if f.Refunded != nil {
 		where.And("(SELECT refunded_by IS NOT NULL FROM standing(e.id)) = ?", *f.Refunded)

@@ -51,7 +51,7 @@ func selectRows(entries string) string {
 			coalesce(m.direction, '') AS direction, coalesce(m.channel, '') AS channel,
 			coalesce(m.own_address, '') AS own_address, coalesce(m.outside_address, '') AS outside_address,
 			coalesce(m.status, '') AS status, m.other_amount, ` + CostSQL + ` AS cost, s.refunded_by,
-			CASE e.kind WHEN 'debit' THEN s.corrected ELSE 0 END AS corrected, ` + stillAssumed + ` AS still_assumed,
+			CASE e.kind WHEN 'debit' THEN s.corrected ELSE 0 END AS corrected, ` + StillAssumed + ` AS still_assumed,
 			coalesce((SELECT segments FROM entries WHERE id = s.repriced_by), e.segments) AS net_segments
 		FROM ` + entries + ` e CROSS JOIN standing(e.id) s
 		LEFT JOIN events v ON v.id = e.event

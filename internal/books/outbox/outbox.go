@@ -38,12 +38,13 @@ const (
 	LowBalance       Type = "account.low_balance"
 	BalanceRecovered Type = "account.recovered"
 
-	IncidentOpened Type = "incident.opened"
-	ReviewOpened   Type = "review.opened"
-	SmokeRed       Type = "smoke.red"
-	RefusalBurst   Type = "source.refusals"
-	HeldAgeing     Type = "source.held_ageing"
-	SourceSilent   Type = "source.silent"
+	IncidentOpened  Type = "incident.opened"
+	ReviewOpened    Type = "review.opened"
+	SmokeRed        Type = "smoke.red"
+	RefusalBurst    Type = "source.refusals"
+	HeldAgeing      Type = "source.held_ageing"
+	SourceSilent    Type = "source.silent"
+	ReadBackFailing Type = "source.readback_failing"
 
 	// Test is sent on request, and needs no subscription.
 	Test Type = "destination.test"
@@ -52,7 +53,7 @@ const (
 // Any destination may subscribe to CustomerTypes, but only staff's to AlertTypes.
 var (
 	CustomerTypes = []Type{MessageReceived, MessageStatus, LedgerPosted, LowBalance, BalanceRecovered}
-	AlertTypes    = []Type{IncidentOpened, ReviewOpened, SmokeRed, RefusalBurst, HeldAgeing, SourceSilent}
+	AlertTypes    = []Type{IncidentOpened, ReviewOpened, SmokeRed, RefusalBurst, HeldAgeing, SourceSilent, ReadBackFailing}
 )
 
 // Subscriber is an enabled destination.

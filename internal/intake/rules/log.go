@@ -112,6 +112,22 @@ func (b *Books) Compare(row *Arrival) Finding {
 	return found
 }
 
+// ReadBack says whether a row from the provider's own API is applied at once, and whether it is listed for finance.
+// It corrects what a debit had to assume. A first debit, another account or a count against a stated one waits for a person.
+func ReadBack(found Finding) (apply, list bool) {
+	switch {
+	case found.Lost && !found.Filed.Billing.Priced(), found.Lost && found.Filed.ID == "", found.Note == OtherAccount:
+		return false, true
+	case found.Note == Note(event.StateHeld):
+		// It waits beside the message's other events, and corrects their debit when they are released.
+		return true, false
+	case found.Note == Note(event.StateDismissed):
+		return false, false
+	}
+	contradicts := (found.Note == OtherSegments || found.Note == OtherOfBoth) && found.Filed.Segments > 0
+	return found.News || found.Lost, contradicts
+}
+
 // isAnothers reports whether the row names another of our accounts, or dates the message before its number changed hands.
 func (b *Books) isAnothers(try attempt, filed *inbox.Message) bool {
 	claimed := b.whose(try, filed)

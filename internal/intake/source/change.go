@@ -9,14 +9,18 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/secret"
 	"github.com/hookledger/hookledger/internal/value/text"
 )
 
 // Update changes a source's options. Its namespace never changes: keys live under it.
-func Update(ctx context.Context, db *sqlx.DB, actor audit.Actor, name ident.Source, options Options) (Source, error) {
+func Update(ctx context.Context, db *sqlx.DB, box *secret.Box, actor audit.Actor, name ident.Source, options Options) (Source, error) {
 	var updated Source
 	err := postgres.InTx(ctx, db, "updating source "+name.String(), func(tx *postgres.Tx) error {
 		current, err := revise(ctx, tx, name)
+		if err == nil && options.APIKey != nil {
+			err = saveAPIKey(ctx, tx, box, actor, current, *options.APIKey)
+		}
 		if err != nil {
 			return err
 		}

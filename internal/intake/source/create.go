@@ -32,6 +32,8 @@ type Options struct {
 	WindowSeconds *int
 	Pricing       string
 	Livemode      *bool
+	// APIKey is for a provider that is read back, and replaces any other.
+	APIKey *provider.APIKey
 }
 
 // Draft is a new source as a person typed it.
@@ -85,7 +87,10 @@ func Create(ctx context.Context, db *sqlx.DB, box *secret.Box, actor audit.Actor
 				return err
 			}
 		}
-		return audit.Record(ctx, tx, actor, "source.create", checked.Name.String(), checked.describe())
+		if err := audit.Record(ctx, tx, actor, "source.create", checked.Name.String(), checked.describe()); err != nil || draft.APIKey == nil {
+			return err
+		}
+		return saveAPIKey(ctx, tx, box, actor, checked, *draft.APIKey)
 	})
 	return created, err
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
-	"github.com/hookledger/hookledger/internal/monthend/reconcile"
+	"github.com/hookledger/hookledger/internal/monthend/readback"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
@@ -41,7 +41,7 @@ func (g Gap) Window() query.Window {
 }
 
 // Open lists the gaps that are neither dismissed nor reconciled, newest first. A gap is reconciled once
-// each namespace of messages has a later reconciliation that covers it, with nothing lost left to post.
+// each namespace of messages has been compared over it, by a file or by read-back, with nothing lost left to post.
 func Open(ctx context.Context, q postgres.Querier) ([]Gap, error) {
 	var carriers []provider.Name
 	for _, format := range catalog.All() {
@@ -53,10 +53,8 @@ func Open(ctx context.Context, q postgres.Querier) ([]Gap, error) {
 		SELECT o.id, o.started_at, o.ended_at, json_agg(pending.name ORDER BY pending.name) AS sources
 		FROM outages o, LATERAL (
 			SELECT min(name) AS name FROM sources s
-			WHERE provider = ANY ($1) AND created_at < o.ended_at - interval '1 second' AND NOT EXISTS (
-				SELECT FROM reconciliations r
-				WHERE r.namespace = s.namespace AND r.starts <= o.started_at AND r.ends >= o.ended_at
-					AND r.created_at >= o.ended_at - interval '1 second' AND `+reconcile.NothingLeft+`)
+			WHERE provider = ANY ($1) AND created_at < o.ended_at - interval '1 second' 
+				AND NOT `+readback.Covered+` @> tstzrange(o.started_at, o.ended_at)
 			GROUP BY namespace) pending
 		WHERE NOT o.dismissed GROUP BY o.id ORDER BY o.started_at DESC`, postgres.Array(carriers))
 }

@@ -55,7 +55,7 @@ func TestAGapStaysUntilEachCarrierIsReconciledOrItIsDismissed(t *testing.T) {
 	gap := oldest()
 	assert.Equal(t, []ident.Source{"twilio", "vonage"}, gap.Sources.V)
 
-	log := "Sid,SentDate,From,To,Status\nSM1," + gap.StartedAt.Format(time.RFC3339) + ",+12025550100,+12025550101,sent\n"
+	log := "Sid,SentDate,From,To,Status\nSM" + strings.Repeat("1", 32) + "," + gap.StartedAt.Format(time.RFC3339) + ",+12025550100,+12025550101,sent\n"
 	made, err := reconcile.Compare(t.Context(), app.DB, apptest.Actor, reconcile.Request{Source: twilio.Source, Window: gap.Window()}, "", strings.NewReader(log))
 	require.NoError(t, err)
 	app.AwaitCount(1, "bulk_actions WHERE state = 'ready'")

@@ -91,7 +91,7 @@ func TestCorrectingAtOnceOrFromAStalePreviewPostsOnce(t *testing.T) {
 	for i := range 600 {
 		webhooks = append(webhooks, callback(fmt.Sprint(i), event.Sent))
 	}
-	d.deliverAll(webhooks)
+	d.twilio.DeliverAll(webhooks)
 	d.backdate("0.5")
 	stale := d.previewCorrection()
 	d.backdate("0.02")
@@ -145,7 +145,7 @@ func TestASourcesWrongPricingIsPutRight(t *testing.T) {
 	}{{event.PricingRates, "0.01"}, {event.PricingEvent, "0.0075"}} {
 		options, err := source.ParseOptions("", string(step.pricing), "")
 		require.NoError(t, err)
-		_, err = source.Update(t.Context(), d.DB, apptest.Actor, carrier.Name(), options)
+		_, err = source.Update(t.Context(), d.DB, d.Box, apptest.Actor, carrier.Name(), options)
 		require.NoError(t, err)
 		assert.Equal(t, 1, d.correct(d.previewCorrection()))
 		assert.Equal(t, step.want, d.paid("m1"))

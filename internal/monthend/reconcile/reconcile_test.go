@@ -11,7 +11,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/intake/provider"
@@ -27,25 +26,6 @@ import (
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/fault"
 )
-
-func (d desk) deliverAll(samples []provider.Sample) {
-	var senders errgroup.Group
-	senders.SetLimit(64)
-	for _, sample := range samples {
-		senders.Go(func() error {
-			reply, err := d.twilio.Send(d.t.Context(), sample)
-			// Like a provider, it tries again when a busy machine makes the server ask it to.
-			for try := 0; try < 5 && (err != nil || reply.Status == http.StatusServiceUnavailable); try++ {
-				reply, err = d.twilio.Send(d.t.Context(), sample)
-			}
-			if err == nil && reply.Outcome != event.Accepted && reply.Outcome != event.Duplicate {
-				err = fmt.Errorf("%s got %d %s", sample.SubjectID, reply.Status, reply.Outcome)
-			}
-			return err
-		})
-	}
-	require.NoError(d.t, senders.Wait())
-}
 
 func (d desk) books() []string {
 	lines, err := postgres.Select[string](d.t.Context(), d.DB, `
@@ -80,8 +60,8 @@ func TestDroppingOnePercentAndReconcilingGivesTheSameBooks(t *testing.T) {
 	whole, lossy := newDesk(t), newDesk(t)
 	whole.Account("globex", globexNumber)
 	lossy.Account("globex", globexNumber)
-	whole.deliverAll(webhooks)
-	lossy.deliverAll(arrived)
+	whole.twilio.DeliverAll(webhooks)
+	lossy.twilio.DeliverAll(arrived)
 	require.NotEqual(t, whole.Balance(apptest.Acme), lossy.Balance(apptest.Acme))
 
 	previewed := lossy.compare(log...)
@@ -89,7 +69,7 @@ func TestDroppingOnePercentAndReconcilingGivesTheSameBooks(t *testing.T) {
 	assert.Equal(t, results(previewed), results(lossy.post(previewed.ID)))
 	assert.Equal(t, whole.Balance(apptest.Acme), lossy.Balance(apptest.Acme))
 
-	lossy.deliverAll(dropped)
+	lossy.twilio.DeliverAll(dropped)
 	require.Equal(t, whole.books(), lossy.books())
 	lossy.RequireBalanced()
 }
@@ -163,7 +143,7 @@ func TestLostMessagesArePostedOnceWhateverElseHappens(t *testing.T) {
 
 	assert.Equal(t, want, results(d.post(first.ID)))
 	assert.Equal(t, []string{"known 3 0.00", "unknown_account 1 0.00"}, results(d.post(second.ID)))
-	d.deliverAll([]provider.Sample{callback("out", event.Delivered), callback("out", event.Queued), callback("out", event.Sent), callback("in", event.Received)})
+	d.twilio.DeliverAll([]provider.Sample{callback("out", event.Delivered), callback("out", event.Queued), callback("out", event.Sent), callback("in", event.Received)})
 	d.Account("globex", stranger.From)
 	d.AwaitCount(0, "holds")
 	assert.Equal(t, []string{"-0.035", "-0.01"}, []string{d.Balance(apptest.Acme), d.Balance("globex")})

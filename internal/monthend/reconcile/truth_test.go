@@ -41,7 +41,7 @@ func TestEachFindingLeadsToJustItsRows(t *testing.T) {
 	d := newDesk(t)
 	held, otherHeld := callback("held", event.Delivered), callback("other held", event.Delivered)
 	held.From, otherHeld.From = "+12025550177", "+12025550177"
-	d.deliverAll([]provider.Sample{callback("fine", event.Sent), callback("failed", event.Sent), callback("undated", event.Sent), callback("long", event.Sent)})
+	d.twilio.DeliverAll([]provider.Sample{callback("fine", event.Sent), callback("failed", event.Sent), callback("undated", event.Sent), callback("long", event.Sent)})
 	d.twilio.Deliver(held)
 	d.twilio.Deliver(otherHeld)
 	undated := strings.Split(logRow(callback("undated", event.Failed), 1), ",")

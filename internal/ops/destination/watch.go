@@ -63,9 +63,15 @@ var troubles = []trouble{
 		summary: "The source %s has been silent for %d minutes, longer than at any time in the last two weeks.",
 		path:    "/sources/",
 	},
+	{
+		kind:    outbox.ReadBackFailing,
+		query:   `SELECT source, failures AS figure FROM readbacks WHERE alarming`,
+		summary: "The source %s cannot be read back, so counts stay assumed and lost callbacks go unnoticed. Failed tries in a row: %d.",
+		path:    "/sources/",
+	},
 }
 
-// Watch alerts staff to a burst of refusals, ageing held events and a source gone silent, once per episode.
+// Watch alerts staff to each source's troubles, once per episode.
 func Watch(ctx context.Context, db *sqlx.DB) error {
 	var failures []error
 	for _, each := range troubles {

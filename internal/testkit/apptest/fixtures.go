@@ -1,10 +1,13 @@
 package apptest
 
 import (
+	"fmt"
+	"net/http"
 	"strings"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/rates"
@@ -170,4 +173,24 @@ func (a *App) Payer(payer string, owner ident.Account) {
 	a.t.Helper()
 	_, err := account.AddPayer(a.t.Context(), a.DB, Actor, payer, owner)
 	require.NoError(a.t, err)
+}
+
+// DeliverAll posts samples at once, and requires that each is accepted or a duplicate.
+func (s *Source) DeliverAll(samples []provider.Sample) {
+	var senders errgroup.Group
+	senders.SetLimit(64)
+	for _, sample := range samples {
+		senders.Go(func() error {
+			reply, err := s.Send(s.app.t.Context(), sample)
+			// Like a provider, it tries again when a busy machine makes the server ask it to.
+			for try := 0; try < 5 && (err != nil || reply.Status == http.StatusServiceUnavailable); try++ {
+				reply, err = s.Send(s.app.t.Context(), sample)
+			}
+			if err == nil && reply.Outcome != event.Accepted && reply.Outcome != event.Duplicate {
+				err = fmt.Errorf("%s got %d %s", sample.SubjectID, reply.Status, reply.Outcome)
+			}
+			return err
+		})
+	}
+	require.NoError(s.app.t, senders.Wait())
 }

@@ -1,0 +1,128 @@
+package readback
+
+import (
+	"context"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/monthend/reconcile"
+	"github.com/hookledger/hookledger/internal/platform/bulk"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+const (
+	// Finance gets a new list this often at most, so that one does not change while they read it.
+	listEvery = time.Hour
+	// Traffic from longer before a source's first message than this was an earlier system's.
+	lead = time.Hour
+	// Past the end of the month after a message's, by when that is closed.
+	findingsKept = 62 * 24 * time.Hour
+)
+
+type finding struct {
+	Source     ident.Source                `db:"source" json:"source"`
+	MessageID  string                      `db:"message_id" json:"message_id"`
+	OccurredAt time.Time                   `db:"occurred_at" json:"occurred_at"`
+	Lost       bool                        `db:"lost" json:"lost"`
+	Facts      postgres.JSON[*event.Facts] `db:"facts" json:"facts"`
+}
+
+// keepFindings lists a message once, unless it is still lost when its reconciliation is over.
+func keepFindings(ctx context.Context, tx *postgres.Tx, found []finding) error {
+	if len(found) == 0 {
+		return nil
+	}
+	_, err := tx.ExecContext(ctx, postgres.InsertRows[finding]("readback_findings", "$1")+`ORDER BY message_id
+		ON CONFLICT (source, message_id) DO UPDATE SET lost = excluded.lost, facts = excluded.facts,
+			listed_in = CASE WHEN readback_findings.facts IS NOT NULL THEN readback_findings.listed_in END
+		WHERE readback_findings.facts IS NOT NULL OR excluded.lost`, postgres.Rows(found))
+	return err
+}
+
+type pass struct {
+	Asked    bool         `db:"asked"`
+	ListedIn reconcile.ID `db:"listed_in"`
+	Earliest *time.Time   `db:"earliest"`
+}
+
+// endPass lists the findings and sets the time of the next pass. It reports more where a person has asked for one meanwhile.
+func (w *worker) endPass(ctx context.Context, from source.Source) (more bool, err error) {
+	err = postgres.InTx(ctx, w.db, "ending a read-back of source "+from.Name.String(), func(tx *postgres.Tx) error {
+		ended, err := postgres.Find[pass](ctx, tx, "read-back", postgres.SelectFrom[pass]("readbacks")+`WHERE source = $1 FOR NO KEY UPDATE`, from.Name)
+		if err != nil {
+			return err
+		}
+		more, err = postgres.Get[bool](ctx, tx, `SELECT NOT $2 AND EXISTS (SELECT FROM readback_windows WHERE source = $1 AND due_at <= now())`, from.Name, from.Paused)
+		if err != nil || more {
+			return err
+		}
+		if ended.ListedIn, err = ended.list(ctx, tx, from); err != nil {
+			return err
+		}
+		// A pass that ends behind its time, as after a failure, is followed at once.
+		_, err = tx.ExecContext(ctx, `
+			UPDATE readbacks SET reading = false, asked = false, listed_in = $2, read_at = CASE WHEN $5 THEN read_at ELSE now() END,
+				next_at = CASE WHEN $5 THEN now() ELSE through + make_interval(secs => $3) END + make_interval(secs => $4)
+			WHERE source = $1`, from.Name, ended.ListedIn, grace.Seconds(), interval.Seconds(), from.Paused)
+		return err
+	})
+	return more, err
+}
+
+// list makes one reconciliation of all that waits, in place of the last if nobody has confirmed that. It returns the newest.
+func (p pass) list(ctx context.Context, tx *postgres.Tx, from source.Source) (reconcile.ID, error) {
+	began := from.CreatedAt
+	if p.Earliest != nil && p.Earliest.Before(began) {
+		began = *p.Earliest
+	}
+	if err := tidyFindings(ctx, tx, from.Name, began.Add(-lead)); err != nil {
+		return "", err
+	}
+	unlisted, err := postgres.Get[bool](ctx, tx, `SELECT EXISTS (SELECT FROM readback_findings WHERE source = $1 AND listed_in IS NULL)`, from.Name)
+	if err != nil || !unlisted {
+		return p.ListedIn, err
+	}
+	var replaced reconcile.ID
+	if p.ListedIn != "" {
+		last, err := reconcile.Get(ctx, tx, p.ListedIn)
+		if err != nil || (!p.Asked && last.State != bulk.Finished && time.Since(last.CreatedAt) < listEvery) {
+			return p.ListedIn, err
+		}
+		if last.Lost() > 0 && last.State != bulk.Expired {
+			if discarded, err := reconcile.Discard(ctx, tx, last.ID); err != nil {
+				return "", err
+			} else if discarded {
+				replaced = last.ID
+			}
+		}
+	}
+	const waiting = ` source = $1 AND facts IS NOT NULL AND (listed_in IS NULL OR listed_in = $2)`
+	span, err := postgres.Get[query.Window](ctx, tx,
+		`SELECT min(occurred_at) AS "from", max(occurred_at) + interval '1 second' AS "to" FROM readback_findings WHERE`+waiting, from.Name, replaced)
+	if err != nil {
+		return "", err
+	}
+	id, err := reconcile.ListFindings(ctx, tx, from, span, bulk.Selection{SQL: `SELECT facts FROM readback_findings WHERE` + waiting, Args: []any{from.Name, replaced}})
+	if err == nil {
+		_, err = tx.ExecContext(ctx, `UPDATE readback_findings SET listed_in = $3 WHERE`+waiting, from.Name, replaced, id)
+	}
+	return id, err
+}
+
+// tidyFindings drops those that are not ours or have arrived since. Of a reconciliation that is over, it lists again what was passed over and erases the texts of the rest.
+func tidyFindings(ctx context.Context, tx *postgres.Tx, name ident.Source, since time.Time) error {
+	if _, err := tx.ExecContext(ctx, `
+		DELETE FROM readback_findings f WHERE source = $1 AND (occurred_at < greatest($2, now() - make_interval(secs => $3)) OR (lost AND listed_in IS NULL AND EXISTS (
+			SELECT FROM messages WHERE message_id = f.message_id AND billing NOT IN ('unpriced', 'awaiting_terms'))))`, name, since, findingsKept.Seconds()); err != nil {
+		return err
+	}
+	_, err := tx.ExecContext(ctx, `
+		UPDATE readback_findings f SET facts = CASE WHEN again THEN facts END, listed_in = CASE WHEN NOT again THEN listed_in END
+		FROM bulk_actions a, LATERAL (SELECT a.state = 'finished' AND a.report::jsonb @> $2 AS again) passed_over
+		WHERE source = $1 AND facts IS NOT NULL AND a.id = listed_in AND (a.state IN ('finished', 'expired') OR a.items = 0)`,
+		name, postgres.Rows([]map[string]bulk.Result{{"result": bulk.Changed}}))
+	return err
+}

@@ -188,6 +188,9 @@ func TestBadBodiesAreRefusedByName(t *testing.T) {
 		if route.Method == http.MethodGet || route.Method == http.MethodDelete {
 			return
 		}
+		if strings.HasSuffix(path, "/close") {
+			path += "?month=2020-01"
+		}
 		ask := func(body string) reply { return h.send(route.Method, path, body, key, "k") }
 		schema := bodySchema(route)
 		if route.Operation.RequestBody != nil && schema == nil {

@@ -18,11 +18,13 @@ func closeRoutes() []route {
 	return slices.Concat(
 		[]route{
 			getBy("/close", auth.ManageAccounts, parsePeriod, getClose),
+			postBy("/close", auth.ManageAccounts, parsePeriod, closePeriod),
 			listBy("/close/accounts", auth.ManageAccounts, parsePeriod, listCloseLines, presentCloseLine),
 			list("/close/late", auth.ManageAccounts, parsePeriod, period.ListLate, presentLate),
 		},
 		exports("/close", auth.Export, parsePeriod, exportReport(period.Report.ExportTotals)),
 		exports("/close/accounts", auth.Export, parsePeriod, exportReport(period.Report.ExportAccounts)),
+		exports("/close/journal", auth.Export, parsePeriod, exportReport(period.Report.ExportJournal)),
 		exports("/close/late", auth.Export, parsePeriod, exportLate),
 	)
 }
@@ -46,7 +48,17 @@ type figuresReply struct {
 	Refunds     money.Amount `json:"refunds"`
 	Adjustments money.Amount `json:"adjustments"`
 	Closing     money.Amount `json:"closing"`
-	Debits      int          `json:"debits"`
+	// What customers paid, less refunds and disputes: payments, tax and shipping.
+	Cash     money.Amount `json:"cash"`
+	Tax      money.Amount `json:"tax"`
+	Shipping money.Amount `json:"shipping"`
+	// The same movements by purpose.
+	Payments   money.Amount `json:"payments"`
+	Promotions money.Amount `json:"promotions"`
+	Fees       money.Amount `json:"fees"`
+	NetUsage   money.Amount `json:"net_usage"`
+	Other      money.Amount `json:"other"`
+	Debits     int          `json:"debits"`
 	// The debits whose cost is known. Cost and margin cover these alone.
 	CostedDebits int           `json:"costed_debits"`
 	Cost         *money.Amount `json:"cost"`
@@ -61,6 +73,7 @@ func presentFigures(currency money.Currency, f period.Figures) figuresReply {
 		Currency: currency, Opening: f.Opening, Imported: f.Imported, TopUps: f.TopUps, Reversals: f.Reversals, Usage: f.Usage,
 		Refunds: f.Refunds, Adjustments: f.Adjustments, Closing: f.Closing, Debits: f.Debits, CostedDebits: f.CostedDebits,
 		LateEntries: f.LateEntries, Late: f.Late,
+		Cash: f.Cash(), Tax: f.Tax, Shipping: f.Shipping, Payments: f.Payments, Promotions: f.Promotions, Fees: f.Fees, NetUsage: f.NetUsage, Other: f.Other,
 	}
 	if f.Costed() {
 		reply.Cost, reply.Margin = &f.Cost, new(f.Margin())
@@ -71,9 +84,11 @@ func presentFigures(currency money.Currency, f period.Figures) figuresReply {
 type closeReply struct {
 	From instant `json:"from"`
 	To   instant `json:"to"`
-	// True once the period has ended, and its figures will never change.
+	// True once the period is closed, and its figures will never change.
 	Final  bool              `json:"final"`
 	Totals []closeTotalReply `json:"totals"`
+	// What is still open, or was when it was closed.
+	Open []period.OpenItem `json:"open"`
 }
 
 type closeTotalReply struct {
@@ -86,10 +101,17 @@ type closeTotalReply struct {
 }
 
 func getClose(c *call, window query.Window) (closeReply, error) {
-	report, err := period.Make(c.ctx, c.DB, c.actor, window)
+	return presentClose(period.Review(c.ctx, c.DB, window))
+}
+
+func closePeriod(c *call, window query.Window, _ none) (closeReply, error) {
+	return presentClose(period.Close(c.ctx, c.DB, c.actor, window))
+}
+
+func presentClose(report period.Report, err error) (closeReply, error) {
 	return closeReply{instant(report.From), instant(report.To), report.Final(), each(report.Totals(), func(t period.Total) closeTotalReply {
 		return closeTotalReply{presentFigures(t.Currency, t.Figures), t.Accounts, t.Liability, t.Overdrawn}
-	})}, err
+	}), all(report.Open.V)}, err
 }
 
 type closeLineReply struct {
@@ -103,7 +125,7 @@ func presentCloseLine(l period.Line) closeLineReply {
 }
 
 func listCloseLines(c *call, window query.Window, page query.Page) (query.List[period.Line], error) {
-	report, err := period.Make(c.ctx, c.DB, c.actor, window)
+	report, err := period.Read(c.ctx, c.DB, window)
 	if err != nil {
 		return query.List[period.Line]{}, err
 	}
@@ -112,7 +134,7 @@ func listCloseLines(c *call, window query.Window, page query.Page) (query.List[p
 
 func exportReport(write func(period.Report, io.Writer, sheet.Format) error) func(*call, sheet.Format, query.Window) error {
 	return func(c *call, format sheet.Format, window query.Window) error {
-		report, err := period.Make(c.ctx, c.DB, c.actor, window)
+		report, err := period.Read(c.ctx, c.DB, window)
 		if err != nil {
 			return err
 		}

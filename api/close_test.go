@@ -36,6 +36,11 @@ func walkClose(admin client) {
 
 	c.call("GET", "/close", "").blames("month")
 	c.get("/close?"+period).has("final", false, "totals.0.topups", "10.00", "totals.0.liability", "9.9925", "totals.0.margin", nil)
+	c.get("/close?"+period).has("totals.0.cash", "10.00", "totals.0.net_usage", "-0.0075", "open.#.kind", []string{"not_reconciled"}, "open.0.source", "main")
+	c.post("/close?"+period, "").is(409)
+	c.get("/close?month=2020-01").has("final", false)
+	c.post("/close?from=2020-01-01&to=2020-02-01", "").is(200).has("final", true, "open.#", 0)
+	c.exports("/close/journal", period, "Cash")
 	c.get("/close?month=2020-01").has("final", true, "to", "2020-02-01T00:00:00Z")
 	c.get("/close/accounts?"+period).has("data.#.account", []string{"acme"}, "data.0.usage", "-0.0075", "data.0.closing", "9.9925")
 	c.get("/close/late?"+period).has("data.#.message_id", []string{"m-2"})

@@ -1261,7 +1261,18 @@ paths:
     get:
       operationId: getClose
       summary: Sum up a period by currency
-      description: "The first report made after the period's end is kept, and is the answer from then on."
+      description: "Keeps nothing. A closed period gives the report that was kept."
+      tags: [Close]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/month"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"200": {$ref: "#/components/responses/CloseReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
+    post:
+      operationId: closePeriod
+      summary: Close a period
+      description: "Keeps its report for good, with what is still open. A 409 until it has ended. Safe to repeat."
       tags: [Close]
       x-roles: [finance, admin]
       parameters:
@@ -1319,6 +1330,28 @@ paths:
     get:
       operationId: exportCloseLinesWorkbook
       summary: Export a period's figures by account
+      tags: [Close]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/month"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"200": {$ref: "#/components/responses/WorkbookReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
+  /api/v1/close/journal.csv:
+    get:
+      operationId: exportJournalCSV
+      summary: Export the journal entry that books a period
+      tags: [Close]
+      x-roles: [finance, admin]
+      parameters:
+        - $ref: "#/components/parameters/month"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"200": {$ref: "#/components/responses/CSVReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
+  /api/v1/close/journal.xlsx:
+    get:
+      operationId: exportJournalWorkbook
+      summary: Export the journal entry that books a period
       tags: [Close]
       x-roles: [finance, admin]
       parameters:
@@ -2594,12 +2627,13 @@ components:
         adjustment: {type: [string, "null"], description: Null until it is posted.}
     Close:
       type: object
-      required: [from, to, final, totals]
+      required: [from, to, final, totals, open]
       properties:
         from: {$ref: "#/components/schemas/Time"}
         to: {$ref: "#/components/schemas/Time"}
-        final: {type: boolean, description: "True once the period has ended, and its figures will never change."}
+        final: {type: boolean, description: "True once the period is closed, and its figures will never change."}
         totals: {type: array, items: {$ref: "#/components/schemas/CloseTotal"}}
+        open: {type: array, items: {$ref: "#/components/schemas/OpenItem"}, description: "What is still open, or was when it was closed."}
     CloseLine:
       type: object
       allOf: [{$ref: "#/components/schemas/Figures"}]
@@ -2893,6 +2927,14 @@ components:
         accounts: {type: integer}
         charged: {$ref: "#/components/schemas/Amount"}
         credited: {$ref: "#/components/schemas/Amount"}
+    OpenItem:
+      type: object
+      required: [kind, count, source, reconciliation]
+      properties:
+        kind: {type: string, enum: [held_events, assumed_counts, awaiting_terms, incidents, outages, payments_to_review, not_reconciled, findings]}
+        count: {type: integer}
+        source: {type: [string, "null"]}
+        reconciliation: {type: [string, "null"]}
     CloseTotal:
       type: object
       allOf: [{$ref: "#/components/schemas/Figures"}]
@@ -2903,7 +2945,7 @@ components:
         overdrawn: {$ref: "#/components/schemas/Amount", description: "Those below zero, which are owed to us."}
     Figures:
       type: object
-      required: [currency, opening, imported, topups, reversals, usage, refunds, adjustments, closing, debits, costed_debits, cost, margin, late_entries, late]
+      required: [currency, opening, imported, topups, reversals, usage, refunds, adjustments, closing, debits, costed_debits, cost, margin, late_entries, late, cash, tax, shipping, payments, promotions, fees, net_usage, other]
       properties:
         currency: {type: string}
         opening: {$ref: "#/components/schemas/Amount"}
@@ -2920,6 +2962,14 @@ components:
         margin: {$ref: "#/components/schemas/AmountOrNull"}
         late_entries: {type: integer, description: Entries for messages from before the period. They are among the figures above.}
         late: {$ref: "#/components/schemas/Amount"}
+        cash: {$ref: "#/components/schemas/Amount", description: "What customers paid, less refunds and disputes: payments + tax + shipping."}
+        tax: {$ref: "#/components/schemas/Amount"}
+        shipping: {$ref: "#/components/schemas/Amount"}
+        payments: {$ref: "#/components/schemas/Amount", description: "With opening, imported and the next four, this adds up to closing."}
+        promotions: {$ref: "#/components/schemas/Amount"}
+        fees: {$ref: "#/components/schemas/Amount"}
+        net_usage: {$ref: "#/components/schemas/Amount", description: "Debits, their refunds and corrections, and adjustments for usage."}
+        other: {$ref: "#/components/schemas/Amount"}
     Attempt:
       type: object
       required: [at, duration_ms, status, problem]

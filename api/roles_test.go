@@ -65,22 +65,23 @@ var access = []struct {
 			GET /reconcile /reconcile/uploads/:upload /reconcile/:id /reconcile/:id/rows.csv /reconcile/:id/rows.xlsx
 			GET /corrections /corrections/:id /corrections/:id/changes.csv /corrections/:id/changes.xlsx
 			GET /close /close/costs /close/late /close/accounts.csv /close/accounts.xlsx
-			GET /close/totals.csv /close/totals.xlsx /close/late.csv /close/late.xlsx
+			GET /close/journal.csv /close/journal.xlsx /close/totals.csv /close/totals.xlsx /close/late.csv /close/late.xlsx
 			POST /accounts /accounts/:id/edit /accounts/:id/topup /accounts/:id/adjustment /payers /payers/remove
 			POST /payments/:id/correct /payments/:id/leave /numbers /numbers/remove /numbers/:address/move /numbers/:address/correct
 			POST /ledger/:id/refund /ledger/refunds /ledger/refunds/:id /rates /rates/:id/change /rates/:id/delete /rates/import /rates/import/:id
 			POST /incidents/check /incidents/:id/refund /incidents/:id/dismiss /sources/:name/incidents/refund /sources/:name/incidents/dismiss
 			POST /reviews/:id/approve /reviews/thresholds /move-in/:kind /move-in/:kind/:upload /outages/:id/dismiss
-			POST /reconcile /reconcile/uploads/:upload /reconcile/:id/preview /reconcile/:id/post /corrections /corrections/:id/post`,
+			POST /close /reconcile /reconcile/uploads/:upload /reconcile/:id/preview /reconcile/:id/post /corrections /corrections/:id/post`,
 		api: `
 			GET /payments.csv /payments.xlsx /rates.csv /rates.xlsx /refunds/:id /reviews /reviews/:id /thresholds
 			GET /reconciliations /reconciliations/:id /reconciliations/:id/rows /reconciliations/:id/rows.csv /reconciliations/:id/rows.xlsx
 			GET /corrections /corrections/:id /corrections/:id/changes /corrections/:id/changes.csv /corrections/:id/changes.xlsx
+			GET /close/journal.csv /close/journal.xlsx
 			GET /close /close.csv /close.xlsx /close/accounts /close/accounts.csv /close/accounts.xlsx /close/late /close/late.csv /close/late.xlsx
 			POST /accounts /accounts/:id/topups /accounts/:id/adjustments /numbers /numbers/:address/move /payers /rates /rates/import
 			POST /ledger/:id/refund /refunds /refunds/:id/confirm /verify /incidents/:id/refund /incidents/:id/dismiss
 			POST /payments/:id/correct /payments/:id/leave /reviews/:id/approve /thresholds /settled/import /accounts/import /adjustments/import /outages/:id/dismiss
-			POST /reconciliations /reconciliations/:id/preview /reconciliations/:id/confirm /corrections /corrections/:id/confirm
+			POST /close /reconciliations /reconciliations/:id/preview /reconciliations/:id/confirm /corrections /corrections/:id/confirm
 			PATCH /accounts/:id
 			DELETE /numbers/:address /payers/:payer /rates/:id`,
 	},

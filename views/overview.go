@@ -1,6 +1,7 @@
 package views
 
 import (
+	"context"
 	"github.com/hookledger/hookledger/internal/desk/overview"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/platform/auth"
@@ -63,7 +64,7 @@ type concern struct {
 	what, why, href string
 }
 
-func overviewConcerns(o overview.Overview) []concern {
+func overviewConcerns(ctx context.Context, o overview.Overview) []concern {
 	var concerns []concern
 	add := func(count int, tone Tone, one, many, why, href string) {
 		if count >= overview.MostCounted {
@@ -77,11 +78,21 @@ func overviewConcerns(o overview.Overview) []concern {
 		if each.Paused {
 			concerns = append(concerns, concern{Warn, each.Name.String() + " is paused", "Its events are held. " + Sentence(each.PauseReason), PathOf(each.Name)})
 		}
+		state, posting := o.ReadBacks[each.Name], PathOf(each.Name)
+		if state.Problem != "" {
+			concerns = append(concerns, concern{Warn, each.Name.String() + " cannot be read back", state.Problem, PathOf(each.Name)})
+		}
+		if state.Reconciliation != "" && Can(ctx, auth.ManageAccounts) {
+			posting = Path("/reconcile", state.Reconciliation)
+		}
+		add(state.Waiting, Warn, "lost message waits for finance", "lost messages wait for finance", "Reading "+each.Name.String()+" back found no webhook for them.", posting)
 	}
 	add(o.Attention.Held, Warn, "held event", "held events", "Not debited or filed until the cause is mended.", "/held")
 	add(o.Attention.Conflicts, Violet, "conflict to review", "conflicts to review", "A known ID came again with other facts.", "/conflicts?state=unreviewed")
 	add(o.Attention.AwaitingTerms, Warn, "delivered message not billed", "delivered messages not billed",
 		"The provider has not stated their terms. Reconcile its log to bill them.", "/inbox?billing=awaiting_terms")
+	add(o.Attention.WorthsDiffer, Warn, "earlier payment has another worth", "earlier payments have another worth",
+		"They were credited before the upgrade. Finance confirms each difference.", "/payments?view=worth_differs")
 	add(o.Attention.Overdrawn, Orange, "overdrawn account", "overdrawn accounts", "The balance is below zero.", "/accounts?view=overdrawn")
 	for _, unkept := range o.Unkept {
 		concerns = append(concerns, concern{

@@ -405,7 +405,7 @@ func overviewAttention(o overview.Overview) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if concerns := overviewConcerns(o); len(concerns) > 0 {
+		if concerns := overviewConcerns(ctx, o); len(concerns) > 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<section aria-label=\"Needs attention\"><ul class=\"concerns\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -82,7 +82,7 @@ func PaymentsPage(list query.List[payment.Payment], differing int) templ.Compone
 				return templ_7745c5c3_Err
 			}
 			if view != payment.WorthDiffers {
-				templ_7745c5c3_Err = PaymentsNotice(differing).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = paymentsNotice(differing).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -278,8 +278,8 @@ func PaymentsPage(list query.List[payment.Payment], differing int) templ.Compone
 	})
 }
 
-// PaymentsNotice leads to the payments that wait for finance. Without any it is nothing.
-func PaymentsNotice(differing int) templ.Component {
+// paymentsNotice leads to the payments that wait for finance. Without any it is nothing.
+func paymentsNotice(differing int) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

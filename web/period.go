@@ -17,11 +17,13 @@ func (c *Console) periodRoutes() []Route {
 	return slices.Concat(
 		[]Route{
 			get("/close", auth.ManageAccounts, c.closePage),
+			post("/close", auth.ManageAccounts, c.closePeriod).from("/close"),
 			get("/close/late", auth.ManageAccounts, c.latePage),
 			get("/close/costs", auth.ManageAccounts, c.costsSince),
 		},
 		exports("/close/accounts", auth.ManageAccounts, c.exportReport("accounts", period.Report.ExportAccounts)),
 		exports("/close/totals", auth.ManageAccounts, c.exportReport("totals", period.Report.ExportTotals)),
+		exports("/close/journal", auth.ManageAccounts, c.exportReport("journal", period.Report.ExportJournal)),
 		exports("/close/late", auth.ManageAccounts, c.exportLate),
 	)
 }
@@ -39,7 +41,7 @@ func (c *Console) closePage(r *request) error {
 		kept, keptErr := period.Latest(r.ctx, c.DB)
 		return r.showFiltered(views.ClosePage(kept, time.Now()), cmp.Or(keptErr, err))
 	}
-	report, err := period.Make(r.ctx, c.DB, r.actor, window)
+	report, err := period.Review(r.ctx, c.DB, window)
 	if err != nil {
 		return err
 	}
@@ -50,12 +52,23 @@ func (c *Console) closePage(r *request) error {
 	return r.show(views.ReportPage(report, lines))
 }
 
+func (c *Console) closePeriod(r *request) error {
+	window, _, err := r.period()
+	if err != nil {
+		return err
+	}
+	if _, err := period.Close(r.ctx, c.DB, r.actor, window); err != nil {
+		return err
+	}
+	return r.done(views.URL("/close", "from", views.Stamp(window.From), "to", views.Stamp(window.To)), "The period is closed.")
+}
+
 func (c *Console) report(r *request) (period.Report, error) {
 	window, _, err := r.period()
 	if err != nil {
 		return period.Report{}, err
 	}
-	return period.Make(r.ctx, c.DB, r.actor, window)
+	return period.Read(r.ctx, c.DB, window)
 }
 
 func (c *Console) costsSince(r *request) error {

@@ -11,9 +11,11 @@ import (
 	"github.com/hookledger/hookledger/internal/assure/incident"
 	"github.com/hookledger/hookledger/internal/assure/smoke"
 	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/books/payment"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/monthend/outage"
+	"github.com/hookledger/hookledger/internal/monthend/readback"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -70,8 +72,9 @@ type Overview struct {
 	Unkept    []Unkept
 	Attention Attention
 	// Gaps are times in which no webhook could be taken, and that are not reconciled yet.
-	Gaps  []outage.Gap
-	Steps Steps
+	Gaps      []outage.Gap
+	ReadBacks map[ident.Source]readback.State
+	Steps     Steps
 }
 
 // Unkept is how many of a source's refusals were counted but not stored.
@@ -91,6 +94,8 @@ type Attention struct {
 	Overdrawn     int `db:"overdrawn"`
 	// AwaitingTerms leaves out the last minute's messages, whose terms are on their way.
 	AwaitingTerms int `db:"awaiting_terms"`
+	// WorthsDiffer is the payments from before the upgrade that wait for finance.
+	WorthsDiffer int
 }
 
 // Steps says which of an installation's first steps are done.
@@ -138,6 +143,12 @@ func Load(ctx context.Context, db *sqlx.DB, filter Filter, now time.Time) (Overv
 			return err
 		}
 		if o.Attention.OpenIncidents, err = incident.CountOpen(ctx, tx); err != nil {
+			return err
+		}
+		if o.Attention.WorthsDiffer, err = payment.CountDiffering(ctx, tx); err != nil {
+			return err
+		}
+		if o.ReadBacks, err = readback.States(ctx, tx); err != nil {
 			return err
 		}
 		if o.Gaps, err = outage.Open(ctx, tx); err != nil {

@@ -31,6 +31,16 @@ type Figures struct {
 	Adjustments money.Amount `db:"adjustments" json:"adjustments"`
 	Closing     money.Amount `db:"closing" json:"closing"`
 
+	// These five sort the same movements by purpose, so with Opening and Imported they add up to Closing too.
+	Payments   money.Amount `db:"payments" json:"payments"`
+	Promotions money.Amount `db:"promotions" json:"promotions"`
+	Fees       money.Amount `db:"fees" json:"fees"`
+	NetUsage   money.Amount `db:"net_usage" json:"net_usage"`
+	Other      money.Amount `db:"other" json:"other"`
+	// Tax and Shipping were collected beside Payments, less what went back. They are in no balance.
+	Tax      money.Amount `db:"tax" json:"tax"`
+	Shipping money.Amount `db:"shipping" json:"shipping"`
+
 	Debits int `db:"debits" json:"debits"`
 	// CostedDebits are those whose cost is known in the account's currency, and Cost is theirs.
 	CostedDebits int          `db:"costed_debits" json:"costed_debits"`
@@ -42,6 +52,9 @@ type Figures struct {
 	LateEntries int          `db:"late_entries" json:"late_entries"`
 	Late        money.Amount `db:"late" json:"late"`
 }
+
+// Cash is what customers paid, less refunds and disputes.
+func (f Figures) Cash() money.Amount { return f.Payments.Add(f.Tax).Add(f.Shipping) }
 
 // Costed reports whether any cost is known, without which there is no margin.
 func (f Figures) Costed() bool { return f.CostedDebits > 0 || f.CostedRevenue.Sign() != 0 }
@@ -55,6 +68,8 @@ func (f Figures) plus(other Figures) Figures {
 		TopUps: f.TopUps.Add(other.TopUps), Reversals: f.Reversals.Add(other.Reversals),
 		Usage: f.Usage.Add(other.Usage), Refunds: f.Refunds.Add(other.Refunds),
 		Adjustments: f.Adjustments.Add(other.Adjustments), Closing: f.Closing.Add(other.Closing),
+		Payments: f.Payments.Add(other.Payments), Promotions: f.Promotions.Add(other.Promotions), Fees: f.Fees.Add(other.Fees),
+		NetUsage: f.NetUsage.Add(other.NetUsage), Other: f.Other.Add(other.Other), Tax: f.Tax.Add(other.Tax), Shipping: f.Shipping.Add(other.Shipping),
 		Debits: f.Debits + other.Debits, CostedDebits: f.CostedDebits + other.CostedDebits,
 		Cost: f.Cost.Add(other.Cost), CostedRevenue: f.CostedRevenue.Add(other.CostedRevenue),
 		LateEntries: f.LateEntries + other.LateEntries, Late: f.Late.Add(other.Late),
@@ -129,6 +144,17 @@ var figureFields = []sheet.Field[exported]{
 	sheet.AmountField("late", func(e exported) money.Amount { return e.Late }),
 }
 
+var purposeFields = []sheet.Field[exported]{
+	sheet.AmountField("cash", exported.Cash),
+	sheet.AmountField("tax", func(e exported) money.Amount { return e.Tax }),
+	sheet.AmountField("shipping", func(e exported) money.Amount { return e.Shipping }),
+	sheet.AmountField("payments", func(e exported) money.Amount { return e.Payments }),
+	sheet.AmountField("promotions", func(e exported) money.Amount { return e.Promotions }),
+	sheet.AmountField("fees", func(e exported) money.Amount { return e.Fees }),
+	sheet.AmountField("net_usage", func(e exported) money.Amount { return e.NetUsage }),
+	sheet.AmountField("other", func(e exported) money.Amount { return e.Other }),
+}
+
 // ExportAccounts writes a row for each account, and no row of totals, so that every column sums.
 func (r Report) ExportAccounts(out io.Writer, format sheet.Format) error {
 	rows := make([]exported, len(r.Lines.V))
@@ -150,8 +176,12 @@ func (r Report) ExportTotals(out io.Writer, format sheet.Format) error {
 }
 
 func (r Report) export(out io.Writer, format sheet.Format, rows []exported, leading ...sheet.Field[exported]) error {
-	fields := append(slices.Concat(leading, figureFields),
-		sheet.TimeField("from", func(exported) time.Time { return r.From }),
-		sheet.TimeField("to", func(exported) time.Time { return r.To }))
-	return sheet.ExportAll(out, format, fields, rows)
+	return sheet.ExportAll(out, format, slices.Concat(leading, figureFields, periodFields[exported](r), purposeFields), rows)
+}
+
+func periodFields[Row any](r Report) []sheet.Field[Row] {
+	return []sheet.Field[Row]{
+		sheet.TimeField("from", func(Row) time.Time { return r.From }),
+		sheet.TimeField("to", func(Row) time.Time { return r.To }),
+	}
 }

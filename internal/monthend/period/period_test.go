@@ -10,21 +10,25 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookledger/hookledger/internal/assure/incident"
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/intake/provider/standard"
 	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/monthend/outage"
 	"github.com/hookledger/hookledger/internal/monthend/period"
+	"github.com/hookledger/hookledger/internal/monthend/reconcile"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
+	st "github.com/hookledger/hookledger/internal/testkit/stripetest"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 func exported(t *testing.T, app *apptest.App, window query.Window) string {
 	t.Helper()
-	report, err := period.Make(t.Context(), app.DB, apptest.Actor, window)
+	report, err := period.Read(t.Context(), app.DB, window)
 	require.NoError(t, err)
 	var file strings.Builder
 	require.NoError(t, report.ExportAccounts(&file, sheet.CSV))
@@ -49,6 +53,9 @@ func TestAReportShowsMarginAndLatePostingsAndNeverChanges(t *testing.T) {
 	window := query.Window{From: from, To: time.Now().Truncate(time.Microsecond)}
 
 	first := exported(t, app, window)
+	require.Zero(t, app.Count("period_reports"), "reading keeps nothing")
+	_, err := period.Close(t.Context(), app.DB, apptest.Actor, window)
+	require.NoError(t, err)
 	assert.Contains(t, first, "acme,acme,USD,10.00,0.00,0.00,0.00,-0.04,0.00,0.00,9.96,9.96,0.00,4,2,0.02,0.015,0.005,1,-0.01,")
 	postings, err := period.ListLate(t.Context(), app.DB, window, query.First(10))
 	require.NoError(t, err)
@@ -63,8 +70,73 @@ func TestAReportShowsMarginAndLatePostingsAndNeverChanges(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 3, current.Totals()[0].CostedDebits)
 
-	exported(t, app, query.Window{From: from, To: from.Add(time.Hour)})
-	assert.Equal(t, 1, app.Count("period_reports"), "a period that has not ended is not kept")
+	_, err = period.Close(t.Context(), app.DB, apptest.Actor, query.Window{From: from, To: from.Add(time.Hour)})
+	assert.ErrorContains(t, err, "has not ended")
+}
+
+func TestTheJournalKeepsCashPromotionsFeesUsageAndTaxApart(t *testing.T) {
+	t.Parallel()
+	ctx, app := t.Context(), apptest.Start(t)
+	app.Account(apptest.Acme)
+	app.Account("globex")
+	app.Payer("cus_acme", apptest.Acme)
+	app.Source("shop", "stripe").Pay(st.Intent(13000), st.Checkout(10000, 2000, 1000).Naming("globex"), st.Refund("re_1", 1300))
+	app.Source("carrier", standard.Name).Deliver(apptest.Message("1", "m", event.Sent))
+	for purpose, amount := range map[string]string{"payment": "40", "promotion": "5", "fee": "-1.15", "usage": "-2", "other": "0.5"} {
+		post := ledger.PostAdjustment
+		if purpose == "payment" || purpose == "promotion" {
+			post = ledger.PostTopUp
+		}
+		_, err := post(ctx, app.DB, ledger.Request{Actor: apptest.Actor, Caller: "finance", Key: purpose}, ledger.Draft{Account: apptest.Acme, Amount: amount, Reason: "why", Purpose: purpose})
+		require.NoError(t, err)
+	}
+	report, err := period.Read(ctx, app.DB, query.Window{From: time.Now().Add(-time.Hour), To: time.Now().Add(time.Hour)})
+	require.NoError(t, err)
+	var lines []string
+	for _, line := range report.Journal() {
+		lines = append(lines, fmt.Sprint(line.Account, " ", line.Debit, " ", line.Credit))
+	}
+	assert.Equal(t, []string{
+		"Cash 157.00 0.00", "Tax collected 0.00 18.00", "Shipping collected 0.00 9.00", "Promotions 5.00 0.00", "Usage 0.00 2.0075", "Fees 0.00 1.15",
+		"Other adjustments 0.50 0.00", "Customers' prepaid balances 0.00 132.3425",
+	}, lines)
+}
+
+func TestClosingListsWhatIsStillOpenAndKeepsThatList(t *testing.T) {
+	t.Parallel()
+	ctx, app := t.Context(), apptest.Start(t)
+	app.AwaitFirstCheck()
+	app.Account(apptest.Acme, apptest.Own)
+	app.Rate(event.Outbound, event.SMS, "", "0.01")
+	carrier, from := app.Source("carrier", standard.Name), time.Now().Add(-time.Hour)
+	app.Source("unused", "telnyx")
+	assumed, held := apptest.Message("1", "assumed", event.Sent), apptest.Message("2", "held", event.Sent)
+	assumed.Text, assumed.Amount, held.Account = "", nil, "nobody"
+	carrier.Deliver(assumed)
+	carrier.Deliver(held)
+	app.PostAgain("assumed")
+	_, err := incident.Detect(ctx, app.DB)
+	require.NoError(t, err)
+	app.Exec(`UPDATE sources SET created_at = now() - interval '1 day'`)
+	app.Exec(`INSERT INTO outages VALUES ('gap_1', now() - interval '9 minutes', now() - interval '8 minutes'), ('gap_0', now() - interval '9 hours', now() - interval '8 hours')`)
+	window := query.Window{From: from.Truncate(time.Second), To: time.Now().Truncate(time.Microsecond)}
+	open := func(report period.Report, err error) (items []string) {
+		require.NoError(t, err)
+		for _, item := range report.Open.V {
+			items = append(items, strings.TrimSpace(fmt.Sprint(item.Count, " ", item.Kind, " ", item.Source)))
+		}
+		return items
+	}
+	assert.Equal(t, []string{"1 held_events", "2 assumed_counts", "1 incidents", "1 outages", "1 not_reconciled carrier"}, open(period.Review(ctx, app.DB, window)))
+
+	row := "," + assumed.OccurredAt.Format(time.RFC3339) + ",+12025550100,+12025550101,sent,1\n"
+	_, err = reconcile.Compare(ctx, app.DB, apptest.Actor, reconcile.Request{Source: carrier.Source, Window: window}, "",
+		strings.NewReader("id,time,from,to,status,segments\nassumed"+row+"held"+row))
+	require.NoError(t, err)
+	left := []string{"1 held_events", "1 incidents", "1 outages", "1 findings carrier"}
+	assert.Equal(t, left, open(period.Close(ctx, app.DB, apptest.Actor, window)))
+	require.NoError(t, outage.Dismiss(ctx, app.DB, apptest.Actor, "gap_1", "quiet then"))
+	assert.Equal(t, left, open(period.Review(ctx, app.DB, window)))
 }
 
 func TestAReportWaitsForAPostingThatCommitsAfterThePeriodEnds(t *testing.T) {
@@ -77,7 +149,7 @@ func TestAReportWaitsForAPostingThatCommitsAfterThePeriodEnds(t *testing.T) {
 		require.NoError(t, err)
 		end := locked[apptest.Acme].PostsAt.Add(time.Microsecond)
 		go func() {
-			report, err := period.Make(t.Context(), app.DB, apptest.Actor, query.Window{From: end.Add(-time.Hour), To: end})
+			report, err := period.Close(t.Context(), app.DB, apptest.Actor, query.Window{From: end.Add(-time.Hour), To: end})
 			assert.NoError(t, err)
 			reported <- report
 		}()

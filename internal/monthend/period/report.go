@@ -2,9 +2,11 @@
 package period
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -22,15 +24,20 @@ import (
 type Report struct {
 	From time.Time `db:"starts"`
 	To   time.Time `db:"ends"`
-	// MadeBy is empty while the period has not ended, and the report is not kept.
+	// MadeBy closed it. It is empty until someone has, and the report is not kept.
 	MadeBy audit.Actor `db:"made_by"`
 	MadeAt time.Time   `db:"made_at"`
 	// Lines is in the order of the accounts' IDs.
 	Lines postgres.JSON[[]Line] `db:"lines"`
+	// Open is what was open when it was closed or, from Review, what is now.
+	Open postgres.JSON[[]OpenItem] `db:"left_open"`
 }
 
 // Final reports whether the figures will never change.
 func (r Report) Final() bool { return r.MadeBy != "" }
+
+// Ended reports whether the period was over when the report was made.
+func (r Report) Ended() bool { return !r.MadeAt.Before(r.To) }
 
 // Window is the period.
 func (r Report) Window() query.Window { return query.Window{From: r.From.UTC(), To: r.To.UTC()} }
@@ -53,29 +60,42 @@ func ParseWindow(r *query.Reader) query.Window {
 	return window
 }
 
-// Make returns a period's report. The first one made after the period's end is kept, and is the answer from then on.
-func Make(ctx context.Context, db *sqlx.DB, actor audit.Actor, window query.Window) (Report, error) {
+// Read returns a closed period's report, or else works one out. It keeps nothing.
+func Read(ctx context.Context, q postgres.Querier, window query.Window) (Report, error) {
 	if err := window.RequireBounds(); err != nil {
 		return Report{}, err
 	}
-	if report, err := kept(ctx, db, window); !errors.Is(err, sql.ErrNoRows) {
+	if report, err := kept(ctx, q, window); !errors.Is(err, sql.ErrNoRows) {
 		return report, err
 	}
-	// Posting times are the database's, so its clock says whether the period is over.
-	now, err := postgres.Get[time.Time](ctx, db, `SELECT clock_timestamp()`)
-	if err != nil {
+	return Current(ctx, q, window)
+}
+
+// Review is Read, with what is still open in a period that is not closed.
+func Review(ctx context.Context, q postgres.Querier, window query.Window) (Report, error) {
+	report, err := Read(ctx, q, window)
+	if err == nil && !report.Final() {
+		report.Open.V, err = StillOpen(ctx, q, window)
+	}
+	return report, err
+}
+
+// Close keeps the report of a period that has ended, as the answer from then on. Asked again, it changes nothing.
+func Close(ctx context.Context, db *sqlx.DB, actor audit.Actor, window query.Window) (Report, error) {
+	now, err := postingClock(ctx, db)
+	if err = cmp.Or(window.RequireBounds(), err); err != nil {
 		return Report{}, err
 	}
 	if now.Before(window.To) {
-		return Current(ctx, db, window)
+		return Report{}, fault.Conflict("the period has not ended; it can be closed from %s UTC", window.To.UTC().Format(time.DateTime))
 	}
 	// A transaction may have taken its posting time before the end, and not have committed yet.
 	if err := ledger.AwaitPostings(ctx, db); err != nil {
 		return Report{}, err
 	}
-	report, err := Current(ctx, db, window)
-	if err != nil {
-		return Report{}, err
+	report, err := Review(ctx, db, window)
+	if err != nil || report.Final() {
+		return report, err
 	}
 	if err := keep(ctx, db, actor, report); err != nil {
 		return Report{}, err
@@ -83,19 +103,25 @@ func Make(ctx context.Context, db *sqlx.DB, actor audit.Actor, window query.Wind
 	return kept(ctx, db, window)
 }
 
+// postingClock is the database's, as posting times are.
+func postingClock(ctx context.Context, q postgres.Querier) (time.Time, error) {
+	return postgres.Get[time.Time](ctx, q, `SELECT clock_timestamp()`)
+}
+
 func kept(ctx context.Context, q postgres.Querier, window query.Window) (Report, error) {
 	return postgres.Get[Report](ctx, q, postgres.SelectFrom[Report]("period_reports")+`WHERE starts = $1 AND ends = $2`, window.From, window.To)
 }
 
 func keep(ctx context.Context, db *sqlx.DB, actor audit.Actor, report Report) error {
-	return postgres.InTx(ctx, db, "keeping a period's report", func(tx *postgres.Tx) error {
+	return postgres.InTx(ctx, db, "closing a period", func(tx *postgres.Tx) error {
 		added, err := postgres.Affected(ctx, tx, `
-			INSERT INTO period_reports (starts, ends, made_by, lines) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-			report.From, report.To, actor, postgres.Rows(report.Lines.V))
+			INSERT INTO period_reports (starts, ends, made_by, lines, left_open) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
+			report.From, report.To, actor, postgres.Rows(report.Lines.V), postgres.Rows(report.Open.V))
 		if err != nil || added == 0 {
 			return err
 		}
-		return audit.Record(ctx, tx, actor, "period.close", report.From.Format(time.RFC3339)+"/"+report.To.Format(time.RFC3339), "")
+		return audit.Record(ctx, tx, actor, "period.close", report.From.Format(time.RFC3339)+"/"+report.To.Format(time.RFC3339),
+			fmt.Sprintf("%d things were open", len(report.Open.V)))
 	})
 }
 
@@ -104,13 +130,16 @@ func keep(ctx context.Context, db *sqlx.DB, actor audit.Actor, report Report) er
 //
 // Opening and closing are read from the running balance, and not added up, so that each line checks itself.
 func Current(ctx context.Context, q postgres.Querier, window query.Window) (Report, error) {
-	report := Report{From: window.From, To: window.To, MadeAt: time.Now()}
-	var err error
+	now, err := postingClock(ctx, q)
+	if err != nil {
+		return Report{}, err
+	}
+	report := Report{From: window.From, To: window.To, MadeAt: now}
 	report.Lines.V, err = postgres.Select[Line](ctx, q, `
 		WITH posted AS MATERIALIZED (
-			SELECT e.account, e.kind, e.amount, m.occurred_at < $1 AS late,
+			SELECT e.account, e.kind, e.amount, m.occurred_at < $1 AS late, `+ledger.PurposeSQL+` AS purpose, paid.tax, paid.shipping,
 				`+ledger.CostSQL+` AS cost
-			FROM entries e LEFT JOIN messages m ON m.id = e.message
+			FROM entries e LEFT JOIN messages m ON m.id = e.message LEFT JOIN payment_entries paid ON paid.entry = e.id
 			WHERE e.posted_at >= $1 AND e.posted_at < $2
 		), moved AS (
 			SELECT account,
@@ -120,6 +149,12 @@ func Current(ctx context.Context, q postgres.Querier, window query.Window) (Repo
 				sum(amount) FILTER (WHERE kind = 'debit') AS usage,
 				sum(amount) FILTER (WHERE kind = 'refund') AS refunds,
 				sum(amount) FILTER (WHERE kind = 'adjustment') AS adjustments,
+				sum(amount) FILTER (WHERE purpose = 'payment') AS payments,
+				sum(amount) FILTER (WHERE purpose = 'promotion') AS promotions,
+				sum(amount) FILTER (WHERE purpose = 'fee') AS fees,
+				sum(amount) FILTER (WHERE purpose = 'usage') AS net_usage,
+				sum(amount) FILTER (WHERE purpose = 'other' AND kind <> 'opening') AS other,
+				sum(tax) AS tax, sum(shipping) AS shipping,
 				count(*) FILTER (WHERE kind = 'debit') AS debits,
 				count(cost) FILTER (WHERE kind = 'debit') AS costed_debits,
 				-sum(amount) FILTER (WHERE cost IS NOT NULL) AS costed_revenue,
@@ -131,6 +166,8 @@ func Current(ctx context.Context, q postgres.Querier, window query.Window) (Repo
 		SELECT a.id AS account, a.name, a.currency, coalesce(opening.balance_after, 0) AS opening, coalesce(closing.balance_after, 0) AS closing,
 			coalesce(imported, 0) AS imported, coalesce(topups, 0) AS topups, coalesce(reversals, 0) AS reversals,
 			coalesce(usage, 0) AS usage, coalesce(refunds, 0) AS refunds, coalesce(adjustments, 0) AS adjustments,
+			coalesce(payments, 0) AS payments, coalesce(promotions, 0) AS promotions, coalesce(fees, 0) AS fees, coalesce(net_usage, 0) AS net_usage,
+			coalesce(other, 0) AS other, coalesce(tax, 0) AS tax, coalesce(shipping, 0) AS shipping,
 			coalesce(debits, 0) AS debits, coalesce(costed_debits, 0) AS costed_debits,
 			coalesce(costed_revenue, 0) AS costed_revenue, coalesce(cost, 0) AS cost,
 			coalesce(late_entries, 0) AS late_entries, coalesce(late, 0) AS late
@@ -154,7 +191,7 @@ func (r Report) Page(page query.Page) (query.List[Line], error) {
 	return query.NewList(lines, page, func(line Line) ident.Account { return line.Account })
 }
 
-// Latest lists the most recent kept reports, without their lines.
+// Latest lists the most recently ended of the closed periods, without their lines.
 func Latest(ctx context.Context, q postgres.Querier) ([]Report, error) {
 	return postgres.Select[Report](ctx, q,
 		`SELECT starts, ends, made_by, made_at FROM period_reports ORDER BY ends DESC, starts LIMIT $1`, query.DefaultLimit)

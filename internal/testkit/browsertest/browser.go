@@ -113,12 +113,18 @@ func sharedChromium(t testing.TB) context.Context {
 
 func findChromium(t testing.TB) string {
 	t.Helper()
-	for _, name := range []string{os.Getenv("CHROMIUM"), "chromium", "chromium-browser", "google-chrome", "chrome"} {
+	return findProgram(t, "browser tests need Chromium: put it on PATH, or its path in CHROMIUM",
+		os.Getenv("CHROMIUM"), "chromium", "chromium-browser", "google-chrome", "chrome")
+}
+
+// findProgram skips the test where there is none by those names, or in CI fails it.
+func findProgram(t testing.TB, missing string, names ...string) string {
+	t.Helper()
+	for _, name := range names {
 		if path, err := exec.LookPath(name); err == nil {
 			return path
 		}
 	}
-	const missing = "browser tests need Chromium: put it on PATH, or its path in CHROMIUM"
 	if os.Getenv("CI") != "" {
 		t.Fatal(missing)
 	}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/hookledger/hookledger/internal/books/payment"
 	"github.com/hookledger/hookledger/internal/intake"
+	"github.com/hookledger/hookledger/internal/monthend/period"
+	"github.com/hookledger/hookledger/internal/monthend/reconcile"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
 	st "github.com/hookledger/hookledger/internal/testkit/stripetest"
@@ -79,4 +81,22 @@ func TestTheUpgradeMovesNoMoneyAndListsThePaymentsWhoseWorthDiffers(t *testing.T
 	app.AwaitCount(1, "entries WHERE account = 'initech'")
 	assert.Equal(t, "50.00", app.Balance("initech"), "a held Checkout's tax is read again too")
 	app.RequireVerified()
+}
+
+func TestAnEarlierCloseGainsItsPurposesAndAnEarlierLogItsFindings(t *testing.T) {
+	t.Parallel()
+	ctx, app := t.Context(), upgrade(t, restore(t, monthEndDump))
+	closed, err := period.Latest(ctx, app.DB)
+	require.NoError(t, err)
+	report, err := period.Read(ctx, app.DB, closed[0].Window())
+	require.NoError(t, err)
+	total := report.Totals()[0]
+	assert.Equal(t, "true 609.00 456.98: 467.00 -0.02 -10.00", fmt.Sprintf("%t %s %s: %s %s %s", report.Final(), total.TopUps, total.Closing, total.Cash(), total.NetUsage, total.Other))
+	current, err := period.Current(ctx, app.DB, report.Window())
+	require.NoError(t, err)
+	assert.Equal(t, fmt.Sprint(current.Journal()), fmt.Sprint(report.Journal()))
+
+	compared, err := reconcile.List(ctx, app.DB, query.First(1))
+	require.NoError(t, err)
+	assert.Equal(t, map[reconcile.Class]int{reconcile.Matched: 1, reconcile.Differs: 2}, compared.Rows[0].Summary.V.Counts)
 }

@@ -1,0 +1,86 @@
+package period
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/books/payment"
+	"github.com/hookledger/hookledger/internal/monthend/outage"
+	"github.com/hookledger/hookledger/internal/monthend/readback"
+	"github.com/hookledger/hookledger/internal/monthend/reconcile"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// OpenKind is a sort of thing that can still move money for a period's messages and payments.
+type OpenKind string
+
+// The kinds, in the order of their list.
+const (
+	HeldEvents       OpenKind = "held_events"
+	AssumedCounts    OpenKind = "assumed_counts"
+	AwaitingTerms    OpenKind = "awaiting_terms"
+	OpenIncidents    OpenKind = "incidents"
+	Outages          OpenKind = "outages"
+	WorthsDiffer     OpenKind = "payments_to_review"
+	NotReconciled    OpenKind = "not_reconciled"
+	RowsNeedingALook OpenKind = "findings"
+)
+
+// OpenItem is some things of one kind. Its tags are a stored format.
+type OpenItem struct {
+	Kind  OpenKind `db:"kind" json:"kind"`
+	Count int      `db:"count" json:"count"`
+	// Source is set for the last two kinds, and Reconciliation for the last.
+	Source         ident.Source `db:"source" json:"source"`
+	Reconciliation reconcile.ID `db:"reconciliation" json:"reconciliation"`
+}
+
+// AssumedFilter picks the debits that AssumedCounts counts.
+func AssumedFilter(window query.Window) ledger.Filter {
+	return ledger.Filter{View: ledger.SegmentsAssumed, Refunded: new(false), Window: window}
+}
+
+// StillOpen lists what finance may want to settle before it closes a period.
+func StillOpen(ctx context.Context, q postgres.Querier, window query.Window) ([]OpenItem, error) {
+	gaps, err := outage.Open(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	gaps = slices.DeleteFunc(gaps, func(gap outage.Gap) bool { return !gap.StartedAt.Before(window.To) || gap.EndedAt.Before(window.From) })
+	differing, err := payment.CountDiffering(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	assumed := AssumedFilter(window).Where()
+	from, to := assumed.Arg(window.From)+"::timestamptz", assumed.Arg(window.To)+"::timestamptz"
+	counts, err := postgres.Get[struct{ Held, Assumed, Awaiting, Incidents int }](ctx, q, `
+		SELECT (SELECT count(*) FROM holds JOIN events ON id = event
+				WHERE `+event.OutsideSandboxes+` AND least(received_at, (facts ->> 'occurred_at')::timestamptz) < `+to+`) AS held,
+			(SELECT count(*) FROM entries e`+assumed.SQL()+`) AS assumed,
+			(SELECT count(*) FROM messages WHERE billing = 'awaiting_terms' AND `+event.OutsideSandboxes+` AND occurred_at >= `+from+` AND occurred_at < `+to+`) AS awaiting,
+			(SELECT count(*) FROM incident_states WHERE state = 'open') AS incidents`, assumed.Args...)
+	if err != nil {
+		return nil, err
+	}
+	bySource, err := postgres.Select[OpenItem](ctx, q, unreconciled, window.From, window.To)
+	items := []OpenItem{
+		{Kind: HeldEvents, Count: counts.Held}, {Kind: AssumedCounts, Count: counts.Assumed}, {Kind: AwaitingTerms, Count: counts.Awaiting},
+		{Kind: OpenIncidents, Count: counts.Incidents}, {Kind: Outages, Count: len(gaps)}, {Kind: WorthsDiffer, Count: differing},
+	}
+	return slices.DeleteFunc(append(items, bySource...), func(item OpenItem) bool { return item.Count == 0 }), err
+}
+
+// A source counts from when it was added, if it has ever been heard from. Of several comparisons of the period, the newest speaks.
+const unreconciled = `
+	SELECT 'not_reconciled' AS kind, 1 AS count, min(name) AS source, NULL AS reconciliation FROM sources s
+	WHERE created_at < $2 AND EXISTS (SELECT FROM deliveries WHERE source = s.name AND outcome IN ('accepted', 'held') AND origin <> 'smoke')
+		AND NOT ` + readback.Covered + ` @> tstzrange(greatest($1, created_at), greatest($1, created_at, $2))
+	GROUP BY namespace
+	UNION ALL
+	SELECT 'findings', (SELECT coalesce(sum(value::integer), 0) FROM json_each_text(summary -> 'counts') WHERE key NOT IN ('matched', 'lost')), source, id
+	FROM (SELECT DISTINCT ON (namespace) id, source, summary FROM reconciliations WHERE starts < $2 AND ends > $1 ORDER BY namespace, id DESC) newest
+	ORDER BY kind DESC, source`

@@ -121,7 +121,7 @@ func keep(ctx context.Context, db *sqlx.DB, actor audit.Actor, report Report) er
 			return err
 		}
 		return audit.Record(ctx, tx, actor, "period.close", report.From.Format(time.RFC3339)+"/"+report.To.Format(time.RFC3339),
-			fmt.Sprintf("%d things were open", len(report.Open.V)))
+			fmt.Sprintf("open items: %d", len(report.Open.V)))
 	})
 }
 

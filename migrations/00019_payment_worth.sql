@@ -12,6 +12,23 @@ CREATE TABLE payment_entries (
 );
 CREATE INDEX payment_entries_by_payment ON payment_entries (payment);
 
+-- Which payment went to which invoice, by the provider's IDs.
+CREATE TABLE invoice_links (
+    invoice    id NOT NULL,
+    payment_id id NOT NULL,
+    amount     amount NOT NULL,
+    PRIMARY KEY (invoice, payment_id)
+);
+
+-- References that staff gave for a top-up which its webhook had posted already. An entry cannot change to take one.
+CREATE TABLE late_references (
+    account   id NOT NULL,
+    reference id NOT NULL,
+    entry     id NOT NULL,
+    amount    amount NOT NULL,
+    PRIMARY KEY (account, reference)
+);
+
 ALTER TABLE payments DROP remaining, ALTER event DROP NOT NULL,
     ADD occurred_at timestamptz, ADD part_of id, ADD story json, ADD figures json, ADD review text NOT NULL DEFAULT '';
 
@@ -30,7 +47,7 @@ ANALYZE stated;
 -- A reversal of a payment that an earlier system settled had no payment to be part of.
 INSERT INTO payments (id, namespace, payment_id, source, kind, account, amount, event, occurred_at, story)
 SELECT DISTINCT ON (topup, namespace) 'pay_' || substr(event, 5), namespace, topup, source, 'succeeded', account, 0, event, occurred_at,
-    json_build_object('currency', currency, 'account', account, 'claim', 5, 'settled', true)
+    json_build_object('currency', currency, 'account', account, 'claim', 6, 'settled', true)
 FROM stated part WHERE kind <> 'succeeded' AND NOT EXISTS (
     SELECT FROM payments WHERE payment_id = topup AND kind = 'succeeded' AND starts_with(namespace, 'smoke:') = starts_with(part.namespace, 'smoke:'))
 ORDER BY topup, namespace, id;
@@ -44,13 +61,13 @@ CREATE INDEX payments_by_payment ON payments (part_of);
 INSERT INTO payment_entries (entry, payment, tax, shipping)
 SELECT entry, part_of, 0, 0 FROM payments WHERE entry IS NOT NULL;
 
--- The claims are those of payment.Claim: 1 a payer's, 3 a Checkout's reference, 4 named, 5 assigned by staff.
+-- The claims are those of payment.Claim: 1 a payer's, 3 a Checkout's reference, 5 named, 6 assigned by staff.
 -- A Checkout's may have been either of 3 and 4, which reading its request again settles.
 WITH assigned AS MATERIALIZED (SELECT subject_id FROM audit_log JOIN events ON events.id = subject WHERE action = 'event.assign' AND type = 'payment.succeeded')
 UPDATE payments p SET story = jsonb_build_object('paid', s.amount, 'currency', s.currency, 'account', s.account, 'settled', s.settled, 'claim', CASE
-    WHEN s.payment_id IN (SELECT subject_id FROM assigned) THEN 5
+    WHEN s.payment_id IN (SELECT subject_id FROM assigned) THEN 6
     WHEN s.facts ->> 'account' IS NULL THEN 1
-    WHEN s.facts ->> 'provider_type' LIKE 'checkout.%' THEN 3 ELSE 4 END)
+    WHEN s.facts ->> 'provider_type' LIKE 'checkout.%' THEN 3 ELSE 5 END)
 FROM stated s WHERE s.id = p.id AND s.kind = 'succeeded';
 
 UPDATE payments p SET review = 'unread',

@@ -29,6 +29,10 @@ var errUnlockedAccount = errors.New("the group concerns an account that it did n
 
 // lockAndLoad locks every account that the group may touch, and only then reads its keys.
 func lockAndLoad(ctx context.Context, tx *postgres.Tx, keys wanted) (known, ledger.Locked, error) {
+	keys, err := keys.withInvoices(ctx, tx)
+	if err != nil {
+		return known{}, nil, err
+	}
 	ids, err := keys.accounts(ctx, tx)
 	if err != nil {
 		return known{}, nil, err
@@ -58,7 +62,10 @@ func lockAndLoad(ctx context.Context, tx *postgres.Tx, keys wanted) (known, ledg
 
 // look loads all but the prices, with no locks, for a caller that will write nothing.
 func look(ctx context.Context, q postgres.Querier, arrivals []*arrival) (known, error) {
-	keys := want(arrivals)
+	keys, err := want(arrivals).withInvoices(ctx, q)
+	if err != nil {
+		return known{}, err
+	}
 	stored, err := keys.read(ctx, q, nil)
 	if err != nil {
 		return known{}, err

@@ -112,6 +112,20 @@ func paymentSource(ctx context.Context, q postgres.Querier, name ident.Source, p
 	return from, nil
 }
 
+// UndoSettled takes back an entry of a payment, refund or dispute that an earlier system had settled too. undo links to that entry.
+func UndoSettled(ctx context.Context, tx *postgres.Tx, undo ledger.Entry) error {
+	key, err := payment.KeyOf(ctx, tx, undo.Linked)
+	if err != nil {
+		return err
+	}
+	paid, err := payment.Get(ctx, tx, key.PartOf)
+	if err != nil {
+		return err
+	}
+	a := aboutStored(paid)
+	return amend(ctx, tx, []*arrival{a}, func(books *rules.Books) error { return books.Settle(&a.Arrival, key, undo) })
+}
+
 // PostDifference posts what the present rules make of a payment that the first release credited otherwise.
 func PostDifference(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Payment, reason string) error {
 	return endReview(ctx, db, actor, "payment.correct", id, reason, true)
@@ -128,7 +142,7 @@ func endReview(ctx context.Context, db *sqlx.DB, actor audit.Actor, action audit
 		return err
 	}
 	return postgres.InTx(ctx, db, "reviewing payment "+id.String(), func(tx *postgres.Tx) error {
-		paid, err := payment.Get(ctx, tx, id)
+		paid, err := payment.Describe(ctx, tx, id.String())
 		if err != nil {
 			return err
 		}
@@ -136,10 +150,10 @@ func endReview(ctx context.Context, db *sqlx.DB, actor audit.Actor, action audit
 		if post {
 			typed = &ledger.Entry{Actor: actor, Reason: reason}
 		}
-		a := aboutStored(paid)
-		if err := amend(ctx, tx, []*arrival{a}, func(books *rules.Books) error { return books.Resolve(&a.Arrival, id, typed) }); err != nil {
+		a := aboutStored(paid.Payment)
+		if err := amend(ctx, tx, []*arrival{a}, func(books *rules.Books) error { return books.Resolve(&a.Arrival, paid.ID, typed) }); err != nil {
 			return err
 		}
-		return audit.Record(ctx, tx, actor, action, id.String(), reason)
+		return audit.Record(ctx, tx, actor, action, paid.ID.String(), reason)
 	})
 }

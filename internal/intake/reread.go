@@ -12,6 +12,7 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/event"
 )
 
 // A step holds its payments' accounts, and live webhooks wait for those.
@@ -52,7 +53,7 @@ func rereadRequests(ctx context.Context, tx *postgres.Tx) (int, error) {
 			}
 			a := aboutPayment(from.Name, from.Namespace, item.Facts)
 			a.Delivery.ProviderEventID = item.ID
-			if err := journal.RestateHeld(ctx, tx, from.Namespace, item.ID, item.Facts.Payment); err != nil {
+			if err := journal.RestateHeld(ctx, tx, from.Namespace, item.ID, stillHeld(item.Facts)); err != nil {
 				return 0, err
 			}
 			arrivals = append(arrivals, a)
@@ -67,6 +68,19 @@ func rereadRequests(ctx context.Context, tx *postgres.Tx) (int, error) {
 		}
 		return nil
 	})
+}
+
+// stillHeld keeps a fuller reading from releasing an event by itself, as finance may have credited its payment by hand.
+func stillHeld(facts *event.Facts) *event.Payment {
+	stated := *facts.Payment
+	if stated.Naming == event.NamedByReference && facts.Account != "" {
+		stated.Payer = ""
+	}
+	if stated.Converted != nil {
+		stated.Converted = new(*stated.Converted)
+		stated.Converted.Unconfirmed = true
+	}
+	return &stated
 }
 
 func judgeUnread(ctx context.Context, tx *postgres.Tx) (int, error) {

@@ -28,6 +28,9 @@ type wanted struct {
 	own, userIDs                   []address.Address
 	eventIDs, retriedIDs           []string
 	messageIDs, paymentIDs, payers []string
+	// invoices are those whose events name no payment, and links what is known of who paid them.
+	invoices []string
+	links    []payment.InvoiceLink
 	// unnamedIDs are the messages whose held events may tell what an arrival does not.
 	unnamedIDs []string
 	// firstRefusal is zero if the group has none.
@@ -59,6 +62,9 @@ func (w *wanted) addEvent(a *arrival) {
 	}
 	if paid := a.Facts.Payment; paid != nil {
 		w.paymentIDs, w.payers = append(w.paymentIDs, paid.ID, paid.TopUp, paid.Reversal), append(w.payers, paid.Payer)
+		if paid.InvoiceAlone() {
+			w.invoices = append(w.invoices, paid.Invoice)
+		}
 		w.searchAccounts = true
 		return
 	}
@@ -79,6 +85,15 @@ func (w *wanted) addEvent(a *arrival) {
 func distinct[T ~string](values []T) []T {
 	slices.Sort(values)
 	return slices.DeleteFunc(slices.Compact(values), func(value T) bool { return value == "" })
+}
+
+// withInvoices adds the payments that the invoices lead to.
+func (w wanted) withInvoices(ctx context.Context, q postgres.Querier) (_ wanted, err error) {
+	w.links, err = payment.InvoiceLinks(ctx, q, w.invoices)
+	for _, link := range w.links {
+		w.paymentIDs = append(w.paymentIDs, link.PaymentID)
+	}
+	return w, err
 }
 
 // accounts returns those to lock.
@@ -159,6 +174,7 @@ func (w wanted) read(ctx context.Context, q postgres.Querier, missing []ident.Ac
 		return storedKeys{}, err
 	}
 	stored := rows[0].V
+	stored.Invoices = w.links
 	for name, from := range stored.Sources {
 		stored.Sources[name] = withMessaging(from)
 	}

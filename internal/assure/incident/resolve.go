@@ -6,6 +6,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/fault"
@@ -28,11 +29,14 @@ func Refund(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ID, reason s
 	})
 }
 
-// reverse leaves the payment key alone: the posting that stands can still be taken back by its provider.
+// reverse leaves a second entry's payment alone: the posting that stands can still be taken back by its provider.
 func reverse(ctx context.Context, tx *postgres.Tx, actor audit.Actor, open Incident, reason string) error {
 	undo := &ledger.Entry{
 		Account: open.Account, Kind: ledger.Reversal, Amount: open.Amount.Neg(), Event: open.Event,
 		Linked: open.ExtraEntry, Reference: open.ID.String(), Reason: reason, Actor: actor,
+	}
+	if open.Kind == SettledPayment {
+		return intake.UndoSettled(ctx, tx, *undo)
 	}
 	if undo.Amount.Sign() > 0 {
 		// The extra entry was itself a reversal.

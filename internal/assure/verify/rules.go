@@ -104,7 +104,7 @@ var paymentWorths = breaches(`p.id, p.account`, `
 	WHEN p.review <> '' THEN NULL
 	WHEN credited <> f.worth THEN format('It is worth %s, and its entries add up to %s.', trim_scale(f.worth), trim_scale(credited))
 	WHEN f.due_to IS NULL OR f.paid = 0 OR p.story::text LIKE '%"settled"%' THEN NULL
-	WHEN abs(f.worth - (f.paid - f.tax - f.shipping) * greatest(f.paid - f.refunded - f.disputed, 0) / f.paid) 
+	WHEN abs(f.worth - greatest(f.paid - f.tax - f.shipping, 0) * greatest(f.paid - f.refunded - f.disputed, 0) / f.paid) 
 		> CASE WHEN f.paid = trunc(f.paid) AND f.worth = trunc(f.worth) THEN 2 ELSE 0.02 END
 		THEN format('Its worth of %s does not follow from %s paid.', trim_scale(f.worth), trim_scale(f.paid))`, `
 	payments p, json_to_record(p.figures) f (paid numeric, tax numeric, shipping numeric, refunded numeric, disputed numeric, worth numeric, due_to text),

@@ -109,15 +109,33 @@ func postOnce(ctx context.Context, tx *postgres.Tx, entry *Entry, paid PaymentKe
 	if entry.Currency, err = postableCurrency(ctx, tx, entry.Account); err != nil {
 		return "", err
 	}
+	var referenced ident.Entry
 	if entry.Reference != "" {
-		if first, err := findReferenced(ctx, tx, *entry); first != "" || err != nil {
-			return first, err
+		if referenced, err = findReferenced(ctx, tx, *entry); err != nil {
+			return "", err
 		}
 	}
-	if paid != nil {
-		return paid.Post(ctx, tx, entry)
+	switch {
+	case paid == nil && referenced == "":
+		return "", LockAndPost(ctx, tx, entry)
+	case paid == nil:
+		return referenced, nil
 	}
-	return "", LockAndPost(ctx, tx, entry)
+	// The entry that the reference has must be this payment's. It is not posted again under that reference.
+	reference := entry.Reference
+	if referenced != "" {
+		entry.Reference = ""
+	}
+	switch first, err = paid.Post(ctx, tx, entry); {
+	case err != nil:
+	case referenced != "" && referenced != first:
+		err = fault.Conflict("the account has the reference %q already, on the top-up %s, which does not have this payment's key; "+
+			"take that back by an adjustment, and enter the payment under a new reference", reference, referenced)
+	case first != "" && entry.Reference != "":
+		_, err = tx.ExecContext(ctx, `INSERT INTO late_references (account, reference, entry, amount) VALUES ($1, $2, $3, $4)`,
+			entry.Account, reference, first, entry.Amount)
+	}
+	return first, err
 }
 
 func findReferenced(ctx context.Context, tx *postgres.Tx, entry Entry) (ident.Entry, error) {
@@ -125,13 +143,15 @@ func findReferenced(ctx context.Context, tx *postgres.Tx, entry Entry) (ident.En
 	if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtext($1), hashtext($2))`, entry.Account, entry.Reference); err != nil {
 		return "", err
 	}
-	found, err := postgres.Select[Entry](ctx, tx, selectEntries+`WHERE account = $1 AND reference = $2 AND reference <> ''`, entry.Account, entry.Reference)
+	found, err := postgres.Select[Entry](ctx, tx, `
+		SELECT id, kind, amount FROM entries WHERE account = $1 AND reference = $2 AND reference <> ''
+		UNION ALL SELECT entry, 'topup', amount FROM late_references WHERE account = $1 AND reference = $2`, entry.Account, entry.Reference)
 	if err != nil || len(found) == 0 {
 		return "", err
 	}
 	if first := found[0]; first.Kind != entry.Kind || !first.Amount.Equal(entry.Amount) {
 		return "", fault.Conflict("the account has the reference %q already, on the %s %s of %s %s; post any difference under a new one",
-			entry.Reference, first.Kind, first.ID, first.Currency, first.Amount)
+			entry.Reference, first.Kind, first.ID, entry.Currency, first.Amount)
 	}
 	return found[0].ID, nil
 }

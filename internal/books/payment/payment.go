@@ -102,11 +102,12 @@ type postingRow struct {
 type Changes struct {
 	Keys     []*Payment
 	Postings []Posting
+	Invoices []InvoiceLink
 }
 
 // Save stores changes whose entries have their IDs. Its caller holds the locks of their accounts.
 func Save(ctx context.Context, tx *postgres.Tx, changes Changes) error {
-	if len(changes.Keys) == 0 {
+	if len(changes.Keys)+len(changes.Invoices) == 0 {
 		return nil
 	}
 	postings := make([]postingRow, len(changes.Postings))
@@ -114,11 +115,12 @@ func Save(ctx context.Context, tx *postgres.Tx, changes Changes) error {
 		postings[i] = postingRow{posting.Entry.ID, posting.Payment, posting.Split.Tax, posting.Split.Shipping}
 	}
 	_, err := tx.ExecContext(ctx, `
-		WITH posted AS (`+postgres.InsertRows[postingRow]("payment_entries", "$2")+`)
+		WITH posted AS (`+postgres.InsertRows[postingRow]("payment_entries", "$2")+`),
+		linked AS (`+postgres.InsertRows[InvoiceLink]("invoice_links", "$3")+`ORDER BY invoice, payment_id ON CONFLICT DO NOTHING)
 		`+postgres.InsertRows[Payment]("payments", "$1")+`ON CONFLICT (id) DO UPDATE SET
 			account = excluded.account, amount = excluded.amount, event = excluded.event, entry = excluded.entry,
 			occurred_at = excluded.occurred_at, story = excluded.story, figures = excluded.figures, review = excluded.review`,
-		postgres.Rows(changes.Keys), postgres.Rows(postings))
+		postgres.Rows(changes.Keys), postgres.Rows(postings), postgres.Rows(changes.Invoices))
 	return err
 }
 
@@ -127,4 +129,9 @@ var selectPayments = postgres.SelectFrom[Payment]("payments")
 // Get returns one payment key.
 func Get(ctx context.Context, q postgres.Querier, id ident.Payment) (Payment, error) {
 	return postgres.Find[Payment](ctx, q, "payment", selectPayments+`WHERE id = $1`, id)
+}
+
+// KeyOf returns the key that made an entry.
+func KeyOf(ctx context.Context, q postgres.Querier, entry ident.Entry) (Payment, error) {
+	return postgres.Find[Payment](ctx, q, "payment", selectPayments+`WHERE id = (SELECT payment FROM entries WHERE id = $1)`, entry)
 }

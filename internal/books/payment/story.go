@@ -46,6 +46,7 @@ const (
 	ByPayer
 	ByHand
 	ByReference
+	ByOrder
 	ByName
 	ByAssignment
 )
@@ -58,7 +59,7 @@ type Part struct {
 	Undoes    string        `json:"undoes,omitempty"`
 	GivenBack *money.Amount `json:"given_back,omitempty"`
 	Lost      bool          `json:"lost,omitempty"`
-	// A refund that failed counted in the provider's totals from MadeAt until At.
+	// A refund counts in the provider's totals from MadeAt, and if it failed, until At.
 	MadeAt  time.Time `json:"made_at,omitzero"`
 	At      time.Time `json:"at,omitzero"`
 	Settled bool      `json:"settled,omitempty"`

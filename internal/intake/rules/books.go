@@ -37,6 +37,8 @@ type Known struct {
 	Messages  []*inbox.Message   `json:"messages"`
 	Payments  []*payment.Payment `json:"payments"`
 	Settled   []Settled          `json:"settled"`
+	// Invoices are read before the rest, as they lead to more payments.
+	Invoices []payment.InvoiceLink `json:"-"`
 	// Mends is the revision of each cause of a hold.
 	Mends map[event.Reason]int64 `json:"mends"`
 }

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/payment"
@@ -12,7 +11,12 @@ import (
 
 // applyPayment adds the event to its payment's story, and posts what that changes of the worth.
 func (b *Books) applyPayment(try attempt) verdict {
+	if !b.ofPayment(&try) {
+		return hold(event.UnknownPayment, "No invoice_payment.paid has named a payment for all of the invoice %s. If it was paid in parts or outside Stripe, dismiss this.", try.facts.Payment.ID)
+	}
+	b.linkInvoice(try)
 	ruling, v := b.rulePayment(try)
+	v.waitsFor = cmp.Or(v.waitsFor, try.facts.Payment.ID)
 	if ruling == nil {
 		return v
 	}
@@ -56,10 +60,12 @@ func (b *Books) rulePayment(try attempt) (*paymentRuling, verdict) {
 		dismissal = b.learnUnapplied(&story, try)
 	}
 	owner, unplaced := b.ownerOf(try, story, r.stored)
-	if unplaced != nil && dismissal != "" {
+	// Only staff undo a dismissal.
+	uncredited := r.stored == nil || r.stored.Figures.V.DueTo == ""
+	if dismissal != "" && (unplaced != nil || (uncredited && !try.assigned && stated.Teller != event.ToldByHand)) {
 		unplaced = &verdict{outcome: event.Duplicate, signal: event.SignalMessageID, detail: "Staff have dismissed this payment.", dismissal: dismissal}
 	}
-	if unplaced != nil && r.stored == nil {
+	if unplaced != nil && (r.stored == nil || (uncredited && dismissal != "")) {
 		return nil, *unplaced
 	}
 	r.mintKeys(try, owner.ID)
@@ -136,13 +142,20 @@ func (b *Books) findKey(try attempt, id string, ownNamespaceOnly bool) *payment.
 	return elsewhere
 }
 
-// findTwin takes the same ID, amount and account for the same payment, sent to two namespaces by mistake.
+// findTwin takes the same ID for the same payment, sent to two namespaces by mistake, unless its amount or a named account is another.
 func (b *Books) findTwin(try attempt) *payment.Payment {
-	claimed, known := b.claimOf(try).account, b.payments[try.facts.Payment.ID]
-	if i := slices.IndexFunc(known, func(twin *payment.Payment) bool {
-		return twin.Kind == event.PaymentSucceeded && twin.Amount.Equal(*try.facts.Amount) && (twin.Account == claimed || (claimed == "" && twin.Namespace.Sandbox() == ""))
-	}); i >= 0 {
-		return known[i]
+	claimed, stated := b.claimOf(try), try.facts.Payment
+	for _, twin := range b.payments[stated.ID] {
+		if twin.Kind != event.PaymentSucceeded {
+			continue
+		}
+		story, sameAmount := twin.Story.V, twin.Amount.Equal(*try.facts.Amount)
+		unnamed := min(claimed.rank, story.Claim) <= payment.ByPayer && twin.Namespace.Sandbox() == try.Namespace.Sandbox()
+		// Staff may have typed the amount without its tax.
+		typed := max(stated.Teller, story.Teller) == event.ToldByHand
+		if (twin.Account == claimed.account && (sameAmount || typed)) || (unnamed && sameAmount) {
+			return twin
+		}
 	}
 	return nil
 }
@@ -165,6 +178,9 @@ func (b *Books) ownerOf(try attempt, story payment.Story, stored *payment.Paymen
 		unplaced = hold(event.UnknownAccount, "There is no account %q.", story.Account)
 	case !paidIn(story, owner.Currency):
 		unplaced = hold(event.CurrencyMismatch, "The payment is in %s, and the account %s is in %s.", story.Currency, owner.ID, owner.Currency)
+	case story.Currency != owner.Currency && story.Converted.Unconfirmed && story.Claim != payment.ByAssignment:
+		unplaced = hold(event.CurrencyMismatch, "The payment came to %s %s, and was held before the upgrade. Assign it to %s, or dismiss it if it was credited by hand.",
+			owner.Currency, story.Converted.Paid, owner.ID)
 	default:
 		return owner, nil
 	}

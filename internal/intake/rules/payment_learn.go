@@ -18,18 +18,22 @@ type paymentClaim struct {
 
 func (b *Books) claimOf(try attempt) paymentClaim {
 	stated := try.facts.Payment
+	_, exists := b.accountFor(try, try.named)
 	switch {
 	case try.assigned:
 		return paymentClaim{try.named, payment.ByAssignment}
-	case try.named == "":
+	// A reference that is no account's ID may be a cart's.
+	case try.named == "", stated.Naming == event.NamedByReference && !exists:
 		if payer := b.known.Payers[stated.Payer]; payer != "" {
 			return paymentClaim{payer, payment.ByPayer}
 		}
-		return paymentClaim{}
+		return paymentClaim{try.named, payment.NoClaim}
 	case stated.Teller == event.ToldByHand:
 		return paymentClaim{try.named, payment.ByHand}
-	case stated.Referenced:
+	case stated.Naming == event.NamedByReference:
 		return paymentClaim{try.named, payment.ByReference}
+	case stated.Naming == event.NamedByOrder:
+		return paymentClaim{try.named, payment.ByOrder}
 	}
 	return paymentClaim{try.named, payment.ByName}
 }
@@ -68,7 +72,7 @@ func (b *Books) paymentContradictions(story payment.Story, try attempt) (differe
 		return differences
 	}
 	claimed := b.claimOf(try)
-	if _, exists := b.accountFor(try, story.Account); exists && claimed.rank == story.Claim && claimed.rank != payment.ByPayer && !try.assigned {
+	if _, exists := b.accountFor(try, story.Account); exists && claimed.rank == story.Claim && claimed.rank > payment.ByPayer && !try.assigned {
 		differences.Compare("account", story.Account.String(), claimed.account.String())
 	}
 	// Staff's amount is checked by Enter, against the credit too.
@@ -77,6 +81,10 @@ func (b *Books) paymentContradictions(story payment.Story, try attempt) (differe
 			differences.Compare("amount", story.Paid.String(), amount.String())
 		}
 		differences.Compare("currency", string(story.Currency), string(try.facts.Currency))
+	}
+	// What staff left out may be the tax that the file does not state.
+	if story.Teller == event.ToldByHand && stated.TaxUntold && story.Currency == try.facts.Currency && amount.Cmp(*story.Paid) > 0 {
+		differences.Compare("amount", story.Paid.String(), amount.String())
 	}
 	return differences
 }
@@ -104,7 +112,7 @@ func (b *Books) learnClaim(story *payment.Story, try attempt) {
 	_, stands := b.accountFor(try, story.Account)
 	_, exists := b.accountFor(try, claimed.account)
 	better := claimed.rank > story.Claim && (exists || story.Claim != payment.ByHand)
-	if better || try.assigned || (claimed.rank == story.Claim && exists && !stands) {
+	if better || try.assigned || story.Account == "" || (claimed.rank == story.Claim && exists && !stands) {
 		story.Account, story.Claim = claimed.account, claimed.rank
 	}
 }
@@ -115,13 +123,27 @@ func (b *Books) learnPart(story *payment.Story, try attempt, key string, part pa
 	}
 	first, known := story.Parts[key]
 	part.Settled = first.Settled || (!known && b.settled[Settled{key, try.Namespace, "payment"}])
-	if known && first.At.Before(part.At) {
-		part.At = first.At
+	// A part of the first release has no time, and gives way to its fuller reading.
+	if !first.At.IsZero() {
+		if part.Undoes != "" && part.Dispute && givesMore(first, part) {
+			part.Lost, part.GivenBack = first.Lost, first.GivenBack
+		}
+		if first.At.Before(part.At) {
+			part.At = first.At
+		}
 	}
 	story.Parts[key] = part
 	if _, heard := story.Parts[part.Undoes]; !heard && b.settled[Settled{part.Undoes, try.Namespace, "payment"}] {
 		story.Parts[part.Undoes] = payment.Part{Amount: part.Amount, Dispute: part.Dispute, Settled: true}
 	}
+}
+
+// givesMore orders the reinstatements of one dispute. One that was lost may yet be won, and never the other way.
+func givesMore(a, b payment.Part) bool {
+	if a.Lost != b.Lost {
+		return b.Lost
+	}
+	return cmp.Or(a.GivenBack, &a.Amount).Cmp(*cmp.Or(b.GivenBack, &b.Amount)) > 0
 }
 
 // learnUnapplied adds what the payment's held and dismissed events tell, as they would have if they had come later.

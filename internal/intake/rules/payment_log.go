@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hookledger/hookledger/internal/books/payment"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/value/event"
 )
@@ -41,6 +42,8 @@ func (b *Books) comparePayment(row *Arrival) (found Finding) {
 		found.Lost = true
 	case len(r.postings) > 0:
 		found.Lost, found.Note, found.Detail = true, Untold, r.postings[len(r.postings)-1].Entry.Described()+"."
+	case r.stored.Review == payment.Differs:
+		found.Differs, found.Note, found.Detail = true, OtherPayment, "It was credited otherwise before the upgrade, and waits under Payments."
 	case v.outcome == event.Held:
 		// It is nobody's, as finance confirmed after the upgrade.
 		found.Note = Note(event.StateDismissed)

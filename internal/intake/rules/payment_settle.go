@@ -15,7 +15,13 @@ func (b *Books) settle(try attempt, r *paymentRuling, story payment.Story, owner
 	next, had := r.next, b.accounts[r.next.Account]
 	posted := cmp.Or(next.Figures.V, &payment.Figures{}).Posted
 	post := func(to account.Account, due payment.Split, description string) {
-		if change := due.Sub(posted); change.Credit.Sign() != 0 {
+		change := due.Sub(posted)
+		// Tax is booked with an entry. Where only it changes, as after a top-up by hand, it is credited and taken off again.
+		if extra := change.Tax.Add(change.Shipping); change.Credit.Sign() == 0 && extra.Sign() != 0 {
+			r.post(try, to, payment.Split{Credit: extra}, "Tax and shipping paid")
+			change.Credit, description = extra.Neg(), notCredit
+		}
+		if change.Credit.Sign() != 0 {
 			r.post(try, to, change, description)
 			posted = due
 		}
@@ -92,12 +98,16 @@ func (r *paymentRuling) moved() (moved *Posted) {
 	return moved
 }
 
+const notCredit = "Tax and shipping are not credit"
+
 // describeChange says, for the customer, why a payment's worth has changed.
 func describeChange(was, now payment.Story) string {
 	before, after := takenBack(was), takenBack(now)
 	switch refunded, disputed := after.refunded.Cmp(before.refunded), after.disputed.Cmp(before.disputed); {
 	case !was.Tax.Equal(now.Tax) || !was.Shipping.Equal(now.Shipping):
-		return "Tax and shipping are not credit"
+		return notCredit
+	case !was.Settled && now.Settled:
+		return "Credited twice"
 	case refunded > 0:
 		return "Payment refunded"
 	case refunded < 0:

@@ -52,9 +52,6 @@ func (b *Books) Enter(a *Arrival, typed ledger.Entry) (*ledger.Entry, ident.Paym
 // Reread adds to a payment of the first release what the present reading of one of its requests tells. It moves no money.
 func (b *Books) Reread(a *Arrival) {
 	try, r := b.withoutEvent(a), &paymentRuling{}
-	if _, exists := b.accountFor(try, try.named); !exists {
-		try.named = ""
-	}
 	if story, _ := b.storyOf(try, r); r.stored != nil && story.Currency != "" && b.learnPayment(&story, try) == nil {
 		r.stored.Review = cmp.Or(r.stored.Review, payment.Unread)
 		b.review(try, r.stored, story)
@@ -93,6 +90,29 @@ func (b *Books) Resolve(a *Arrival, id ident.Payment, typed *ledger.Entry) error
 	for _, posting := range r.postings {
 		posting.Entry.Actor, posting.Entry.Reason = typed.Actor, typed.Reason
 	}
+	b.planPayment(try, r)
+	return nil
+}
+
+// Settle takes back what was posted under a key that an earlier system had settled. The first entry gets typed's link, reference and words.
+func (b *Books) Settle(a *Arrival, key payment.Payment, typed ledger.Entry) error {
+	try, paid := b.withoutEvent(a), b.byID(a, key.PartOf)
+	story := paid.Story.V.Clone()
+	if part, isPart := story.Parts[key.PaymentID]; isPart {
+		part.Settled = true
+		story.Parts[key.PaymentID] = part
+	} else {
+		story.Settled = true
+	}
+	r := &paymentRuling{stored: paid, next: new(*paid)}
+	try.record.ID = key.Event
+	owner, _ := b.ownerOf(try, story, paid)
+	b.settle(try, r, story, owner)
+	if len(r.postings) == 0 {
+		return fault.Conflict("nothing that was posted for %s still stands; dismiss the incident", key.PaymentID)
+	}
+	entry := r.postings[0].Entry
+	entry.Linked, entry.Reference, entry.Reason, entry.Actor = typed.Linked, typed.Reference, typed.Reason, typed.Actor
 	b.planPayment(try, r)
 	return nil
 }

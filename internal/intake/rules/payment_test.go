@@ -47,7 +47,7 @@ func balancesAfter(t *testing.T, events []st.Event, together bool) string {
 }
 
 func TestEveryOrderOfAPaymentsEventsGivesOneBalance(t *testing.T) {
-	inEuros := st.Fields{"currency": "eur"}
+	inEuros, later := st.Fields{"currency": "eur"}, st.Fields{"created": st.Paid.Unix() + 7200}
 	converted := st.Checkout(4600, 920, 0).With(inEuros).With(st.Fields{"currency_conversion": st.Fields{"source_currency": "usd", "amount_subtotal": 5000, "amount_total": 6001}})
 	partlyCaptured := st.Intent(10000).With(st.Fields{"amount_received": 6000})
 	invoice := st.Intent(6000).As("invoice.paid").With(st.Fields{"id": "in_1", "payment_intent": "pi_1", "amount_paid": 6000, "total": 6000, "tax": 1000}).In(st.December2024)
@@ -82,20 +82,28 @@ func TestEveryOrderOfAPaymentsEventsGivesOneBalance(t *testing.T) {
 		"a running total whose refund fails, and is made again": {"acme 60.00", []st.Event{
 			st.Intent(10000), st.RefundedCharge(10000, 4000).After(1), st.FailedRefund("re_1", 4000).As("charge.refund.updated").After(2), st.RefundedCharge(10000, 4000).After(3),
 		}},
-		"a running total whose refund fails":    {"acme 100.00", []st.Event{st.Intent(10000), st.RefundedCharge(10000, 4000).After(1), st.FailedRefund("re_1", 4000).After(2)}},
-		"a converted currency, before 2025":     {"acme 25.00", []st.Event{converted, st.Intent(5520).With(inEuros), st.Refund("re_1", 2760).With(inEuros)}},
-		"and with no refund":                    {"acme 50.00", []st.Event{converted, st.Intent(5520).With(inEuros)}},
-		"a converted currency, today":           {"acme 50.00", []st.Event{st.Intent(5000).With(st.Fields{"presentment_details": st.Fields{"presentment_amount": 4600, "presentment_currency": "eur"}})}},
-		"a Checkout names another account":      {"globex 25.00", []st.Event{st.Intent(6000), st.Checkout(5000, 1000, 0).Naming("globex"), st.Refund("re_1", 3000)}},
-		"its reference does":                    {"globex 50.00", []st.Event{st.Intent(5000), st.Checkout(5000, 0, 0).With(st.Fields{"client_reference_id": "globex"})}},
-		"metadata outranks a reference":         {"acme 50.00", []st.Event{st.Intent(6000).Naming("acme"), st.Checkout(5000, 1000, 0).With(st.Fields{"client_reference_id": "order-17"})}},
-		"it names an account that is not there": {"nothing", []st.Event{st.Intent(5000), st.Checkout(5000, 0, 0).Naming("acmee")}},
-		"a subscription, 2024":                  {"nothing", []st.Event{st.Intent(5000).With(st.Fields{"invoice": "in_1"}).In(st.December2024)}},
-		"a subscription, by its description":    {"nothing", []st.Event{st.Intent(5000).With(st.Fields{"description": "Subscription update"})}},
-		"an invoice, by its reference":          {"nothing", []st.Event{st.Intent(5000).With(st.Fields{"payment_details": st.Fields{"order_reference": "in_1"}})}},
-		"an invoice, told apart":                {"nothing", []st.Event{st.Intent(5000), st.InvoicePayment(5000), st.Refund("re_1", 1000)}},
-		"an invoice that names its account":     {"globex 50.00", []st.Event{st.Intent(6000).With(st.Fields{"invoice": "in_1"}), invoice.Naming("globex")}},
-		"a purchase with an invoice as receipt": {"acme 50.00", []st.Event{st.Intent(5000), st.Checkout(5000, 0, 0), st.InvoicePayment(5000)}},
+		"a running total whose refund fails":     {"acme 100.00", []st.Event{st.Intent(10000), st.RefundedCharge(10000, 4000).After(1), st.FailedRefund("re_1", 4000).After(2)}},
+		"a converted currency, before 2025":      {"acme 25.00", []st.Event{converted, st.Intent(5520).With(inEuros), st.Refund("re_1", 2760).With(inEuros)}},
+		"and with no refund":                     {"acme 50.00", []st.Event{converted, st.Intent(5520).With(inEuros)}},
+		"a converted currency, today":            {"acme 50.00", []st.Event{st.Intent(5000).With(st.Fields{"presentment_details": st.Fields{"presentment_amount": 4600, "presentment_currency": "eur"}})}},
+		"a Checkout names another account":       {"globex 25.00", []st.Event{st.Intent(6000), st.Checkout(5000, 1000, 0).Naming("globex"), st.Refund("re_1", 3000)}},
+		"its reference does":                     {"globex 50.00", []st.Event{st.Intent(5000), st.Checkout(5000, 0, 0).With(st.Fields{"client_reference_id": "globex"})}},
+		"metadata outranks a reference":          {"acme 50.00", []st.Event{st.Intent(6000).Naming("acme"), st.Checkout(5000, 1000, 0).With(st.Fields{"client_reference_id": "order-17"})}},
+		"it names an account that is not there":  {"nothing", []st.Event{st.Intent(5000), st.Checkout(5000, 0, 0).Naming("acmee")}},
+		"a subscription, 2024":                   {"nothing", []st.Event{st.Intent(5000).With(st.Fields{"invoice": "in_1"}).In(st.December2024)}},
+		"a subscription, by its description":     {"nothing", []st.Event{st.Intent(5000).With(st.Fields{"description": "Subscription update"})}},
+		"an invoice, by its reference":           {"nothing", []st.Event{st.Intent(5000).With(st.Fields{"payment_details": st.Fields{"order_reference": "in_1"}})}},
+		"an invoice, told apart":                 {"nothing", []st.Event{st.Intent(5000), st.InvoicePayment(5000), st.Refund("re_1", 1000)}},
+		"an invoice that names its account":      {"globex 50.00", []st.Event{st.Intent(6000).With(st.Fields{"invoice": "in_1"}), invoice.Naming("globex")}},
+		"the same, today":                        {"globex 25.00", []st.Event{st.Intent(6000), st.Invoice(5000, 1000, "globex"), st.InvoicePayment(6000), st.Refund("re_1", 3000)}},
+		"an invoice's tax, today":                {"acme 50.00", []st.Event{st.Intent(6000).Naming("acme").With(st.Fields{"payment_details": st.Fields{"order_reference": "in_1"}}), st.Invoice(5000, 1000, "")}},
+		"an invoice that is paid in parts":       {"nothing", []st.Event{st.Intent(3000), st.Invoice(5000, 1000, "globex"), st.InvoicePayment(3000)}},
+		"a reference that is a cart's":           {"acme 50.00", []st.Event{st.Intent(6000), st.Checkout(5000, 1000, 0).With(st.Fields{"client_reference_id": "order-17", "customer": nil})}},
+		"a payment outranks its Checkout":        {"acme 50.00", []st.Event{st.Intent(6000).Naming("acme"), st.Checkout(5000, 1000, 0).Naming("globex")}},
+		"a dispute that is lost, and then won":   {"acme 70.00", []st.Event{st.Intent(10000), st.Refund("re_1", 3000), st.Reinstated("dp_1", 10000, 3000, "lost"), st.Reinstated("dp_1", 10000, 10000, "won").After(9)}},
+		"a refund after a total of unheard ones": {"acme 50.00", []st.Event{st.Intent(10000), st.RefundedCharge(10000, 3000).After(1), st.Refund("re_2", 2000).With(later)}},
+		"a total's own refund, dated after it":   {"acme 70.00", []st.Event{st.Intent(10000), st.RefundedCharge(10000, 3000).After(1), st.Refund("re_1", 3000).With(later)}},
+		"a purchase with an invoice as receipt":  {"acme 50.00", []st.Event{st.Intent(5000), st.Checkout(5000, 0, 0), st.InvoicePayment(5000)}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, order := range everyOrder(story.events) {

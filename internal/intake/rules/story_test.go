@@ -221,6 +221,7 @@ func (w *world) commit(arrivals ...*rules.Arrival) (results []rules.Result) {
 	w.entries = append(w.entries, changes.Entries...)
 	w.known.Events = append(w.known.Events, changes.Journal.Events...)
 	w.known.Messages = append(w.known.Messages, changes.Inbox.Filed...)
+	w.known.Invoices = append(w.known.Invoices, changes.Payments.Invoices...)
 	for _, paid := range changes.Payments.Keys {
 		if !slices.Contains(w.known.Payments, paid) {
 			w.known.Payments = append(w.known.Payments, paid)

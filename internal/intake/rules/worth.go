@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"maps"
+	"slices"
 
 	"github.com/hookledger/hookledger/internal/books/payment"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -77,15 +78,19 @@ func refunded(story payment.Story) (sum money.Amount) {
 			failed[part.Undoes] = part
 		}
 	}
+	var standing []payment.Part
 	uncaptured := story.Uncaptured
-	for key, part := range story.Parts {
-		switch _, hasFailed := failed[key]; {
+	for _, key := range slices.SortedFunc(maps.Keys(story.Parts), func(a, b string) int {
+		return cmp.Or(story.Parts[a].MadeAt.Compare(story.Parts[b].MadeAt), cmp.Compare(a, b))
+	}) {
+		_, hasFailed := failed[key]
+		switch part := story.Parts[key]; {
 		case part.Dispute, part.Undoes != "", hasFailed:
 		case part.Amount.Equal(uncaptured):
 			// One refund of this size was never money.
 			uncaptured = money.Amount{}
 		default:
-			sum = sum.Add(part.Amount)
+			sum, standing = sum.Add(part.Amount), append(standing, part)
 		}
 	}
 	for _, total := range story.Totals {
@@ -94,13 +99,28 @@ func refunded(story payment.Story) (sum money.Amount) {
 			floor = floor.Sub(story.Uncaptured)
 		}
 		for _, failure := range failed {
-			if total.RefundedAt.IsZero() || (!failure.MadeAt.After(total.RefundedAt) && !failure.At.Before(total.RefundedAt)) {
+			if !total.Predates(failure.MadeAt) && !failure.At.Before(total.RefundedAt) {
 				floor = floor.Sub(failure.Amount)
 			}
 		}
-		sum = sum.Max(floor)
+		sum = sum.Max(withLater(floor, total, standing))
 	}
 	return sum
+}
+
+// withLater adds the refunds that were made after a total, oldest first. It is zero if
+// the first few come to just that total: those are its own, whatever their dates say.
+func withLater(floor money.Amount, total event.PaymentTotals, refunds []payment.Part) money.Amount {
+	var first, later money.Amount
+	for _, refund := range refunds {
+		if first = first.Add(refund.Amount); first.Equal(floor) {
+			return money.Amount{}
+		}
+		if total.Predates(refund.MadeAt) {
+			later = later.Add(refund.Amount)
+		}
+	}
+	return floor.Add(later)
 }
 
 // disputed is what disputes took and did not give back. A reinstatement proves its withdrawal.

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
@@ -98,6 +100,7 @@ func TestStripesExportPostsWhatWasLostOnEachPaymentsOwnKey(t *testing.T) {
 func TestAPaymentHasOneBalanceWhicheverOfFileAndWebhookComesFirst(t *testing.T) {
 	t.Parallel()
 	d, shop, compare := openShop(t)
+	madeAfter := func(seconds int64) st.Fields { return st.Fields{"created": st.Paid.Unix() + seconds} }
 	for name, story := range map[string]struct {
 		row    []string
 		events []st.Event
@@ -106,6 +109,9 @@ func TestAPaymentHasOneBalanceWhicheverOfFileAndWebhookComesFirst(t *testing.T) 
 		"captured": {[]string{"Amount Refunded", "40.00"}, []st.Event{st.Intent(10000).With(st.Fields{"amount_received": 6000}).In(st.December2024)}, "60.00"},
 		"taxed":    {[]string{"Amount Refunded", "50.00"}, []st.Event{st.Checkout(8000, 2000, 0)}, "40.00"},
 		"won":      {[]string{"Disputed Amount", "100.00", "Dispute Status", "won"}, []st.Event{st.Intent(10000), st.Withdrawn("dp", 10000)}, "100.00"},
+		"failed":   {[]string{"Amount Refunded", "40.00", "Refunded date (UTC)", "2026-01-15 12:00"}, []st.Event{st.FailedRefund("re", 4000).With(madeAfter(5)).After(1)}, "100.00"},
+		"same":     {[]string{"Amount Refunded", "40.00", "Refunded date (UTC)", "2026-01-15 12:00"}, []st.Event{st.Refund("re", 1000).With(madeAfter(5))}, "60.00"},
+		"later":    {[]string{"Amount Refunded", "30.00", "Refunded date (UTC)", "2026-01-15 12:00"}, []st.Event{st.Refund("re", 2000).With(madeAfter(600))}, "50.00"},
 		"inquiry":  {[]string{"Disputed Amount", "100.00", "Dispute Status", "warning_closed"}, []st.Event{st.Intent(10000)}, "100.00"},
 	} {
 		for _, fileFirst := range []bool{true, false} {
@@ -120,6 +126,7 @@ func TestAPaymentHasOneBalanceWhicheverOfFileAndWebhookComesFirst(t *testing.T) 
 			}
 			d.post(compare(exportHeader + exported(id, story.row...)).ID)
 			pay()
+			d.AwaitCount(0, "holds")
 			assert.Equal(t, 1, d.Count("payments WHERE payment_id = $1 AND figures -> 'posted' ->> 'credit' = $2", id, story.worth), id)
 		}
 	}
@@ -136,4 +143,20 @@ func TestAnExportsTaxIsOnTheSaleOnlyWhereItCannotBeOnTheFee(t *testing.T) {
 	}
 	d.refuses(shop, "id,Created (UTC),Amount,Amount Refunded,Currency,Status\nch_1,2026-01-15 12:00,60.00,0,usd,Paid\n", "export again with all columns")
 	d.refuses(shop, start+"Mode\npi_1,2026-01-15 12:00,60.00,0,usd,Paid,cus_acme,Test\n", "no payment that succeeded in this source's mode")
+}
+
+func TestAnExportWithNoTaxDoesNotRaiseATopUpByHand(t *testing.T) {
+	t.Parallel()
+	d, shop, compare := openShop(t)
+	_, err := ledger.PostTopUp(t.Context(), d.DB, ledger.Request{Actor: apptest.Actor, Caller: "finance"},
+		ledger.Draft{Account: apptest.Acme, Amount: "80", Payment: intake.PaymentKey(shop.Name(), "pi_1")})
+	require.NoError(t, err)
+	assert.Equal(t, map[reconcile.Class]int{reconcile.Differs: 1}, compare(exportHeader+exported("pi_1")).Summary.V.Counts)
+}
+
+func TestAThousandYenIsNoFraction(t *testing.T) {
+	t.Parallel()
+	_, _, compare := openShop(t)
+	found := compare(exportHeader + exported("pi_1", "Amount", `"1,000"`, "Amount Refunded", "0", "Currency", "jpy"))
+	assert.Equal(t, "1000.00", found.Summary.V.Totals["JPY"].String())
 }

@@ -126,6 +126,16 @@ func (r *Row) AmountIn(column string, want money.Currency) money.Amount {
 	return amount
 }
 
+// CashIn is AmountIn for money that changed hands, so that "1,000" is a thousand in a currency with no decimals.
+func (r *Row) CashIn(column string, currency money.Currency) money.Amount {
+	if text := r.Text(column); currency.Places() == 0 && r.cell(column).kind != number && oneThousandsMark.MatchString(text) {
+		return money.Must(text[:len(text)-4] + text[len(text)-3:])
+	}
+	return r.AmountIn(column, currency)
+}
+
+var oneThousandsMark = regexp.MustCompile(`^[1-9]\d{0,2}[.,]\d{3}$`)
+
 // parseAmount reads a plain number. A formula's result keeps its noise when it is saved as CSV.
 func parseAmount(column, plain string) (money.Amount, error) {
 	amount, err := money.Parse(column, plain)

@@ -117,6 +117,14 @@ func Reinstated(id string, cents, back int, status string) Event {
 	})
 }
 
+// Invoice is a paid one of a subscription, in the versions where it names no PaymentIntent.
+func Invoice(subtotal, tax int, account string) Event {
+	return newEvent("invoice.paid", Fields{
+		"id": "in_1", "payment_intent": nil, "customer": "cus_acme", "amount_paid": subtotal + tax, "total": subtotal + tax, "total_taxes": []Fields{{"amount": tax}},
+		"parent": Fields{"subscription_details": Fields{"metadata": Fields{"account": account}}},
+	})
+}
+
 // InvoicePayment ties the payment to an invoice, in the versions where its PaymentIntent may not.
 func InvoicePayment(cents int) Event {
 	return newEvent("invoice_payment.paid", Fields{"id": "inpay_1", "invoice": "in_1", "amount_paid": cents, "payment": Fields{"payment_intent": "pi_1"}})

@@ -16,11 +16,12 @@ type Payment struct {
 	// Reversal is the refund that has failed, or the dispute whose funds are back.
 	Reversal string `json:"reversal,omitempty"`
 	// Payer is the provider's customer ID, which may be mapped to an account.
-	Payer string `json:"payer,omitempty"`
-	// Referenced is set where the event's account is from a field that may hold another reference, such as an order's.
-	Referenced bool    `json:"referenced,omitempty"`
-	For        PaidFor `json:"for,omitempty"`
-	Teller     Teller  `json:"teller,omitempty"`
+	Payer  string  `json:"payer,omitempty"`
+	Naming Naming  `json:"naming,omitempty"`
+	For    PaidFor `json:"for,omitempty"`
+	Teller Teller  `json:"teller,omitempty"`
+	// Invoice is the one that was paid. An invoice that does not name its payment has it as the ID too.
+	Invoice string `json:"invoice,omitempty"`
 
 	// Tax and Shipping are part of the amount, and buy no credit.
 	Tax      money.Amount `json:"tax,omitzero"`
@@ -35,13 +36,28 @@ type Payment struct {
 	Lost    bool `json:"lost,omitempty"`
 	// GivenBack is set where a dispute's reinstatement is for less than its amount.
 	GivenBack *money.Amount `json:"given_back,omitempty"`
-	// MadeAt is when a refund that has failed was made.
+	// MadeAt is when a refund was made.
 	MadeAt time.Time `json:"made_at,omitzero"`
 
 	Totals *PaymentTotals `json:"totals,omitempty"`
-	// DisputesUntold is set on a row of an export that has no column for them.
+	// These are set on a row of an export that has no column for them.
 	DisputesUntold bool `json:"disputes_untold,omitempty"`
+	TaxUntold      bool `json:"tax_untold,omitempty"`
 }
+
+// InvoiceAlone reports an invoice's event that does not say which payment paid it.
+func (p Payment) InvoiceAlone() bool { return p.ID == p.Invoice }
+
+// Naming is where an event's account is from, if not from the payment itself.
+type Naming string
+
+// The namings.
+const (
+	// NamedByOrder is by the Checkout or invoice that was paid.
+	NamedByOrder Naming = "order"
+	// NamedByReference is by a field that may hold another reference, such as a cart's.
+	NamedByReference Naming = "reference"
+)
 
 // PaymentKind says which way a payment event moves money.
 type PaymentKind string
@@ -78,6 +94,8 @@ type Converted struct {
 	Paid     money.Amount   `json:"paid"`
 	Tax      money.Amount   `json:"tax,omitzero"`
 	Shipping money.Amount   `json:"shipping,omitzero"`
+	// Unconfirmed is set where the first release held the payment, so that finance may have credited it by hand.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
 }
 
 // PaymentTotals is what had been taken back of a payment at some time, with no word of which refunds and disputes.
@@ -85,10 +103,16 @@ type PaymentTotals struct {
 	// Of is the amount that Refunded was taken from, which may include what was never captured.
 	Of       money.Amount `json:"of"`
 	Refunded money.Amount `json:"refunded,omitzero"`
-	// RefundedAt is when the last of the refunds was made, if that is known.
-	RefundedAt time.Time    `json:"refunded_at,omitzero"`
-	Disputed   money.Amount `json:"disputed,omitzero"`
-	Won        bool         `json:"won,omitempty"`
+	// RefundedAt is when the last of the refunds was made, if that is known. A file may have cut up to Rounding off it.
+	RefundedAt time.Time     `json:"refunded_at,omitzero"`
+	Rounding   time.Duration `json:"rounding,omitempty"`
+	Disputed   money.Amount  `json:"disputed,omitzero"`
+	Won        bool          `json:"won,omitempty"`
+}
+
+// Predates reports that a refund made at this time came too late to be in the total.
+func (t PaymentTotals) Predates(made time.Time) bool {
+	return !t.RefundedAt.IsZero() && made.After(t.RefundedAt.Add(t.Rounding))
 }
 
 // Equal reports whether two totals say the same.

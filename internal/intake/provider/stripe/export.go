@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
@@ -67,7 +68,7 @@ func (Provider) ReadExported(row *sheet.Row, file *sheet.Reader, settings provid
 	facts := &event.Facts{OccurredAt: row.Time("Created date"), Currency: row.Currency("Currency"), Account: ident.Account(row.ID("account (metadata)")), Payment: paid}
 	amount := func(column string) money.Amount {
 		row.CountOnce(column)
-		read := row.AmountIn(column, facts.Currency)
+		read := row.CashIn(column, facts.Currency)
 		if read.Sign() < 0 {
 			row.Fail(column, "is negative; this must be the export of payments, and not that of the balance")
 		}
@@ -75,12 +76,13 @@ func (Provider) ReadExported(row *sheet.Row, file *sheet.Reader, settings provid
 	}
 	facts.Amount, paid.Shipping = new(amount("Amount")), amount("Shipping Amount")
 	// Earlier exports called the tax on Stripe's fee "Tax".
-	if paid.Tax = amount("Tax Amount"); !file.Has("Tax Amount") && (file.Has("Taxes On Fee") || !file.Has("Fee")) {
-		paid.Tax = amount("Tax")
+	tax := "Tax Amount"
+	if !file.Has(tax) && (file.Has("Taxes On Fee") || !file.Has("Fee")) {
+		tax = "Tax"
 	}
+	paid.Tax, paid.TaxUntold, paid.Invoice = amount(tax), !file.Has(tax), row.ID("Invoice ID")
 	if facts.Account == "" {
-		facts.Account = ident.Account(row.ID("Client Reference ID"))
-		paid.Referenced = facts.Account != ""
+		facts.Account, paid.Naming = ident.Account(row.ID("Client Reference ID")), event.NamedByReference
 	}
 	switch {
 	case isInvoices(row.Text("Description")), !row.Empty("Invoice ID") && row.Empty("Checkout Session ID"):
@@ -90,6 +92,11 @@ func (Provider) ReadExported(row *sheet.Row, file *sheet.Reader, settings provid
 	}
 
 	totals := event.PaymentTotals{Of: *facts.Amount, Refunded: amount("Amount Refunded"), RefundedAt: row.Time("Refunded date")}
+	for _, unit := range []time.Duration{time.Minute, 24 * time.Hour} {
+		if !totals.RefundedAt.IsZero() && totals.RefundedAt.Equal(totals.RefundedAt.Truncate(unit)) {
+			totals.Rounding = unit
+		}
+	}
 	// An inquiry takes no funds.
 	if dispute := word(row, "Dispute Status"); !strings.HasPrefix(dispute, "warning") && dispute != "prevented" {
 		totals.Disputed, totals.Won = amount("Disputed Amount"), dispute == "won" || status == "disputewon"

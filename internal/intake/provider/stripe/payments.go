@@ -23,10 +23,13 @@ func readIntent(intent payload.Fields, in envelope) (*event.Facts, string) {
 	paid, details := facts.Payment, intent.Object("amount_details")
 	paid.Tax = minor(details.Object("tax"), "total_tax_amount", facts.Currency)
 	paid.Shipping = minor(details.Object("shipping"), "amount", facts.Currency)
-	if in.before(silentReleaseVersion) {
+	if in.before(basilVersion) {
 		paid.Uncaptured = minor(intent, "amount", facts.Currency).Sub(*facts.Amount).Max(money.Amount{})
 	}
-	if intent.Has("invoice") || strings.HasPrefix(intent.Object("payment_details").Label("order_reference"), "in_") || isInvoices(intent.Label("description")) {
+	if order := intent.Object("payment_details").Label("order_reference"); strings.HasPrefix(order, "in_") {
+		paid.Invoice = order
+	}
+	if intent.Has("invoice") || paid.Invoice != "" || isInvoices(intent.Label("description")) {
 		paid.For = event.ForInvoice
 	}
 	return facts, ""
@@ -47,9 +50,8 @@ func readCheckout(session payload.Fields, _ envelope) (*event.Facts, string) {
 	}
 	facts := readTopUp(session, session.ID("payment_intent"), "amount_total")
 	paid, totals := facts.Payment, session.Object("total_details")
-	if facts.Account == "" {
-		facts.Account = session.Account("client_reference_id")
-		paid.Referenced = facts.Account != ""
+	if paid.Naming = event.NamedByOrder; facts.Account == "" {
+		facts.Account, paid.Naming = session.Account("client_reference_id"), event.NamedByReference
 	}
 	paid.Tax, paid.Shipping = minor(totals, "amount_tax", facts.Currency), minor(totals, "amount_shipping", facts.Currency)
 	if paid.For = event.ForPurchase; session.Label("mode") == "subscription" {
@@ -79,18 +81,28 @@ func readConversion(session payload.Fields, facts *event.Facts) *event.Converted
 	return converted
 }
 
-func readInvoice(invoice payload.Fields, _ envelope) (*event.Facts, string) {
-	if !invoice.Has("payment_intent") {
-		return nil, "The invoice names no PaymentIntent; its payment is taken from payment_intent.succeeded and invoice_payment.paid."
+// readInvoice reads one of any version. From 2025-03-31 it names no PaymentIntent, and has its tax and subscription elsewhere.
+func readInvoice(invoice payload.Fields, in envelope) (*event.Facts, string) {
+	id := invoice.ID("id")
+	facts := readTopUp(invoice, cmp.Or(invoice.OptionalID("payment_intent"), id), "amount_paid")
+	paid, tax := facts.Payment, minor(invoice, "tax", facts.Currency)
+	paid.For, paid.Naming = event.ForInvoice, event.NamedByOrder
+	for _, owner := range []payload.Fields{invoice, invoice.Object("parent")} {
+		facts.Account = cmp.Or(facts.Account, owner.Object("subscription_details").Object("metadata").Account("account"))
 	}
-	facts := readTopUp(invoice, invoice.ID("payment_intent"), "amount_paid")
-	facts.Account = cmp.Or(facts.Account, invoice.Object("subscription_details").Object("metadata").Account("account"))
-	paid := facts.Payment
-	paid.For = event.ForInvoice
+	for each := range invoice.Objects("total_taxes") {
+		tax = tax.Add(minor(each, "amount", facts.Currency))
+	}
 	// A customer's credit at Stripe may have paid part of the total.
 	if total := minor(invoice, "total", facts.Currency).Max(*facts.Amount); total.Sign() > 0 {
-		paid.Tax = minor(invoice, "tax", facts.Currency).Share(*facts.Amount, total, facts.Currency)
+		paid.Tax = tax.Share(*facts.Amount, total, facts.Currency)
 		paid.Shipping = minor(invoice, "amount_shipping", facts.Currency).Share(*facts.Amount, total, facts.Currency)
+	}
+	if paid.ID == id {
+		paid.Invoice = id
+		if in.before(basilVersion) || facts.Amount.Sign() == 0 || (facts.Account == "" && paid.Tax.Add(paid.Shipping).Sign() == 0) {
+			return nil, "The invoice has nothing to add to a PaymentIntent."
+		}
 	}
 	return facts, ""
 }
@@ -101,7 +113,7 @@ func readInvoicePayment(link payload.Fields, _ envelope) (*event.Facts, string) 
 		return nil, "The invoice was paid without a PaymentIntent, so it was never a top-up."
 	}
 	facts := readTopUp(link, intent, "amount_paid")
-	facts.Payment.For = event.ForInvoice
+	facts.Payment.For, facts.Payment.Invoice = event.ForInvoice, link.OptionalID("invoice")
 	return facts, ""
 }
 

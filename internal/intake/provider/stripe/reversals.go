@@ -36,11 +36,13 @@ func readRefund(refund payload.Fields, _ envelope) (*event.Facts, string) {
 		return nil, fmt.Sprintf("The refund's status is %q, and only one that has succeeded moves money.", status)
 	}
 	facts, dropped := readReversal(refund, "amount")
-	if facts != nil && failed {
-		undo(refund, facts.Payment, "failed")
-		facts.Payment.MadeAt = refund.Time("created")
+	if facts == nil {
+		return nil, dropped
 	}
-	return facts, dropped
+	if facts.Payment.MadeAt = refund.Time("created"); failed {
+		undo(refund, facts.Payment, "failed")
+	}
+	return facts, ""
 }
 
 // readRefundedCharge takes the running total, in the versions where it is all that tells of a refund.

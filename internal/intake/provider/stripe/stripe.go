@@ -37,8 +37,8 @@ func (e envelope) before(version string) bool { return e.version != "" && e.vers
 const (
 	// From this version, every refund has its refund.* events. Before it, a charge's had only charge.* ones.
 	refundEventsVersion = "2024-10-28"
-	// From this version, the part of a charge that is not captured makes no refund.
-	silentReleaseVersion = "2025-03-31"
+	// From this version, the part of a charge that is not captured makes no refund, and an invoice names no PaymentIntent.
+	basilVersion = "2025-03-31"
 )
 
 var readers = map[string]reader{

@@ -2226,7 +2226,7 @@ components:
         readback: {$ref: "#/components/schemas/ReadBackInput"}
     ReadBack:
       type: object
-      required: [account_sid, api_key, api_url, state, problem, read_through, read_at, next_at, corrected, waiting, reconciliation]
+      required: [account_sid, api_key, api_url, state, problem, read_through, read_at, next_at, corrected, odd_message, waiting, reconciliation]
       properties:
         account_sid: {type: string}
         api_key: {type: string}
@@ -2237,6 +2237,7 @@ components:
         read_at: {$ref: "#/components/schemas/TimeOrNull"}
         next_at: {$ref: "#/components/schemas/Time"}
         corrected: {type: integer, description: "How many debits it has corrected."}
+        odd_message: {type: [string, "null"], description: "The last message that could not be read, and why."}
         waiting: {type: integer, description: "How many lost messages are yet to be posted."}
         reconciliation: {type: [string, "null"], description: "The newest of what it found."}
     ReadBackInput:
@@ -2566,7 +2567,7 @@ components:
         agrees: {type: boolean, description: "True only if no row needs a look."}
         odd_rows: {type: array, items: {type: string}, description: "Why a cell could not be read, for the first 20 such rows."}
         unpaid: {type: integer, description: "An export's rows that brought no money, and so are not among `rows`."}
-        read_back: {type: boolean, description: "True where the rows are only those that a read-back left for finance."}
+        read_back: {type: boolean, description: "True where the rows are only those that a read-back left for finance. It then has no totals."}
     LogRow:
       type: object
       required: [message_id, message, account, occurred_at, status, from, to, log_segments, our_segments, log_amount, log_currency, our_amount, our_currency, note, result, debit, detail]

@@ -28,6 +28,8 @@ type readBackReply struct {
 	ReadAt      *instant `json:"read_at"`
 	NextAt      instant  `json:"next_at"`
 	Corrected   int      `json:"corrected"`
+	// The last message that could not be read.
+	OddMessage optional `json:"odd_message"`
 	// The lost messages that wait for finance, and the newest reconciliation of what was found.
 	Waiting        int          `json:"waiting"`
 	Reconciliation reconcile.ID `json:"reconciliation"`
@@ -36,7 +38,7 @@ type readBackReply struct {
 func presentReadBack(s readback.State) *readBackReply {
 	return &readBackReply{
 		Account: s.Account, Key: s.Key, URL: optional(s.URL), State: s.Word(), Problem: optional(s.Problem), ReadThrough: (*instant)(s.Through),
-		ReadAt: (*instant)(s.ReadAt), NextAt: instant(s.NextAt), Corrected: s.Corrected, Waiting: s.Waiting, Reconciliation: s.Reconciliation,
+		ReadAt: (*instant)(s.ReadAt), NextAt: instant(s.NextAt), Corrected: s.Corrected, OddMessage: optional(s.OddMessage), Waiting: s.Waiting, Reconciliation: s.Reconciliation,
 	}
 }
 

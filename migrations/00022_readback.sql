@@ -35,8 +35,9 @@ CREATE TABLE readbacks (
     -- The problem needs a person.
     alarming      boolean NOT NULL DEFAULT false,
     corrected     bigint NOT NULL DEFAULT 0,
-    -- The last message that could not be read.
+    -- The last message that could not be read, and the windows that had any.
     odd_message   text NOT NULL DEFAULT '',
+    odd_windows   tstzmultirange NOT NULL DEFAULT '{}',
     -- The newest reconciliation of its findings.
     listed_in     id
 );

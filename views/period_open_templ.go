@@ -33,7 +33,7 @@ func openItem(item period.OpenItem, window query.Window) (what, href string) {
 	case period.NotReconciled:
 		return name + " is not reconciled for all of the period, or has lost rows to post", periodURL("/reconcile", window, "source", name)
 	default:
-		return Plural(item.Count, "row needs", "rows need") + " a look in the last reconciliation of " + name, Path("/reconcile", item.Reconciliation)
+		return Plural(item.Count, "row needs", "rows need") + " a look in a reconciliation of " + name, Path("/reconcile", item.Reconciliation)
 	}
 }
 

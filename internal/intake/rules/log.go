@@ -113,7 +113,7 @@ func (b *Books) Compare(row *Arrival) Finding {
 }
 
 // ReadBack says whether a row from the provider's own API is applied at once, and whether it is listed for finance.
-// It corrects what a debit had to assume. A first debit, another account or a count against a stated one waits for a person.
+// It corrects what a debit had to assume. A first debit, a refund, another account or a count against a stated one waits for a person.
 func ReadBack(found Finding) (apply, list bool) {
 	switch {
 	case found.Lost && !found.Filed.Billing.Priced(), found.Lost && found.Filed.ID == "", found.Note == OtherAccount:
@@ -125,7 +125,7 @@ func ReadBack(found Finding) (apply, list bool) {
 		return false, false
 	}
 	contradicts := (found.Note == OtherSegments || found.Note == OtherOfBoth) && found.Filed.Segments > 0
-	return found.News || found.Lost, contradicts
+	return found.News || found.Lost, contradicts || found.Note == NotBillableInLog
 }
 
 // isAnothers reports whether the row names another of our accounts, or dates the message before its number changed hands.

@@ -74,13 +74,17 @@ func StillOpen(ctx context.Context, q postgres.Querier, window query.Window) ([]
 	return slices.DeleteFunc(append(items, bySource...), func(item OpenItem) bool { return item.Count == 0 }), err
 }
 
-// A source counts from when it was added, if it has ever been heard from. Of several comparisons of the period, the newest speaks.
+// A source counts from when it was added, if it has ever been heard from. Of several files for the period the newest
+// speaks, and so does each list that a read-back has made since. A debit that has been refunded needs no more look.
 const unreconciled = `
 	SELECT 'not_reconciled' AS kind, 1 AS count, min(name) AS source, NULL AS reconciliation FROM sources s
 	WHERE created_at < $2 AND EXISTS (SELECT FROM deliveries WHERE source = s.name AND outcome IN ('accepted', 'held') AND origin <> 'smoke')
 		AND NOT ` + readback.Covered + ` @> tstzrange(greatest($1, created_at), greatest($1, created_at, $2))
 	GROUP BY namespace
 	UNION ALL
-	SELECT 'findings', (SELECT coalesce(sum(value::integer), 0) FROM json_each_text(summary -> 'counts') WHERE key NOT IN ('matched', 'lost')), source, id
-	FROM (SELECT DISTINCT ON (namespace) id, source, summary FROM reconciliations WHERE starts < $2 AND ends > $1 ORDER BY namespace, id DESC) newest
+	SELECT 'findings', (
+			SELECT count(*) FROM reconciliation_rows listed LEFT JOIN messages m ON m.id = listed.message
+			WHERE reconciliation = r.id AND class IN ('differs', 'not_in_log', 'listed_twice', 'unreadable') AND (SELECT refunded_by FROM standing(m.entry)) IS NULL), source, id
+	FROM reconciliations r WHERE starts < $2 AND ends > $1 AND NOT EXISTS (
+		SELECT FROM reconciliations later WHERE namespace = r.namespace AND id > r.id AND starts < $2 AND ends > $1 AND summary -> 'read_back' IS NULL)
 	ORDER BY kind DESC, source`

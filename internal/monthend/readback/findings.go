@@ -30,16 +30,32 @@ type finding struct {
 	Facts      postgres.JSON[*event.Facts] `db:"facts" json:"facts"`
 }
 
-// keepFindings lists a message once, unless it is still lost when its reconciliation is over.
-func keepFindings(ctx context.Context, tx *postgres.Tx, found []finding) error {
-	if len(found) == 0 {
-		return nil
+// keepFindings lists a message once, unless it is still lost when its reconciliation is over. Those that are settled are lost no more.
+func keepFindings(ctx context.Context, tx *postgres.Tx, name ident.Source, found []finding, settled []string) error {
+	if _, err := tx.ExecContext(ctx, `DELETE FROM readback_findings WHERE source = $1 AND message_id = ANY ($2) AND lost`, name, postgres.Array(settled)); err != nil || len(found) == 0 {
+		return err
 	}
 	_, err := tx.ExecContext(ctx, postgres.InsertRows[finding]("readback_findings", "$1")+`ORDER BY message_id
 		ON CONFLICT (source, message_id) DO UPDATE SET lost = excluded.lost, facts = excluded.facts,
-			listed_in = CASE WHEN readback_findings.facts IS NOT NULL THEN readback_findings.listed_in END
+			listed_in = CASE WHEN readback_findings.facts IS NOT NULL AND readback_findings.lost = excluded.lost THEN readback_findings.listed_in END
 		WHERE readback_findings.facts IS NOT NULL OR excluded.lost`, postgres.Rows(found))
 	return err
+}
+
+// learnArrived tells a step of lost messages what was read of them, where their callbacks have come since.
+func (w *worker) learnArrived(ctx context.Context, from source.Source) (more bool, err error) {
+	stored, err := postgres.Select[postgres.JSON[*event.Facts]](ctx, w.db, `
+		SELECT facts FROM readback_findings f WHERE source = $1 AND facts IS NOT NULL AND `+unposted+` AND EXISTS (
+			SELECT FROM messages WHERE message_id = f.message_id AND namespace = $2 AND billing NOT IN ('unpriced', 'awaiting_terms'))
+		LIMIT $3`, from.Name, from.Namespace, stepMessages)
+	if err != nil {
+		return false, err
+	}
+	rows := make([]*event.Facts, len(stored))
+	for i, facts := range stored {
+		rows[i] = facts.V
+	}
+	return len(rows) == stepMessages, w.learnAll(ctx, from, rows)
 }
 
 type pass struct {
@@ -112,17 +128,22 @@ func (p pass) list(ctx context.Context, tx *postgres.Tx, from source.Source) (re
 	return id, err
 }
 
-// tidyFindings drops those that are not ours or have arrived since. Of a reconciliation that is over, it lists again what was passed over and erases the texts of the rest.
+// tidyFindings drops those that are not ours. Of a reconciliation that is over, it lists again what was not posted and erases the texts of the rest.
 func tidyFindings(ctx context.Context, tx *postgres.Tx, name ident.Source, since time.Time) error {
-	if _, err := tx.ExecContext(ctx, `
-		DELETE FROM readback_findings f WHERE source = $1 AND (occurred_at < greatest($2, now() - make_interval(secs => $3)) OR (lost AND listed_in IS NULL AND EXISTS (
-			SELECT FROM messages WHERE message_id = f.message_id AND billing NOT IN ('unpriced', 'awaiting_terms'))))`, name, since, findingsKept.Seconds()); err != nil {
+	if _, err := tx.ExecContext(ctx, `DELETE FROM readback_findings WHERE source = $1 AND occurred_at < greatest($2, now() - make_interval(secs => $3))`,
+		name, since, findingsKept.Seconds()); err != nil {
 		return err
 	}
 	_, err := tx.ExecContext(ctx, `
-		UPDATE readback_findings f SET facts = CASE WHEN again THEN facts END, listed_in = CASE WHEN NOT again THEN listed_in END
-		FROM bulk_actions a, LATERAL (SELECT a.state = 'finished' AND a.report::jsonb @> $2 AS again) passed_over
+		UPDATE readback_findings f SET facts = CASE WHEN lost AND unposted THEN facts END, listed_in = CASE WHEN NOT (lost AND unposted) THEN listed_in END
+		FROM bulk_actions a, LATERAL (SELECT a.state = 'expired' OR coalesce(a.report::jsonb @> $2, false) AS unposted) passed_over
 		WHERE source = $1 AND facts IS NOT NULL AND a.id = listed_in AND (a.state IN ('finished', 'expired') OR a.items = 0)`,
 		name, postgres.Rows([]map[string]bulk.Result{{"result": bulk.Changed}}))
 	return err
+}
+
+// EraseText takes the text off the waiting messages from before a time. Their counts stay.
+func EraseText(ctx context.Context, q postgres.Querier, before time.Time) (int, error) {
+	return postgres.Affected(ctx, q, `
+		UPDATE readback_findings SET facts = facts::jsonb #- '{message,text}' WHERE occurred_at < $1 AND facts -> 'message' -> 'text' IS NOT NULL`, before)
 }

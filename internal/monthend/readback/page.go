@@ -48,7 +48,13 @@ func (w *worker) step(ctx context.Context, name ident.Source) (more bool, err er
 		return false, err
 	}
 	// A paused source would hold everything that is read.
-	if len(due) == 0 || from.Paused {
+	if from.Paused {
+		return w.endPass(ctx, from)
+	}
+	if len(due) == 0 {
+		if more, err := w.learnArrived(ctx, from); more || err != nil {
+			return more, err
+		}
 		return w.endPass(ctx, from)
 	}
 	key, err := source.APIKey(ctx, w.db, w.box, name)
@@ -67,12 +73,19 @@ func (w *worker) step(ctx context.Context, name ident.Source) (more bool, err er
 		return false, err
 	}
 	rows, odd := readable(page.Items)
-	for batch := range slices.Chunk(rows, stepMessages) {
-		if err := postgres.InTx(ctx, w.db, "reading back source "+name.String(), func(tx *postgres.Tx) error { return w.learn(ctx, tx, from, batch) }); err != nil {
-			return false, err
-		}
+	if err := w.learnAll(ctx, from, rows); err != nil {
+		return false, err
 	}
 	return w.turnPage(ctx, name, span, page.Next, rows, odd)
+}
+
+func (w *worker) learnAll(ctx context.Context, from source.Source, rows []*event.Facts) error {
+	for batch := range slices.Chunk(rows, stepMessages) {
+		if err := postgres.InTx(ctx, w.db, "reading back source "+from.Name.String(), func(tx *postgres.Tx) error { return w.learn(ctx, tx, from, batch) }); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func readable(items []event.Item) (rows []*event.Facts, odd string) {
@@ -95,6 +108,7 @@ func (w *worker) learn(ctx context.Context, tx *postgres.Tx, from source.Source,
 	}
 	var news []intake.Lost
 	var waiting []finding
+	var settled []string
 	var earliest *time.Time
 	for i, found := range findings {
 		row := rows[i]
@@ -104,12 +118,14 @@ func (w *worker) learn(ctx context.Context, tx *postgres.Tx, from source.Source,
 		}
 		if list {
 			waiting = append(waiting, finding{from.Name, row.Message.ID, row.OccurredAt, found.Lost, postgres.JSON[*event.Facts]{V: row}})
+		} else {
+			settled = append(settled, row.Message.ID)
 		}
 		if found.Known && (earliest == nil || row.OccurredAt.Before(*earliest)) {
 			earliest = &row.OccurredAt
 		}
 	}
-	if err := keepFindings(ctx, tx, waiting); err != nil {
+	if err := keepFindings(ctx, tx, from.Name, waiting, settled); err != nil {
 		return err
 	}
 	var results []rules.Result
@@ -139,7 +155,9 @@ func (w *worker) turnPage(ctx context.Context, name ident.Source, span window, n
 	}
 	err = postgres.InTx(ctx, w.db, "noting a page of source "+name.String(), func(tx *postgres.Tx) error {
 		if _, err := tx.ExecContext(ctx, `
-			UPDATE readbacks SET failures = 0, problem = '', alarming = false, odd_message = coalesce(nullif($2, ''), odd_message) WHERE source = $1`, name, odd); err != nil {
+			UPDATE readbacks SET failures = 0, problem = '', alarming = false, odd_message = coalesce(nullif($2, ''), odd_message),
+				odd_windows = odd_windows + CASE $2 WHEN '' THEN '{}' ELSE tstzmultirange(tstzrange($3, $4)) END
+			WHERE source = $1`, name, odd, span.Starts, span.Ends); err != nil {
 			return err
 		}
 		moved, err := postgres.Affected(ctx, tx, `

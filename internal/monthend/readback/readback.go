@@ -62,15 +62,15 @@ func States(ctx context.Context, q postgres.Querier) (map[ident.Source]State, er
 		FROM readback_keys k LEFT JOIN readbacks b ON b.source = k.source AND b.key_saved_at = k.saved_at`)
 }
 
-// Covered is the SQL for the times, as a multirange, in which the namespace of "sources s" has been
-// compared with its provider, by files or by read-back, with nothing lost left to post.
+// Covered is the SQL for the times, as a multirange, in which "sources s" has been compared with its provider, with nothing lost left to post.
+// A file covers its namespace. A read-back covers only its own source, as another may be of another account.
 const Covered = `(
 	SELECT coalesce(range_agg(span), '{}') FROM (
 		SELECT tstzmultirange(tstzrange(r.starts, greatest(r.starts, least(r.ends, r.created_at + interval '1 second')))) FROM reconciliations r
 		WHERE r.namespace = s.namespace AND ` + reconcile.OfAFile + ` AND ` + reconcile.NothingLeft + `
 		UNION ALL
-		SELECT tstzmultirange(tstzrange(b.since, greatest(b.since, ` + readThrough + `))) - (
+		SELECT tstzmultirange(tstzrange(b.since, greatest(b.since, ` + readThrough + `))) - b.odd_windows - (
 			SELECT coalesce(range_agg(tstzrange(occurred_at - interval '1 hour', occurred_at + interval '1 hour')), '{}')
 			FROM readback_findings f WHERE f.source = b.source AND ` + unposted + `)
-		FROM readbacks b JOIN sources read ON read.name = b.source WHERE read.namespace = s.namespace
+		FROM readbacks b WHERE b.source = s.name
 	) compared (spans), unnest(spans) span)`

@@ -14,17 +14,21 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookledger/hookledger/internal/assure/readiness"
+	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/monthend/outage"
+	"github.com/hookledger/hookledger/internal/monthend/period"
 	"github.com/hookledger/hookledger/internal/monthend/readback"
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
 	"github.com/hookledger/hookledger/internal/ops/destination"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
 	"github.com/hookledger/hookledger/internal/testkit/twiliotest"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
 const globexNumber address.Address = "+12025550199"
@@ -230,6 +234,96 @@ func TestWhatOnlyFinanceMayDecideIsListedOnce(t *testing.T) {
 	d.Account("initech", held.From)
 	d.AwaitCount(0, "holds")
 	assert.Equal(t, "-0.02", d.Balance("initech"), "a held message is released with its count")
+}
+
+// stillOpen is for the time up to the last reading.
+func (d desk) stillOpen() (kinds []period.OpenKind) {
+	items, err := period.StillOpen(d.t.Context(), d.DB, query.Window{From: time.Now().Add(-time.Hour), To: time.Now().Add(-3 * time.Minute)})
+	require.NoError(d.t, err)
+	for _, item := range items {
+		kinds = append(kinds, item.Kind)
+	}
+	return kinds
+}
+
+func TestAPeriodStaysOpenForAFailedDebitAndForASourceThatIsNotRead(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, 10)
+	sibling, failed := d.Source("subaccount", "twilio"), sms("failed", 1, 10)
+	d.Exec(`UPDATE sources SET created_at = now() - interval '2 hours'`)
+	failed.Status = "failed"
+	d.source.Deliver(callback(failed, event.Sent))
+	d.twilio.Hold(failed)
+	d.setKey(d.twilio.APIKey())
+	d.await("idle")
+	assert.Equal(t, []period.OpenKind{period.RowsNeedingALook}, d.stillOpen())
+
+	debit, err := postgres.Get[ident.Entry](t.Context(), d.DB, `SELECT id FROM entries`)
+	require.NoError(t, err)
+	require.NoError(t, postgres.InTx(t.Context(), d.DB, "refunding", func(tx *postgres.Tx) error {
+		_, err := ledger.RefundInTx(t.Context(), tx, apptest.Actor, debit, "it failed")
+		return err
+	}))
+	assert.Empty(t, d.stillOpen())
+	sibling.Deliver(callback(sms("of another account", 1, 0), event.Sent))
+	assert.Equal(t, []period.OpenKind{period.NotReconciled}, d.stillOpen())
+}
+
+func TestAMessageThatCannotBeReadLeavesItsPeriodOpen(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, 10)
+	d.Exec(`UPDATE sources SET created_at = now() - interval '2 hours'`)
+	known, odd := sms("known", 1, 10), sms("odd", 1, 10)
+	odd.Segments = -1
+	d.source.Deliver(callback(known, event.Delivered))
+	d.twilio.Hold(known, odd)
+	d.setKey(d.twilio.APIKey())
+	d.await("idle")
+	assert.Equal(t, []period.OpenKind{period.NotReconciled}, d.stillOpen())
+}
+
+func TestALostMessageWaitsUntilItIsPostedOrItsCallbackComes(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, 10)
+	late, lost := sms("late", 3, 0), sms("lost", 2, 0)
+	d.twilio.Hold(late, lost)
+	d.setKey(d.twilio.APIKey())
+	first := d.readNow()
+	d.twilio.Hold()
+	d.source.Deliver(callback(late, event.Delivered))
+	assert.Equal(t, []int{2, 1}, []int{first.Waiting, d.skipAhead().Waiting})
+	assert.Equal(t, "-0.03", d.Balance(apptest.Acme), "the count that was read corrects the debit")
+
+	d.AwaitCount(1, "bulk_actions WHERE state = 'ready'")
+	d.Exec(`UPDATE bulk_actions SET state = 'expired'`)
+	erased, err := readback.EraseText(t.Context(), d.DB, time.Now().Add(time.Minute))
+	require.NoError(t, err)
+	assert.Equal(t, 1, erased)
+	d.confirm(d.readNow().Reconciliation)
+	assert.Equal(t, "-0.05", d.Balance(apptest.Acme))
+	d.RequireVerified()
+}
+
+func TestANewKeyIsNotBlamedForTheLastOnesFailure(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, 10)
+	asked, replaced := make(chan struct{}), make(chan struct{})
+	d.twilio.Before(func(_ http.ResponseWriter, r *http.Request) bool {
+		if _, secret, _ := r.BasicAuth(); secret != twiliotest.Secret {
+			close(asked)
+			<-replaced
+		}
+		return false
+	})
+	mistyped := d.twilio.APIKey()
+	mistyped.Secret = "mistyped"
+	d.setKey(mistyped)
+	<-asked
+	d.setKey(d.twilio.APIKey())
+	d.await("idle")
+	close(replaced)
+	d.AwaitCount(0, "river_job WHERE kind = 'readback' AND state = 'running'")
+	assert.Zero(t, d.Count("readbacks WHERE problem <> ''"))
 }
 
 func TestReadingWaitsOutA429AndGoesOnAtItsPageAfterACrash(t *testing.T) {

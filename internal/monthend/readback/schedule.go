@@ -40,6 +40,8 @@ const (
 
 type jobArgs struct {
 	Source ident.Source `db:"source" json:"source"`
+	// KeySavedAt keeps a failure from being blamed on a newer key.
+	KeySavedAt time.Time `db:"key_saved_at" json:"key_saved_at"`
 }
 
 func (jobArgs) Kind() string { return "readback" }
@@ -94,7 +96,7 @@ func startDue(ctx context.Context, db *sqlx.DB) error {
 				INSERT INTO readback_windows (source, starts, ends) SELECT source, through, ends FROM due WHERE begins
 			)
 			UPDATE readbacks b SET reading = true, through = CASE WHEN begins THEN ends ELSE b.through END, next_at = now() + make_interval(secs => $2)
-			FROM due WHERE due.source = b.source RETURNING b.source`, grace.Seconds(), lease.Seconds())
+			FROM due WHERE due.source = b.source RETURNING b.source, b.key_saved_at`, grace.Seconds(), lease.Seconds())
 		for i := 0; i < len(started) && err == nil; i++ {
 			// The state, not River, says when to try again.
 			err = jobs.Insert(ctx, tx, river.InsertManyParams{Args: started[i], InsertOpts: &river.InsertOpts{Queue: queue, MaxAttempts: 1}})
@@ -140,14 +142,14 @@ func RunNow(ctx context.Context, db *sqlx.DB, actor audit.Actor, name ident.Sour
 
 // Work reads pages for a turn.
 func (w *worker) Work(ctx context.Context, job *river.Job[jobArgs]) error {
-	name := job.Args.Source
+	name, keySavedAt := job.Args.Source, job.Args.KeySavedAt
 	for started := time.Now(); time.Since(started) < turn; {
 		switch more, err := w.step(ctx, name); {
 		case fault.Is(err, fault.KindNotFound):
 			// Its key has been removed.
 			return nil
 		case err != nil:
-			return w.fail(ctx, name, err)
+			return w.fail(ctx, name, keySavedAt, err)
 		case !more:
 			return nil
 		}
@@ -157,7 +159,7 @@ func (w *worker) Work(ctx context.Context, job *river.Job[jobArgs]) error {
 }
 
 // fail shows the cause on the source, and sets when to try again. Only our own trouble is an error of the job.
-func (w *worker) fail(ctx context.Context, name ident.Source, cause error) error {
+func (w *worker) fail(ctx context.Context, name ident.Source, keySavedAt time.Time, cause error) error {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return cause
 	}
@@ -176,7 +178,7 @@ func (w *worker) fail(ctx context.Context, name ident.Source, cause error) error
 	_, err := w.db.ExecContext(context.WithoutCancel(ctx), `
 		UPDATE readbacks SET failures = failures + 1, problem = $2, alarming = failures + 1 >= $3, not_before = now() + make_interval(secs => $4),
 			next_at = now() + make_interval(secs => greatest($4, least($5, CASE WHEN $6 THEN $5 ELSE 2 ^ least(failures, 20) END)))
-		WHERE source = $1`,
-		name, text.Clip(text.Text(failure.Problem), text.MaxNoteBytes), patientFor, min(max(failure.Wait, 0), longestWait).Seconds(), interval.Seconds(), failure.Refused)
+		WHERE source = $1 AND key_saved_at = $7`,
+		name, text.Clip(text.Text(failure.Problem), text.MaxNoteBytes), patientFor, min(max(failure.Wait, 0), longestWait).Seconds(), interval.Seconds(), failure.Refused, keySavedAt)
 	return errors.Join(cause, err)
 }

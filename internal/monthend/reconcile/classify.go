@@ -94,7 +94,7 @@ func (c *classifier) classifyBatch(ctx context.Context, tx *postgres.Tx, batch [
 		if message := row.Facts.V.Message; message != nil && message.ID != row.Key {
 			message.ID, message.Alias = row.Key, message.ID
 		}
-		if row.Flaw != unreadable {
+		if row.Flaw < unreadable {
 			facts = append(facts, row.Facts.V)
 		}
 	}
@@ -106,7 +106,7 @@ func (c *classifier) classifyBatch(ctx context.Context, tx *postgres.Tx, batch [
 	learned := map[event.Key]logged{}
 	for _, row := range batch {
 		var found rules.Finding
-		if row.Flaw != unreadable {
+		if row.Flaw < unreadable {
 			found, findings = findings[0], findings[1:]
 			c.evidence.add(c.from, row.Key, found)
 			if row.Facts.V.OccurredAt.IsZero() && !found.Differs {
@@ -120,7 +120,7 @@ func (c *classifier) classifyBatch(ctx context.Context, tx *postgres.Tx, batch [
 		if c.summary.ReadBack && result.Class == Lost && !found.Known && result.OccurredAt.Before(c.from.CreatedAt.Truncate(time.Second)) {
 			c.summary.BeforeSource++
 		}
-		if stated := row.Facts.V; stated.Message != nil && result.Class != ListedTwice && result.Class != Unreadable {
+		if stated := row.Facts.V; stated.Message != nil && result.Class != ListedTwice && result.Class != Unreadable && row.Flaw != wholeGroup {
 			kept := logged{row.Key, cmp.Or(found.Filed.Namespace, c.from.Namespace), stated.Message.Segments, stated.Cost, stated.CostCurrency}
 			if kept.MessageID = cmp.Or(found.Filed.MessageID, row.Key); found.OtherTry {
 				kept.Segments = 0
@@ -152,6 +152,7 @@ func compared(id ID, row loggedRow, found rules.Finding) Compared {
 	}
 	result.LogAmount, result.LogCurrency = rules.Logged(facts)
 	switch {
+	case row.Flaw == wholeGroup:
 	case row.Flaw == unreadable, row.Flaw == unpostable && found.Lost && found.Filed.ID == "":
 		result.Class, result.Note = Unreadable, ""
 	case row.Repeated:

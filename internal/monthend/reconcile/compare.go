@@ -153,6 +153,9 @@ func compareStaged(ctx context.Context, tx *postgres.Tx, request Request, made *
 		if _, err := tx.ExecContext(ctx, keyGroups, from.Namespace); err != nil {
 			return err
 		}
+		if _, err := tx.ExecContext(ctx, markWholeGroups, from.Namespace, unpostable, wholeGroup); err != nil {
+			return err
+		}
 	}
 	if err := classify(ctx, tx, made.ID, request, summary); err != nil {
 		return err

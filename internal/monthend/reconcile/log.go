@@ -106,6 +106,13 @@ func (l logReader) read(row *sheet.Row) reading {
 		row.Fail("to", "is empty")
 	} else if message.Status == event.Received && message.From == "" {
 		row.Fail("from", "is empty, and an inbound message needs its sender")
+	} else if l.messaging.Groups && message.Channel == event.WhatsApp && message.Status != event.Received && !person.MatchString(string(message.To)) {
+		row.Fail("to", "%.40q is a group, which is billed for each participant; give each a row", message.To)
+		message.To = ""
+	}
+	// No webhook could share its key, so posting it might bill a message again.
+	if l.messaging.KnownLog && !l.messaging.IDs.MatchString(message.ID) {
+		row.Fail("message_id", "%.40q is not an ID as the provider writes one", message.ID)
 	}
 	read.note(row, unpostable)
 
@@ -136,6 +143,9 @@ func (l logReader) channel(row *sheet.Row, messageID, stated string) (channel ev
 	channel = l.messaging.ChannelOf(messageID, row.Text("to"), row.Text("from"))
 	return channel, channel == event.SMS && (l.messaging.Channel == nil || row.Text("from") == "")
 }
+
+// A number, or a WhatsApp user ID.
+var person = regexp.MustCompile(`^(\+?\d+$|[A-Za-z]{2}\.)`)
 
 // Providers hide a number, or its last digits, at a customer's wish.
 var redacted = regexp.MustCompile(`^(\w+:)?[+\d ()-]*[xX*]{3,}[\d ]*$`)

@@ -25,6 +25,8 @@ const (
 	// unpostable can be compared with a message that is known, but lacks what a lost one needs.
 	unpostable
 	unreadable
+	// wholeGroup is a group message that is known here, in a row that names none of its recipients.
+	wholeGroup
 )
 
 // reading is one row of a log. Without facts, it is a payment that brought no money.
@@ -152,3 +154,8 @@ const keyGroups = `
 		EXISTS (SELECT FROM events WHERE subject_id > s.message_id || ':' AND subject_id < s.message_id || ';' AND namespace = $1)
 		OR EXISTS (SELECT FROM settled WHERE subject_id = s.alias AND namespace = $1)
 		OR EXISTS (SELECT FROM staged_log other WHERE other.message_id = s.message_id AND other.alias NOT IN ('', s.alias)))`
+
+// markWholeGroups follows keyGroups.
+const markWholeGroups = `
+	UPDATE staged_log s SET flaw = $3 WHERE flaw = $2 AND alias = ''
+		AND EXISTS (SELECT FROM events WHERE subject_id > s.message_id || ':' AND subject_id < s.message_id || ';' AND namespace = $1)`

@@ -160,6 +160,9 @@ func TestAGroupsBareIDIsItsRecipientsOwnMessageInEitherOrder(t *testing.T) {
 	}
 	assert.Equal(t, "-0.14", d.Balance(apptest.Acme))
 	assert.Equal(t, counts{reconcile.Matched: 7}, d.compareAs(request, log).Summary.V.Counts)
+	whole := fmt.Sprintf("id,time,from,to,channel,status\nhalf,%s,%s,+1202555XXXX,mms,read\nunheard,%[1]s,%[2]s,Y2FwaV9ncm91cDox,whatsapp,read\nnew,%[1]s,%[2]s,Y2FwaV9ncm91cDox,whatsapp,read\n",
+		time.Now().UTC().Format(time.RFC3339), apptest.Own)
+	assert.Equal(t, counts{reconcile.Matched: 2, reconcile.Unreadable: 1, reconcile.NotInLog: 3}, d.compareAs(request, whole).Summary.V.Counts, "a group itself is never billed")
 	d.RequireVerified()
 
 	// The first release posted the bare ID beside the recipient's key.
@@ -167,4 +170,15 @@ func TestAGroupsBareIDIsItsRecipientsOwnMessageInEitherOrder(t *testing.T) {
 	opened, err := incident.Detect(t.Context(), d.DB)
 	require.NoError(t, err)
 	assert.Equal(t, 1, opened)
+}
+
+func TestAMangledSidIsNotPostedAsALostMessage(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	log := "Sid,SentDate,From,To,Status\n"
+	for _, sid := range []string{"SM" + provider.HexID("good"), "sm" + provider.HexID("known")} {
+		log += fmt.Sprintf("%s,%s,%s,%s,delivered\n", sid, time.Now().UTC().Format(time.RFC3339), apptest.Own, apptest.Outside)
+	}
+	found := d.compareAs(reconcile.Request{Source: d.Source("callbacks", "twilio").Source, Window: aroundNow()}, log)
+	assert.Equal(t, counts{reconcile.Lost: 1, reconcile.Unreadable: 1}, found.Summary.V.Counts)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/rules"
+	"github.com/hookledger/hookledger/internal/monthend/readback"
 	"github.com/hookledger/hookledger/internal/ops/destination"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -37,7 +38,8 @@ func eraseText(ctx context.Context, db *sqlx.DB, cutoff time.Time) (int, error) 
 	due, err := inSteps(ctx, db, `SELECT id FROM events WHERE id > $1 AND id < $2 ORDER BY id LIMIT $3`, through, bound, step)
 	_, conflictsErr := sweep(ctx, db, journal.ConflictTexts, bound)
 	_, notificationsErr := destination.EraseText(ctx, db, cutoff)
-	return late + due, errors.Join(err, conflictsErr, notificationsErr)
+	_, findingsErr := readback.EraseText(ctx, db, cutoff)
+	return late + due, errors.Join(err, conflictsErr, notificationsErr, findingsErr)
 }
 
 // eraseEvents puts off an event while any of its message's is held, since segments may yet be counted from the text.

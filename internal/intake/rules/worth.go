@@ -96,7 +96,8 @@ func refunded(story payment.Story) (sum money.Amount) {
 	for _, total := range story.Totals {
 		floor := total.Refunded
 		if story.Paid != nil && total.Of.Cmp(*story.Paid) > 0 {
-			floor = floor.Sub(story.Uncaptured)
+			// What was not captured may be counted as refunded.
+			floor = floor.Sub(total.Of.Sub(*story.Paid))
 		}
 		for _, failure := range failed {
 			if !total.Predates(failure.MadeAt) && !failure.At.Before(total.RefundedAt) {

@@ -107,6 +107,7 @@ func TestAPaymentHasOneBalanceWhicheverOfFileAndWebhookComesFirst(t *testing.T) 
 		worth  string
 	}{
 		"captured": {[]string{"Amount Refunded", "40.00"}, []st.Event{st.Intent(10000).With(st.Fields{"amount_received": 6000}).In(st.December2024)}, "60.00"},
+		"released": {[]string{"Amount Refunded", "40.00"}, []st.Event{st.Intent(10000).With(st.Fields{"amount_received": 6000})}, "60.00"},
 		"taxed":    {[]string{"Amount Refunded", "50.00"}, []st.Event{st.Checkout(8000, 2000, 0)}, "40.00"},
 		"won":      {[]string{"Disputed Amount", "100.00", "Dispute Status", "won"}, []st.Event{st.Intent(10000), st.Withdrawn("dp", 10000)}, "100.00"},
 		"failed":   {[]string{"Amount Refunded", "40.00", "Refunded date (UTC)", "2026-01-15 12:00"}, []st.Event{st.FailedRefund("re", 4000).With(madeAfter(5)).After(1)}, "100.00"},

@@ -2,6 +2,7 @@ package views
 
 import (
 	"context"
+
 	"github.com/hookledger/hookledger/internal/desk/overview"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/platform/auth"

@@ -80,10 +80,12 @@ var statementColumns = []sheet.Field[Row]{
 // ExportStatement writes a period's entries, oldest first, between lines of the kinds opening_balance and closing_balance.
 func ExportStatement(ctx context.Context, db *sqlx.DB, out io.Writer, format sheet.Format, id ident.Account, window query.Window, reader Reader) error {
 	columns, asker := statementColumns, staff
-	if reader == Staff {
+	switch reader {
+	case Staff:
 		columns = staffColumns
-	} else if reader == Customer {
+	case Customer:
 		asker = id
+	case StaffForCustomer:
 	}
 	return exportSnapshot(ctx, db, out, format, columns, asker, func(tx *postgres.Tx, add func(Row) error) error {
 		statement, err := statementBalances(ctx, tx, id, window)

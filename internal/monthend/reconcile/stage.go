@@ -15,13 +15,12 @@ import (
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
-// flaw is how much of a row could not be read.
+// flaw is how much of a row could not be read. It is zero for a sound one.
 type flaw int
 
 const (
-	sound flaw = iota
 	// inPart lacks nothing that decides money.
-	inPart
+	inPart flaw = iota + 1
 	// unpostable can be compared with a message that is known, but lacks what a lost one needs.
 	unpostable
 	unreadable

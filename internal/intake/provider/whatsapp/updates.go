@@ -1,11 +1,12 @@
 package whatsapp
 
 import (
+	"regexp"
+
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/content"
 	"github.com/hookledger/hookledger/internal/intake/provider/payload"
 	"github.com/hookledger/hookledger/internal/value/event"
-	"regexp"
 )
 
 // A message has no status, so its event key ends with one of these words of ours.

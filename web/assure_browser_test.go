@@ -67,7 +67,9 @@ func TestBrowserASmokeTestReadiesASourceAndUnblocksItsReview(t *testing.T) {
 	app := apptest.Start(t)
 	app.Account(apptest.Acme)
 	app.Rate(event.Outbound, event.SMS, "1", "45")
-	debited := app.Source("carrier", "twilio").Deliver(apptest.Message("e1", "m1", event.Sent))
+	counted := apptest.Message("e1", "m1", event.Sent)
+	counted.Segments = 1
+	debited := app.Source("carrier", "twilio").Deliver(counted)
 	require.Equal(t, event.Accepted, debited.Outcome)
 	b := browsertest.New(t, app.URL)
 	b.SignIn(app.User(auth.Finance, auth.Operator), apptest.Password)

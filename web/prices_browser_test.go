@@ -76,10 +76,10 @@ func TestBrowserFinancePostsAFallBackThatOnlyTheLogTells(t *testing.T) {
 
 	now := time.Now().UTC()
 	b.Visit(views.URL("/reconcile", "source", "twilio", "from", views.Stamp(now.Add(-time.Hour)), "to", views.Stamp(now.Add(time.Hour))))
-	b.Upload("Message log", savedSheet(t, "Sid,SentDate,From,To,Status,NumSegments\n"+
+	b.Upload("Log or export", savedSheet(t, "Sid,SentDate,From,To,Status,NumSegments\n"+
 		"SM"+provider.HexID("rich")+","+now.Format(time.RFC3339)+",+12025550100,+12025550101,delivered,2\n"))
 	b.Click("Compare")
-	b.See("What posting would do", "Corrected", "0.03")
+	b.See("What posting would do", "To correct", "0.03")
 	b.Visit(b.Path())
 	b.See("Went by another channel")
 	b.Audit("reconciliation-corrected")

@@ -114,6 +114,18 @@ func TestEveryOrderOfAPaymentsEventsGivesOneBalance(t *testing.T) {
 	}
 }
 
+func TestAConversionThatTheFirstReleaseHeldWaitsToBeAssigned(t *testing.T) {
+	w := newWorld()
+	held := fromStripe(t, st.Checkout(4600, 0, 0).With(st.Fields{"currency": "eur", "currency_conversion": st.Fields{"source_currency": "usd", "amount_total": 5000}}))
+	held.Facts.Payment.Converted.Unconfirmed = true
+	w.commit(held)
+	w.release()
+	require.Equal(t, "nothing", w.balances())
+	w.known.Holds[0].Assigned = "acme"
+	w.release()
+	assert.Equal(t, "acme 50.00", w.balances())
+}
+
 // randomPayment is a payment's events, and what it is worth in cents to whom, worked out from what happened and not from the events.
 func randomPayment(random *rand.Rand) (events []st.Event, owner string, worth float64) {
 	bought, tax := 100*(1+random.IntN(200)), 100*random.IntN(3)*random.IntN(20)

@@ -3,7 +3,6 @@ package intake
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/jmoiron/sqlx"
@@ -22,10 +21,10 @@ import (
 )
 
 // amend is apply for what changes payments and is no event.
-func amend(ctx context.Context, tx *postgres.Tx, arrivals []*arrival, change func(*rules.Books) error) (err error) {
-	keys := want(arrivals)
-	for range maxTries {
-		err = tx.Try(ctx, func() error {
+func amend(ctx context.Context, tx *postgres.Tx, arrivals []*arrival, change func(*rules.Books) error) error {
+	_, err := outlastRaces(ctx, arrivals, func(ctx context.Context, keys wanted) (*plan, error) {
+		changed := &plan{}
+		return changed, tx.Try(ctx, func() error {
 			k, locked, err := lockAndLoad(ctx, tx, keys)
 			if err == nil {
 				err = change(k.books)
@@ -33,12 +32,10 @@ func amend(ctx context.Context, tx *postgres.Tx, arrivals []*arrival, change fun
 			if err != nil {
 				return err
 			}
-			return (&plan{Changes: k.books.Changes()}).write(ctx, tx, locked, journal.Mark{})
+			changed.Changes = k.books.Changes()
+			return changed.write(ctx, tx, locked, journal.Mark{})
 		})
-		if !postgres.LostRace(err) && !errors.Is(err, errUnlockedAccount) {
-			break
-		}
-	}
+	})
 	return err
 }
 

@@ -32,20 +32,22 @@ const (
 
 // ledgerColumns are those that every export starts with. A customer may see them.
 var ledgerColumns = []sheet.Field[Row]{
-	sheet.TextField("id", func(r Row) ident.Entry { return r.ID }),
+	idColumn,
 	sheet.TextField("event", func(r Row) ident.Event { return r.Event }),
-	sheet.TimeField("posted_at", func(r Row) time.Time { return r.PostedAt }),
-	sheet.TextField("account", func(r Row) ident.Account { return r.Account }),
-	sheet.TextField("kind", func(r Row) Kind { return r.Kind }),
-	amountColumn,
-	sheet.TextField("currency", func(r Row) money.Currency { return r.Currency }),
-	sheet.AmountField("balance_after", func(r Row) money.Amount { return r.BalanceAfter }),
+	postedAtColumn, accountColumn, kindColumn, amountColumn, currencyColumn, balanceColumn,
 	sheet.TextField("status", func(r Row) event.Status { return r.Status }),
-	sheet.TextField("message", func(r Row) ident.Message { return r.Message }),
+	messageColumn,
 }
 
 var (
-	amountColumn = sheet.OptionalAmountField("amount", func(r Row) *money.Amount {
+	idColumn       = sheet.TextField("id", func(r Row) ident.Entry { return r.ID })
+	postedAtColumn = sheet.TimeField("posted_at", func(r Row) time.Time { return r.PostedAt })
+	accountColumn  = sheet.TextField("account", func(r Row) ident.Account { return r.Account })
+	kindColumn     = sheet.TextField("kind", func(r Row) Kind { return r.Kind })
+	currencyColumn = sheet.TextField("currency", func(r Row) money.Currency { return r.Currency })
+	balanceColumn  = sheet.AmountField("balance_after", func(r Row) money.Amount { return r.BalanceAfter })
+	messageColumn  = sheet.TextField("message", func(r Row) ident.Message { return r.Message })
+	amountColumn   = sheet.OptionalAmountField("amount", func(r Row) *money.Amount {
 		// A statement's balance lines are no entries, and must not count in the column's sum.
 		if r.ID == "" {
 			return nil

@@ -64,17 +64,8 @@ func ParseReader(r *query.Reader) Reader {
 }
 
 var statementColumns = []sheet.Field[Row]{
-	sheet.TimeField("posted_at", func(r Row) time.Time { return r.PostedAt }),
-	descriptionColumn,
-	sheet.TextField("sender", Row.Sender),
-	recipientColumn, channelColumn, segmentsColumn, rateColumn, amountColumn,
-	sheet.TextField("currency", func(r Row) money.Currency { return r.Currency }),
-	sheet.AmountField("balance_after", func(r Row) money.Amount { return r.BalanceAfter }),
-	sheet.TextField("account", func(r Row) ident.Account { return r.Account }),
-	sheet.TextField("kind", func(r Row) Kind { return r.Kind }),
-	sheet.TextField("id", func(r Row) ident.Entry { return r.ID }),
-	sheet.TextField("message", func(r Row) ident.Message { return r.Message }),
-	linkedColumn,
+	postedAtColumn, descriptionColumn, sheet.TextField("sender", Row.Sender), recipientColumn, channelColumn, segmentsColumn, rateColumn,
+	amountColumn, currencyColumn, balanceColumn, accountColumn, kindColumn, idColumn, messageColumn, linkedColumn,
 }
 
 // ExportStatement writes a period's entries, oldest first, between lines of the kinds opening_balance and closing_balance.

@@ -3,8 +3,6 @@ package journal
 import (
 	"context"
 
-	"github.com/lib/pq"
-
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/event"
 )
@@ -16,7 +14,7 @@ func TakeRereads(ctx context.Context, tx *postgres.Tx, limit int) (requests []Re
 	if err != nil || len(ids) == 0 {
 		return nil, 0, err
 	}
-	requests, err = postgres.Select[Request](ctx, tx, postgres.SelectFrom[Request]("requests")+`WHERE id = ANY ($1) ORDER BY id`, pq.StringArray(ids))
+	requests, err = postgres.Select[Request](ctx, tx, postgres.SelectFrom[Request]("requests")+`WHERE id = ANY ($1) ORDER BY id`, postgres.Array(ids))
 	return requests, len(ids), err
 }
 

@@ -84,7 +84,7 @@ const unreconciled = `
 	UNION ALL
 	SELECT 'findings', (
 			SELECT count(*) FROM reconciliation_rows listed LEFT JOIN messages m ON m.id = listed.message
-			WHERE reconciliation = r.id AND class IN ('differs', 'not_in_log', 'listed_twice', 'unreadable') AND (SELECT refunded_by FROM standing(m.entry)) IS NULL), source, id
-	FROM reconciliations r WHERE starts < $2 AND ends > $1 AND NOT EXISTS (
-		SELECT FROM reconciliations later WHERE namespace = r.namespace AND id > r.id AND starts < $2 AND ends > $1 AND summary -> 'read_back' IS NULL)
+			WHERE reconciliation = found.id AND class IN ('differs', 'not_in_log', 'listed_twice', 'unreadable') AND (SELECT refunded_by FROM standing(m.entry)) IS NULL), source, id
+	FROM reconciliations found WHERE starts < $2 AND ends > $1 AND NOT EXISTS (
+		SELECT FROM reconciliations r WHERE namespace = found.namespace AND id > found.id AND starts < $2 AND ends > $1 AND ` + reconcile.OfAFile + `)
 	ORDER BY kind DESC, source`

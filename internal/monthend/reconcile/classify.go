@@ -58,7 +58,7 @@ func classify(ctx context.Context, tx *postgres.Tx, id ID, request Request, summ
 		return err
 	}
 	summary.Counts = map[Class]int{}
-	c := classifier{id, request.Source, summary, provenance{}}
+	c := classifier{id, request.Source, summary, newProvenance()}
 	for {
 		batch, err := postgres.Select[loggedRow](ctx, tx, fmt.Sprintf(`FETCH %d FROM log`, batchRows))
 		if err != nil {

@@ -85,7 +85,7 @@ func (r Request) open(ctx context.Context, file sheet.File) (*sheet.Reader, func
 	if refusal := fault.As(err); fault.Is(err, fault.KindInvalid) {
 		err = fault.Invalid("file", "does not read as %s's export of payments: %s", r.Source.Format().Traits().Title, refusal.Message)
 	}
-	return reader, readExported(r.Source, reader), err
+	return reader, readExported(exporter, r.Source.Settings(), reader), err
 }
 
 // Compare reads a log, keeps what it finds, and starts the preview of posting what was lost. It moves no money.

@@ -9,7 +9,6 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
 	"github.com/hookledger/hookledger/internal/intake/provider/payload"
-	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -214,11 +213,11 @@ func (l logReader) amount(row *sheet.Row, column string) (*money.Amount, money.C
 }
 
 // readExported reads a row of a payment provider's export, of which every cell decides money.
-func readExported(from source.Source, file *sheet.Reader) func(*sheet.Row) reading {
+func readExported(exporter provider.PaymentExporter, settings provider.Settings, file *sheet.Reader) func(*sheet.Row) reading {
 	return func(row *sheet.Row) reading {
 		read := reading{position: row.Position}
 		read.note(row, unreadable)
-		read.facts = from.Format().(provider.PaymentExporter).ReadExported(row, file, from.Settings())
+		read.facts = exporter.ReadExported(row, file, settings)
 		if read.note(row, unreadable); read.flaw == unreadable && read.facts != nil {
 			read.facts.Amount = nil
 		}

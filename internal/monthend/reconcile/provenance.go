@@ -20,10 +20,12 @@ type provenance struct {
 	shaped    map[provider.Name]int
 }
 
+func newProvenance() provenance {
+	return provenance{elsewhere: map[event.Namespace]int{}, shaped: map[provider.Name]int{}}
+}
+
 func (p *provenance) add(from source.Source, id string, found rules.Finding) {
-	if p.rows++; p.rows == 1 {
-		p.elsewhere, p.shaped = map[event.Namespace]int{}, map[provider.Name]int{}
-	}
+	p.rows++
 	switch {
 	case found.Namespace != "" && found.Namespace != from.Namespace:
 		p.elsewhere[found.Namespace]++

@@ -3,6 +3,7 @@
 
 const liveIntervalMs = 2000;
 const copiedMs = 1500;
+const byScript = { headers: { "Hookledger-Fragment": "true" } };
 
 async function copy(text) {
   if (navigator.clipboard) return navigator.clipboard.writeText(text);
@@ -28,9 +29,17 @@ document.addEventListener("click", async (event) => {
   }, copiedMs);
 });
 
+// Where a form has several actions, Enter in a field presses the button beside it.
+document.addEventListener("keydown", (event) => {
+  const button = event.target.closest("[data-enter]")?.querySelector("button");
+  if (event.key !== "Enter" || event.isComposing || !button || !event.target.matches("input")) return;
+  event.preventDefault();
+  button.form.requestSubmit(button);
+});
+
 async function loadLate(slot) {
   slot.ariaBusy = "true";
-  const response = await fetch(slot.dataset.late, { headers: { "Hookledger-Fragment": "true" } }).catch(() => null);
+  const response = await fetch(slot.dataset.late, byScript).catch(() => null);
   // On any trouble the link stays, and following it shows what is wrong.
   if (response?.ok && !response.redirected) slot.innerHTML = await response.text();
   slot.ariaBusy = null;
@@ -39,7 +48,7 @@ async function loadLate(slot) {
 async function refresh(region) {
   // Replacing what someone is using would lose their place.
   const busy = document.hidden || region.contains(document.activeElement) || region.querySelector(":popover-open");
-  const response = busy ? null : await fetch(location.href).catch(() => null);
+  const response = busy ? null : await fetch(location.href, byScript).catch(() => null);
   if (response?.ok) {
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     const fresh = page.querySelector("[data-live]");

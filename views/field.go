@@ -17,7 +17,14 @@ type formState struct {
 	values url.Values
 	fault  *fault.Error
 	filter bool
+	keep   func(name string) string
 }
+
+// TokenField tells one showing of a form from the next, so that the server knows a repeat.
+const TokenField = "form_token"
+
+// KeptField carries a secret field's sealed value through a refused form.
+func KeptField(name string) string { return "kept_" + name }
 
 type formKey struct{}
 
@@ -31,7 +38,7 @@ func refused(ctx context.Context, action string) bool {
 func inForm(ctx context.Context, action string) context.Context {
 	var state formState
 	if frame := frameOf(ctx); refused(ctx, action) {
-		state = formState{values: frame.Posted.Values, fault: frame.Fault}
+		state = formState{values: frame.Posted.Values, fault: frame.Fault, keep: frame.Posted.Keep}
 	}
 	return context.WithValue(ctx, formKey{}, state)
 }
@@ -50,6 +57,7 @@ type field struct {
 	kind            string
 	hint, problem   string
 	values          []string
+	kept            string
 	extra           templ.Attributes
 }
 
@@ -71,7 +79,7 @@ func Value[T ~string](values ...T) Option {
 	}
 }
 
-// Type sets an Input's type, such as "email", "date" or "month". A "password" is never sent back.
+// Type sets an Input's type, such as "email", "date" or "month". A "password" is sent back only sealed.
 func Type(kind string) Option { return func(f *field) { f.kind = kind } }
 
 // Placeholder shows an example in an empty field.
@@ -90,17 +98,29 @@ func newField(ctx context.Context, name, label string, options []Option) field {
 	if state.values.Has(name) || (state.values != nil && !state.filter) {
 		f.values = state.values[name]
 	}
-	if f.kind == "password" {
-		f.values = nil
-	}
 	if state.fault != nil && state.fault.Field == name {
 		f.problem = Explain(state.fault)
 		f.extra["aria-invalid"], f.extra["autofocus"] = "true", true
+	}
+	if f.kind == "password" {
+		f.withhold(state)
 	}
 	if f.hint != "" || f.problem != "" {
 		f.extra["aria-describedby"] = f.id + "-notes"
 	}
 	return f
+}
+
+// withhold keeps a secret out of the page. One that was refused must be typed again, as leaving it empty may mean something else.
+func (f *field) withhold(state formState) {
+	if f.values = nil; state.keep != nil {
+		f.kept = state.keep(f.name)
+	}
+	if f.kept != "" {
+		if f.extra["required"] = f.problem != ""; f.problem == "" {
+			f.hint = "What you typed is kept. Type here only to change it."
+		}
+	}
 }
 
 func (f field) value() string {

@@ -31,6 +31,8 @@ type Frame struct {
 type Posted struct {
 	Path   string
 	Values url.Values
+	// Keep seals what was typed in a secret field. It is nil where that is to be typed again.
+	Keep func(name string) string
 }
 
 // Flash is shown once, on the page that follows an action.

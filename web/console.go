@@ -62,16 +62,14 @@ func (c *Console) serve(route Route, formPage *Route) gin.HandlerFunc {
 		g.Header("Cache-Control", "no-store")
 		r := &request{console: c, gin: g, http: g.Request, ctx: g.Request.Context(), route: route, frame: views.Frame{URL: g.Request.URL}}
 		defer r.release()
-		if err := r.admit(route, origins); err != nil {
-			r.fail(err)
-			return
-		}
-		err := r.readForm(route.maxBodyBytes)
-		if err == nil {
+		err := r.admit(route, origins)
+		switch posted := route.Method == http.MethodPost; {
+		case posted && errors.Is(err, errSignedOut):
+			err = r.repeatSignedOut()
+		case posted && err == nil:
+			err = r.submit(formPage)
+		case err == nil:
 			err = route.handle(r)
-		}
-		if formPage != nil && mendable(err) {
-			err = r.showAgain(*formPage, err)
 		}
 		if err != nil {
 			r.fail(err)

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"encoding/base64"
 	"net/http"
 	"strings"
 	"time"
@@ -44,8 +43,7 @@ func (r *request) clearCookie(name string) { r.setCookie(name, "", -time.Second)
 // A flash is sealed for its caller, since it may hold a secret and is shown as our own words.
 func (r *request) setFlash(flash views.Flash) {
 	text := text.Clip(flash.Message, maxFlashBytes) + "\x00" + flash.Secret
-	sealed := r.console.Box.Seal(secret.Text(text), flashCookie+r.caller.ID)
-	r.setCookie(flashCookie, secret.Text(base64.RawURLEncoding.EncodeToString(sealed)), flashLifetime)
+	r.setCookie(flashCookie, secret.Text(r.seal(secret.Text(text), flashCookie)), flashLifetime)
 }
 
 func (r *request) takeFlash() views.Flash {
@@ -54,14 +52,6 @@ func (r *request) takeFlash() views.Flash {
 		return views.Flash{}
 	}
 	r.clearCookie(flashCookie)
-	sealed, err := base64.RawURLEncoding.DecodeString(encoded.Reveal())
-	if err != nil {
-		return views.Flash{}
-	}
-	text, err := r.console.Box.Open(sealed, flashCookie+r.caller.ID)
-	if err != nil {
-		return views.Flash{}
-	}
-	message, shown, _ := strings.Cut(text.Reveal(), "\x00")
+	message, shown, _ := strings.Cut(r.unseal(encoded.Reveal(), flashCookie).Reveal(), "\x00")
 	return views.Flash{Message: message, Secret: shown}
 }

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"context"
 	"io"
 	"slices"
 
@@ -62,8 +61,7 @@ func (c *Console) moveIn(r *request) error {
 		return err
 	}
 	defer file.Close()
-	// A large file may outlast a proxy's patience, and is confirmed all the same.
-	summary, err := movein.Import(context.WithoutCancel(r.ctx), c.DB, r.actor, kind, file)
+	summary, err := movein.Import(r.ctx, c.DB, r.actor, kind, file)
 	if err != nil {
 		return err
 	}

@@ -43,7 +43,7 @@ func (c *Console) settleHeld(r *request) error {
 		ids[i] = ident.Event(id)
 	}
 	back := views.Here(views.WithFrame(r.ctx, &r.frame))
-	switch r.field("action") {
+	switch heldAction(r) {
 	case "assign":
 		count, err := journal.AssignEach(r.ctx, c.DB, r.actor, ids, ident.Account(r.field("account")))
 		if err != nil {
@@ -57,6 +57,18 @@ func (c *Console) settleHeld(r *request) error {
 		}
 		return r.done(back, "Dismissed %s.", views.Plural(count, "event", "events"))
 	default:
-		return fault.Invalid("action", "must be assign or dismiss")
+		return fault.Invalid("", "nothing was done, as it is not clear which you meant; press Assign or Dismiss")
+	}
+}
+
+// heldAction is the button that was pressed; else the action of the one field that is filled in.
+func heldAction(r *request) string {
+	switch assigns, dismisses := r.field("account") != "", r.field("reason") != ""; {
+	case r.field("action") != "" || assigns == dismisses:
+		return r.field("action")
+	case assigns:
+		return "assign"
+	default:
+		return "dismiss"
 	}
 }

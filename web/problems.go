@@ -79,6 +79,7 @@ func (r *request) showAgain(page Route, refusal error) error {
 	if page.Permission != Public && !r.caller.Can(page.Permission) {
 		return refusal
 	}
+	posted := &views.Posted{Path: r.http.URL.Path, Values: r.http.PostForm}
 	switch {
 	case errors.Is(refusal, auth.ErrUnauthenticated):
 		r.status, refusal = http.StatusUnauthorized, fault.Forbidden("the email or password is not right")
@@ -87,15 +88,14 @@ func (r *request) showAgain(page Route, refusal error) error {
 		r.status = http.StatusTooManyRequests
 		refusal = fault.Forbidden("too many wrong passwords; try again in %.0f minutes", auth.ThrottleWindow.Minutes())
 	default:
-		r.status = problems[fault.As(refusal).Kind].status
+		r.status, posted.Keep = problems[fault.As(refusal).Kind].status, r.keep
 	}
 	address, err := url.Parse(r.fill(page.Path))
 	if err != nil {
 		return err
 	}
 	address.RawQuery = r.http.URL.RawQuery
-	r.frame.URL, r.frame.Fault = address, fault.As(refusal)
-	r.frame.Posted = &views.Posted{Path: r.http.URL.Path, Values: r.http.PostForm}
+	r.frame.URL, r.frame.Fault, r.frame.Posted = address, fault.As(refusal), posted
 	return page.handle(r)
 }
 

@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"context"
 	"io"
 	"net/url"
 
@@ -103,8 +102,7 @@ func (c *Console) compareWithPicks(r *request) error {
 }
 
 func (c *Console) compareLog(r *request, log reconcile.Request, name string, file sheet.File) error {
-	// If the browser goes away meanwhile, the result still turns up in the list.
-	made, err := reconcile.Compare(context.WithoutCancel(r.ctx), c.DB, r.actor, log, name, file)
+	made, err := reconcile.Compare(r.ctx, c.DB, r.actor, log, name, file)
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,6 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/fault"
-	"github.com/hookledger/hookledger/internal/value/secret"
 	"github.com/hookledger/hookledger/internal/value/text"
 	"github.com/hookledger/hookledger/views"
 )
@@ -40,9 +39,6 @@ type request struct {
 }
 
 func (r *request) readForm(maxBytes int64) error {
-	if maxBytes == 0 {
-		return nil
-	}
 	tooLarge := fault.TooLarge("the form is larger than the limit of %d KiB", maxBytes>>10)
 	if maxBytes > maxFormBytes {
 		tooLarge = fault.TooLarge("the upload is larger than the limit of %d MiB", maxBytes>>20)
@@ -88,9 +84,6 @@ func (r *request) field(name string) string {
 
 // fields is every value posted under a name, as by a group of checkboxes.
 func (r *request) fields(name string) []string { return r.http.PostForm[name] }
-
-// secret is a posted field exactly as it was typed.
-func (r *request) secret(name string) secret.Text { return secret.Text(r.http.PostForm.Get(name)) }
 
 // file opens the form's one upload, which is closed and removed when the request ends.
 func (r *request) file() (content *io.SectionReader, filename string, err error) {

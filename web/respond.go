@@ -15,9 +15,15 @@ import (
 	"github.com/hookledger/hookledger/views"
 )
 
+// fragmentHeader marks a request by a page's script.
+const fragmentHeader = "Hookledger-Fragment"
+
 // show answers with a page.
 func (r *request) show(page templ.Component) error {
-	r.frame.Flash = r.takeFlash()
+	// A page that refreshes itself in another tab must not take what is shown once.
+	if r.http.Header.Get(fragmentHeader) == "" {
+		r.frame.Flash = r.takeFlash()
+	}
 	return r.render(page)
 }
 
@@ -34,7 +40,7 @@ func (r *request) showFiltered(page templ.Component, err error) error {
 
 // showFragment answers a views.Late: bare for the script, and as a page for someone who followed the link.
 func (r *request) showFragment(title string, fragment templ.Component) error {
-	if r.http.Header.Get("Hookledger-Fragment") != "" {
+	if r.http.Header.Get(fragmentHeader) != "" {
 		return r.render(fragment)
 	}
 	return r.show(views.FragmentPage(title, fragment))

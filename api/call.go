@@ -4,11 +4,13 @@ import (
 	"context"
 	"mime"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/value/fault"
@@ -71,6 +73,20 @@ func checkParams(params gin.Params) error {
 		if text.CheckID(param.Key, param.Value) != nil {
 			return fault.NotFound("nothing has the %s %.80q", param.Key, param.Value)
 		}
+	}
+	return nil
+}
+
+// resolveAccount lets staff filter by an account's name, or its ID in any case. What names none is left as it is, and matches nothing.
+func (c *call) resolveAccount(values url.Values) error {
+	if len(values["account"]) != 1 || c.caller.IsCustomer() {
+		return nil
+	}
+	id, err := account.Resolve(c.ctx, c.DB, text.Text(values.Get("account")))
+	if err == nil {
+		values.Set("account", id.String())
+	} else if fault.As(err) == nil {
+		return err
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/hookledger/hookledger/internal/books/account"
-	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/query"
@@ -19,13 +18,14 @@ import (
 func customerRoutes() []route {
 	return append(slices.Concat(
 		exports("/ledger", auth.ReadOwn, parseOwnLedgerFilter, exportOwnLedger),
-		exports("/accounts/:id/statement", auth.ReadOwn, (*query.Reader).Window, exportOwnStatement)),
-		getBy("/accounts/:id/statement", auth.ReadOwn, (*query.Reader).Window, getOwnStatement),
+		exports("/accounts/:id/statement", auth.ReadOwn, (*query.Reader).Window, exportOwnStatement),
+		ownMessageRoutes(), ownTermRoutes()),
+		getBy("/accounts/:id/statement", auth.ReadOwn, (*query.Reader).Window, ofOwnAccount(getStatement)),
+		getBy("/accounts/:id/spend", auth.ReadOwn, (*query.Reader).Window, ofOwnAccount(getSpend)),
+		getBy("/accounts/:id/balances", auth.ReadOwn, (*query.Reader).Window, ofOwnAccount(getBalances)),
 		get("/accounts/:id", auth.ReadOwn, getOwnAccount),
 		listBy("/ledger", auth.ReadOwn, parseOwnLedgerFilter, listOwnEntries, presentOwnEntry),
 		get("/ledger/:id", auth.ReadOwn, getOwnEntry),
-		listBy("/inbox", auth.ReadOwn, inbox.ParseFilter, listOwnMessages, inbox.Message.ForCustomer),
-		get("/inbox/:id", auth.ReadOwn, getOwnMessage),
 	)
 }
 
@@ -65,6 +65,7 @@ type customerEntryReply struct {
 }
 
 func presentOwnEntry(r ledger.Row) customerEntryReply {
+	r.Linked = r.OwnLinked()
 	return customerEntryReply{r.ForCustomer(), optional(r.Status)}
 }
 
@@ -93,11 +94,14 @@ func getOwnEntry(c *call) (customerEntryReply, error) {
 	return presentOwnEntry(found), c.checkOwn("entry", found.Account, err)
 }
 
-func getOwnStatement(c *call, window query.Window) (statementReply, error) {
-	if err := c.checkOwn("account", idOf[ident.Account](c), nil); err != nil {
-		return statementReply{}, err
+// ofOwnAccount serves sums of the account's own entries, which are the same for staff.
+func ofOwnAccount[Reply any](sum func(*call, query.Window) (Reply, error)) func(*call, query.Window) (Reply, error) {
+	return func(c *call, window query.Window) (nothing Reply, err error) {
+		if err := c.checkOwn("account", idOf[ident.Account](c), nil); err != nil {
+			return nothing, err
+		}
+		return sum(c, window)
 	}
-	return getStatement(c, window)
 }
 
 func exportOwnStatement(c *call, format sheet.Format, window query.Window) error {
@@ -112,30 +116,4 @@ func exportOwnLedger(c *call, format sheet.Format, filter ledger.Filter) error {
 		return err
 	}
 	return ledger.ExportForCustomer(c.ctx, c.DB, c.out, format, filter)
-}
-
-// listOwnMessages takes message_id for our ID, as the ledger does, so that a provider's finds nothing.
-func listOwnMessages(c *call, filter inbox.Filter, page query.Page) (query.List[inbox.Message], error) {
-	var nothing query.List[inbox.Message]
-	if err := c.confine(&filter.Account); err != nil {
-		return nothing, err
-	}
-	if filter.MessageID == "" {
-		return inbox.List(c.ctx, c.DB, filter, page)
-	}
-	named, err := inbox.Get(c.ctx, c.DB, ident.Message(filter.MessageID))
-	if fault.Is(err, fault.KindNotFound) {
-		return nothing, nil
-	} else if err != nil {
-		return nothing, err
-	}
-	filter.MessageID = named.MessageID
-	found, err := inbox.List(c.ctx, c.DB, filter, query.Page{Limit: query.MaxLimit, Cursor: page.Cursor})
-	// Another source may use the same ID for another message.
-	return query.List[inbox.Message]{Rows: slices.DeleteFunc(found.Rows, func(m inbox.Message) bool { return m.ID != named.ID })}, err
-}
-
-func getOwnMessage(c *call) (inbox.CustomerMessage, error) {
-	found, err := inbox.Get(c.ctx, c.DB, idOf[ident.Message](c))
-	return found.ForCustomer(), c.checkOwn("message", found.Account, err)
 }

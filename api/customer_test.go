@@ -45,7 +45,7 @@ func TestCustomerSeesOneAccountWhiteLabelled(t *testing.T) {
 		"id", "account", "kind", "description", "amount", "currency", "balance_after", "event", "message", "linked", "segments", "posted_at", "status",
 	})
 	clean(c.get("/inbox")).has("data.#", 2, "data.0.@keys", []string{
-		"id", "account", "event", "thread", "direction", "channel", "from", "to", "status", "text", "text_erased", "attachments", "entry", "occurred_at",
+		"id", "account", "event", "thread", "direction", "channel", "from", "to", "status", "failure_reason", "text", "text_erased", "attachments", "entry", "occurred_at",
 	})
 	clean(c.get("/ledger/"+mine.text("entry.id"))).has("status", "undelivered")
 	clean(c.get("/inbox/"+mine.text("message.id"))).has("text", "Hello")

@@ -18,7 +18,7 @@ func deliveryRoutes() []route {
 		get("/deliveries/:id", auth.Read, getDelivery),
 		newRoute(http.MethodGet, "/deliveries/:id/body", auth.Read, noFilter, getRawBody),
 		list("/conflicts", auth.Read, journal.ParseConflictFilter, journal.ListConflicts, presentDelivery),
-		post("/deliveries/:id/review", auth.ReviewConflicts, reviewConflict),
+		post("/deliveries/:id/review", auth.ReviewConflicts, reviewDelivery),
 	}
 }
 
@@ -47,12 +47,13 @@ type deliveryReply struct {
 	Event           ident.Event `json:"event"`
 	ProviderEventID optional    `json:"provider_event_id"`
 	SubjectID       optional    `json:"subject_id"`
-	// True where the provider's IDs are only what a refused request claimed.
+	// True where the provider's IDs are only what a refused or dropped request claimed.
 	Unverified bool `json:"unverified"`
 	// In a conflict, the facts that differ from the version that stands.
 	Differences []event.Difference `json:"differences"`
 	ReviewedBy  optional           `json:"reviewed_by"`
 	ReviewedAt  *instant           `json:"reviewed_at"`
+	ReviewNote  optional           `json:"review_note"`
 	ReceivedAt  instant            `json:"received_at"`
 }
 
@@ -62,7 +63,7 @@ func presentDelivery(d journal.Delivery) deliveryReply {
 		Signal: optional(d.Signal), Reason: optional(d.Reason), Detail: optional(d.Detail),
 		Event: d.Event, ProviderEventID: optional(d.ProviderEventID), SubjectID: optional(d.SubjectID), Unverified: d.Unverified(),
 		Differences: all(d.Differences.V),
-		ReviewedBy:  optional(d.ReviewedBy), ReviewedAt: (*instant)(d.ReviewedAt), ReceivedAt: instant(d.ReceivedAt),
+		ReviewedBy:  optional(d.ReviewedBy), ReviewedAt: (*instant)(d.ReviewedAt), ReviewNote: optional(d.ReviewNote), ReceivedAt: instant(d.ReceivedAt),
 	}
 }
 
@@ -108,7 +109,7 @@ func getRawBody(c *call, _ none) error {
 	return err
 }
 
-func reviewConflict(c *call, body reasonBody) (countReply, error) {
-	marked, err := journal.ReviewConflict(c.ctx, c.DB, c.actor, idOf[ident.Delivery](c), body.Reason)
+func reviewDelivery(c *call, body reasonBody) (countReply, error) {
+	marked, err := journal.Review(c.ctx, c.DB, c.actor, idOf[ident.Delivery](c), body.Reason)
 	return countReply{marked}, err
 }

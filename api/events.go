@@ -1,6 +1,8 @@
 package api
 
 import (
+	"cmp"
+
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/desk/story"
 	"github.com/hookledger/hookledger/internal/intake/journal"
@@ -47,13 +49,17 @@ func presentEventRow(r journal.EventRow) eventRowReply {
 }
 
 type trailReply struct {
-	// The story in a line, such as "Arrived 3 times. Debited once. Filed once."
-	Answer string `json:"answer"`
+	// Any trouble, and then the story in a line, such as "Arrived 3 times. Debited once. Filed once."
+	Answer   string          `json:"answer"`
+	Standing story.State     `json:"standing"`
+	Findings []story.Finding `json:"findings"`
 	// A summary to paste to the customer, with our own IDs only.
 	Ticket string `json:"ticket"`
 	// The message's one debit, or the payment's entry.
 	Entry *entryReply `json:"entry"`
-	// The entries that refund, reverse or correct it, oldest first.
+	// Any further debit or credit for the same, which is an incident.
+	ExtraEntries []entryReply `json:"extra_entries"`
+	// The entries that refund, reverse or correct any of those, oldest first.
 	Corrections []entryReply `json:"corrections"`
 	// The newest 500.
 	Deliveries []deliveryReply `json:"deliveries"`
@@ -62,17 +68,20 @@ type trailReply struct {
 }
 
 // presentTrail loads the entries again, so that they are just as the ledger lists them.
-func (c *call) presentTrail(answer, ticket string, told story.Books, trail story.Trail) (trailReply, error) {
+func (c *call) presentTrail(answer story.Answer, ticket string, told story.Story) (trailReply, error) {
 	reply := trailReply{
-		Answer: answer, Ticket: ticket, Corrections: []entryReply{},
-		Deliveries: each(trail.Deliveries.Rows, presentDelivery), MoreDeliveries: trail.Deliveries.Next != "",
+		Answer: answer.String(), Standing: answer.State(), Findings: all(answer.Findings), Ticket: ticket,
+		Entry: ifAny(told.Entry, presentEntry), ExtraEntries: []entryReply{}, Corrections: []entryReply{},
+		Deliveries: each(told.Deliveries.Rows, presentDelivery), MoreDeliveries: told.Deliveries.Next != "",
 	}
 	if told.Entry == nil {
 		return reply, nil
 	}
-	found, err := ledger.Describe(c.ctx, c.DB, told.Entry.ID)
-	reply.Entry, reply.Corrections = new(presentEntry(found.Row)), each(found.Later, presentEntry)
-	return reply, err
+	idOf := func(entry ledger.Entry) ident.Entry { return entry.ID }
+	extra, extraErr := ledger.Load(c.ctx, c.DB, each(told.Entries[1:], idOf))
+	later, laterErr := ledger.Load(c.ctx, c.DB, each(told.Later, idOf))
+	reply.ExtraEntries, reply.Corrections = each(extra, presentEntry), each(later, presentEntry)
+	return reply, cmp.Or(extraErr, laterErr)
 }
 
 type eventStoryReply struct {
@@ -87,6 +96,11 @@ func getEvent(c *call) (eventStoryReply, error) {
 	if err != nil {
 		return eventStoryReply{}, err
 	}
-	trail, err := c.presentTrail(told.Answer(), told.Ticket(), told.Books, told.Trail)
+	answer, ticket := told.Answer(), told.Ticket()
+	if told.Event.State != event.StateApplied {
+		// These say what the event led to.
+		told.Message, told.Entry = nil, nil
+	}
+	trail, err := c.presentTrail(answer, ticket, told.Story)
 	return eventStoryReply{presentEvent(told.Event), ifAny(told.Message, presentMessage), ifAny(told.Hold, presentHold), trail}, err
 }

@@ -5,18 +5,23 @@ import (
 	"github.com/hookledger/hookledger/internal/desk/story"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 func inboxRoutes() []route {
-	return []route{
+	return append(exports("/inbox", auth.Export, inbox.ParseFilter, exportMessages),
 		list("/inbox", auth.Read, inbox.ParseFilter, inbox.List, presentMessage),
 		get("/inbox/:id", auth.Read, getMessage),
 		list("/threads", auth.Read, inbox.ParseThreadFilter, inbox.ListThreads, presentThread),
 		get("/threads/:id", auth.Read, getThread),
-	}
+	)
+}
+
+func exportMessages(c *call, format sheet.Format, filter inbox.Filter) error {
+	return inbox.Export(c.ctx, c.DB, c.out, format, filter)
 }
 
 type messageReply struct {
@@ -37,10 +42,11 @@ type messageReply struct {
 	Attachments []event.Attachment `json:"attachments"`
 	Status      event.Status       `json:"status"`
 	// Every status heard, in order of arrival.
-	Statuses  []event.Status `json:"statuses"`
-	ErrorCode optional       `json:"error_code"`
-	Billing   inbox.Billing  `json:"billing"`
-	Price     *money.Amount  `json:"price"`
+	Statuses      []event.Status `json:"statuses"`
+	ErrorCode     optional       `json:"error_code"`
+	FailureReason optional       `json:"failure_reason"`
+	Billing       inbox.Billing  `json:"billing"`
+	Price         *money.Amount  `json:"price"`
 	// What the provider charges us, where it says.
 	Cost         *money.Amount `json:"cost"`
 	CostCurrency optional      `json:"cost_currency"`
@@ -53,7 +59,7 @@ func presentMessage(m inbox.Message) messageReply {
 		ID: m.ID, MessageID: m.MessageID, Source: m.Source, Account: m.Account, Thread: m.Thread, Event: m.Event,
 		Direction: m.Direction, Channel: m.Channel, From: optional(m.From()), To: optional(m.To()), Text: m.Text, TextErased: m.TextErased,
 		Attachments: all(m.Attachments.V),
-		Status:      m.Status, Statuses: all(m.Statuses.V), ErrorCode: optional(m.ErrorCode),
+		Status:      m.Status, Statuses: all(m.Statuses.V), ErrorCode: optional(m.ErrorCode), FailureReason: optional(m.FailureReason()),
 		Billing: m.Billing, Price: m.Paid(), Cost: m.Cost, CostCurrency: optional(m.CostCurrency),
 		OccurredAt: instant(m.OccurredAt), FiledAt: instant(m.FiledAt),
 	}
@@ -71,7 +77,7 @@ func getMessage(c *call) (messageStoryReply, error) {
 	if err != nil {
 		return messageStoryReply{}, err
 	}
-	trail, err := c.presentTrail(told.Answer(), told.Ticket(), told.Books, told.Trail)
+	trail, err := c.presentTrail(told.Answer(), told.Ticket(), told.Story)
 	return messageStoryReply{presentMessage(*told.Message), each(told.Events, presentEvent), trail}, err
 }
 

@@ -86,7 +86,7 @@ paths:
       operationId: listNumbers
       summary: List our numbers
       tags: [Accounts]
-      x-roles: [support, finance, operator, admin]
+      x-roles: [support, finance, operator, admin, customer]
       parameters:
         - $ref: "#/components/parameters/accountFilter"
         - $ref: "#/components/parameters/q"
@@ -351,7 +351,7 @@ paths:
       operationId: getBalances
       summary: Sample the balance over time
       tags: [Ledger]
-      x-roles: [support, finance, operator, admin]
+      x-roles: [support, finance, operator, admin, customer]
       parameters:
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/from"
@@ -362,7 +362,7 @@ paths:
       operationId: getSpend
       summary: Sum spend by corridor
       tags: [Ledger]
-      x-roles: [support, finance, operator, admin]
+      x-roles: [support, finance, operator, admin, customer]
       parameters:
         - $ref: "#/components/parameters/id"
         - $ref: "#/components/parameters/from"
@@ -446,8 +446,9 @@ paths:
     get:
       operationId: listRates
       summary: List rates
+      description: A customer gets what prices its account now or later, which is its own card and what that leaves of the default card.
       tags: [Rates]
-      x-roles: [support, finance, operator, admin]
+      x-roles: [support, finance, operator, admin, customer]
       parameters:
         - $ref: "#/components/parameters/card"
         - $ref: "#/components/parameters/accountFilter"
@@ -475,7 +476,7 @@ paths:
       operationId: exportRatesCSV
       summary: Export rates as a file that can be imported again
       tags: [Rates]
-      x-roles: [finance, admin]
+      x-roles: [finance, admin, customer]
       parameters:
         - $ref: "#/components/parameters/card"
         - $ref: "#/components/parameters/accountFilter"
@@ -492,7 +493,7 @@ paths:
       operationId: exportRatesWorkbook
       summary: Export rates as a file that can be imported again
       tags: [Rates]
-      x-roles: [finance, admin]
+      x-roles: [finance, admin, customer]
       parameters:
         - $ref: "#/components/parameters/card"
         - $ref: "#/components/parameters/accountFilter"
@@ -729,7 +730,7 @@ paths:
   /api/v1/deliveries/{id}/review:
     post:
       operationId: reviewConflict
-      summary: Mark a conflict and its retries as reviewed
+      summary: Mark a conflict or a refusal as reviewed, with its retries
       description: The reason is optional.
       tags: [Events]
       x-roles: [support, finance, operator, admin]
@@ -786,10 +787,11 @@ paths:
       parameters:
         - $ref: "#/components/parameters/accountFilter"
         - $ref: "#/components/parameters/message_id"
-        - {name: thread, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/threadFilter"
         - $ref: "#/components/parameters/numberFilter"
-        - {name: text, in: query, schema: {type: string}}
-        - {name: billing, in: query, schema: {type: string, enum: [awaiting_terms]}, description: Messages that were delivered and wait for their provider's terms to be priced.}
+        - $ref: "#/components/parameters/textFilter"
+        - $ref: "#/components/parameters/billingFilter"
+        - $ref: "#/components/parameters/inboxOrder"
         - $ref: "#/components/parameters/directionFilter"
         - $ref: "#/components/parameters/statusFilter"
         - $ref: "#/components/parameters/from"
@@ -797,6 +799,44 @@ paths:
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
       responses: {"200": {$ref: "#/components/responses/MessageOrCustomerMessageListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
+  /api/v1/inbox.csv:
+    get:
+      operationId: exportMessagesCSV
+      summary: Export one snapshot of a filter
+      tags: [Inbox]
+      x-roles: [finance, admin, customer]
+      parameters:
+        - $ref: "#/components/parameters/accountFilter"
+        - $ref: "#/components/parameters/message_id"
+        - $ref: "#/components/parameters/threadFilter"
+        - $ref: "#/components/parameters/numberFilter"
+        - $ref: "#/components/parameters/textFilter"
+        - $ref: "#/components/parameters/billingFilter"
+        - $ref: "#/components/parameters/inboxOrder"
+        - $ref: "#/components/parameters/directionFilter"
+        - $ref: "#/components/parameters/statusFilter"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"200": {$ref: "#/components/responses/CSVReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
+  /api/v1/inbox.xlsx:
+    get:
+      operationId: exportMessagesWorkbook
+      summary: Export one snapshot of a filter
+      tags: [Inbox]
+      x-roles: [finance, admin, customer]
+      parameters:
+        - $ref: "#/components/parameters/accountFilter"
+        - $ref: "#/components/parameters/message_id"
+        - $ref: "#/components/parameters/threadFilter"
+        - $ref: "#/components/parameters/numberFilter"
+        - $ref: "#/components/parameters/textFilter"
+        - $ref: "#/components/parameters/billingFilter"
+        - $ref: "#/components/parameters/inboxOrder"
+        - $ref: "#/components/parameters/directionFilter"
+        - $ref: "#/components/parameters/statusFilter"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+      responses: {"200": {$ref: "#/components/responses/WorkbookReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/inbox/{id}:
     get:
       operationId: getMessage
@@ -810,7 +850,7 @@ paths:
       operationId: listThreads
       summary: List threads by their last message
       tags: [Inbox]
-      x-roles: [support, finance, operator, admin]
+      x-roles: [support, finance, operator, admin, customer]
       parameters:
         - $ref: "#/components/parameters/accountFilter"
         - $ref: "#/components/parameters/numberFilter"
@@ -822,7 +862,7 @@ paths:
       operationId: getThread
       summary: Read a thread
       tags: [Inbox]
-      x-roles: [support, finance, operator, admin]
+      x-roles: [support, finance, operator, admin, customer]
       parameters: [{$ref: "#/components/parameters/id"}]
       responses: {"200": {$ref: "#/components/responses/ThreadReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/events/{id}/replay:
@@ -1490,6 +1530,16 @@ paths:
       x-roles: [operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
       responses: {"200": {$ref: "#/components/responses/NotificationReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
+  /api/v1/erasures:
+    post:
+      operationId: erasePerson
+      summary: Erase one outside person
+      description: Their number and texts leave every table. Money and keys stay. If the request fails, sending it again finishes the work.
+      tags: [Inbox]
+      x-roles: [admin]
+      parameters: [{$ref: "#/components/parameters/preview"}]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/ErasureInput"}}}}
+      responses: {"200": {$ref: "#/components/responses/ErasureReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/audit:
     get:
       operationId: listAudit
@@ -1582,6 +1632,10 @@ components:
     cursor: {name: cursor, in: query, schema: {type: string}, description: The previous page's next.}
     from: {name: from, in: query, schema: {type: string}, description: "Inclusive. RFC 3339, or a date or time in UTC."}
     to: {name: to, in: query, schema: {type: string}, description: Exclusive.}
+    inboxOrder: {name: order, in: query, schema: {type: string, enum: [filed, occurred], default: filed}, description: "The time by which the newest is first, and which from and to narrow."}
+    threadFilter: {name: thread, in: query, schema: {type: string}}
+    textFilter: {name: text, in: query, schema: {type: string}}
+    billingFilter: {name: billing, in: query, schema: {type: string, enum: [awaiting_terms]}, description: Messages that were delivered and wait for their provider's terms to be priced.}
     accountFilter: {name: account, in: query, schema: {type: string}}
     sourceFilter: {name: source, in: query, schema: {type: string}}
     q: {name: q, in: query, schema: {type: string}, description: What to search for.}
@@ -1842,6 +1896,9 @@ components:
     StatsReply:
       description: The stats.
       content: {application/json: {schema: {$ref: "#/components/schemas/Stats"}}}
+    ErasureReply:
+      description: What the erasure took, or would take.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Erasure"}}}
     ThreadReply:
       description: The thread.
       content: {application/json: {schema: {$ref: "#/components/schemas/Thread"}}}
@@ -2308,7 +2365,7 @@ components:
         hold: {anyOf: [{$ref: "#/components/schemas/Hold"}, {type: "null"}]}
     Delivery:
       type: object
-      required: [id, source, origin, outcome, signal, reason, detail, event, provider_event_id, subject_id, unverified, differences, reviewed_by, reviewed_at, received_at]
+      required: [id, source, origin, outcome, signal, reason, detail, event, provider_event_id, subject_id, unverified, differences, reviewed_by, reviewed_at, received_at, review_note]
       properties:
         id: {type: string}
         source: {type: string}
@@ -2320,11 +2377,12 @@ components:
         event: {type: [string, "null"], description: Null where no key was made.}
         provider_event_id: {type: [string, "null"]}
         subject_id: {type: [string, "null"]}
-        unverified: {type: boolean, description: True where the provider's IDs are only what a refused request claimed.}
+        unverified: {type: boolean, description: True where the provider's IDs are only what a refused or dropped request claimed.}
         differences: {type: array, items: {$ref: "#/components/schemas/Difference"}, description: "In a conflict, the facts that differ from the version that stands."}
         reviewed_by: {type: [string, "null"]}
         reviewed_at: {$ref: "#/components/schemas/TimeOrNull"}
         received_at: {$ref: "#/components/schemas/Time"}
+        review_note: {type: [string, "null"]}
     DeliveryStory:
       type: object
       allOf: [{$ref: "#/components/schemas/Delivery"}]
@@ -2357,7 +2415,7 @@ components:
         account: {type: string}
     Message:
       type: object
-      required: [id, message_id, source, account, thread, event, direction, channel, from, to, text, text_erased, attachments, status, statuses, error_code, billing, price, cost, cost_currency, occurred_at, filed_at]
+      required: [id, message_id, source, account, thread, event, direction, channel, from, to, text, text_erased, attachments, status, statuses, error_code, billing, price, cost, cost_currency, occurred_at, filed_at, failure_reason]
       properties:
         id: {type: string}
         message_id: {type: string, description: The provider's.}
@@ -2381,6 +2439,7 @@ components:
         cost_currency: {type: [string, "null"]}
         occurred_at: {$ref: "#/components/schemas/Time"}
         filed_at: {$ref: "#/components/schemas/Time"}
+        failure_reason: {$ref: "#/components/schemas/FailureReason"}
     CustomerMessage:
       type: object
       required: [id, account, event, thread, direction, channel, from, to, status, text, text_erased, attachments, entry, occurred_at]
@@ -2399,12 +2458,43 @@ components:
         attachments: {type: array, items: {$ref: "#/components/schemas/CustomerAttachment"}}
         entry: {type: [string, "null"]}
         occurred_at: {$ref: "#/components/schemas/Time"}
+        failure_reason: {$ref: "#/components/schemas/FailureReason"}
     MessageStory:
       type: object
       allOf: [{$ref: "#/components/schemas/Message"}, {$ref: "#/components/schemas/Trail"}]
       required: [events]
       properties:
         events: {type: array, items: {$ref: "#/components/schemas/EventHead"}, description: In order of arrival.}
+    ErasureInput:
+      type: object
+      required: [address]
+      properties:
+        address: {type: string, description: "A number with its country code, or a user ID."}
+        account: {type: string, description: "Spares what is known to be another account's."}
+        reason: {type: string, description: "Required unless it is a preview."}
+    Erasure:
+      type: object
+      required: [preview, addresses, accounts, messages, held_messages, raw_requests, log_rows, notes, uploads]
+      properties:
+        preview: {type: boolean}
+        addresses: {type: array, items: {type: string}, description: "With any number or user ID that is known to be the same person's."}
+        accounts: {type: array, items: {$ref: "#/components/schemas/ErasureShare"}}
+        messages: {type: integer}
+        held_messages: {type: integer, description: "Held or dismissed, with no inbox row."}
+        raw_requests: {type: integer}
+        log_rows: {type: integer, description: "In reconciliations and read-back's findings."}
+        notes: {type: integer, description: "Reasons and audit rows that quote the number."}
+        uploads: {type: integer, description: "Files that wait for a confirmation."}
+    ErasureShare:
+      type: object
+      required: [account, threads, messages]
+      properties:
+        account: {type: string}
+        threads: {type: integer}
+        messages: {type: integer}
+    FailureReason:
+      type: [string, "null"]
+      description: "Null unless the message failed. One of invalid_number, unreachable, opted_out, blocked, expired, window_closed, not_sent, not_delivered and partly_delivered. More may be added."
     Thread:
       type: object
       required: [id, account, own_address, outside_address, last_message]
@@ -2413,7 +2503,7 @@ components:
         account: {type: string}
         own_address: {type: [string, "null"]}
         outside_address: {type: [string, "null"]}
-        last_message: {$ref: "#/components/schemas/Message"}
+        last_message: {anyOf: [{$ref: "#/components/schemas/Message"}, {$ref: "#/components/schemas/CustomerMessage"}], description: The newest by when they happened.}
     Replay:
       type: object
       required: [outcome, event, delivery, before, after, actor, reason]
@@ -2820,16 +2910,30 @@ components:
         assigned: {type: [string, "null"], description: The account that staff chose.}
         held_at: {$ref: "#/components/schemas/Time"}
         retry_at: {$ref: "#/components/schemas/Time"}
+    Standing: {type: string, enum: [wrong, waiting, closed, fine], description: "Posted twice; someone has to act; something went wrong and nothing is left to do; nothing went wrong."}
+    AnswerFinding:
+      type: object
+      required: [state, label, text]
+      properties:
+        state: {$ref: "#/components/schemas/Standing"}
+        label: {type: string}
+        text: {type: string}
+        who: {type: string, description: "The role that acts."}
+        remedy: {type: string}
+        path: {type: string, description: "The console's page for it."}
     Trail:
       type: object
-      required: [answer, ticket, entry, corrections, deliveries, more_deliveries]
+      required: [answer, ticket, entry, corrections, deliveries, more_deliveries, standing, findings, extra_entries]
       properties:
-        answer: {type: string, description: "The story in a line, such as \"Arrived 3 times. Debited once. Filed once.\""}
+        answer: {type: string, description: "Any trouble with who acts, and then the story in a line, such as \"Arrived 3 times. Debited once. Filed once.\""}
         ticket: {type: string, description: "A summary to paste to the customer, with our own IDs only."}
         entry: {anyOf: [{$ref: "#/components/schemas/Entry"}, {type: "null"}], description: "The message's one debit, or the payment's entry."}
         corrections: {type: array, items: {$ref: "#/components/schemas/Entry"}, description: "The entries that refund, reverse or correct it, oldest first."}
         deliveries: {type: array, items: {$ref: "#/components/schemas/Delivery"}, description: The newest 500.}
         more_deliveries: {type: boolean, description: "If true, GET /deliveries?event= has the rest."}
+        standing: {$ref: "#/components/schemas/Standing", description: "That of the worst finding."}
+        findings: {type: array, items: {$ref: "#/components/schemas/AnswerFinding"}, description: "Worst first."}
+        extra_entries: {type: array, items: {$ref: "#/components/schemas/Entry"}, description: "Any further debit or credit for the same message or payment."}
     Difference:
       type: object
       required: [field, first, later]
@@ -2837,6 +2941,7 @@ components:
         field: {type: string}
         first: {type: string}
         later: {type: string}
+        digest: {type: string, description: "Of the whole later value, where only the part that differs is kept."}
     Request:
       type: object
       required: [url, headers, body, body_bytes]

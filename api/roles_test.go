@@ -32,11 +32,13 @@ var access = []struct {
 	},
 	{
 		roles: "support finance operator customer",
-		api:   `GET /accounts/:id /accounts/:id/statement /ledger /ledger/:id /inbox /inbox/:id`,
+		api: `
+			GET /accounts/:id /accounts/:id/statement /accounts/:id/balances /accounts/:id/spend /ledger /ledger/:id
+			GET /inbox /inbox/:id /threads /threads/:id /numbers /rates`,
 	},
 	{
 		roles: "finance customer",
-		api:   `GET /ledger.csv /ledger.xlsx /accounts/:id/statement.csv /accounts/:id/statement.xlsx`,
+		api:   `GET /ledger.csv /ledger.xlsx /accounts/:id/statement.csv /accounts/:id/statement.xlsx /inbox.csv /inbox.xlsx /rates.csv /rates.xlsx`,
 	},
 	{
 		roles: "support finance operator",
@@ -49,8 +51,8 @@ var access = []struct {
 			POST /password /logout /deliveries/:id/review`,
 		api: `
 			GET /search /stats /events /events/:id /events/:id/notifications /deliveries /deliveries/:id /deliveries/:id/body
-			GET /conflicts /held /held/causes /threads /threads/:id /outages
-			GET /accounts /accounts/:id/balances /accounts/:id/spend /numbers /numbers/:address /payers /rates
+			GET /conflicts /held /held/causes /outages
+			GET /accounts /numbers/:address /payers
 			GET /payments /payments/:id /ledger/totals /incidents /incidents/:id /verify
 			GET /sources /sources/:name /sources/:name/health /sources/:name/readiness /sources/:name/smoke
 			GET /smoke/:id /smoke/:id/evidence.csv /smoke/:id/evidence.xlsx
@@ -61,7 +63,7 @@ var access = []struct {
 		root: `
 			GET /ledger.csv /ledger.xlsx /accounts/:id/statement.csv /accounts/:id/statement.xlsx /rates.csv /rates.xlsx
 			GET /accounts/:id/topup /accounts/:id/adjustment /ledger/refunds/:id /rates/new /rates/:id/change /rates/import /reviews /reviews/:id
-			GET /payments.csv /payments.xlsx /move-in /move-in/:kind/template.csv
+			GET /inbox.csv /inbox.xlsx /payments.csv /payments.xlsx /move-in /move-in/:kind/template.csv
 			GET /reconcile /reconcile/uploads/:upload /reconcile/:id /reconcile/:id/rows.csv /reconcile/:id/rows.xlsx
 			GET /corrections /corrections/:id /corrections/:id/changes.csv /corrections/:id/changes.xlsx
 			GET /close /close/costs /close/late /close/accounts.csv /close/accounts.xlsx
@@ -73,7 +75,7 @@ var access = []struct {
 			POST /reviews/:id/approve /reviews/thresholds /move-in/:kind /move-in/:kind/:upload /outages/:id/dismiss
 			POST /close /reconcile /reconcile/uploads/:upload /reconcile/:id/preview /reconcile/:id/post /corrections /corrections/:id/post`,
 		api: `
-			GET /payments.csv /payments.xlsx /rates.csv /rates.xlsx /refunds/:id /reviews /reviews/:id /thresholds
+			GET /payments.csv /payments.xlsx /refunds/:id /reviews /reviews/:id /thresholds
 			GET /reconciliations /reconciliations/:id /reconciliations/:id/rows /reconciliations/:id/rows.csv /reconciliations/:id/rows.xlsx
 			GET /corrections /corrections/:id /corrections/:id/changes /corrections/:id/changes.csv /corrections/:id/changes.xlsx
 			GET /close/journal.csv /close/journal.xlsx
@@ -98,14 +100,14 @@ var access = []struct {
 	},
 	{
 		root: `
-			GET /users /users/:id /keys /audit /destinations /destinations/:id
-			POST /users /users/:id/roles /users/:id/disable /users/:id/enable /users/:id/reset /keys /keys/:id/disable
+			GET /users /users/:id /keys /audit /destinations /destinations/:id /erasures
+			POST /erasures /users /users/:id/roles /users/:id/disable /users/:id/enable /users/:id/reset /keys /keys/:id/disable
 			POST /sources /sources/:name/options /sources/:name/secrets /sources/:name/secrets/:secret/revoke
 			POST /sources/:name/rotate /sources/:name/verify-token /sources/:name/readback-key /sources/:name/readback-key/remove
 			POST /destinations /destinations/:id/disable /destinations/:id/enable /destinations/:id/rotate /destinations/:id/test /destinations/:id/resend`,
 		api: `
 			GET /audit /sources/:name/secrets /destinations /destinations/:id /destinations/:id/notifications
-			POST /sources /sources/:name/secrets
+			POST /sources /sources/:name/secrets /erasures
 			POST /destinations /destinations/:id/disable /destinations/:id/enable /destinations/:id/rotate /destinations/:id/test /destinations/:id/resend
 			PATCH /sources/:name
 			DELETE /sources/:name/secrets/:id /sources/:name/readback`,

@@ -25,7 +25,7 @@ func staffRoutes() []route {
 		accountRoutes(), ledgerRoutes(), paymentRoutes(), refundRoutes(), rateRoutes(), sourceRoutes(),
 		eventRoutes(), deliveryRoutes(), inboxRoutes(), heldRoutes(), replayRoutes(), searchRoutes(),
 		smokeRoutes(), incidentRoutes(), reviewRoutes(), importRoutes(),
-		reconciliationRoutes(), correctionRoutes(), closeRoutes(), destinationRoutes(), auditRoutes(),
+		reconciliationRoutes(), correctionRoutes(), closeRoutes(), destinationRoutes(), erasureRoutes(), auditRoutes(),
 	)
 }
 
@@ -61,6 +61,9 @@ func newRoute[Filter any](method, path string, permission auth.Permission, parse
 		values, err := url.ParseQuery(c.gin.Request.URL.RawQuery)
 		if err != nil {
 			return unreadable("the query cannot be read: " + err.Error())
+		}
+		if err := c.resolveAccount(values); err != nil {
+			return err
 		}
 		reader := query.NewReader(values)
 		filter := parse(reader)

@@ -82,7 +82,7 @@ func newProvider(db *sqlx.DB) (*goose.Provider, error) {
 	return goose.NewProvider(goose.DialectPostgres, db.DB, files,
 		goose.WithSessionLocker(locker),
 		goose.WithDisableGlobalRegistry(true),
-		goose.WithGoMigrations(riverMigration(3, riverSchema), spellingsMigration(16)),
+		goose.WithGoMigrations(riverMigration(3, riverSchema), spellingsMigration(16), mentionsMigration(26)),
 	)
 }
 

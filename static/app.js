@@ -29,12 +29,12 @@ document.addEventListener("click", async (event) => {
   }, copiedMs);
 });
 
-// Where a form has several actions, Enter in a field presses the button beside it.
-document.addEventListener("keydown", (event) => {
-  const button = event.target.closest("[data-enter]")?.querySelector("button");
-  if (event.key !== "Enter" || event.isComposing || !button || !event.target.matches("input")) return;
-  event.preventDefault();
-  button.form.requestSubmit(button);
+// Enter presses a form's first button. Where there are several actions, that one takes the place of the button beside the field.
+document.addEventListener("submit", ({ submitter }) => {
+  if (!submitter?.hidden) return;
+  const meant = document.activeElement.closest("[data-enter]")?.querySelector("button");
+  submitter.name = meant?.name ?? "";
+  submitter.value = meant?.value ?? "";
 });
 
 async function loadLate(slot) {

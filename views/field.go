@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/a-h/templ"
@@ -41,6 +42,12 @@ func inForm(ctx context.Context, action string) context.Context {
 		state = formState{values: frame.Posted.Values, fault: frame.Fault, keep: frame.Posted.Keep}
 	}
 	return context.WithValue(ctx, formKey{}, state)
+}
+
+// typed is what a refused form had in a field.
+func typed(ctx context.Context, name string) string {
+	state, _ := ctx.Value(formKey{}).(formState)
+	return state.values.Get(name)
 }
 
 func inFilter(ctx context.Context) context.Context {
@@ -132,16 +139,11 @@ func (f field) value() string {
 
 func (f field) has(value string) bool { return slices.Contains(f.values, value) }
 
-// asTime gives the browser's picker any time that it can hold exactly. It
-// would blank anything else, so that stays text.
+// asTime is text, as a browser's picker refuses a date with no time of day. It spells a time as our pages do.
 func (f field) asTime() field {
-	at := query.NewReader(url.Values{f.name: f.values}).Time(f.name)
-	if f.value() != "" && (at.IsZero() || at.Nanosecond() != 0) {
-		return f
-	}
-	f.kind, f.extra["step"] = "datetime-local", "1"
-	if !at.IsZero() {
-		f.values = []string{at.Format(time.DateOnly + "T" + time.TimeOnly)}
+	f.extra["placeholder"], f.extra["autocomplete"], f.extra["data-time"] = "YYYY-MM-DD [hh:mm]", "off", true
+	if at := query.NewReader(url.Values{f.name: f.values}).Time(f.name); !at.IsZero() && at.Nanosecond() == 0 {
+		f.values = []string{strings.TrimSuffix(at.Format(time.DateTime), " 00:00:00")}
 	}
 	return f
 }

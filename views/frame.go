@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/url"
 
+	"github.com/hookledger/hookledger/internal/desk/overview"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/value/fault"
 )
@@ -23,6 +24,10 @@ type Frame struct {
 	// Fault is what was wrong with the Posted form or, where there is none, with the URL's filter.
 	Fault  *fault.Error
 	Posted *Posted
+	// Attention is counted in the sidebar.
+	Attention overview.Attention
+	// Needs gives the permission that a page asks for, by its address.
+	Needs func(href string) auth.Permission
 
 	ids int
 }
@@ -53,13 +58,16 @@ func frameOf(ctx context.Context) *Frame {
 	if frame, ok := ctx.Value(frameKey{}).(*Frame); ok {
 		return frame
 	}
-	return &Frame{URL: &url.URL{}}
+	return &Frame{URL: &url.URL{}, Needs: func(string) auth.Permission { return auth.Read }}
 }
 
 // Can reports whether the person who sees the page holds the permission.
 func Can(ctx context.Context, permission auth.Permission) bool {
 	return frameOf(ctx).Caller.Can(permission)
 }
+
+// mayOpen reports whether the person may see the page that a link leads to.
+func mayOpen(ctx context.Context, href string) bool { return Can(ctx, frameOf(ctx).Needs(href)) }
 
 // Param returns a parameter of the page's URL.
 func Param(ctx context.Context, name string) string { return frameOf(ctx).URL.Query().Get(name) }

@@ -3,32 +3,40 @@ package views
 import (
 	"cmp"
 
+	"github.com/hookledger/hookledger/internal/desk/story"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/rules"
+	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/value/event"
 )
 
-// MendLink names the page that mends a hold's cause.
-func MendLink(hold journal.Hold, held journal.Event) (label, href string) {
+// mend leads to the page that mends a hold's cause.
+type mend struct {
+	label, href string
+	// needs is for what is to be done there.
+	needs auth.Permission
+}
+
+func mendOf(hold journal.Hold, held journal.Event) mend {
 	facts := held.Facts.V
 	named := cmp.Or(hold.Assigned, facts.Account)
 	switch hold.Reason {
 	case event.SourcePaused:
-		return "Resume the source", PathOf(held.Source)
+		return mend{"Resume the source", PathOf(held.Source), auth.Operate}
 	case event.UnknownPayment:
-		return "Look for the payment", URL("/search", "q", hold.WaitsFor)
+		return mend{"Look for the payment", URL("/search", "q", hold.WaitsFor), auth.Read}
 	case event.UnknownMessage:
-		return "Reconcile its provider’s log", URL("/reconcile", "source", held.Source.String())
+		return mend{"Reconcile its provider’s log", URL("/reconcile", "source", held.Source.String()), auth.ManageAccounts}
 	case event.UnknownAccount:
 		if named != "" {
-			return "Add the account", URL("/accounts", "id", named.String())
+			return mend{"Add the account", URL("/accounts", "id", named.String()), auth.ManageAccounts}
 		}
 		if facts.Payment != nil && facts.Payment.Payer != "" {
-			return "Map the payer", URL("/payers", "payer", facts.Payment.Payer)
+			return mend{"Map the payer", URL("/payers", "payer", facts.Payment.Payer), auth.ManageAccounts}
 		}
 		if facts.Message != nil {
 			if own, _ := facts.Message.Addresses(); hold.Detail == rules.NeverOwned(own) {
-				return "Add the number", URL("/numbers", "address", string(own))
+				return mend{"Add the number", URL("/numbers", "address", string(own)), auth.ManageAccounts}
 			}
 		}
 	case event.NoRate, event.CurrencyMismatch:
@@ -37,10 +45,22 @@ func MendLink(hold journal.Hold, held journal.Event) (label, href string) {
 			if message.Terms != nil {
 				category = message.Terms.Category
 			}
-			return "Add a rate", URL("/rates", "direction", string(message.Status.Direction()), "channel", string(message.Channel), "category", category)
+			rates := URL("/rates", "direction", string(message.Status.Direction()), "channel", string(message.Channel), "category", category)
+			return mend{"Add a rate", rates, auth.ManageAccounts}
 		}
 	default:
-		return "See what failed", PathOf(held.ID)
+		return mend{"See what failed", PathOf(held.ID), auth.Read}
 	}
-	return "Assign or dismiss it", PathOf(held.ID)
+	return mend{"Assign or dismiss it", PathOf(held.ID), auth.Operate}
+}
+
+// eventMend is mendOf, with all that the story knows of a missing rate.
+func eventMend(told story.Event) mend {
+	found, message := mendOf(*told.Hold, told.Event), told.Event.Facts.V.Message
+	if reason := told.Hold.Reason; message != nil && told.Payer != nil && (reason == event.NoRate || reason == event.CurrencyMismatch) {
+		_, outside := message.Addresses()
+		found.href = URL("/rates/new", "direction", string(message.Status.Direction()), "channel", string(message.Channel),
+			"prefix", outside.CallingCode(), "currency", string(told.Payer.Currency))
+	}
+	return found
 }

@@ -5,64 +5,74 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookledger/hookledger/internal/desk/overview"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 )
 
+// MostInSidebar is where its counts stop.
+const MostInSidebar = 100
+
 type navGroup struct {
-	name  string
+	name, icon string
+	// desk is the role for which the group is always open.
+	desk  auth.Role
 	links []navLink
 }
 
 type navLink struct {
-	label      string
-	path       string
-	icon       string
-	permission auth.Permission
+	label, path string
+	// waiting counts what needs attention there.
+	waiting int
 }
 
-var navigation = []navGroup{
-	{"", []navLink{
-		{"Overview", "/", "overview", auth.Read},
-	}},
-	{"Support", []navLink{
-		{"Events", "/events", "bolt", auth.Read},
-		{"Inbox", "/inbox", "bubble", auth.Read},
-		{"Conflicts", "/conflicts", "unequal", auth.Read},
-	}},
-	{"Finance", []navLink{
-		{"Ledger", "/ledger", "book", auth.Read},
-		{"Payments", "/payments", "card", auth.Read},
-		{"Accounts", "/accounts", "wallet", auth.Read},
-		{"Numbers", "/numbers", "list", auth.Read},
-		{"Rates", "/rates", "tag", auth.Read},
-		{"Volume reviews", "/reviews", "trend", auth.ManageAccounts},
-		{"Incidents", "/incidents", "alert", auth.Read},
-		{"Reconcile", "/reconcile", "swap", auth.ManageAccounts},
-		{"Month close", "/close", "calendar", auth.ManageAccounts},
-		{"Move in", "/move-in", "import", auth.ManageAccounts},
-	}},
-	{"Operations", []navLink{
-		{"Deliveries", "/deliveries", "list", auth.Read},
-		{"Held events", "/held", "pause", auth.Read},
-		{"Bulk replays", "/replays", "replay", auth.Operate},
-		{"Sources", "/sources", "plug", auth.Read},
-	}},
-	{"Admin", []navLink{
-		{"Destinations", "/destinations", "send", auth.Administer},
-		{"Users", "/users", "person", auth.Administer},
-		{"API keys", "/keys", "key", auth.Administer},
-		{"Audit log", "/audit", "clock", auth.Administer},
-	}},
+func navigation(a overview.Attention) []navGroup {
+	return []navGroup{
+		{"Support", "bubble", auth.Support, []navLink{
+			{"Inbox", "/inbox", a.AwaitingTerms}, {"Events", "/events", 0}, {"Conflicts", "/conflicts", a.Conflicts},
+		}},
+		{"Money", "book", auth.Finance, []navLink{
+			{"Ledger", "/ledger", 0}, {"Payments", "/payments", a.WorthsDiffer}, {"Incidents", "/incidents", a.OpenIncidents}, {"Volume reviews", "/reviews", a.OpenReviews},
+		}},
+		{"Customers", "wallet", auth.Finance, []navLink{
+			{"Accounts", "/accounts", a.Overdrawn}, {"Numbers", "/numbers", 0}, {"Rates", "/rates", 0}, {"Move in", "/move-in", 0},
+		}},
+		{"Month end", "calendar", "", []navLink{{"Reconcile", "/reconcile", a.ToReconcile()}, {"Month close", "/close", 0}}},
+		{"Operations", "plug", auth.Operator, []navLink{
+			{"Held events", "/held", a.Held}, {"Deliveries", "/deliveries", 0}, {"Bulk replays", "/replays", 0}, {"Sources", "/sources", a.StalledSources},
+		}},
+		{"Admin", "key", auth.Admin, []navLink{
+			{"Destinations", "/destinations", a.FailingDestinations}, {"Users", "/users", 0}, {"API keys", "/keys", 0},
+			{"Erase a person", "/erasures", 0}, {"Audit log", "/audit", 0},
+		}},
+	}
+}
+
+// visibleNavigation leaves out the pages that the person may not open.
+func visibleNavigation(ctx context.Context) []navGroup {
+	groups := navigation(frameOf(ctx).Attention)
+	for i := range groups {
+		groups[i].links = slices.DeleteFunc(groups[i].links, func(link navLink) bool { return !mayOpen(ctx, link.path) })
+	}
+	return slices.DeleteFunc(groups, func(group navGroup) bool { return len(group.links) == 0 })
+}
+
+// open is true of the page's own group, and of those of the person's first role. With more, the sidebar would scroll.
+func (g navGroup) open(ctx context.Context) bool {
+	roles := frameOf(ctx).Caller.Roles
+	return (len(roles) > 0 && g.desk == roles[0]) || slices.ContainsFunc(g.links, func(link navLink) bool { return link.current(ctx) })
+}
+
+func (g navGroup) waiting() (count int) {
+	for _, link := range g.links {
+		count += link.waiting
+	}
+	return count
 }
 
 // Pages that belong under a link whose path they do not share.
 var navParents = map[string]string{
 	"/messages": "/inbox", "/threads": "/inbox", "/payers": "/numbers",
 	"/smoke": "/sources", "/corrections": "/reconcile", "/notifications": "/destinations",
-}
-
-func (g navGroup) visible(ctx context.Context) []navLink {
-	return slices.DeleteFunc(slices.Clone(g.links), func(link navLink) bool { return !Can(ctx, link.permission) })
 }
 
 func (l navLink) current(ctx context.Context) bool {

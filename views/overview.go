@@ -74,7 +74,7 @@ func overviewConcerns(ctx context.Context, o overview.Overview) []concern {
 			concerns = append(concerns, concern{tone, Plural(count, one, many), why, href})
 		}
 	}
-	add(o.Attention.OpenIncidents, Bad, "open incident", "open incidents", "A customer may have paid twice.", "/incidents?state=open")
+	add(o.OpenIncidents, Bad, "open incident", "open incidents", "A customer may have paid twice.", "/incidents?state=open")
 	for _, each := range o.Sources {
 		if each.Paused {
 			concerns = append(concerns, concern{Warn, each.Name.String() + " is paused", "Its events are held. " + Sentence(each.PauseReason), PathOf(each.Name)})
@@ -88,13 +88,19 @@ func overviewConcerns(ctx context.Context, o overview.Overview) []concern {
 		}
 		add(state.Waiting, Warn, "lost message waits for finance", "lost messages wait for finance", "Reading "+each.Name.String()+" back found no webhook for them.", posting)
 	}
-	add(o.Attention.Held, Warn, "held event", "held events", "Not debited or filed until the cause is mended.", "/held")
-	add(o.Attention.Conflicts, Violet, "conflict to review", "conflicts to review", "A known ID came again with other facts.", "/conflicts?state=unreviewed")
-	add(o.Attention.AwaitingTerms, Warn, "delivered message not billed", "delivered messages not billed",
+	add(o.Held, Warn, "held event", "held events", "Not debited or filed until the cause is mended.", "/held")
+	add(o.Conflicts, Violet, "conflict to review", "conflicts to review", "A known ID came again with other facts.", "/conflicts?state=unreviewed")
+	add(o.AwaitingTerms, Warn, "delivered message not billed", "delivered messages not billed",
 		"The provider has not stated their terms. Reconcile its log to bill them.", "/inbox?billing=awaiting_terms")
-	add(o.Attention.WorthsDiffer, Warn, "earlier payment has another worth", "earlier payments have another worth",
+	add(o.WorthsDiffer, Warn, "earlier payment has another worth", "earlier payments have another worth",
 		"They were credited before the upgrade. Finance confirms each difference.", "/payments?view=worth_differs")
-	add(o.Attention.Overdrawn, Orange, "overdrawn account", "overdrawn accounts", "The balance is below zero.", "/accounts?view=overdrawn")
+	if Can(ctx, auth.ManageAccounts) {
+		add(o.OpenReviews, Warn, "open volume review", "open volume reviews", "An account is near its monthly threshold.", "/reviews")
+	}
+	if Can(ctx, auth.Administer) {
+		add(o.FailingDestinations, Warn, "failing destination", "failing destinations", "Its notifications wait.", "/destinations")
+	}
+	add(o.Overdrawn, Orange, "overdrawn account", "overdrawn accounts", "The balance is below zero.", "/accounts?view=overdrawn")
 	for _, unkept := range o.Unkept {
 		concerns = append(concerns, concern{
 			Bad, Plural(unkept.Count, "refusal", "refusals") + " at " + unkept.Source.String() + " not stored",

@@ -14,7 +14,6 @@ import (
 	"github.com/hookledger/hookledger/internal/desk/story"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/source"
-	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/value/event"
 )
 
@@ -78,35 +77,6 @@ func OutcomeSummary(counts journal.OutcomeCounts) string {
 		}
 	}
 	return strings.Join(parts, ", ")
-}
-
-func booksTone(books story.Books) Tone {
-	if books.Entries > 1 || books.InboxRows > 1 || books.Incident != "" {
-		return Bad
-	}
-	return Good
-}
-
-func eventTone(told story.Event) Tone {
-	if told.Event.State == event.StateApplied {
-		return booksTone(told.Books)
-	}
-	return ToneOf(told.Event.State)
-}
-
-// eventMend is MendLink, with all that the story knows of a missing rate.
-func eventMend(told story.Event) (label, href string, needs auth.Permission) {
-	label, href = MendLink(*told.Hold, told.Event)
-	if needs = auth.ManageAccounts; told.Hold.Reason == event.SourcePaused || told.Hold.Reason == event.UnknownPayment {
-		needs = auth.Read
-	}
-	message := told.Event.Facts.V.Message
-	if reason := told.Hold.Reason; message == nil || told.Payer == nil || (reason != event.NoRate && reason != event.CurrencyMismatch) {
-		return label, href, needs
-	}
-	_, outside := message.Addresses()
-	return label, URL("/rates/new", "direction", string(message.Status.Direction()), "channel", string(message.Channel),
-		"prefix", outside.CallingCode(), "currency", string(told.Payer.Currency)), needs
 }
 
 func debitPricing(debit ledger.Row) string {

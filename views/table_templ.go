@@ -388,6 +388,11 @@ func Listing[Row any](list query.List[Row], emptyTitle, emptyNext string) templ.
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
+		case len(list.Rows) == 0 && Param(ctx, "to") != "" && Param(ctx, "to") == Param(ctx, "from"):
+			templ_7745c5c3_Err = Empty("This period has no length", "It ends just before “To”. For one whole day, give the next day there.").Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
 		case len(list.Rows) == 0:
 			templ_7745c5c3_Err = Empty(emptyTitle, emptyNext).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
@@ -452,7 +457,7 @@ func Pager(next query.Cursor) templ.Component {
 				var templ_7745c5c3_Var17 string
 				templ_7745c5c3_Var17, templ_7745c5c3_Err = templruntime.NewAttributeExpression(Here(ctx, "cursor", string(next))).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/table.templ`, Line: 89, Col: 73}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/table.templ`, Line: 91, Col: 73}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var17)
 				if templ_7745c5c3_Err != nil {

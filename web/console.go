@@ -29,6 +29,8 @@ type Console struct {
 	Log       *slog.Logger
 
 	AllowPrivateDestinations bool
+
+	needs func(href string) auth.Permission
 }
 
 // Mount adds the console's routes, and makes its "not found" page the engine's.
@@ -38,6 +40,7 @@ func (c *Console) Mount(engine *gin.Engine) {
 	engine.GET(static.Prefix+":file", secureHeaders, gin.WrapF(static.Serve))
 	engine.GET("/favicon.ico", func(g *gin.Context) { g.Redirect(http.StatusFound, static.URL("favicon.svg")) })
 	routes := c.Routes()
+	c.needs = pagePermissions(routes)
 	for _, route := range routes {
 		engine.Handle(route.Method, route.Path, c.serve(route, route.formPageIn(routes)))
 	}
@@ -60,7 +63,7 @@ func (c *Console) serve(route Route, formPage *Route) gin.HandlerFunc {
 	return func(g *gin.Context) {
 		secureHeaders(g)
 		g.Header("Cache-Control", "no-store")
-		r := &request{console: c, gin: g, http: g.Request, ctx: g.Request.Context(), route: route, frame: views.Frame{URL: g.Request.URL}}
+		r := &request{console: c, gin: g, http: g.Request, ctx: g.Request.Context(), route: route, frame: views.Frame{URL: g.Request.URL, Needs: c.needs}}
 		defer r.release()
 		err := r.admit(route, origins)
 		switch posted := route.Method == http.MethodPost; {

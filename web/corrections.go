@@ -7,7 +7,6 @@ import (
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
 	"github.com/hookledger/hookledger/internal/platform/auth"
-	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/views"
 )
@@ -29,7 +28,8 @@ func (c *Console) correctionsPage(r *request) error {
 }
 
 func (c *Console) previewCorrection(r *request) error {
-	reader := query.NewReader(r.http.PostForm)
+	reader := r.filter(r.http.PostForm)
+	reader.Text(views.TokenField)
 	filter := ledger.ParseFilter(reader)
 	if err := reader.Done(); err != nil {
 		return err

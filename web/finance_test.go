@@ -44,6 +44,7 @@ func TestFinancePagesRefuseBadFilters(t *testing.T) {
 	for path, says := range map[string]string{
 		"/ledger?kind=gift":                     "is not one of",
 		"/ledger?acount=acme":                   "is not a parameter here",
+		"/ledger?account=%00":                   "is no account",
 		"/ledger?cursor=e30":                    "is not a cursor",
 		"/ledger?from=2026-02-01&to=2026-01-01": "is before from",
 		"/ledger/totals?view=odd":               "is not one of",
@@ -60,7 +61,7 @@ func TestFinancePagesRefuseBadFilters(t *testing.T) {
 	}
 	assert.Equal(t, http.StatusBadRequest, v.post("/ledger/refunds?acount=acme").status, "a mistyped filter must not select every debit")
 	for _, path := range []string{
-		"/ledger?event=%00&message_id=%ff&account=%00", "/numbers?q=%00", "/payers?q=%25", "/accounts?q=%00",
+		"/ledger?event=%00&message_id=%ff", "/numbers?q=%00", "/payers?q=%25", "/accounts?q=%00",
 		"/accounts/acme?from=0002-01-01&to=9999-12-31", "/accounts/acme/statement?to=9999-12-31",
 	} {
 		assert.Equal(t, http.StatusOK, v.get(path).status, path)

@@ -52,8 +52,7 @@ func TestBrowserFinanceMovesANumberAndPutsAMistakeRight(t *testing.T) {
 	b.See("was one of ours, and has no owner now")
 	b.Click("+12025550100")
 	b.See("No account owns this number now", "acme", "cove")
-	b.Phone()
-	b.Audit("number-free-phone")
+	b.Audit("number-free")
 }
 
 func TestBrowserSupportSeesHeldMessagesInTheirThread(t *testing.T) {

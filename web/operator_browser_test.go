@@ -76,9 +76,7 @@ func TestBrowserOperatorRecoversRefusalsAndClearsHeldEvents(t *testing.T) {
 
 	b.Click("Held events")
 	b.Audit("held")
-	b.ClickIn("ร้านค้า", "Add the account")
-	require.Contains(t, b.Path(), "/accounts?id=")
-	b.Back()
+	b.See("Add the account Needs the finance or admin role")
 	b.ClickIn("חשבון", "Unknown account")
 	b.Tick("Choose every event on this page", true)
 	b.Fill("Account", "acne")

@@ -118,7 +118,7 @@ func (c *Console) sourcePage(r *request) error {
 	if setup.Secrets, err = source.Secrets(r.ctx, c.DB, found.Name); err != nil {
 		return err
 	}
-	if setup.Recoverable, err = journal.Recoverable(r.ctx, c.DB, found.Name); err != nil {
+	if setup.Recoverable, err = journal.Recoverable(r.ctx, c.DB, found.Name, c.PublicURL); err != nil {
 		return err
 	}
 	states, err := readback.States(r.ctx, c.DB)

@@ -46,6 +46,8 @@ func (r *request) fail(err error) {
 		}
 		return
 	case refusal != nil:
+		// The page is of use without its counts.
+		_ = r.countAttention()
 		r.status, title, explanation = problems[refusal.Kind].status, problems[refusal.Kind].title, views.Explain(refusal)
 	case postgres.Unavailable(err):
 		r.log("the database is unavailable", err)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/query"
@@ -102,9 +103,21 @@ func (r *request) file() (content *io.SectionReader, filename string, err error)
 // query reads the URL's parameters. Check the reader's Done.
 func (r *request) query() *query.Reader {
 	values, err := url.ParseQuery(r.frame.URL.RawQuery)
-	reader := query.NewReader(values)
+	reader := r.filter(values)
 	if err != nil {
 		reader.Fail(fault.Invalid("", "the filter in the address could not be read: %v", err))
+	}
+	return reader
+}
+
+// filter takes an account by its name or in any letter case, and says so where there is none.
+func (r *request) filter(values url.Values) *query.Reader {
+	reader := query.NewReader(values)
+	if typed := strings.TrimSpace(text.Text(values.Get("account"))); typed != "" {
+		id, err := account.Resolve(r.ctx, r.console.DB, typed)
+		if reader.Fail(err); err == nil {
+			values["account"][0] = id.String()
+		}
 	}
 	return reader
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"github.com/hookledger/hookledger/internal/desk/overview"
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/secret"
 	"github.com/hookledger/hookledger/views"
@@ -22,9 +23,19 @@ const fragmentHeader = "Hookledger-Fragment"
 func (r *request) show(page templ.Component) error {
 	// A page that refreshes itself in another tab must not take what is shown once.
 	if r.http.Header.Get(fragmentHeader) == "" {
+		if err := r.countAttention(); err != nil {
+			return err
+		}
 		r.frame.Flash = r.takeFlash()
 	}
 	return r.render(page)
+}
+
+func (r *request) countAttention() (err error) {
+	if r.caller.ID != "" {
+		r.frame.Attention, err = overview.LoadAttention(r.ctx, r.console.DB, views.MostInSidebar)
+	}
+	return err
 }
 
 // showFiltered is show for a page with a filter, and takes the error from

@@ -3,6 +3,7 @@ package web
 import (
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
@@ -13,6 +14,7 @@ func (c *Console) Routes() []Route {
 	return slices.Concat(
 		c.signInRoutes(),
 		c.supportRoutes(),
+		c.inboxRoutes(),
 		c.financeRoutes(),
 		c.operatorRoutes(),
 		c.smokeRoutes(),
@@ -20,6 +22,7 @@ func (c *Console) Routes() []Route {
 		c.importRoutes(),
 		c.userRoutes(),
 		c.keyRoutes(),
+		c.erasureRoutes(),
 		c.auditRoutes(),
 	)
 }
@@ -88,4 +91,28 @@ func (route Route) formPageIn(routes []Route) *Route {
 		}
 	}
 	panic("web: the form " + route.Path + " is from " + route.formPage + ", which is not a page")
+}
+
+// pagePermissions gives the permission that each page asks for, by a link to it.
+func pagePermissions(routes []Route) func(href string) auth.Permission {
+	return func(href string) auth.Permission {
+		path, _, _ := strings.Cut(href, "?")
+		needs := auth.Read
+		for _, page := range routes {
+			if page.Method != http.MethodGet || page.Permission == Public {
+				continue
+			}
+			if page.Path == path {
+				return page.Permission
+			}
+			if slices.EqualFunc(strings.Split(page.Path, "/"), strings.Split(path, "/"), fitsSegment) {
+				needs = page.Permission
+			}
+		}
+		return needs
+	}
+}
+
+func fitsSegment(pattern, segment string) bool {
+	return pattern == segment || strings.HasPrefix(pattern, ":")
 }

@@ -54,7 +54,7 @@ func (c *Console) smokeRunPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.show(views.SmokeRunPage(run, run.Outdated(tested, c.PublicURL)))
+	return r.show(views.SmokeRunPage(run, tested, run.Outdated(tested, c.PublicURL)))
 }
 
 func (c *Console) downloadEvidence(r *request) error {

@@ -105,15 +105,15 @@ func (c *Console) deliveryBody(r *request) error {
 	})
 }
 
-func (c *Console) reviewConflict(r *request) error {
+func (c *Console) reviewDelivery(r *request) error {
 	id := ident.Delivery(r.param("id"))
-	marked, err := journal.ReviewConflict(r.ctx, c.DB, r.actor, id, r.field("reason"))
+	marked, err := journal.Review(r.ctx, c.DB, r.actor, id, r.field("reason"))
 	switch {
 	case err != nil:
 		return err
 	case marked > 1:
-		return r.back("The conflict is marked as reviewed, with %s of it.", views.Plural(marked-1, "repeat", "repeats"))
+		return r.back("It is marked as reviewed, with %s of it.", views.Plural(marked-1, "repeat", "repeats"))
 	default:
-		return r.back("The conflict is marked as reviewed.")
+		return r.back("It is marked as reviewed.")
 	}
 }

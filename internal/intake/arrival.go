@@ -18,6 +18,10 @@ type arrival struct {
 	request *journal.Request
 	// revision is that of the cached source that the gate used, or 0 if it used none.
 	revision int64
+	// mentions gives those of the request. It is put off, so that a flood of forgeries past the budget is never read.
+	mentions func() []string
+	// signer is the secret under which it passed the gate, if it did.
+	signer *signingKey
 }
 
 func newArrival(from ident.Source, namespace event.Namespace, origin event.Origin, at time.Time) *arrival {

@@ -58,7 +58,10 @@ func (r *recorder) record(a *arrival, delivery *journal.Delivery) {
 		delivery.ID = ""
 		return
 	}
-	if a.request != nil && !r.kept[a.request.ID] {
+	if a.request != nil && !a.request.Withheld && !r.kept[a.request.ID] {
+		if a.mentions != nil && a.request.Mentions.V == nil {
+			a.request.Mentions.V = a.mentions()
+		}
 		r.kept[a.request.ID] = true
 		r.journal.Requests = append(r.journal.Requests, a.request)
 	}

@@ -3,6 +3,7 @@ package intake
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/mention"
 	"github.com/hookledger/hookledger/internal/value/text"
 )
 
@@ -32,7 +34,7 @@ func (s *keyedSource) admit(request *journal.Request, publicURL string, origin e
 	arrivals := make([]*arrival, len(items))
 	for place, item := range items {
 		next := newArrival(s.Name, signed.namespace, origin, at)
-		next.Delivery.Request, next.Delivery.Item = request.ID, new(place)
+		next.Delivery.Request, next.Delivery.Item, next.signer = request.ID, new(place), signed.key
 		switch {
 		case item.Malformed != nil:
 			next.endAtGate(item, event.RejectedMalformed, event.InvalidField, item.Malformed.Error())
@@ -54,6 +56,7 @@ type signature struct {
 	request   provider.Request
 	at        time.Time
 	namespace event.Namespace
+	key       *signingKey
 }
 
 // verify tries the secrets valid now or at first arrival, with the public URL of now or then.
@@ -71,7 +74,7 @@ func (s *keyedSource) verify(request *journal.Request, publicURL string, at time
 			}
 			signedAt, refusal := s.Format().Verify(sent, key.Text)
 			if refusal == nil {
-				return signature{request: sent, at: signedAt, namespace: s.namespaceOf(key)}, nil
+				return signature{request: sent, at: signedAt, namespace: s.namespaceOf(key), key: key}, nil
 			}
 			if first == nil {
 				first = refusal
@@ -88,7 +91,7 @@ func asSent(request *journal.Request, publicURL string) provider.Request {
 	return provider.Request{URL: strings.TrimRight(publicURL, "/") + request.Target, Header: request.Headers.V, Body: request.Body}
 }
 
-func (s *keyedSource) namespaceOf(key source.Secret) event.Namespace {
+func (s *keyedSource) namespaceOf(key *signingKey) event.Namespace {
 	if key.Purpose == source.Smoke {
 		return event.SandboxNamespace(key.Sandbox)
 	}
@@ -141,6 +144,22 @@ func (a *arrival) endAtGate(item event.Item, outcome event.Outcome, reason event
 	a.Delivery.ProviderEventID = text.Clip(item.ID, text.MaxIDBytes)
 	if item.Facts != nil {
 		a.Delivery.SubjectID = item.Facts.SubjectID()
+	}
+}
+
+// mentionsOf is nil where every part of the request has an event to be found by.
+func mentionsOf(request *journal.Request, arrivals []*arrival) func() []string {
+	if !slices.ContainsFunc(arrivals, func(a *arrival) bool { return a.Facts == nil }) {
+		return nil
+	}
+	return func() []string {
+		var keyed []string
+		for _, a := range arrivals {
+			if a.Facts != nil {
+				keyed = append(keyed, a.Delivery.ProviderEventID, a.Delivery.SubjectID)
+			}
+		}
+		return mention.In(request.Target, request.Body, keyed...)
 	}
 }
 

@@ -146,11 +146,15 @@ func (in *Intake) Receive(inbound Inbound) (Receipt, error) {
 		request.Headers.V = keptHeaders(inbound.Header, keyed.Format())
 		arrivals := keyed.admit(request, in.config.PublicURL, event.OriginProvider, receivedAt)
 		request.Refused = true
+		mentions := mentionsOf(request, arrivals)
 		for _, arrival := range arrivals {
-			arrival.request, arrival.revision = request, keyed.Revision
+			arrival.request, arrival.revision, arrival.mentions = request, keyed.Revision, mentions
 			request.Refused = request.Refused && arrival.Delivery.Outcome.Refused()
 		}
 		results, err := in.committer.submit(ctx, arrivals)
+		if err == nil && !request.Refused {
+			in.prove(ctx, arrivals[0].signer)
+		}
 		if !errors.Is(err, errStaleSource) {
 			return Receipt{Results: results, format: keyed.Format()}, err
 		}

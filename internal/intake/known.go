@@ -88,6 +88,7 @@ func look(ctx context.Context, q postgres.Querier, arrivals []*arrival) (known, 
 
 // open loads adoptions only where an ID is known in another namespace, which is rare.
 func open(ctx context.Context, q postgres.Querier, arrivals []*arrival, stored storedKeys, accounts map[ident.Account]account.Account) (known, error) {
+	stored.forgetErased(arrivals)
 	k := known{stored, slices.Collect(maps.Keys(accounts)), rules.Open(stored.Known, accounts)}
 	var shared []string
 	for _, a := range arrivals {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/rules"
+	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -98,14 +99,22 @@ func (in *Intake) ReplayMany(ctx context.Context, tx *postgres.Tx, actor audit.A
 		return nil, err
 	}
 	var recovered []ident.Request
+	var proved []source.SecretID
 	for _, replay := range replays {
 		for _, a := range replay.arrivals {
 			if !a.Delivery.Outcome.Refused() {
 				recovered = append(recovered, a.Delivery.Request)
+				// An old request says nothing of whether the provider still signs with a secret that is on its way out.
+				if a.signer.ExpiresAt == nil {
+					proved = append(proved, a.signer.ID)
+				}
 			}
 		}
 	}
 	if err := journal.MarkRecovered(ctx, tx, distinct(recovered)); err != nil {
+		return nil, err
+	}
+	if err := source.Prove(ctx, tx, distinct(proved)...); err != nil {
 		return nil, err
 	}
 	before, err := countRows(ctx, tx, replays)

@@ -3,6 +3,7 @@ package intake
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -18,7 +19,24 @@ import (
 // keyedSource is a source with its secrets opened.
 type keyedSource struct {
 	source.Source
-	keys []source.Secret
+	keys []*signingKey
+}
+
+// signingKey is a secret, and whether this copy of the source has seen a real request pass under it.
+type signingKey struct {
+	source.Secret
+	proved atomic.Bool
+}
+
+// prove records that the secret works. Each change of the source makes a new copy, so that is shown anew after each.
+func (in *Intake) prove(ctx context.Context, key *signingKey) {
+	if key.Purpose != source.Signing || key.proved.Load() || key.proved.Swap(true) {
+		return
+	}
+	if err := source.Prove(ctx, in.config.DB, key.ID); err != nil {
+		key.proved.Store(false)
+		in.config.Log.Warn("that a secret works was not recorded", "source", key.Source, "error", err)
+	}
 }
 
 // loadKeyed reads the source before its keys, so that the keys are never older than the revision says.
@@ -28,7 +46,11 @@ func loadKeyed(ctx context.Context, q postgres.Querier, box *secret.Box, name id
 		return nil, err
 	}
 	keys, err := source.Keys(ctx, q, box, name, since)
-	return &keyedSource{Source: found, keys: keys}, err
+	keyed := &keyedSource{Source: found}
+	for _, key := range keys {
+		keyed.keys = append(keyed.keys, &signingKey{Secret: key})
+	}
+	return keyed, err
 }
 
 // sourceCache spares each request a query. It needs no expiry: the transaction

@@ -74,6 +74,15 @@ func (w *wanted) addEvent(a *arrival) {
 	if message.Alias != "" {
 		w.messageIDs = append(w.messageIDs, message.Alias)
 	}
+	// A key that holds the outside address has another spelling once that person is erased.
+	if veiled := message.Veil(a.Delivery.ProviderEventID); veiled != a.Delivery.ProviderEventID {
+		w.eventIDs, w.retriedIDs = append(w.eventIDs, veiled), append(w.retriedIDs, veiled)
+	}
+	for _, key := range []string{message.ID, message.Alias} {
+		if veiled := message.Veil(key); veiled != key {
+			w.messageIDs = append(w.messageIDs, veiled)
+		}
+	}
 	if named == "" || a.Delivery.Origin == event.OriginReconciliation {
 		w.own, w.unnamedIDs = append(w.own, own), append(w.unnamedIDs, message.ID)
 	}

@@ -63,7 +63,7 @@ func Of(ctx context.Context, q postgres.Querier, publicURL string, name ident.So
 		}
 	}
 	newest := func(outcome event.Outcome, condition string) string {
-		return `(SELECT max(id) FROM (` + recent("$1", "'"+string(outcome)+"'") + `) d WHERE ` + condition + `)`
+		return `(SELECT max(id) FROM (` + recent("$1", outcome, "true") + `) d WHERE ` + condition + `)`
 	}
 	e.real, err = postgres.Get[traffic](ctx, q, `SELECT `+
 		newest(event.Accepted, "true")+` AS accepted, `+
@@ -71,7 +71,7 @@ func Of(ctx context.Context, q postgres.Querier, publicURL string, name ident.So
 		newest(event.Duplicate, "signal = 'message_id'")+` AS same_subject, `+
 		newest(event.RejectedSignature, "true")+` AS bad_signature, `+
 		newest(event.RejectedWindow, "true")+` AS out_of_window,
-		(SELECT ev.id FROM (`+recent("$1", "'accepted'")+`) d JOIN events ev ON ev.id = d.event
+		(SELECT ev.id FROM (`+recent("$1", event.Accepted, "true")+`) d JOIN events ev ON ev.id = d.event
 		WHERE coalesce((SELECT entry FROM messages WHERE id = ev.message), (SELECT entry FROM payments WHERE id = ev.payment)) IS NOT NULL
 		ORDER BY ev.message IS NULL, d.id DESC LIMIT 1) AS replayable`, name)
 	return Report{Summary: e.Summary, Source: found, Answers: e.answers(), Replayable: e.real.Replayable}, err
@@ -100,7 +100,7 @@ func (e evidence) answers() []Answer {
 		e.answer("Are signature failures and window rejections counted apart from duplicates?",
 			e.steps(smoke.StepStale, smoke.StepTampered, smoke.StepCounters), e.refusals()),
 		e.answer("Is the smoke test green, and has a real, already debited event been replayed with no second row?",
-			e.smokeTest(), e.realReplay()),
+			e.smokeTest(), e.realReplay(), e.presentSecret()),
 	}
 	if !e.CountsAssumed {
 		return answers
@@ -181,5 +181,12 @@ func (e evidence) realReplay() []Proof {
 	if e.RealReplay == "" {
 		return []Proof{{Text: "No real event has been replayed. The smoke test's own key cannot show that the source's real secret works."}}
 	}
-	return seen(e.RealReplay, "A real event passed the gate again under the real secret, and added no row.")
+	return seen(e.RealReplay, "A real event passed the gate again, and added no row.")
+}
+
+func (e evidence) presentSecret() []Proof {
+	if e.SecretProved {
+		return []Proof{{Holds: true, Text: "A real event has passed under a secret that is active now."}}
+	}
+	return []Proof{{Text: "No real event has passed under an active secret since the last one was added. It may be mistyped, or there is none."}}
 }

@@ -2,16 +2,20 @@ package readiness_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookledger/hookledger/internal/assure/incident"
 	"github.com/hookledger/hookledger/internal/assure/readiness"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/intake/provider/standard"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/secret"
 )
 
 // answers spells the six as Y and n, and checks that the summary agrees with them.
@@ -62,6 +66,7 @@ func TestASourceIsADraftUntilAllSixAreYes(t *testing.T) {
 	assert.Equal(t, "YYnYnn", now(), "a new secret makes the run stale")
 
 	app.Smoke(hook.Name())
+	replay(t, app, debited)
 	app.PostAgain("m1")
 	_, err = incident.Detect(t.Context(), app.DB)
 	require.NoError(t, err)
@@ -78,4 +83,67 @@ func TestAPaymentSourceNeedsACreditedEventReplayed(t *testing.T) {
 	assert.Equal(t, "YYYYYn", answers(t, app, app.URL, stripe.Name()))
 	replay(t, app, credited)
 	assert.Equal(t, "YYYYYY", answers(t, app, app.URL, stripe.Name()))
+}
+
+func TestReadyMeansUnderAPresentSecret(t *testing.T) {
+	t.Parallel()
+	app, ctx := apptest.Start(t), t.Context()
+	app.Account(apptest.Acme)
+	hook := app.Source("hook", "standard")
+	sixth := func() bool {
+		app.Smoke(hook.Name())
+		return answers(t, app, app.URL, hook.Name()) == "YYYYYY"
+	}
+	rotate := func(to secret.Text, overlap time.Duration) {
+		_, err := source.AddSecret(ctx, app.DB, app.Box, apptest.Actor, hook.Name(), source.Rotation{Secret: to, Overlap: &overlap})
+		require.NoError(t, err)
+	}
+	debited := hook.Deliver(apptest.Message("e1", "m1", event.Sent)).Event
+	replay(t, app, debited)
+	require.True(t, sixth())
+
+	for _, overlap := range []time.Duration{time.Hour, 0} {
+		rotate("", overlap)
+		replay(t, app, debited)
+		require.False(t, sixth(), "a mistyped secret, and an old request that passes under the old one")
+	}
+	require.Equal(t, event.RejectedSignature, hook.Deliver(apptest.Message("e2", "m2", event.Sent)).Outcome)
+	rotate(secret.Text(hook.Verifying), 0)
+	require.False(t, sixth())
+	hook.Deliver(apptest.Message("e2", "m2", event.Sent))
+	require.True(t, sixth())
+
+	secrets, err := source.Secrets(ctx, app.DB, hook.Name())
+	require.NoError(t, err)
+	require.NoError(t, source.RevokeSecret(ctx, app.DB, apptest.Actor, hook.Name(), secrets[0].ID))
+	require.False(t, sixth(), "no secret is active")
+}
+
+func TestReleasedAndRecoveredEventsCount(t *testing.T) {
+	t.Parallel()
+	app, ctx := apptest.Start(t), t.Context()
+	released, recovered := app.Source("released", "standard"), app.Source("recovered", "standard")
+	released.Deliver(apptest.Message("e1", "m1", event.Sent))
+	right := standard.Provider{}.NewKey()
+	recovered.Key = right.Signing
+	refused := recovered.Deliver(apptest.Message("e2", "m2", event.Sent))
+	app.Account(apptest.Acme)
+	_, err := source.AddSecret(ctx, app.DB, app.Box, apptest.Actor, recovered.Name(), source.Rotation{Secret: right.Verifying})
+	require.NoError(t, err)
+	_, err = app.Intake.ReplayDelivery(ctx, apptest.Actor, refused.Delivery, "the secret is right now")
+	require.NoError(t, err)
+	app.AwaitCount(2, "entries")
+
+	health, err := journal.SourceHealth(ctx, app.DB)
+	require.NoError(t, err)
+	for _, name := range []ident.Source{released.Name(), recovered.Name()} {
+		require.NotNil(t, health[name].LastAccepted, name)
+		require.Equal(t, 1, health[name].Recovered, name)
+		report, err := readiness.Of(ctx, app.DB, app.URL, name)
+		require.NoError(t, err)
+		require.True(t, report.Answers[0].Yes, name)
+		replay(t, app, report.Replayable)
+		app.Smoke(name)
+		require.Equal(t, "YYYYYY", answers(t, app, app.URL, name))
+	}
 }

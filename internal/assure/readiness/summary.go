@@ -9,10 +9,12 @@ import (
 	"github.com/hookledger/hookledger/internal/assure/smoke"
 	"github.com/hookledger/hookledger/internal/assure/verify"
 	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
@@ -36,7 +38,9 @@ type Summary struct {
 	Outdated      string
 	OpenIncidents int
 	// RealReplay is the delivery made by a forced replay of a real event that had its entry already, and got no second.
-	RealReplay    ident.Delivery
+	RealReplay ident.Delivery
+	// SecretProved is set where a real request has passed under a secret that is active now, since the last one was added.
+	SecretProved  bool
 	MissingGuards []verify.Guard
 	// CountsAssumed is set where recent debits are still priced as one segment for want of a count, and nothing is about to tell it.
 	CountsAssumed bool
@@ -44,7 +48,7 @@ type Summary struct {
 
 // Ready is true when all six questions have a yes, and its debits do not stay assumed.
 func (s Summary) Ready() bool {
-	return s.Smoke == Green && s.RealReplay != "" && s.OpenIncidents == 0 && len(s.MissingGuards) == 0 && !s.CountsAssumed
+	return s.Smoke == Green && s.RealReplay != "" && s.SecretProved && s.OpenIncidents == 0 && len(s.MissingGuards) == 0 && !s.CountsAssumed
 }
 
 // Summaries sums up the named sources, or all of them, in two queries.
@@ -57,6 +61,7 @@ func Summaries(ctx context.Context, q postgres.Querier, publicURL string, names 
 		RunSettings   time.Time      `db:"run_settings"`
 		OpenIncidents int            `db:"open_incidents"`
 		RealReplay    ident.Delivery `db:"real_replay"`
+		SecretProved  bool           `db:"secret_proved"`
 		CountsAssumed bool           `db:"counts_assumed"`
 	}
 	// A credited payment stands in for a debit only where the source's recent traffic has no messages.
@@ -68,15 +73,14 @@ func Summaries(ctx context.Context, q postgres.Querier, publicURL string, names 
 			WHERE source = s.name AND NOT sandbox AND outcome = 'duplicate' AND CASE
 				WHEN inbox_rows_after > 0 THEN (debits_before, debits_after, inbox_rows_before, inbox_rows_after) = (1, 1, 1, 1)
 				ELSE (SELECT entry FROM payments WHERE id = (SELECT payment FROM events WHERE id = r.event)) IS NOT NULL
-					AND NOT EXISTS (SELECT FROM (`+recent("s.name", "'accepted'")+`) d WHERE (SELECT message FROM events WHERE id = d.event) IS NOT NULL)
+					AND NOT EXISTS (SELECT FROM (`+recent("s.name", event.Accepted, "true")+`) d WHERE (SELECT message FROM events WHERE id = d.event) IS NOT NULL)
 				END
 			ORDER BY delivery DESC LIMIT 1) AS real_replay,
+			coalesce((SELECT max(proved_at) >= max(created_at) FROM source_secrets
+			WHERE source = s.name AND purpose = 'signing' AND revoked_at IS NULL AND coalesce(expires_at > now(), true)), false) AS secret_proved,
 			EXISTS (
-				SELECT FROM (
-					SELECT event FROM deliveries WHERE source = s.name AND outcome = 'accepted' AND origin = 'provider' AND id < CASE
-						WHEN s.provider = ANY ($2) AND NOT EXISTS (
-							SELECT FROM readback_keys LEFT JOIN readbacks USING (source) WHERE source = s.name AND alarming IS NOT true) THEN $3 ELSE $4 END
-					ORDER BY id DESC LIMIT 200) d
+				SELECT FROM (`+recent("s.name", event.Accepted, `id < CASE WHEN s.provider = ANY ($2) AND NOT EXISTS (
+					SELECT FROM readback_keys LEFT JOIN readbacks USING (source) WHERE source = s.name AND alarming IS NOT true) THEN $3 ELSE $4 END`)+`) d
 				JOIN events ev ON ev.id = d.event JOIN messages m ON m.id = ev.message JOIN entries e ON e.id = m.entry
 				WHERE `+ledger.StillAssumed+` AND (SELECT refunded_by FROM standing(e.id)) IS NULL) AS counts_assumed
 		FROM sources s LEFT JOIN LATERAL (
@@ -91,7 +95,7 @@ func Summaries(ctx context.Context, q postgres.Querier, publicURL string, names 
 	for _, row := range rows {
 		summary := Summary{
 			Source: row.Name, Smoke: Missing, Run: row.Run, OpenIncidents: row.OpenIncidents, RealReplay: row.RealReplay, MissingGuards: missing,
-			CountsAssumed: row.CountsAssumed,
+			SecretProved: row.SecretProved, CountsAssumed: row.CountsAssumed,
 		}
 		if row.Run != "" {
 			summary.Smoke = SmokeState(row.Result)
@@ -117,10 +121,16 @@ func readBackers() (names []provider.Name) {
 	return names
 }
 
-// recent selects the newest deliveries that a provider sent with one outcome. The bound keeps a search among them quick.
-func recent(source, outcome string) string {
-	return `SELECT id, event, signal FROM deliveries
-		WHERE source = ` + source + ` AND outcome = ` + outcome + ` AND origin = 'provider' ORDER BY id DESC LIMIT 200`
+// recent selects the newest deliveries that a provider sent with one outcome, and for accepted
+// the released and recovered ones too. The bound keeps a search among them quick.
+func recent(source string, outcome event.Outcome, condition string) string {
+	origins := `'{provider}'::text[]`
+	if outcome == event.Accepted {
+		origins = journal.Real
+	}
+	return `SELECT run.id, run.event, run.signal FROM unnest(` + origins + `) each_origin, LATERAL (
+		SELECT id, event, signal FROM deliveries WHERE source = ANY (ARRAY[` + source + `::text]) AND outcome = '` + string(outcome) + `'
+			AND origin = each_origin AND ` + condition + ` ORDER BY source DESC, id DESC LIMIT 200) run`
 }
 
 // SmokeProblem says in a phrase why the smoke test does not vouch for the source, or "" if it does.

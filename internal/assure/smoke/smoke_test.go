@@ -158,6 +158,7 @@ func TestAPausedSourceIsRedAndKeepsNoHeldEvent(t *testing.T) {
 	t.Parallel()
 	app := apptest.Start(t)
 	name := app.Source("hook", "standard").Name()
+	alerts := app.WatchAlerts()
 	var requests atomic.Int32
 	pausing := proxy(t, app, func(r *http.Request) {
 		if requests.Add(1) == 3 {
@@ -173,6 +174,7 @@ func TestAPausedSourceIsRedAndKeepsNoHeldEvent(t *testing.T) {
 	assert.Contains(t, before.Cause, "The source is paused (maintenance)")
 	assert.Zero(t, app.Count(`holds`))
 	assert.Zero(t, app.Count(`events WHERE state = 'held'`))
+	assert.Empty(t, alerts())
 }
 
 func TestDamageBehindGoodRepliesIsRed(t *testing.T) {

@@ -110,7 +110,12 @@ func (t *trial) keep(ctx context.Context) (kept Run, err error) {
 	err = postgres.InTx(ctx, t.DB, "keeping smoke run "+t.run.ID.String(), func(tx *postgres.Tx) error {
 		kept, err = postgres.Get[Run](ctx, tx,
 			postgres.InsertRows[Run]("smoke_runs", "$1")+`RETURNING `+postgres.Columns[Run](), postgres.Rows([]Run{t.run}))
-		if err == nil && kept.Result == Red {
+		if err != nil {
+			return err
+		}
+		// Staff know of a pause, which is all that such a run shows.
+		now, err := source.Get(ctx, tx, kept.Source)
+		if err == nil && kept.Result == Red && !t.source.Paused && !now.Paused {
 			err = outbox.Raise(ctx, tx, outbox.Alert{
 				Type: outbox.SmokeRed, Subject: kept.ID.String(), Source: kept.Source, Path: "/smoke/" + kept.ID.String(),
 				Summary: fmt.Sprintf("The smoke test of the source %s is red. %s", kept.Source, kept.Cause),

@@ -59,6 +59,8 @@ type Message struct {
 	// Statuses is every status heard so far, in order of arrival.
 	Statuses  postgres.JSON[[]event.Status] `db:"statuses" json:"statuses"`
 	ErrorCode string                        `db:"error_code" json:"error_code"`
+	// Failure is what that code means, where we know. FailureReason is for showing.
+	Failure event.Failure `db:"failure" json:"failure"`
 
 	Billing Billing                     `db:"billing" json:"billing"`
 	Terms   postgres.JSON[*event.Terms] `db:"terms" json:"terms,omitzero"`

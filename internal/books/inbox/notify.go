@@ -14,20 +14,22 @@ import (
 // CustomerMessage is all that a customer may see of a message. It is an
 // allow-list: nothing here may name a provider or come from its vocabulary.
 type CustomerMessage struct {
-	ID          ident.Message        `json:"id"`
-	Account     ident.Account        `json:"account"`
-	Event       ident.Event          `json:"event"`
-	Thread      ident.Thread         `json:"thread"`
-	Direction   event.Direction      `json:"direction"`
-	Channel     event.Channel        `json:"channel"`
-	From        address.Address      `json:"from"`
-	To          address.Address      `json:"to"`
-	Status      event.Status         `json:"status"`
-	Text        string               `json:"text"`
-	TextErased  bool                 `json:"text_erased"`
-	Attachments []CustomerAttachment `json:"attachments"`
-	Entry       ident.Entry          `json:"entry"`
-	OccurredAt  time.Time            `json:"occurred_at"`
+	ID        ident.Message   `json:"id"`
+	Account   ident.Account   `json:"account"`
+	Event     ident.Event     `json:"event"`
+	Thread    ident.Thread    `json:"thread"`
+	Direction event.Direction `json:"direction"`
+	Channel   event.Channel   `json:"channel"`
+	From      address.Address `json:"from"`
+	To        address.Address `json:"to"`
+	Status    event.Status    `json:"status"`
+	// FailureReason is null unless the message failed.
+	FailureReason *event.Failure       `json:"failure_reason"`
+	Text          string               `json:"text"`
+	TextErased    bool                 `json:"text_erased"`
+	Attachments   []CustomerAttachment `json:"attachments"`
+	Entry         ident.Entry          `json:"entry"`
+	OccurredAt    time.Time            `json:"occurred_at"`
 }
 
 // CustomerAttachment leaves out the URL and the media ID, which are the provider's.
@@ -41,10 +43,14 @@ func (m Message) ForCustomer() CustomerMessage {
 	for i, attachment := range m.Attachments.V {
 		attachments[i].ContentType = attachment.ContentType
 	}
+	var failure *event.Failure
+	if reason := m.FailureReason(); reason != "" {
+		failure = &reason
+	}
 	return CustomerMessage{
 		ID: m.ID, Account: m.Account, Event: m.Event, Thread: m.Thread, Direction: m.Direction, Channel: m.Channel,
 		From: m.From(), To: m.To(), Status: m.Status, Text: m.Text, TextErased: m.TextErased, Attachments: attachments,
-		Entry: m.Entry, OccurredAt: m.OccurredAt.UTC(),
+		FailureReason: failure, Entry: m.Entry, OccurredAt: m.OccurredAt.UTC(),
 	}
 }
 

@@ -75,6 +75,7 @@ func update(ctx context.Context, tx *postgres.Tx, changes Changes) error {
 				text = CASE WHEN stored.text_erased THEN stored.text ELSE changed.text END,
 				attachments = CASE WHEN stored.text_erased THEN stored.attachments ELSE changed.attachments END,
 				channel = changed.channel, segments = changed.segments, status = changed.status, statuses = changed.statuses, error_code = changed.error_code,
+				failure = changed.failure,
 				billing = changed.billing, terms = changed.terms, price = changed.price, event = changed.event, entry = changed.entry,
 				debited_at = changed.debited_at, cost = changed.cost, cost_currency = changed.cost_currency, other_amount = changed.other_amount
 			FROM json_populate_recordset(NULL::messages, $1) changed WHERE stored.id = changed.id
@@ -83,15 +84,20 @@ func update(ctx context.Context, tx *postgres.Tx, changes Changes) error {
 	if err != nil || len(changes.LeftThreads) == 0 {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, `
+	return leaveThreads(ctx, tx, changes.LeftThreads)
+}
+
+// leaveThreads mends the threads that messages have moved out of, and removes those that are empty.
+func leaveThreads(ctx context.Context, tx *postgres.Tx, left []ident.Thread) error {
+	_, err := tx.ExecContext(ctx, `
 		WITH remaining AS (
 			SELECT left_thread, (SELECT max(id) FROM messages WHERE thread = left_thread) AS last_message
-			FROM unnest($1::text[]) left_thread
+			FROM (SELECT DISTINCT unnest($1::text[])) threads_left (left_thread)
 		), emptied AS (
 			DELETE FROM threads USING remaining WHERE id = left_thread AND remaining.last_message IS NULL
 		)
 		UPDATE threads SET last_message = remaining.last_message
-		FROM remaining WHERE id = left_thread AND remaining.last_message IS NOT NULL`, postgres.Array(changes.LeftThreads))
+		FROM remaining WHERE id = left_thread AND remaining.last_message IS NOT NULL`, postgres.Array(left))
 	return err
 }
 

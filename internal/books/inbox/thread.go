@@ -16,9 +16,8 @@ type Thread struct {
 	Account ident.Account   `db:"account"`
 	Own     address.Address `db:"own_address"`
 	Outside address.Address `db:"outside_address"`
-	// Last is its newest message.
-	Last Message `db:"-"`
-
+	// Last is its newest message by when they happened, and LastID the one that was filed last.
+	Last   Message       `db:"-"`
 	LastID ident.Message `db:"last_message"`
 }
 
@@ -39,13 +38,14 @@ var selectThreads = postgres.SelectFrom[Thread]("threads")
 // GetThread returns one thread.
 func GetThread(ctx context.Context, q postgres.Querier, id ident.Thread) (Thread, error) {
 	thread, err := postgres.Find[Thread](ctx, q, "thread", selectThreads+`WHERE id = $1`, id)
+	threads := []Thread{thread}
 	if err == nil {
-		thread.Last, err = Get(ctx, q, thread.LastID)
+		err = loadLast(ctx, q, threads)
 	}
-	return thread, err
+	return threads[0], err
 }
 
-// ListThreads returns a page of customers' threads, by their last message, newest first.
+// ListThreads returns a page of customers' threads, the one with the last filed message first.
 func ListThreads(ctx context.Context, q postgres.Querier, filter ThreadFilter, page query.Page) (query.List[Thread], error) {
 	after, err := query.After[ident.Message](page)
 	if err != nil {
@@ -81,18 +81,14 @@ func ListThreads(ctx context.Context, q postgres.Querier, filter ThreadFilter, p
 }
 
 func loadLast(ctx context.Context, q postgres.Querier, threads []Thread) error {
-	ids, places := make([]ident.Message, len(threads)), map[ident.Message]int{}
+	ids := make([]ident.Thread, len(threads))
 	for i, thread := range threads {
-		ids[i], places[thread.LastID] = thread.LastID, i
+		ids[i] = thread.ID
 	}
-	messages, err := postgres.Select[Message](ctx, q, selectMessages+`WHERE id = ANY ($1)`, postgres.Array(ids))
-	for _, message := range messages {
-		threads[places[message.ID]].Last = message
+	last, err := postgres.SelectBy(ctx, q, func(m Message) ident.Thread { return m.Thread }, selectMessages+`WHERE id = ANY (ARRAY(
+		SELECT (SELECT id FROM messages WHERE thread = each_thread`+ByOccurred.sql()+`LIMIT 1) FROM unnest($1::text[]) each_thread))`, postgres.Array(ids))
+	for i, thread := range threads {
+		threads[i].Last = last[thread.ID]
 	}
 	return err
-}
-
-// ParseFilter reads "text", for a search within the thread.
-func (t Thread) ParseFilter(r *query.Reader) Filter {
-	return Filter{Thread: t.ID, Text: r.Text("text")}
 }

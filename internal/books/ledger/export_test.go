@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hookledger/hookledger/internal/books/ledger"
+	exports "github.com/hookledger/hookledger/internal/platform/export"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
 	"github.com/hookledger/hookledger/internal/testkit/pgtest"
@@ -71,7 +72,7 @@ func TestExportsAreBounded(t *testing.T) {
 	export := func(out io.Writer) error { return ledger.Export(t.Context(), b.DB, out, sheet.CSV, ledger.Filter{}) }
 	started, release := make(chan struct{}), make(chan struct{})
 	var stalled errgroup.Group
-	for range ledger.MaxExports {
+	for range exports.MaxRunning {
 		stalled.Go(func() error { return export(&interrupted{meanwhile: func() { started <- struct{}{}; <-release }}) })
 		<-started
 	}

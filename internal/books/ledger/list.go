@@ -36,12 +36,22 @@ type Row struct {
 	// Corrected sums a debit's corrections, and NetSegments is its count after them.
 	Corrected   money.Amount `db:"corrected" json:"corrected,omitzero"`
 	NetSegments int          `db:"net_segments" json:"net_segments"`
+	// LinkedElsewhere is set where Linked is another account's, as after a payment has moved.
+	LinkedElsewhere bool `db:"linked_elsewhere" json:"linked_elsewhere,omitempty"`
 	// StillAssumed is set while nothing has told a debit's count.
 	StillAssumed bool `db:"still_assumed" json:"still_assumed"`
 }
 
 // Net is the amount that stands: a debit's after its corrections, and any other entry's own.
 func (r Row) Net() money.Amount { return r.Amount.Add(r.Corrected) }
+
+// OwnLinked is Linked, for a customer's eyes.
+func (r Row) OwnLinked() ident.Entry {
+	if r.LinkedElsewhere {
+		return ""
+	}
+	return r.Linked
+}
 
 // selectRows reads Rows from entries, which is that table or a part of it.
 func selectRows(entries string) string {
@@ -52,6 +62,7 @@ func selectRows(entries string) string {
 			coalesce(m.own_address, '') AS own_address, coalesce(m.outside_address, '') AS outside_address,
 			coalesce(m.status, '') AS status, m.other_amount, ` + CostSQL + ` AS cost, s.refunded_by,
 			CASE e.kind WHEN 'debit' THEN s.corrected ELSE 0 END AS corrected, ` + StillAssumed + ` AS still_assumed,
+			e.linked IS NOT NULL AND EXISTS (SELECT FROM entries WHERE id = e.linked AND account <> e.account) AS linked_elsewhere,
 			coalesce((SELECT segments FROM entries WHERE id = s.repriced_by), e.segments) AS net_segments
 		FROM ` + entries + ` e CROSS JOIN standing(e.id) s
 		LEFT JOIN events v ON v.id = e.event

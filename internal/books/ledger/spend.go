@@ -45,7 +45,8 @@ func SpendByCorridor(ctx context.Context, q postgres.Querier, id ident.Account, 
 	}](ctx, q, `
 		SELECT m.direction, m.channel,
 			CASE WHEN e.linked IS NULL THEN e.rate_prefix ELSE (SELECT rate_prefix FROM entries WHERE id = e.linked) END AS prefix,
-			CASE WHEN starts_with(m.outside_address, '+') THEN substr(m.outside_address, 2, 3) ELSE '' END AS "leading",
+			CASE WHEN starts_with(m.outside_address, '+') THEN substr(m.outside_address, 2, 3)
+				WHEN starts_with(m.outside_address, 'erased-') THEN left(split_part(m.outside_address, '-', 4), 3) ELSE '' END AS "leading",
 			count(*) FILTER (WHERE e.kind = 'debit') AS messages,
 			coalesce(sum(coalesce((SELECT segments FROM entries, standing(e.id) WHERE id = repriced_by), e.segments)) FILTER (WHERE e.kind = 'debit'), 0) AS segments,
 			coalesce(-sum(e.amount) FILTER (WHERE e.kind = 'debit'), 0) AS debited,

@@ -8,6 +8,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/platform/export"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
@@ -65,12 +66,12 @@ func ParseReader(r *query.Reader) Reader {
 
 var statementColumns = []sheet.Field[Row]{
 	postedAtColumn, descriptionColumn, sheet.TextField("sender", Row.Sender), recipientColumn, channelColumn, segmentsColumn, rateColumn,
-	amountColumn, currencyColumn, balanceColumn, accountColumn, kindColumn, idColumn, messageColumn, linkedColumn,
+	amountColumn, currencyColumn, balanceColumn, accountColumn, kindColumn, idColumn, messageColumn, ownLinkedColumn,
 }
 
 // ExportStatement writes a period's entries, oldest first, between lines of the kinds opening_balance and closing_balance.
 func ExportStatement(ctx context.Context, db *sqlx.DB, out io.Writer, format sheet.Format, id ident.Account, window query.Window, reader Reader) error {
-	columns, asker := statementColumns, staff
+	columns, asker := statementColumns, export.Staff
 	switch reader {
 	case Staff:
 		columns = staffColumns
@@ -78,7 +79,7 @@ func ExportStatement(ctx context.Context, db *sqlx.DB, out io.Writer, format she
 		asker = id
 	case StaffForCustomer:
 	}
-	return exportSnapshot(ctx, db, out, format, columns, asker, func(tx *postgres.Tx, add func(Row) error) error {
+	return export.Snapshot(ctx, db, out, format, columns, asker, func(tx *postgres.Tx, add func(Row) error) error {
 		statement, err := statementBalances(ctx, tx, id, window)
 		if err != nil {
 			return err

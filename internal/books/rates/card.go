@@ -45,7 +45,7 @@ func NewCard(rates ...Rate) Card {
 func LoadCard(ctx context.Context, q postgres.Querier, accounts []ident.Account, outside []address.Address) (Card, error) {
 	prefixes := map[string]bool{}
 	for _, number := range outside {
-		digits := digitsOf(number)
+		digits := number.Leading()
 		for length := range len(digits) + 1 {
 			prefixes[digits[:length]] = true
 		}
@@ -58,19 +58,11 @@ func LoadCard(ctx context.Context, q postgres.Querier, accounts []ident.Account,
 	return NewCard(rates...), err
 }
 
-// digitsOf is what prefixes are matched against. A WhatsApp user ID has only its country's calling code.
-func digitsOf(outside address.Address) string {
-	if digits := outside.Digits(); digits != "" {
-		return digits
-	}
-	return outside.CallingCode()
-}
-
 // Find returns the rate for a usage. Without one, the reason says whether the
 // corridor is priced only in other currencies, or not at all.
 func (c Card) Find(usage Usage) (Rate, event.Reason) {
 	missing := event.NoRate
-	for _, rate := range c.ranked(usage, digitsOf(usage.Outside), usage.Outside.Country) {
+	for _, rate := range c.ranked(usage, usage.Outside.Leading(), usage.Outside.Country) {
 		if rate.Currency == usage.Currency {
 			return rate, ""
 		}

@@ -53,7 +53,7 @@ func Check(ctx context.Context, q postgres.Querier, usage Usage) (verdict Verdic
 	}
 	card, err := LoadCard(ctx, q, []ident.Account{usage.Account}, []address.Address{usage.Outside})
 	verdict.Usage = usage
-	for _, rate := range card.ranked(usage, digitsOf(usage.Outside), usage.Outside.Country) {
+	for _, rate := range card.ranked(usage, usage.Outside.Leading(), usage.Outside.Country) {
 		if rate.Currency == usage.Currency {
 			verdict.Fitting = append(verdict.Fitting, rate)
 		} else {

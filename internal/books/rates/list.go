@@ -6,7 +6,10 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/jmoiron/sqlx"
+
 	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/platform/export"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
@@ -39,6 +42,8 @@ type Filter struct {
 	Currency money.Currency
 	// State must be Past to find the rates that were removed.
 	State State
+	// ForCustomer makes it all that prices Account, and no rate of the past unless State asks.
+	ForCustomer bool
 }
 
 // States lists every state.
@@ -67,12 +72,12 @@ func parseSoughtPrefix(text string) (string, error) {
 	return parsePrefix(text)
 }
 
-func (f Filter) where(now time.Time) *postgres.Where {
+func (f Filter) where(ctx context.Context, q postgres.Querier, now time.Time) (*postgres.Where, error) {
 	var where postgres.Where
 	where.And(account.OutsideSandboxes("account"))
 	where.AndIf(f.Card == DefaultCard, "account = ''")
 	where.AndIf(f.Card == AccountCards, "account <> ''")
-	where.AndIf(f.Account != "", "account = ?", f.Account)
+	where.AndIf(f.Account != "" && !f.ForCustomer, "account = ?", f.Account)
 	where.AndIf(f.Direction != "", "direction = ?", f.Direction)
 	where.AndIf(f.Channel != "", folded("channel")+" = ?", fold(f.Channel))
 	where.AndIf(f.Prefix != "", "starts_with(prefix, ?) OR (starts_with(?, prefix) AND country IN ('', ?))", f.Prefix, f.Prefix, countryOfPrefix(f.Prefix))
@@ -83,7 +88,10 @@ func (f Filter) where(now time.Time) *postgres.Where {
 	where.AndIf(f.State == Past, "ends <= ?", now)
 	where.AndIf(f.State == Present, "coalesce(starts <= ?, true) AND coalesce(ends > ?, true)", now, now)
 	where.AndIf(f.State == Future, "starts > ?", now)
-	return &where
+	if f.ForCustomer {
+		return &where, f.customersOwn(ctx, q, &where, now)
+	}
+	return &where, nil
 }
 
 // Listed is a rate with the end of its time.
@@ -119,7 +127,11 @@ func Get(ctx context.Context, q postgres.Querier, id int64) (Listed, error) {
 
 // List returns a page of rates, newest first.
 func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Page) (query.List[Listed], error) {
-	return query.Newest(ctx, q, selectListed, filter.where(time.Now()), "id", page, func(r Listed) int64 { return r.ID })
+	where, err := filter.where(ctx, q, time.Now())
+	if err != nil {
+		return query.List[Listed]{}, err
+	}
+	return query.Newest(ctx, q, selectListed, where, "id", page, func(r Listed) int64 { return r.ID })
 }
 
 func exportFields(now time.Time) []sheet.Field[Listed] {
@@ -143,10 +155,16 @@ func exportFields(now time.Time) []sheet.Field[Listed] {
 }
 
 // Export writes the filter's rates as a file that can be edited and imported again.
-func Export(ctx context.Context, q postgres.Querier, out io.Writer, format sheet.Format, filter Filter) error {
-	now := time.Now()
-	return sheet.Export(out, format, exportFields(now), func(add func(Listed) error) error {
-		where := filter.where(now)
-		return query.Each(ctx, q, add, selectListed+where.SQL()+`ORDER BY `+corridorColumns+`, starts NULLS FIRST`, where.Args...)
+func Export(ctx context.Context, db *sqlx.DB, out io.Writer, format sheet.Format, filter Filter) error {
+	now, asker := time.Now(), export.Staff
+	if filter.ForCustomer {
+		asker = filter.Account
+	}
+	return export.Snapshot(ctx, db, out, format, exportFields(now), asker, func(tx *postgres.Tx, add func(Listed) error) error {
+		where, err := filter.where(ctx, tx, now)
+		if err != nil {
+			return err
+		}
+		return query.Each(ctx, tx, add, selectListed+where.SQL()+`ORDER BY `+corridorColumns+`, starts NULLS FIRST`, where.Args...)
 	})
 }

@@ -168,9 +168,9 @@ func TestAMistypedSecretIsCorrectedAndItsRefusalsRecovered(t *testing.T) {
 	replay = d.run(replay)
 	require.Equal(t, replay.Data.V.Preview, replay.Data.V.Report)
 	require.Equal(t, "9.6175", d.Balance(apptest.Acme))
-	left, err := journal.Recoverable(t.Context(), d.DB, "main")
+	left, err := journal.Recoverable(t.Context(), d.DB, "main", d.PublicURL)
 	require.NoError(t, err)
-	require.Equal(t, 1, left, "only the tampered request")
+	require.Zero(t, left, "the tampered request has been tried")
 
 	require.Equal(t, "57 replayed: 54 already applied, 1 held, 1 refused, 1 expired", d.run(d.preview(refusals)).Summary())
 	require.Equal(t, "9.6175", d.Balance(apptest.Acme))

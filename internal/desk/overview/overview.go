@@ -8,14 +8,10 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
-	"github.com/hookledger/hookledger/internal/assure/incident"
 	"github.com/hookledger/hookledger/internal/assure/smoke"
 	"github.com/hookledger/hookledger/internal/books/account"
-	"github.com/hookledger/hookledger/internal/books/payment"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/source"
-	"github.com/hookledger/hookledger/internal/monthend/outage"
-	"github.com/hookledger/hookledger/internal/monthend/readback"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -69,12 +65,9 @@ type Overview struct {
 	Counts  journal.OriginCounts
 	Series  []journal.Span
 	// Unkept counts the refusals of the period that went past their source's storage budget.
-	Unkept    []Unkept
-	Attention Attention
-	// Gaps are times in which no webhook could be taken, and that are not reconciled yet.
-	Gaps      []outage.Gap
-	ReadBacks map[ident.Source]readback.State
-	Steps     Steps
+	Unkept []Unkept
+	Attention
+	Steps Steps
 }
 
 // Unkept is how many of a source's refusals were counted but not stored.
@@ -85,18 +78,6 @@ type Unkept struct {
 
 // MostCounted is where a count of rows stops, so that a backlog cannot slow the page.
 const MostCounted = 10_000
-
-// Attention is what waits for staff now, whatever the filter.
-type Attention struct {
-	Held          int `db:"held"`
-	Conflicts     int `db:"conflicts"`
-	OpenIncidents int `db:"open_incidents"`
-	Overdrawn     int `db:"overdrawn"`
-	// AwaitingTerms leaves out the last minute's messages, whose terms are on their way.
-	AwaitingTerms int `db:"awaiting_terms"`
-	// WorthsDiffer is the payments from before the upgrade that wait for finance.
-	WorthsDiffer int
-}
 
 // Steps says which of an installation's first steps are done.
 type Steps struct {
@@ -131,27 +112,7 @@ func Load(ctx context.Context, db *sqlx.DB, filter Filter, now time.Time) (Overv
 		if err != nil {
 			return err
 		}
-		o.Attention, err = postgres.Get[Attention](ctx, tx, `
-			SELECT (SELECT count(*) FROM (SELECT FROM events WHERE state = 'held' AND `+event.OutsideSandboxes+` LIMIT $1) found) AS held,
-				(SELECT count(*) FROM (
-					SELECT FROM deliveries WHERE outcome = 'conflict' AND origin <> 'smoke' AND reviewed_at IS NULL LIMIT $1) found) AS conflicts,
-				(SELECT count(*) FROM (
-					SELECT FROM messages WHERE billing = 'awaiting_terms' AND filed_at < now() - interval '1 minute' AND `+event.OutsideSandboxes+`
-					LIMIT $1) found) AS awaiting_terms,
-				(SELECT count(*) FROM accounts WHERE balance < 0 AND NOT sandbox) AS overdrawn`, MostCounted)
-		if err != nil {
-			return err
-		}
-		if o.Attention.OpenIncidents, err = incident.CountOpen(ctx, tx); err != nil {
-			return err
-		}
-		if o.Attention.WorthsDiffer, err = payment.CountDiffering(ctx, tx); err != nil {
-			return err
-		}
-		if o.ReadBacks, err = readback.States(ctx, tx); err != nil {
-			return err
-		}
-		if o.Gaps, err = outage.Open(ctx, tx); err != nil {
+		if o.Attention, err = LoadAttention(ctx, tx, MostCounted); err != nil {
 			return err
 		}
 		o.Steps, err = postgres.Get[Steps](ctx, tx, `

@@ -33,7 +33,7 @@ func TestASmokeRunTicksOnlyItsOwnStep(t *testing.T) {
 	require.NoError(t, err)
 	loaded := load(t, app)
 	require.Equal(t, overview.Steps{Source: true, Smoke: true}, loaded.Steps)
-	require.Zero(t, loaded.Attention)
+	require.Zero(t, loaded.Held+loaded.Conflicts+loaded.OpenIncidents+loaded.Overdrawn+loaded.AwaitingTerms)
 	require.Zero(t, loaded.Counts[event.OriginProvider].Total()+loaded.Counts[event.OriginReplay].Total())
 
 	app.Account(apptest.Acme)

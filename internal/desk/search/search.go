@@ -13,6 +13,7 @@ import (
 
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/desk/story"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
@@ -36,8 +37,10 @@ type Results struct {
 	// Former were ours, and have no owner now.
 	Former  []address.Address
 	Threads query.List[inbox.Thread]
+	// Answers is of the threads' last messages.
+	Answers story.Answers
 	Events  query.List[journal.EventRow]
-	// Unkeyed state the text as their ID, but were refused, dropped or in conflict.
+	// Unkeyed state the text as an ID or a number, but were refused, dropped or in conflict.
 	Unkeyed []journal.Delivery
 	// Settled is set where an earlier system settled a message or payment with this ID.
 	Settled bool
@@ -107,9 +110,15 @@ func find(ctx context.Context, q postgres.Querier, text string) (r Results, err 
 	if r.Threads, err = inbox.ListThreads(ctx, q, inbox.ThreadFilter{Number: text}, query.First(Limit)); err != nil {
 		return r, err
 	}
-	r.Unkeyed, err = postgres.Select[journal.Delivery](ctx, q, journal.DeliveriesAmong(`(provider_event_id = $1 OR subject_id = $1) AND `+journal.Unkeyed)+`
-		WHERE origin <> 'smoke' ORDER BY id DESC LIMIT $2`, text, Limit)
-	if err != nil {
+	last := make([]inbox.Message, len(r.Threads.Rows))
+	for i, thread := range r.Threads.Rows {
+		last[i] = thread.Last
+	}
+	if r.Answers, err = story.AnswersOf(ctx, q, last); err != nil {
+		return r, err
+	}
+	words := append(postgres.Array(address.Candidates(text)), text)
+	if r.Unkeyed, err = journal.Claims(ctx, q, words, Limit); err != nil {
 		return r, err
 	}
 	r.Accounts, err = postgres.Select[account.Account](ctx, q, postgres.SelectFrom[account.Account]("accounts")+`
@@ -124,13 +133,11 @@ func find(ctx context.Context, q postgres.Querier, text string) (r Results, err 
 	if r.Settled, err = postgres.Get[bool](ctx, q, `SELECT EXISTS (SELECT FROM settled WHERE subject_id = $1)`, text); err != nil {
 		return r, err
 	}
-	if r.Empty() {
+	if r.Exact = r.only(); r.Exact == (Hit{}) && len(r.Accounts)+len(r.Events.Rows)+len(r.Threads.Rows)+len(r.Numbers)+len(r.Former) == 0 && !r.Settled {
 		r.Exact, err = postgres.Get[Hit](ctx, q, `
 			SELECT (SELECT name FROM sources WHERE name = $1) AS source, (SELECT min(id) FROM payments WHERE payment_id = $1 AND event IS NULL) AS payment`, text)
-		return r, err
 	}
-	r.Exact = r.only()
-	return r, nil
+	return r, err
 }
 
 // findNumbers takes the text as it is too, as an earlier release stored some addresses that are now read otherwise.
@@ -154,10 +161,7 @@ func ownID(ctx context.Context, q postgres.Querier, id string) (Hit, error) {
 	return postgres.Get[Hit](ctx, q, `
 		SELECT coalesce((SELECT id FROM events WHERE id = $1), (SELECT event FROM payments WHERE id = $1)) AS event,
 			coalesce((SELECT id FROM deliveries WHERE id = $1), (
-				SELECT deliveries.id FROM requests JOIN deliveries ON deliveries.request = requests.id
-					-- Both were minted in the same millisecond, which the ten characters after the prefix spell.
-					AND deliveries.id BETWEEN 'dlv_' || substr($1, 5, 10) AND 'dlv_' || substr($1, 5, 10) || '~'
-				WHERE requests.id = $1 ORDER BY deliveries.id LIMIT 1)) AS delivery,
+				SELECT min(d.id) FROM requests r JOIN deliveries d ON `+journal.ArrivedIn+` WHERE r.id = $1)) AS delivery,
 			(SELECT id FROM messages WHERE id = $1) AS message,
 			(SELECT id FROM payments WHERE id = $1 AND event IS NULL) AS payment,
 			(SELECT id FROM threads WHERE id = $1) AS thread,
@@ -172,21 +176,30 @@ func (r Results) only() Hit {
 	})
 	events, threads := r.Events.Rows, r.Threads.Rows
 	switch {
-	case len(accounts) == 1 && len(events)+len(r.Unkeyed) == 0:
+	case len(accounts) == 1 && len(events) == 0 && !slices.ContainsFunc(r.Unkeyed, r.states):
 		return Hit{Account: accounts[0].ID}
 	case len(accounts)+len(r.Numbers)+len(r.Former) > 0:
 		return Hit{}
-	case len(threads) == 1 && !slices.ContainsFunc(events, func(row journal.EventRow) bool { return row.Message == "" }):
+	case len(threads) == 1 && len(r.Unkeyed) == 0 && !slices.ContainsFunc(events, func(row journal.EventRow) bool { return row.Message == "" }):
 		return Hit{Thread: threads[0].ID}
 	case len(threads) > 0:
 		return Hit{}
-	case len(events) > 0:
+	case len(events) > 0 && (len(r.Unkeyed) == 0 || slices.ContainsFunc(events, r.keys)):
 		return r.onlySubject()
-	case len(r.Unkeyed) == 1 && !r.Settled:
+	case len(events) == 0 && len(r.Unkeyed) == 1 && !r.Settled && r.states(r.Unkeyed[0]):
 		return Hit{Delivery: r.Unkeyed[0].ID}
 	default:
 		return Hit{}
 	}
+}
+
+// states tells a delivery's own IDs from whatever else its request holds.
+func (r Results) states(delivery journal.Delivery) bool {
+	return delivery.ProviderEventID == r.Text || delivery.SubjectID == r.Text
+}
+
+func (r Results) keys(row journal.EventRow) bool {
+	return row.ProviderEventID == r.Text || row.SubjectID == r.Text
 }
 
 // onlySubject is the event with that ID, else the message or payment that all the events are about.

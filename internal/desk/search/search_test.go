@@ -9,6 +9,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/desk/search"
 	"github.com/hookledger/hookledger/internal/desk/story"
+	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/sender"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
@@ -29,11 +30,23 @@ func TestSearch(t *testing.T) {
 	paid := from.Deliver(apptest.Payment(lookalike, "p1", "10"))
 	unowned, untyped := apptest.Message("e3", "m-held", event.Sent), apptest.Message("e-dropped", "m4", event.Sent)
 	unowned.Account, unowned.From, unowned.To, untyped.Type = "", "+12025550198", "+447700900123", "contact.updated"
+	untyped.To = "+12025550155"
 	held, dropped := from.Deliver(unowned), from.Deliver(untyped)
+	forgery := apptest.Message("e-forged", "m-forged", event.Sent)
+	forgery.To = "+447911123456"
 	for range 2 {
-		app.Post(sender.Tamper(from.Signed(apptest.Message("e-forged", "m-forged", event.Sent))))
+		app.Post(sender.Tamper(from.Signed(forgery)))
 	}
-	app.Post(sender.Tamper(from.Signed(apptest.Message("e1", "m1", event.Sent))))
+	forgery.EventID, forgery.SubjectID, forgery.To = "e1", "m1", "+12025550156"
+	app.Post(sender.Tamper(from.Signed(forgery)))
+	for id, change := range map[string]func(*provider.Sample){
+		"m-odd": func(s *provider.Sample) { s.Type = "message.clicked" }, "m-malformed": func(s *provider.Sample) { s.Currency = "dollars" },
+	} {
+		sample := apptest.Message("e-"+id, id, event.Sent)
+		sample.To = "+447911123456"
+		change(&sample)
+		from.Deliver(sample)
+	}
 	moved := apptest.Message("e-conflict", "m1", event.Read)
 	moved.Account = "c-17"
 	conflict := from.Deliver(moved)
@@ -84,6 +97,11 @@ func TestSearch(t *testing.T) {
 	require.Len(t, forged.Unkeyed, 2)
 	require.True(t, forged.Unkeyed[0].Unverified())
 	require.Empty(t, forged.Events.Rows)
+	for text, want := range map[string]int{"m-odd": 1, "m-malformed": 1, "+44 07911 123456": 4, "０７９１１ １２３４５６": 4, "＋４４７９１１１２３４５６": 4} {
+		found := find(text).Unkeyed
+		require.Len(t, found, want, text)
+		require.True(t, found[0].Unverified(), text)
+	}
 	require.Len(t, find("Caf").Accounts, 1)
 	require.Equal(t, []search.OwnedNumber{{Address: apptest.Own, Account: apptest.Acme}}, find("202-555-0100").Numbers)
 	for _, junk := range []string{"%", "_", `\`, "'", "$1 ?", "\uFFFD", "E1", "evt_00000000000000000000000000", strings.Repeat("9", 1000)} {

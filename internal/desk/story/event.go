@@ -9,6 +9,7 @@ import (
 
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/books/payment"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -18,25 +19,21 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// Anyone can send refused requests, so a story shows only the newest that claim its IDs.
-const mostClaims = 10
-
 // Event is the story of one event.
 type Event struct {
 	Event journal.Event
-	Books
-	Trail
+	// The record is that of its message or payment, whether or not this event was applied to it.
+	Story
 	// Hold is set while the event is held.
 	Hold *journal.Hold
-	// Filed is the message as other events filed it, where this one was not applied.
-	Filed *inbox.Message
 	// Payer is the account that a held event would go to, where that is known and exists.
 	Payer *account.Account
-	// Claims state the event's ID, but were refused or dropped and so are not its deliveries.
-	Claims []journal.Delivery
 	// Unreplayable is the fault that a forced replay would meet, or nil.
 	Unreplayable *fault.Error
 }
+
+// Answer is the record's, with this event's arrivals.
+func (e Event) Answer() Answer { return e.Arrivals.counted(e.Record, 1) }
 
 // OfEvent tells an event's story, with one page of its deliveries.
 func OfEvent(ctx context.Context, db *sqlx.DB, id ident.Event, page query.Page) (told Event, err error) {
@@ -44,18 +41,14 @@ func OfEvent(ctx context.Context, db *sqlx.DB, id ident.Event, page query.Page) 
 		if told.Event, err = journal.GetEvent(ctx, tx, id); err != nil {
 			return err
 		}
-		if told.Books, err = booksOf(ctx, tx, told.Event.Message, told.Event.Payment); err != nil {
+		of, err := subjectOf(ctx, tx, told.Event)
+		if err != nil {
 			return err
 		}
-		if told.Trail, err = trailOf(ctx, tx, []ident.Event{id}, page); err != nil {
+		if err := told.load(ctx, tx, of, []ident.Event{id}, page, told.Event.ProviderEventID, told.Event.SubjectID); err != nil {
 			return err
 		}
-		if told.Event.State != event.StateApplied {
-			if err := told.loadHold(ctx, tx); err != nil {
-				return err
-			}
-		}
-		if told.Claims, err = claimsOn(ctx, tx, "provider_event_id", told.Event.Key(), []ident.Event{id}); err != nil {
+		if err := told.loadHold(ctx, tx); err != nil {
 			return err
 		}
 		_, err = journal.ReplayableDelivery(ctx, tx, id)
@@ -67,20 +60,33 @@ func OfEvent(ctx context.Context, db *sqlx.DB, id ident.Event, page query.Page) 
 	return told, err
 }
 
+// subjectOf finds the message or payment by the event's key too, as one that is not applied leads to neither.
+func subjectOf(ctx context.Context, q postgres.Querier, record journal.Event) (of subject, err error) {
+	of = subject{Namespace: record.Namespace, IDs: []string{record.SubjectID}, Kind: record.Type.Family()}
+	if of.Kind == event.MessageTypes {
+		of.filed, err = first[inbox.Message](ctx, q, `SELECT `+inbox.ShownColumns("messages")+` FROM messages
+			WHERE id = coalesce($1, (SELECT id FROM messages WHERE message_id = $2 AND namespace = $3))`, record.Message, record.SubjectID, record.Namespace)
+		if of.filed != nil {
+			of.Message, of.IDs = of.filed.ID, append(of.IDs, of.filed.MessageID)
+		}
+		return of, err
+	}
+	of.paid, err = first[payment.Payment](ctx, q, postgres.SelectFrom[payment.Payment]("payments")+`
+		WHERE id = coalesce($1, (SELECT id FROM payments WHERE payment_id = $2 AND namespace = $3))`, record.Payment, record.SubjectID, record.Namespace)
+	if of.paid != nil {
+		of.Payment, of.IDs = of.paid.ID, append(of.IDs, of.paid.PaymentID)
+	}
+	return of, err
+}
+
 func (e *Event) loadHold(ctx context.Context, q postgres.Querier) (err error) {
 	stated := e.Event.Facts.V
-	if stated.Message != nil {
-		e.Filed, err = first[inbox.Message](ctx, q, postgres.SelectFrom[inbox.Message]("messages")+`WHERE message_id = $1 AND namespace = $2`, e.Event.SubjectID, e.Event.Namespace)
-		if err != nil {
-			return err
-		}
-	}
 	if e.Hold, err = first[journal.Hold](ctx, q, postgres.SelectFrom[journal.Hold]("holds")+`WHERE event = $1`, e.Event.ID); err != nil || e.Hold == nil {
 		return err
 	}
 	named := e.Named()
-	if e.Filed != nil {
-		named = cmp.Or(named, e.Filed.Account)
+	if e.Message != nil {
+		named = cmp.Or(named, e.Message.Account)
 	}
 	var own, payer string
 	var began time.Time
@@ -100,11 +106,4 @@ func (e *Event) loadHold(ctx context.Context, q postgres.Querier) (err error) {
 // Named is the account that the event goes to, unless that has to be inferred.
 func (e Event) Named() ident.Account {
 	return rules.NamedAccount(e.Event.Namespace, e.Hold, e.Event.Facts.V)
-}
-
-// claimsOn returns the deliveries that state a key in the column, but belong to none of the events.
-func claimsOn(ctx context.Context, q postgres.Querier, column string, key event.Key, events []ident.Event) ([]journal.Delivery, error) {
-	return postgres.Select[journal.Delivery](ctx, q, journal.DeliveriesAmong(column+` = $1 AND `+journal.Unkeyed)+`
-		WHERE (event IS NULL OR event <> ALL ($3)) AND source IN (SELECT name FROM sources WHERE namespace = $2)
-		ORDER BY id DESC LIMIT $4`, key.ID, key.Namespace, postgres.Array(events), mostClaims)
 }

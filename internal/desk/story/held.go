@@ -1,9 +1,7 @@
 package story
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/books/inbox"
@@ -19,9 +17,10 @@ const MostHeld = 50
 
 // HeldMessage is a message with events that are held, told by the newest of them. It is for staff alone.
 type HeldMessage struct {
-	Event  ident.Event  `db:"event"`
-	Reason event.Reason `db:"reason"`
-	Detail string       `db:"detail"`
+	Namespace event.Namespace `db:"namespace"`
+	SubjectID string          `db:"subject_id"`
+	Event     ident.Event     `db:"event"`
+	Reason    event.Reason    `db:"reason"`
 	// Account is whose it is or would be, and is empty where nothing says.
 	Account ident.Account   `db:"account"`
 	Own     address.Address `db:"own"`
@@ -29,9 +28,6 @@ type HeldMessage struct {
 	Began   time.Time       `db:"began"`
 	// Stated is from the event that says most of the content.
 	Stated postgres.JSON[event.Message] `db:"stated"`
-	// Filed is its inbox row, and Thread that row's, where an earlier event was applied.
-	Filed  ident.Message `db:"filed"`
-	Thread ident.Thread  `db:"thread"`
 }
 
 // Content is the message as the inbox would show it.
@@ -57,56 +53,14 @@ func HeldWith(ctx context.Context, q postgres.Querier, filter inbox.Filter) (Hel
 	var where postgres.Where
 	where.And("filed IS NULL")
 	where.AndIf(filter.Account != "", "account = ?", filter.Account)
-	return findHeld(ctx, q, &where, address.Candidates(filter.Number), nil, filter.Text)
+	found, err := findHeld(ctx, q, &where, address.Candidates(filter.Number), filter.Text, MostHeld+1)
+	return Held{Messages: found[:min(len(found), MostHeld)], More: len(found) > MostHeld}, err
 }
 
-// Line is a message in a conversation. Its ID is empty if it is only held.
-type Line struct {
-	inbox.Message
-	Held *HeldMessage
-}
-
-// Conversation is a page of a thread, with the held messages that are or would be its account's.
-type Conversation struct {
-	// Lines is in the order in which they happened.
-	Lines []Line
-	Next  query.Cursor
-	// MoreHeld is set where older held messages are left out.
-	MoreHeld bool
-}
-
-// OfThread reads a page of a thread. Messages that have no inbox row yet stand on the first.
-func OfThread(ctx context.Context, q postgres.Querier, thread inbox.Thread, filter inbox.Filter, page query.Page) (Conversation, error) {
-	filed, err := inbox.List(ctx, q, filter, page)
-	if err != nil {
-		return Conversation{}, err
-	}
-	told, places := Conversation{Next: filed.Next}, map[ident.Message]int{}
-	var keys []string
-	for _, message := range slices.Backward(filed.Rows) {
-		places[message.ID], keys = len(told.Lines), append(keys, message.MessageID)
-		told.Lines = append(told.Lines, Line{Message: message})
-	}
-	var where postgres.Where
-	where.And("account = ?", thread.Account)
-	where.And("thread = ? OR (own = ? AND outside = ?)", thread.ID, thread.Own, thread.Outside)
-	held, err := findHeld(ctx, q, &where, []address.Address{thread.Outside}, keys, filter.Text)
-	for _, message := range slices.Backward(held.Messages) {
-		if place, shown := places[message.Filed]; shown {
-			told.Lines[place].Held = &message
-		} else if message.Thread != thread.ID && page.Cursor == "" {
-			told.Lines = append(told.Lines, Line{Message: message.Content(), Held: &message})
-		}
-	}
-	slices.SortStableFunc(told.Lines, func(a, b Line) int { return cmp.Compare(a.OccurredAt.UnixMicro(), b.OccurredAt.UnixMicro()) })
-	told.MoreHeld = held.More
-	return told, err
-}
-
-// findHeld gathers the held events that state one of the addresses or message IDs, and keeps the messages that meet the condition.
+// findHeld gathers the held events that state one of the addresses, and keeps the messages that meet the condition.
 // A message is the account's that staff assigned; else that an event named; else its row's; else our number's owner's at its time.
-func findHeld(ctx context.Context, q postgres.Querier, where *postgres.Where, addresses []address.Address, keys []string, text string) (Held, error) {
-	where.AndIf(text != "", "filed IS NOT NULL OR stated ->> 'text' ILIKE ?", postgres.Containing(text))
+func findHeld(ctx context.Context, q postgres.Querier, where *postgres.Where, addresses []address.Address, text string, limit int) ([]HeldMessage, error) {
+	where.AndIf(text != "", "stated ->> 'text' ILIKE ?", postgres.Containing(text))
 	statement := `
 		WITH waiting AS (
 			SELECT namespace, subject_id, max(id) AS event, max(assigned) AS assigned, max(facts ->> 'account') AS named,
@@ -115,21 +69,19 @@ func findHeld(ctx context.Context, q postgres.Querier, where *postgres.Where, ad
 				min(least((facts ->> 'occurred_at')::timestamptz, (stated ->> 'began_at')::timestamptz)) AS began,
 				(array_agg(id ORDER BY length(stated ->> 'text') DESC NULLS LAST, stated -> 'attachments' IS NULL, id DESC))[1] AS fullest
 			FROM events JOIN holds ON holds.event = id, LATERAL (SELECT facts -> 'message' AS stated) read
-			WHERE state <> 'applied' AND starts_with(type, 'message.') AND ` + event.OutsideSandboxes + ` AND (
-				ARRAY[facts -> 'message' ->> 'from', facts -> 'message' ->> 'to'] && ` + where.Arg(postgres.Array(addresses)) + `::text[]
-				OR subject_id = ANY (` + where.Arg(postgres.Array(keys)) + `))
+			WHERE state <> 'applied' AND starts_with(type, 'message.') AND ` + event.OutsideSandboxes + `
+				AND ARRAY[facts -> 'message' ->> 'from', facts -> 'message' ->> 'to'] && ` + where.Arg(postgres.Array(addresses)) + `::text[]
 			GROUP BY namespace, subject_id
 		), held AS (
-			SELECT waiting.event, reason, detail, began, m.id AS filed, m.thread,
+			SELECT waiting.namespace, subject_id, waiting.event, reason, began, m.id AS filed, m.thread,
 				coalesce(own, m.own_address, '') AS own, coalesce(outside, m.outside_address, '') AS outside,
 				(SELECT facts -> 'message' FROM events WHERE id = fullest) AS stated,
-				coalesce(waiting.assigned, named, m.account, (
-					SELECT account FROM tenures WHERE address = own COLLATE "C" AND tstzrange(since, until) @> began)) AS account
+				owner, coalesce(waiting.assigned, named, m.account, owner) AS account
 			FROM waiting JOIN holds ON holds.event = waiting.event
 			LEFT JOIN messages m ON m.message_id = subject_id AND m.namespace = waiting.namespace
-		) ` + postgres.SelectFrom[HeldMessage]("held") + where.SQL() + `ORDER BY began DESC, event DESC LIMIT ` + where.Arg(MostHeld+1)
-	found, err := query.Within(ctx, query.Patience, "this number has very many held events; search for the outside number", func(ctx context.Context) ([]HeldMessage, error) {
+			LEFT JOIN LATERAL (SELECT account AS owner FROM tenures WHERE address = own COLLATE "C" AND tstzrange(since, until) @> began) tenure ON true
+		) ` + postgres.SelectFrom[HeldMessage]("held") + where.SQL() + `ORDER BY began DESC, event DESC LIMIT ` + where.Arg(limit)
+	return query.Within(ctx, query.Patience, "this number has very many held events; search for the outside number", func(ctx context.Context) ([]HeldMessage, error) {
 		return postgres.Select[HeldMessage](ctx, q, statement, where.Args...)
 	})
-	return Held{Messages: found[:min(len(found), MostHeld)], More: len(found) > MostHeld}, err
 }

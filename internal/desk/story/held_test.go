@@ -2,6 +2,7 @@ package story_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -50,10 +51,10 @@ func TestAThreadShowsEachOfItsAccountsHeldMessagesOnce(t *testing.T) {
 	thread, err := inbox.GetThread(t.Context(), app.DB, inbox.ThreadOf(apptest.Acme, apptest.Own, apptest.Outside))
 	require.NoError(t, err)
 	lines := func(text string, page query.Page) (spelled []string, next query.Cursor) {
-		told, err := story.OfThread(t.Context(), app.DB, thread, inbox.Filter{Thread: thread.ID, Text: text}, page)
+		told, err := story.OfThread(t.Context(), app.DB, thread, text, page)
 		require.NoError(t, err)
-		for _, line := range told.Lines {
-			spelled = append(spelled, fmt.Sprint(line.Text, " filed=", line.ID != "", " held=", line.Held != nil))
+		for _, line := range slices.Backward(told.Rows) {
+			spelled = append(spelled, fmt.Sprint(line.Text, " filed=", line.ID != "", " held=", line.Answer.State() == story.Waiting))
 		}
 		return spelled, told.Next
 	}
@@ -62,9 +63,13 @@ func TestAThreadShowsEachOfItsAccountsHeldMessagesOnce(t *testing.T) {
 		"named filed=false held=true", "begun filed=true held=true", "inferred filed=false held=true",
 		"assigned filed=false held=true", "last filed=true held=false",
 	}, all)
-	first, next := lines("", query.First(1))
-	second, _ := lines("", query.Page{Limit: 1, Cursor: next})
-	require.ElementsMatch(t, all, append(first, second...))
+	var paged []string
+	for page, more := query.First(2), true; more; more = page.Cursor != "" {
+		var earlier []string
+		earlier, page.Cursor = lines("", page)
+		paged = append(earlier, paged...)
+	}
+	require.Equal(t, all, paged)
 	found, _ := lines("INFER", query.First(10))
 	require.Equal(t, []string{"inferred filed=false held=true"}, found)
 

@@ -32,7 +32,7 @@ func TestAnEventsAnswerCountsEachCauseApart(t *testing.T) {
 	from, sample := app.Source("main", "standard"), apptest.Message("e1", "m1", event.Sent)
 	app.Post(sender.Tamper(from.Signed(sample)))
 	id := from.Deliver(sample).Event
-	require.Equal(t, "Arrived once. Debited once. Filed once.", tell(t, app, id).Answer())
+	require.Equal(t, "Arrived once. Debited once. Filed once.", tell(t, app, id).Answer().String())
 
 	from.Deliver(sample)
 	from.Deliver(sample)
@@ -41,8 +41,8 @@ func TestAnEventsAnswerCountsEachCauseApart(t *testing.T) {
 	_, err := app.Intake.ReplayEvent(t.Context(), apptest.Actor, id, "checking")
 	require.NoError(t, err)
 	told := tell(t, app, id)
-	require.Equal(t, "Arrived 3 times. Debited once. Filed once. Replayed once by staff.", told.Answer())
-	require.Equal(t, story.Arrivals{Sent: 3, Duplicates: 2, Replays: 1, Conflicts: 1}, told.Arrivals)
+	require.Equal(t, "Arrived 3 times. Debited once. Filed once. Replayed once by staff.", told.Answer().Counts)
+	require.Equal(t, story.Arrivals{Sent: 3, Duplicates: 2, Replays: 1}, told.Arrivals)
 	require.Equal(t, "checking", told.LastReplay().Reason)
 	require.Len(t, told.Claims, 1)
 	rest, err := story.OfEvent(t.Context(), app.DB, id, query.Page{Limit: 3, Cursor: told.Deliveries.Next})
@@ -53,19 +53,19 @@ func TestAnEventsAnswerCountsEachCauseApart(t *testing.T) {
 	require.Equal(t, told.Entry.ID, later.Entry.ID)
 	message, err := story.OfMessage(t.Context(), app.DB, later.Message.ID, query.First(20))
 	require.NoError(t, err)
-	require.Equal(t, "Arrived 4 times, as 2 events. Debited once. Filed once. Replayed once by staff.", message.Answer())
+	require.Equal(t, "Arrived 4 times, as 2 events. Debited once. Filed once. Replayed once by staff.", message.Answer().Counts)
 
 	// The earlier system turns out to have charged it too, so the customer must not be told "once".
 	app.Exec(`INSERT INTO settled (subject_id, namespace, kind) VALUES ('m1', 'main', 'message')`)
 	_, err = incident.DetectSettled(t.Context(), app.DB)
 	require.NoError(t, err)
-	require.NotEmpty(t, tell(t, app, id).Incident)
+	require.NotEmpty(t, tell(t, app, id).Incidents)
 	require.NotContains(t, tell(t, app, id).Ticket(), "charged once")
 
 	// The answer is counted, not assumed: without the constraint, a second debit shows.
 	app.Exec(`DROP INDEX entries_one_debit_per_message`)
 	app.Exec(`INSERT INTO entries SELECT copied.* FROM entries, json_populate_record(entries, json_build_object('id', 'ent_extra', 'posted_at', now())) copied`)
-	require.Contains(t, tell(t, app, id).Answer(), "Debited twice.")
+	require.Contains(t, tell(t, app, id).Answer().String(), "Debited twice.")
 
 	require.Nil(t, told.Unreplayable)
 	app.Exec(`DELETE FROM requests`)
@@ -77,23 +77,22 @@ func TestAnswersWithoutADebit(t *testing.T) {
 	app := apptest.Start(t)
 	app.Account(apptest.Acme)
 	from := app.Source("main", "standard")
-	require.Equal(t, "Arrived once. Not debited. Filed once.", tell(t, app, from.Deliver(apptest.Message("e1", "m1", event.Queued)).Event).Answer())
-	require.Equal(t, "Arrived once. Credited once.", tell(t, app, from.Deliver(apptest.Payment("e2", "p1", "5")).Event).Answer())
+	require.Equal(t, "Arrived once. Not debited. Filed once.", tell(t, app, from.Deliver(apptest.Message("e1", "m1", event.Queued)).Event).Answer().String())
+	require.Equal(t, "Arrived once. Credited once.", tell(t, app, from.Deliver(apptest.Payment("e2", "p1", "5")).Event).Answer().String())
 
 	unrated := apptest.Message("e3", "m1", event.Sent)
 	unrated.Amount = nil
 	id := from.Deliver(unrated).Event
 	held := tell(t, app, id)
-	require.Equal(t, "Arrived once. Held. It has moved no money yet.", held.Answer())
+	require.Equal(t, "Held", held.Answer().Findings[0].Badge)
 	require.Equal(t, event.NoRate, held.Hold.Reason)
 	require.Equal(t, apptest.Acme, held.Payer.ID)
-	require.Nil(t, held.Message)
-	message, err := story.OfMessage(t.Context(), app.DB, held.Filed.ID, query.First(20))
+	message, err := story.OfMessage(t.Context(), app.DB, held.Message.ID, query.First(20))
 	require.NoError(t, err)
 	require.Len(t, message.Events, 2)
 
 	require.NoError(t, journal.Dismiss(t.Context(), app.DB, apptest.Actor, id, "a staff note"))
-	require.Equal(t, "Arrived once. Dismissed. It moved no money.", tell(t, app, id).Answer())
+	require.Equal(t, "Dismissed: the event “sent”. The reason: “a staff note”. Arrived once. Not debited. Filed once.", tell(t, app, id).Answer().String())
 	require.NotContains(t, tell(t, app, id).Ticket(), "staff note")
 }
 
@@ -110,11 +109,11 @@ func TestATicketIsWhiteLabelled(t *testing.T) {
 	require.NoError(t, err)
 
 	told := tell(t, app, id)
-	require.Equal(t, "Arrived once. Debited once. Refunded. Filed once.", told.Answer())
+	require.Equal(t, "It was sent, but did not reach the recipient. Arrived once. Debited once. Refunded. Filed once.", told.Answer().String())
 	message, err := story.OfMessage(t.Context(), app.DB, told.Message.ID, query.First(1))
 	require.NoError(t, err)
 	for _, ticket := range []string{told.Ticket(), message.Ticket()} {
-		for _, shown := range []string{told.Message.ID.String(), "Charge: USD -0.02 at", told.Entry.ID.String(), refund.ID.String(), "charged once, refunded"} {
+		for _, shown := range []string{told.Message.ID.String(), "Charge: USD 0.02 at", told.Entry.ID.String(), refund.ID.String(), "charged once, refunded"} {
 			require.Contains(t, ticket, shown)
 		}
 		for _, hidden := range []string{

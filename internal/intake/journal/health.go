@@ -16,6 +16,8 @@ type Health struct {
 	// Since starts the last day, which Counts covers.
 	Since  time.Time                            `db:"since"`
 	Counts postgres.JSON[map[event.Outcome]int] `db:"counts"`
+	// Recovered is how many events were released or replayed into the books in that day.
+	Recovered int `db:"recovered"`
 	// Held is how many of its events are held now. HeldAtLeast is as in HeldGroup.
 	Held        int  `db:"-"`
 	HeldAtLeast bool `db:"-"`
@@ -34,9 +36,9 @@ func (h Health) Arrived() (all, refused int) {
 // SourceHealth returns every source's health.
 func SourceHealth(ctx context.Context, q postgres.Querier) (map[ident.Source]Health, error) {
 	rows, err := postgres.Select[Health](ctx, q, `
-		SELECT name AS source, $1::timestamptz AS since, day.counts, (
-			SELECT received_at FROM deliveries WHERE source = ANY (ARRAY[name]) AND outcome = 'accepted' AND origin = 'provider'
-			ORDER BY source DESC, id DESC LIMIT 1) AS last_accepted
+		SELECT name AS source, $1::timestamptz AS since, day.counts, (`+lastAccepted("name")+`) AS last_accepted, (
+			SELECT coalesce(sum(count), 0) FROM counters
+			WHERE minute >= $1 AND source = name AND origin IN ('worker', 'replay') AND outcome = 'accepted') AS recovered
 		FROM sources LEFT JOIN (
 			SELECT source, json_object_agg(outcome, sum) AS counts
 			FROM (SELECT source, outcome, sum(count) FROM counters WHERE minute >= $1 AND origin = 'provider' GROUP BY 1, 2) sums
@@ -60,13 +62,13 @@ func SourceHealth(ctx context.Context, q postgres.Querier) (map[ident.Source]Hea
 	return bySource, err
 }
 
-// MaxRecoverableCounted bounds Recoverable, as anyone can send refused requests.
-const MaxRecoverableCounted = 1000
+// Real is the SQL array of the origins of a provider's events: as they came, released from a hold, or recovered by a replay.
+const Real = `'{provider,worker,replay}'::text[]`
 
-// Recoverable counts, among a source's latest signature refusals, those that are still stored and that no replay has recovered.
-func Recoverable(ctx context.Context, q postgres.Querier, name ident.Source) (int, error) {
-	return postgres.Get[int](ctx, q, `
-		SELECT count(*) FROM requests WHERE refused AND id = ANY (ARRAY(
-			SELECT request FROM deliveries WHERE source = ANY ($1) AND outcome = 'rejected_signature' AND origin = 'provider'
-			ORDER BY source DESC, id DESC LIMIT $2))`, postgres.Array([]ident.Source{name}), MaxRecoverableCounted)
+// lastAccepted is a query for when a source last applied one of its provider's events.
+func lastAccepted(source string) string {
+	return `SELECT max((
+			SELECT received_at FROM deliveries WHERE source = ANY (ARRAY[` + source + `::text]) AND outcome = 'accepted' AND origin = each_origin
+			ORDER BY source DESC, id DESC LIMIT 1))
+		FROM unnest(` + Real + `) each_origin`
 }

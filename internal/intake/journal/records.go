@@ -27,6 +27,10 @@ type Request struct {
 	Refused bool `db:"refused" json:"refused"`
 	// WindowSeconds was in force at arrival, and judges a replay too.
 	WindowSeconds int `db:"window_seconds" json:"window_seconds"`
+	// Mentions is set where some of it made no event, so that search can find it all the same.
+	Mentions postgres.JSON[[]string] `db:"mentions" json:"-"`
+	// Withheld keeps it from being stored, as it is about an erased message.
+	Withheld bool `db:"-" json:"-"`
 }
 
 // MaxDetailBytes bounds the sentence that a delivery or a hold keeps for staff.
@@ -53,11 +57,12 @@ type Delivery struct {
 	Differences postgres.JSON[event.Differences] `db:"differences" json:"differences,omitzero"`
 	ReviewedBy  string                           `db:"reviewed_by" json:"reviewed_by"`
 	ReviewedAt  *time.Time                       `db:"reviewed_at" json:"reviewed_at,omitempty"`
+	ReviewNote  string                           `db:"review_note" json:"review_note"`
 	ReceivedAt  time.Time                        `db:"received_at" json:"received_at"`
 }
 
 // Unverified reports that the delivery's IDs are only claims, kept for search.
-func (d Delivery) Unverified() bool { return d.Outcome == event.RejectedSignature }
+func (d Delivery) Unverified() bool { return d.Event == "" || d.Outcome == event.RejectedSignature }
 
 // Event is one keyed fact from a provider.
 type Event struct {

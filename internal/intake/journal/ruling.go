@@ -9,6 +9,7 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -22,6 +23,9 @@ type Ruling struct {
 	// Account outranks any that an event names. It is empty where the message was dismissed.
 	Account   ident.Account `db:"account" json:"account"`
 	Dismissal string        `db:"dismissal" json:"dismissal"`
+	// ErasedAs stands in for the outside person once they are erased, and Mark is their address's.
+	ErasedAs address.Address `db:"erased_as" json:"erased_as"`
+	Mark     string          `db:"mark" json:"mark"`
 }
 
 // Assign gives a held event to an account, with the other events of its message or payment. The worker then retries them.

@@ -93,7 +93,13 @@ func (s Staged) Write(ctx context.Context, tx *postgres.Tx) error {
 	if err == nil {
 		_, err = tx.ExecContext(ctx, writeGroup, args...)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	if err := forgetErased(ctx, tx, group.Requests); err != nil {
+		return err
+	}
+	return inheritReviews(ctx, tx, group.Deliveries)
 }
 
 // args are the parameters of writeGroup.

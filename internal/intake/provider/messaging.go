@@ -2,6 +2,7 @@ package provider
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hookledger/hookledger/internal/intake/provider/payload"
@@ -14,6 +15,8 @@ import (
 type Messaging struct {
 	// Statuses gives the provider's words as ours, with those that only its logs use.
 	Statuses map[string]event.Status
+	// Failures gives the provider's error codes that have one plain meaning.
+	Failures map[event.Failure][]string
 	// Channel tells a message's channel from its ID, where nothing states one.
 	Channel func(messageID string) event.Channel
 	// Charge is set where the provider bills other statuses than the usual.
@@ -30,6 +33,19 @@ type Messaging struct {
 	IDs *regexp.Regexp
 	// KnownLog is set where the provider's export has the usual column names, so that nobody needs to pick them.
 	KnownLog bool
+}
+
+// FailureOf is what an error code means, or empty. A sender may also use our own word as its code.
+func (m Messaging) FailureOf(code string) event.Failure {
+	if code == "" || event.Failure(code).Sentence() != "" {
+		return event.Failure(code)
+	}
+	for failure, codes := range m.Failures {
+		if slices.Contains(codes, code) {
+			return failure
+		}
+	}
+	return ""
 }
 
 // ChannelOf goes by an address's prefix, as in "whatsapp:+1…", or else by the message's ID.

@@ -130,9 +130,11 @@ type Sample struct {
 	From, To address.Address
 	Text     string
 	Segments int
-	Amount   *money.Amount
-	Currency money.Currency
-	Settings Settings
+	// ErrorCode is left out by most formats.
+	ErrorCode string
+	Amount    *money.Amount
+	Currency  money.Currency
+	Settings  Settings
 	// OccurredAt is stated in the payload, and SignedAt in the signature.
 	OccurredAt, SignedAt time.Time
 	// Attempt counts from 0. Each gives other bytes for the same facts, as a retry does.

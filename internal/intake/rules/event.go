@@ -3,7 +3,6 @@ package rules
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/ledger"
@@ -43,13 +42,9 @@ func hold(reason event.Reason, format string, args ...any) verdict {
 }
 
 func conflict(reason event.Reason, what string, standing ident.Event, differences event.Differences) verdict {
-	fields := make([]string, len(differences))
-	for i, difference := range differences {
-		fields[i] = difference.Field
-	}
 	return verdict{
 		outcome: event.Conflict, reason: reason, event: standing, differences: differences,
-		detail: fmt.Sprintf("This %s is known with another %s. The first version stands.", what, strings.Join(fields, ", ")),
+		detail: fmt.Sprintf("This %s is known with another %s. The first version stands.", what, differences.Fields()),
 	}
 }
 

@@ -18,6 +18,7 @@ func learn(message *inbox.Message, facts *event.Facts) (news bool) {
 	own, outside := stated.Addresses()
 	news = fill(&message.Own, own)
 	news = fill(&message.Outside, outside) || news
+	message.TextErased = message.TextErased || outside.Erased()
 	news = fill(&message.ErrorCode, stated.ErrorCode) || news
 	news = learnContent(message, stated) || news
 	news = learnChannel(message, stated) || news

@@ -31,6 +31,7 @@ func (b *Books) applyMessage(try attempt) verdict {
 	news := next.Account != whose.account
 	next.Account, next.AccountInferred, next.OccurredAt = whose.account, whose.inferred, whose.began
 	news = learn(&next, try.facts) || news
+	next.Failure = cmp.Or(next.Failure, b.known.Sources[try.Delivery.Source].Messaging.FailureOf(next.ErrorCode))
 	if next.Outside == "" && (stated.Charge != event.ChargeNone || (next.Own == "" && whose.account == "")) {
 		return hold(event.UnknownMessage, "The event names no recipient, and no other event of its message has.")
 	}

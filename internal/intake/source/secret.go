@@ -80,6 +80,14 @@ func Keys(ctx context.Context, q postgres.Querier, box *secret.Box, name ident.S
 	return keys, err
 }
 
+// Prove records that a real request has passed under the secrets. It waits for nobody who is doing the same.
+func Prove(ctx context.Context, q postgres.Querier, ids ...SecretID) error {
+	_, err := q.ExecContext(ctx, `
+		UPDATE source_secrets SET proved_at = clock_timestamp()
+		WHERE id IN (SELECT id FROM source_secrets WHERE id = ANY ($1) FOR UPDATE SKIP LOCKED)`, postgres.Array(ids))
+	return err
+}
+
 // CheckBox fails if the stored secrets were sealed under another key.
 func CheckBox(ctx context.Context, q postgres.Querier, box *secret.Box) error {
 	sample, err := postgres.Select[Secret](ctx, q, selectSecrets+`WHERE revoked_at IS NULL LIMIT 1`)

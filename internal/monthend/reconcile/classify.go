@@ -102,6 +102,9 @@ func (c *classifier) classifyBatch(ctx context.Context, tx *postgres.Tx, batch [
 	if err != nil {
 		return err
 	}
+	if err := forgetErased(ctx, tx, batch); err != nil {
+		return err
+	}
 	var rows []Compared
 	learned := map[event.Key]logged{}
 	for _, row := range batch {
@@ -137,6 +140,24 @@ func (c *classifier) classifyBatch(ctx context.Context, tx *postgres.Tx, batch [
 			cost = coalesce(excluded.cost, logged_messages.cost),
 			cost_currency = coalesce(nullif(excluded.cost_currency, ''), logged_messages.cost_currency)`,
 		postgres.Rows(rows), postgres.Rows(slices.SortedFunc(maps.Values(learned), func(a, b logged) int { return cmp.Compare(a.MessageID, b.MessageID) })))
+	return err
+}
+
+// forgetErased keeps a log from bringing back a person whom comparing has just taken out of its facts.
+func forgetErased(ctx context.Context, tx *postgres.Tx, batch []loggedRow) error {
+	var erased []loggedRow
+	for i, row := range batch {
+		if message := row.Facts.V.Message; message != nil && message.Erased() {
+			batch[i].Key = message.ID
+			erased = append(erased, batch[i])
+		}
+	}
+	if len(erased) == 0 {
+		return nil
+	}
+	_, err := tx.ExecContext(ctx, `
+		UPDATE staged_log SET message_id = "Key", alias = '', facts = "Facts"
+		FROM json_to_recordset($1) erased ("Position" bigint, "Key" text, "Facts" json) WHERE position = "Position"`, postgres.Rows(erased))
 	return err
 }
 

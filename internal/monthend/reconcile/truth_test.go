@@ -1,10 +1,7 @@
 package reconcile_test
 
 import (
-	"crypto/ed25519"
-	"encoding/base64"
 	"fmt"
-	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -19,6 +16,7 @@ import (
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
+	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 )
 
@@ -125,25 +123,15 @@ func TestTheWrongFileIsRefusedAndNothingIsKept(t *testing.T) {
 	assert.Zero(t, d.Count("reconciliations")+d.Count("logged_messages"))
 }
 
-// groupReceipt is Telnyx's for one recipient of a group MMS.
-func groupReceipt(t *testing.T, from *apptest.Source, id, to string) provider.Request {
-	body := fmt.Sprintf(`{"data": {"id": "%s-%s", "event_type": "message.finalized", "payload": {"id": %[1]q, "group_message_id": "g", "type": "MMS",
-		"from": {"phone_number": %[3]q}, "to": [{"phone_number": %[2]q, "status": "delivered"}]}}}`, id, to, apptest.Own)
-	key, err := base64.StdEncoding.DecodeString(from.Key.Reveal())
-	require.NoError(t, err)
-	now := fmt.Sprint(time.Now().Unix())
-	return provider.Request{URL: from.Source.Endpoint(from.PublicURL), Body: []byte(body), Header: http.Header{
-		"Telnyx-Timestamp": {now}, "Telnyx-Signature-Ed25519": {base64.StdEncoding.EncodeToString(ed25519.Sign(key, []byte(now+"|"+body)))},
-	}}
-}
-
 func TestAGroupsBareIDIsItsRecipientsOwnMessageInEitherOrder(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t)
 	d.Rate(event.Outbound, event.MMS, "", "0.02")
 	telnyx := d.Source("telnyx", "telnyx")
 	const ann, bob = "+12025550101", "+12025550102"
-	receipt := func(id, to string) event.Outcome { return d.Post(groupReceipt(t, telnyx, id, to)).Outcome }
+	receipt := func(id, to string) event.Outcome {
+		return d.Post(telnyx.GroupMMS(id, "delivered", address.Address(to))).Outcome
+	}
 	log := "id,time,from,to,status,channel\n"
 	for _, row := range [][2]string{{"heard", ann}, {"half", ann}, {"half", bob}, {"unheard", ann}, {"unheard", bob}, {"alone", ann}, {"meanwhile", ann}} {
 		log += fmt.Sprintf("%s,%s,%s,%s,delivered,mms\n", row[0], time.Now().UTC().Format(time.RFC3339), apptest.Own, row[1])

@@ -47,19 +47,6 @@ func after(t *testing.T, app *apptest.App, days int, policy retention.Policy) re
 	return report
 }
 
-// tablesWith names every table that holds the text, plain or as bytes.
-func tablesWith(t *testing.T, app *apptest.App, text string) (found []string) {
-	t.Helper()
-	tables, err := postgres.Select[string](t.Context(), app.DB, `SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1`)
-	require.NoError(t, err)
-	for _, table := range tables {
-		if app.Count(table+` r WHERE strpos(r::text, $1) > 0 OR strpos(r::text, $2) > 0`, text, fmt.Sprintf("%x", text)) > 0 {
-			found = append(found, table)
-		}
-	}
-	return found
-}
-
 func saying(text string, sample provider.Sample) provider.Sample {
 	sample.Text = text
 	return sample
@@ -154,9 +141,9 @@ func TestOldTextIsErasedEverywhere(t *testing.T) {
 
 	app.AwaitCount(1, "notifications WHERE state = 'sent'")
 	require.Zero(t, after(t, app, 29, erasing))
-	require.Subset(t, tablesWith(t, app, "90210-X"), []string{"deliveries", "events", "messages", "notifications", "requests"})
+	require.Subset(t, app.TablesWith("90210-X"), []string{"deliveries", "events", "messages", "notifications", "requests"})
 	require.Equal(t, retention.Report{Requests: 4, Texts: 2}, after(t, app, 30, erasing))
-	require.Empty(t, tablesWith(t, app, "90210-X"))
+	require.Empty(t, app.TablesWith("90210-X"))
 	require.Zero(t, after(t, app, 30, erasing))
 
 	require.Equal(t, event.SignalEventID, relay.Deliver(code).Signal)
@@ -174,7 +161,7 @@ func TestTextThatComesLateIsErasedInItsTurn(t *testing.T) {
 	require.Zero(t, after(t, app, 30, erasing).Texts)
 	relay.Deliver(saying("90210-X", apptest.Message("e2", "m1", event.Delivered)))
 	require.Equal(t, 1, after(t, app, 30, erasing).Texts)
-	require.Empty(t, tablesWith(t, app, "90210-X"))
+	require.Empty(t, app.TablesWith("90210-X"))
 }
 
 func TestErasingChangesNoPrice(t *testing.T) {
@@ -197,7 +184,7 @@ func TestErasingChangesNoPrice(t *testing.T) {
 	require.Equal(t, 3, app.Count("entries WHERE amount = -0.03 AND segments = 3 AND NOT segments_assumed"))
 
 	require.Equal(t, 2, after(t, app, 30, erasing).Texts)
-	require.Empty(t, tablesWith(t, app, "90210-X"))
+	require.Empty(t, app.TablesWith("90210-X"))
 	require.Zero(t, app.Count("erasures_put_off"))
 }
 
@@ -211,7 +198,7 @@ func TestErasingDoesNotWaitForAMessageInUse(t *testing.T) {
 		return err
 	}))
 	require.Equal(t, 1, after(t, app, 30, erasing).Texts)
-	require.Empty(t, tablesWith(t, app, "Hello"))
+	require.Empty(t, app.TablesWith("Hello"))
 }
 
 func TestTheServerWorksThroughABacklog(t *testing.T) {

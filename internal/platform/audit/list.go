@@ -46,7 +46,7 @@ func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Pag
 	where.AndIf(filter.Search != "", "concat_ws(' ', actor, action, subject, detail) ILIKE ?", postgres.Containing(filter.Search))
 	where.AndIf(filter.Actor != "", "lower(actor) = lower(?)", filter.Actor)
 	where.AndIf(filter.Action != "", "lower(?) IN (action, split_part(action, '.', 1))", filter.Action)
-	where.AndIf(filter.Subject != "", "subject = ?", filter.Subject)
+	where.AndIf(filter.Subject != "", "lower(subject) = lower(?)", filter.Subject)
 	filter.Window.Narrow(&where, "at")
 	return query.Newest(ctx, q, `SELECT id, at, actor, action, subject, detail FROM audit_log`, &where, "id", page,
 		func(row Row) int64 { return row.ID })

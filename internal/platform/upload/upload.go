@@ -99,6 +99,39 @@ func Open(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ID) (*File, er
 	return file, nil
 }
 
+// Find returns the kept files, whoever's they are, that pass a test.
+func Find(ctx context.Context, db *sqlx.DB, test func(*File) (bool, error)) (found []ID, err error) {
+	if _, err := Prune(ctx, db); err != nil {
+		return nil, err
+	}
+	kept, err := postgres.Select[struct {
+		ID    ID
+		Actor audit.Actor
+	}](ctx, db, `SELECT id, actor FROM uploads`)
+	for _, each := range kept {
+		file, err := Open(ctx, db, each.Actor, each.ID)
+		if fault.Is(err, fault.KindNotFound) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		passed, err := test(file)
+		if file.Close(); err != nil {
+			return nil, err
+		}
+		if passed {
+			found = append(found, each.ID)
+		}
+	}
+	return found, err
+}
+
+// Remove removes kept files.
+func Remove(ctx context.Context, q postgres.Querier, ids []ID) error {
+	_, err := q.ExecContext(ctx, `DELETE FROM uploads WHERE id = ANY ($1)`, postgres.Array(ids))
+	return err
+}
+
 // Prune removes the expired files, one to a statement, and returns how many.
 func Prune(ctx context.Context, q postgres.Querier) (int, error) {
 	for total := 0; ; total++ {

@@ -3,6 +3,7 @@ package apptest
 
 import (
 	"context"
+	"encoding/hex"
 	"log/slog"
 	"net"
 	"sync"
@@ -98,6 +99,19 @@ func (a *App) Count(from string, args ...any) int {
 	count, err := postgres.Get[int](a.t.Context(), a.DB, "SELECT count(*) FROM "+from, args...)
 	require.NoError(a.t, err)
 	return count
+}
+
+// TablesWith names the tables in whose dump the text would be, in a text or a binary column.
+func (a *App) TablesWith(text string) (found []string) {
+	a.t.Helper()
+	tables, err := postgres.Select[string](a.t.Context(), a.DB, `SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1`)
+	require.NoError(a.t, err)
+	for _, table := range tables {
+		if a.Count(table+` r WHERE strpos(r::text, $1) > 0 OR strpos(r::text, $2) > 0`, text, hex.EncodeToString([]byte(text))) > 0 {
+			found = append(found, table)
+		}
+	}
+	return found
 }
 
 // Eventually waits for background work. It is generous, because tests share the machine.

@@ -20,8 +20,17 @@ const axeScript = `async (only) => {
 		.flatMap((violation) => violation.nodes.slice(0, 3).map((node) => violation.id + ": " + node.html + "\n" + node.failureSummary));
 }`
 
+const cutOffScript = `() => [
+	...[...document.querySelectorAll(".table-box:not(.as-saved > *), .tabs")].filter((box) => box.scrollWidth > box.clientWidth + 1)
+		.map((box) => box.ariaLabel + " by " + (box.scrollWidth - box.clientWidth)),
+	...[...document.querySelectorAll(".sidebar")].filter((bar) => bar.scrollHeight > bar.clientHeight).map(() => "the sidebar"),
+	...[...document.querySelectorAll(":is(dialog[open], .dialog:popover-open) .actions .button")]
+		.filter((button) => button.getBoundingClientRect().bottom > innerHeight).map((button) => button.textContent),
+]`
+
 // Audit fails on any serious or critical fault that axe-core finds, in light or
-// dark, and on a page that scrolls sideways at phone width. With SCREENSHOT_DIR
+// dark; on a table, the sidebar or a dialog's button that is cut off on a laptop;
+// and on a page that scrolls sideways at phone width. With SCREENSHOT_DIR
 // set it saves name-light.png, name-dark.png and name-phone.png there.
 func (b *Browser) Audit(name string) {
 	b.t.Helper()
@@ -29,6 +38,7 @@ func (b *Browser) Audit(name string) {
 		return must(b, "waiting for fragments", call[bool](`() => !document.querySelector("[aria-busy]")`))
 	})
 	require.True(b.t, settled, "%s: a late fragment never loaded", name)
+	must(b, "widening the window", chromedp.EmulateViewport(desktopWidth, desktopHeight))
 	hasAxe := b.loadAxe()
 	// Dark differs from light in colour alone.
 	for _, pass := range []struct{ scheme, onlyRule string }{{"dark", "color-contrast"}, {"light", ""}} {
@@ -38,6 +48,7 @@ func (b *Browser) Audit(name string) {
 		}
 		b.screenshot(name + "-" + pass.scheme)
 	}
+	assert.Empty(b.t, must(b, "measuring the page", call[[]string](cutOffScript)), "%s is cut off on a laptop", name)
 	b.Phone()
 	width := must(b, "measuring the page", call[int](`() => document.documentElement.scrollWidth`))
 	assert.LessOrEqual(b.t, width, phoneWidth, "%s scrolls sideways on a phone", name)

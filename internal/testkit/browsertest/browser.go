@@ -21,7 +21,7 @@ import (
 const patience = 60 * time.Second
 
 const (
-	desktopWidth, desktopHeight = 1360, 860
+	desktopWidth, desktopHeight = 1280, 720
 	phoneWidth, phoneHeight     = 375, 740
 )
 

@@ -9,7 +9,9 @@
   const first = (selector, matches) => roots.flatMap((root) => visible(root, selector)).find(matches);
 
   if (kind === "click") {
-    const target = first("a[href], button:enabled, summary", (element) => words(element) === name || element.ariaLabel === name);
+    const listed = open ? null : [...document.querySelectorAll(".sidebar li a")].find((link) => words(link.firstElementChild) === name);
+    const target = first("a[href], button:enabled, summary", (element) => words(element) === name || element.ariaLabel === name || element === listed)
+      ?? listed?.closest("details").querySelector("summary");
     if (!target) return { found: false };
     target.scrollIntoView({ block: "center", inline: "center" });
     const box = target.getClientRects()[0];
@@ -17,7 +19,7 @@
     if (target.form && navigates && !target.form.checkValidity()) {
       throw new Error(`the browser refuses the field "${target.form.querySelector(":invalid:not(fieldset)").name}"`);
     }
-    return { found: true, navigates, x: box.x + box.width / 2, y: box.y + box.height / 2 };
+    return { found: true, navigates, unfolds: target.matches(".sidebar summary") && !!listed, x: box.x + box.width / 2, y: box.y + box.height / 2 };
   }
 
   const labelled = (control) => [...control.labels].some((label) => words(label.querySelector("span") ?? label) === name);

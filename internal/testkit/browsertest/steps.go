@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
 )
@@ -14,11 +15,13 @@ import (
 var findScript string
 
 type found struct {
-	Found     bool    `json:"found"`
-	Navigates bool    `json:"navigates"`
-	X         float64 `json:"x"`
-	Y         float64 `json:"y"`
-	Value     string  `json:"value"`
+	Found     bool `json:"found"`
+	Navigates bool `json:"navigates"`
+	// Unfolds is set where the target is the sidebar's group that has to be opened first.
+	Unfolds bool    `json:"unfolds"`
+	X       float64 `json:"x"`
+	Y       float64 `json:"y"`
+	Value   string  `json:"value"`
 }
 
 func (b *Browser) find(kind, name, near, value string) found {
@@ -65,6 +68,9 @@ func (b *Browser) ClickIn(near, text string) {
 	} else {
 		must(b, "clicking "+text, click)
 	}
+	if target.Unfolds {
+		b.ClickIn(near, text)
+	}
 }
 
 // navigate takes a step and waits until another page has loaded.
@@ -85,6 +91,30 @@ func (b *Browser) Search(text string) {
 	box := chromedp.CSS(`[role=search] input`)
 	must(b, "typing a search", chromedp.Steps(chromedp.SetValue(box, text), chromedp.Focus(box)))
 	b.navigate("searching", chromedp.KeyEvent("\r"))
+}
+
+// Enter presses that key in the field with this label or name.
+func (b *Browser) Enter(field string) {
+	b.t.Helper()
+	b.find("read", field, "", "")
+	must(b, "focusing "+field, call[bool](`() => { document.querySelector("[data-found]").focus(); return true }`))
+	b.navigate("pressing Enter in "+field, chromedp.KeyEvent("\r"))
+}
+
+// WithoutScripts turns off the pages' own scripts.
+func (b *Browser) WithoutScripts() {
+	b.t.Helper()
+	_, err := chromedp.Call(b.tab, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
+	require.NoError(b.t, err)
+}
+
+// InView reports whether the first match of a CSS selector can be seen without scrolling.
+func (b *Browser) InView(selector string) bool {
+	b.t.Helper()
+	return must(b, "looking for "+selector, call[bool](`(selector) => {
+		const element = document.querySelector(selector), box = element.getClientRects()[0];
+		return [box.top + 1, box.bottom - 1].every((y) => element.contains(document.elementFromPoint(box.x + box.width / 2, y)));
+	}`, selector))
 }
 
 // Back presses the browser's back button.

@@ -6,7 +6,7 @@ import "strings"
 // Address is a number in E.164, or a short code, sender name or ID as it is.
 type Address string
 
-// Digits is what a rate's prefix is matched against. It is empty for all but an international number.
+// Digits is an international number without its plus. It is empty for any other address.
 func (a Address) Digits() string {
 	if digits, plus := strings.CutPrefix(string(a), "+"); plus && allDigits(digits) {
 		return digits
@@ -17,10 +17,10 @@ func (a Address) Digits() string {
 // CallingCode is the digits of a number's or a WhatsApp user ID's country, such as "44".
 // It is empty for a short code or a name.
 func (a Address) CallingCode() string {
-	if plan, _ := planOf(a.Digits()); plan != nil {
+	if plan, _ := planOf(a.Leading()); plan != nil {
 		return plan.code
 	}
-	return plans().codeOf[a.userCountry()]
+	return ""
 }
 
 func allDigits(text string) bool {

@@ -25,7 +25,8 @@ func (a Address) Country() Country {
 	plan, national := planOf(a.Digits())
 	switch {
 	case plan == nil:
-		return a.userCountry()
+		erased, _ := a.erasedPlace()
+		return cmp.Or(erased, a.userCountry())
 	case !plan.shared:
 		return plan.main
 	case placingDigits[plan.code] > 0:

@@ -3,6 +3,7 @@
 package event
 
 import (
+	"strings"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/value/address"
@@ -111,6 +112,12 @@ type Terms struct {
 
 // Type is our word for an event, whichever provider sent it: "message.sent", "payment.succeeded".
 type Type string
+
+// Family is how the types of all messages' or all payments' events start.
+func (t Type) Family() Type { return t[:strings.IndexByte(string(t), '.')+1] }
+
+// MessageTypes is the Family of a message's events.
+const MessageTypes Type = "message."
 
 // Type derives our word for the event.
 func (f *Facts) Type() Type {

@@ -62,6 +62,9 @@ func (a Amount) Sub(b Amount) Amount { return Amount{a.value.Sub(b.value)} }
 // Neg returns -a.
 func (a Amount) Neg() Amount { return Amount{a.value.Neg()} }
 
+// Abs drops the sign.
+func (a Amount) Abs() Amount { return Amount{a.value.Abs()} }
+
 // Times returns a × count.
 func (a Amount) Times(count int) Amount {
 	return Amount{a.value.Mul(decimal.NewFromInt(int64(count)))}

@@ -49,7 +49,11 @@ var statuses = map[string]event.Status{
 	"read":                 event.Read,
 }
 
-var messaging = provider.Messaging{Statuses: statuses, Charge: provider.NetworkCharge, Log: provider.NetworkLog, ReportsSending: true, Groups: true}
+var failures = map[event.Failure][]string{
+	event.InvalidNumber: {"40001", "40012"}, event.OptedOut: {"40300"}, event.Blocked: {"40002", "40003"}, event.Expired: {"40005"},
+}
+
+var messaging = provider.Messaging{Statuses: statuses, Failures: failures, Charge: provider.NetworkCharge, Log: provider.NetworkLog, ReportsSending: true, Groups: true}
 
 // Provider is Telnyx's format.
 type Provider struct{ provider.UsualReplies }

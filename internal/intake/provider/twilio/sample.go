@@ -44,6 +44,9 @@ func (Provider) Sign(sample provider.Sample, endpoint string, key secret.Text) (
 		form.Set("MessageStatus", status)
 		setCount(query, "segments", sample.Segments)
 	}
+	if sample.ErrorCode != "" {
+		form.Set("ErrorCode", sample.ErrorCode)
+	}
 	setCount(form, "Attempt", sample.Attempt)
 	address.query = query.Encode()
 

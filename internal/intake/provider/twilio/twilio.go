@@ -35,8 +35,13 @@ var statuses = map[string]event.Status{
 	"received":            event.Received,
 }
 
+var failures = map[event.Failure][]string{
+	event.InvalidNumber: {"21211", "21614", "30005", "30006", "63003"}, event.Unreachable: {"30003"},
+	event.OptedOut: {"21610"}, event.Blocked: {"30004", "30007"}, event.WindowClosed: {"63016"},
+}
+
 var messaging = provider.Messaging{
-	Statuses: statuses, Channel: channelOfSid, Charge: provider.NetworkCharge, Log: billRow, ReportsSending: true, KnownLog: true, IDs: messageSid,
+	Statuses: statuses, Failures: failures, Channel: channelOfSid, Charge: provider.NetworkCharge, Log: billRow, ReportsSending: true, KnownLog: true, IDs: messageSid,
 }
 
 func billRow(row *event.Message, cost *money.Amount) {

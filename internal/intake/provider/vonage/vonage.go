@@ -27,7 +27,11 @@ var statuses = map[string]event.Status{
 	inbound:         event.Received,
 }
 
-var messaging = provider.Messaging{Statuses: logStatuses(), Charge: charge, Log: billRow, ReportsSending: true, OmitsPlus: true}
+var failures = map[event.Failure][]string{
+	event.InvalidNumber: {"1170", "1190"}, event.Unreachable: {"1180", "1220"}, event.Blocked: {"1050", "1210"},
+}
+
+var messaging = provider.Messaging{Statuses: logStatuses(), Failures: failures, Charge: charge, Log: billRow, ReportsSending: true, OmitsPlus: true}
 
 // logStatuses adds the carriers' words that Vonage's reports pass on.
 func logStatuses() map[string]event.Status {

@@ -30,9 +30,13 @@ var statuses = map[string]event.Status{
 	"played":    event.Read,
 }
 
+var failures = map[event.Failure][]string{
+	event.OptedOut: {"131050"}, event.Blocked: {"131049"}, event.WindowClosed: {"131047"},
+}
+
 var messaging = provider.Messaging{
 	Groups: true, IDs: regexp.MustCompile(`^wamid\.`),
-	Statuses: statuses, Charge: charge, Log: provider.NetworkLog, ReportsSending: true, OmitsPlus: true,
+	Statuses: statuses, Failures: failures, Charge: charge, Log: provider.NetworkLog, ReportsSending: true, OmitsPlus: true,
 	Channel: func(string) event.Channel { return event.WhatsApp },
 }
 

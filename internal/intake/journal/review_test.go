@@ -24,7 +24,7 @@ func TestReviewingAConflictCoversItsRetriesOnly(t *testing.T) {
 	sample.Text = "Third"
 	other := from.Deliver(sample)
 
-	marked, err := journal.ReviewConflict(t.Context(), app.DB, apptest.Actor, conflict.Delivery, "a template changed")
+	marked, err := journal.Review(t.Context(), app.DB, apptest.Actor, conflict.Delivery, "a template changed")
 	require.NoError(t, err)
 	require.Equal(t, 2, marked)
 	open, err := journal.ListConflicts(t.Context(), app.DB, journal.ConflictFilter{State: journal.Unreviewed}, query.First(10))
@@ -32,9 +32,9 @@ func TestReviewingAConflictCoversItsRetriesOnly(t *testing.T) {
 	require.Len(t, open.Rows, 1)
 	require.Equal(t, other.Delivery, open.Rows[0].ID)
 
-	_, err = journal.ReviewConflict(t.Context(), app.DB, apptest.Actor, conflict.Delivery, "")
+	_, err = journal.Review(t.Context(), app.DB, apptest.Actor, conflict.Delivery, "")
 	require.ErrorContains(t, err, "reviewed already")
-	_, err = journal.ReviewConflict(t.Context(), app.DB, apptest.Actor, accepted.Delivery, "")
+	_, err = journal.Review(t.Context(), app.DB, apptest.Actor, accepted.Delivery, "")
 	require.True(t, fault.Is(err, fault.KindConflict), "%v", err)
 	require.Equal(t, 1, app.Count(`audit_log WHERE action = 'conflict.review' AND detail = 'a template changed'`))
 }

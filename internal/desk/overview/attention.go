@@ -1,0 +1,65 @@
+package overview
+
+import (
+	"context"
+
+	"github.com/hookledger/hookledger/internal/books/payment"
+	"github.com/hookledger/hookledger/internal/monthend/outage"
+	"github.com/hookledger/hookledger/internal/monthend/readback"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// Attention is what waits for staff now.
+type Attention struct {
+	Held          int `db:"held"`
+	Conflicts     int `db:"conflicts"`
+	OpenIncidents int `db:"open_incidents"`
+	OpenReviews   int `db:"open_reviews"`
+	Overdrawn     int `db:"overdrawn"`
+	// AwaitingTerms leaves out the last minute's messages, whose terms are on their way.
+	AwaitingTerms int `db:"awaiting_terms"`
+	// StalledSources are paused, or cannot be read back.
+	StalledSources      int `db:"stalled_sources"`
+	FailingDestinations int `db:"failing_destinations"`
+	// WorthsDiffer is the payments from before the upgrade that wait for finance.
+	WorthsDiffer int
+	// Gaps are times in which no webhook could be taken, and that are not reconciled yet.
+	Gaps      []outage.Gap
+	ReadBacks map[ident.Source]readback.State
+}
+
+// ToReconcile counts the gaps, and the lost messages that read-back has found.
+func (a Attention) ToReconcile() int {
+	count := len(a.Gaps)
+	for _, state := range a.ReadBacks {
+		count += state.Waiting
+	}
+	return count
+}
+
+// LoadAttention stops each count of rows at most, so that a backlog cannot slow a page.
+func LoadAttention(ctx context.Context, q postgres.Querier, most int) (Attention, error) {
+	count := func(rows string) string { return `(SELECT count(*) FROM (SELECT FROM ` + rows + ` LIMIT $1) found)` }
+	a, err := postgres.Get[Attention](ctx, q, `SELECT `+
+		count(`events WHERE state = 'held' AND `+event.OutsideSandboxes)+` AS held, `+
+		count(`deliveries WHERE outcome = 'conflict' AND origin <> 'smoke' AND reviewed_at IS NULL`)+` AS conflicts, `+
+		count(`incident_states WHERE state = 'open'`)+` AS open_incidents, `+
+		count(`reviews WHERE approved_at IS NULL`)+` AS open_reviews, `+
+		count(`accounts WHERE balance < 0 AND NOT sandbox`)+` AS overdrawn, `+
+		count(`messages WHERE billing = 'awaiting_terms' AND filed_at < now() - interval '1 minute' AND `+event.OutsideSandboxes)+` AS awaiting_terms, `+
+		count(`sources WHERE paused OR name IN (SELECT source FROM readbacks WHERE problem <> '')`)+` AS stalled_sources, `+
+		count(`destinations WHERE failing_since IS NOT NULL AND NOT disabled`)+` AS failing_destinations`, most)
+	if err != nil {
+		return a, err
+	}
+	if a.WorthsDiffer, err = payment.CountDiffering(ctx, q); err != nil {
+		return a, err
+	}
+	if a.ReadBacks, err = readback.States(ctx, q); err != nil {
+		return a, err
+	}
+	a.Gaps, err = outage.Open(ctx, q)
+	return a, err
+}

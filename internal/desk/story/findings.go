@@ -1,0 +1,218 @@
+package story
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hookledger/hookledger/internal/assure/incident"
+	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/books/payment"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/money"
+)
+
+const underReview = "We are checking whether it was posted twice."
+
+func (r Record) postedTwice() (found []Finding) {
+	twice := "Charged twice"
+	if r.Payment != nil {
+		twice = "Posted twice"
+	}
+	for _, opened := range r.Incidents {
+		each := Finding{State: Closed, Badge: twice, Path: "/incidents/" + opened.ID.String(), Link: "Open the incident"}
+		how := twice
+		if opened.FirstEntry == "" {
+			how += ", here and by an earlier system"
+		}
+		switch {
+		case opened.State == incident.Open:
+			each.State, each.Says, each.ForCustomer = Wrong, how+".", underReview
+			each.Who, each.Remedy = auth.Finance, "Finance refunds or dismisses the incident."
+		case opened.ClosingEntry != "":
+			each.Badge, each.Says = twice+", put right", fmt.Sprintf("%s, and put right: one entry is %s.", how, opened.Resolution)
+			each.ForCustomer = "It was posted twice by mistake, and one of the two has been undone."
+		default:
+			each.Badge, each.Says = "Incident dismissed", fmt.Sprintf("Finance found a second posting, and let it stand: “%s”.", opened.Reason)
+		}
+		found = append(found, each)
+	}
+	if len(found) == 0 && (len(r.Entries) > 1 || r.InboxRows > 1) {
+		found = append(found, Finding{
+			State: Wrong, Badge: "Posted twice", Says: "It is in the books more than once.", ForCustomer: underReview,
+			Who: auth.Finance, Remedy: "Finance checks the books, which opens the incident.", Path: "/incidents", Link: "Open the incidents",
+		})
+	}
+	return found
+}
+
+type remedy struct {
+	who auth.Role
+	how string
+}
+
+var holdRemedies = map[event.Reason]remedy{
+	event.UnknownAccount:   {auth.Finance, "Finance adds the account, number or payer, or an operator assigns it."},
+	event.UnknownMessage:   {auth.Finance, "Finance reconciles the provider’s log."},
+	event.UnknownPayment:   {auth.Finance, "Finance reconciles the provider’s export."},
+	event.NoRate:           {auth.Finance, "Finance adds the rate."},
+	event.CurrencyMismatch: {auth.Finance, "Finance puts the currency right, or an operator assigns it."},
+	event.SourcePaused:     {auth.Operator, "An operator resumes the source."},
+	event.ProcessingError:  {auth.Operator, "An operator looks into it."},
+}
+
+// held has a finding for each cause.
+func (r Record) held() (found []Finding) {
+	held := r.unapplied(event.StateHeld)
+	for _, reason := range event.HoldReasons {
+		if alike := those(held, func(each Unapplied) bool { return each.Reason == reason }); len(alike) > 0 {
+			found = append(found, Finding{
+				State: Waiting, Badge: "Held", Says: "Held: " + statuses(alike) + ". " + alike[0].Detail,
+				Who: holdRemedies[reason].who, Remedy: holdRemedies[reason].how, Path: "/events/" + alike[0].ID.String(), Link: "Open the held event",
+				ForCustomer: "A report about it is waiting to be processed, so its status and the balance may still change.",
+			})
+		}
+	}
+	return found
+}
+
+func (r Record) dismissed() []Finding {
+	dismissed := r.unapplied(event.StateDismissed)
+	if len(dismissed) == 0 {
+		return nil
+	}
+	return []Finding{{
+		State: Closed, Badge: "Dismissed", Says: fmt.Sprintf("Dismissed: %s. The reason: “%s”.", statuses(dismissed), strings.TrimSuffix(dismissed[0].Dismissal, ".")),
+		Path: "/events/" + dismissed[0].ID.String(), Link: "Open the dismissed event",
+		ForCustomer: "A report about it was not processed, and has not changed the balance.",
+	}}
+}
+
+// statuses words some events: "the events “sent” and “undelivered”".
+func statuses(events []Unapplied) string {
+	var words []string
+	for _, each := range events {
+		word := "“" + strings.TrimPrefix(string(each.Type), string(event.MessageTypes)) + "”"
+		if !slices.Contains(words, word) {
+			words = append(words, word)
+		}
+	}
+	last := len(words) - 1
+	if last == 0 {
+		return "the event " + words[0]
+	}
+	return "the events " + strings.Join(words[:last], ", ") + " and " + words[last]
+}
+
+func (r Record) failed() []Finding {
+	if r.Message == nil || r.Message.FailureReason() == "" {
+		return nil
+	}
+	found := Finding{State: Closed, ForCustomer: r.Message.FailureReason().Sentence()}
+	switch r.Message.Status {
+	case event.Failed:
+		found.Badge, found.Says = "Failed", "It failed: the provider could not send it."
+	case event.Undelivered:
+		found.Badge, found.Says = "Undelivered", "It was sent, but did not reach the recipient."
+	default:
+		found.Badge, found.Says = "Failed in part", "Part of it did not reach the recipient."
+	}
+	if cause := r.Message.Failure; cause != "" && cause == r.Message.FailureReason() {
+		found.Says += " " + cause.Sentence()
+	}
+	if paid := r.paid(); paid.Sign() > 0 {
+		found.State, found.Who, found.Remedy = Waiting, auth.Finance, fmt.Sprintf("Finance can refund its %s %s.", r.Entries[0].Currency, paid)
+		found.Path, found.Link = "/ledger/"+r.Entries[0].ID.String(), "Open the debit"
+	}
+	return []Finding{found}
+}
+
+// paid is what the customer is out of pocket by.
+func (r Record) paid() (paid money.Amount) {
+	for _, entry := range slices.Concat(r.Entries, r.Later) {
+		paid = paid.Sub(entry.Amount)
+	}
+	return paid
+}
+
+func (r Record) unbilled() []Finding {
+	switch {
+	case r.Message != nil && r.Message.Billing == inbox.AwaitingTerms:
+		return []Finding{{
+			State: Waiting, Badge: "Not billed", Says: "Not billed yet: the provider has not stated its terms.",
+			Who: auth.Finance, Remedy: "If they do not follow, finance reconciles its log.", Path: "/inbox?billing=awaiting_terms", Link: "See all such messages",
+		}}
+	case r.Payment != nil && r.Payment.Review == payment.Differs:
+		return []Finding{{
+			State: Waiting, Badge: "Worth differs", Says: "It was credited with another amount than it is worth.",
+			Who: auth.Finance, Remedy: "Finance confirms the difference.", Path: "/payments/" + r.Payment.ID.String(), Link: "Open the payment",
+		}}
+	}
+	return nil
+}
+
+var refusalCauses = map[event.Outcome]string{
+	event.RejectedSignature: "its signature did not hold",
+	event.RejectedWindow:    "it was signed outside the replay window",
+	event.RejectedMalformed: "its content could not be read",
+}
+
+func (r Record) turnedAway() (found []Finding) {
+	for _, turned := range r.Turned {
+		each := Finding{State: Fine, Path: "/deliveries/" + turned.ID.String(), Link: "Open the delivery"}
+		switch turned.Outcome {
+		case event.Conflict:
+			each.Badge, each.Says, each.Link = "Conflict", "It came again with another "+turned.Differences.V.Fields()+". The first version stands.", "Compare the versions"
+			each.Who, each.Remedy = auth.Support, "Support reviews the conflict."
+		case event.Dropped:
+			each.Badge, each.Says = "Dropped", "A request about it was dropped. "+turned.Detail
+		default:
+			each.Badge, each.Says = "Refused", "A request that claims to be about it was refused: "+refusalCauses[turned.Outcome]+"."
+			each.Who, each.Remedy = auth.Operator, "An operator recovers it, or marks it as reviewed."
+		}
+		if turned.Count > 1 {
+			each.Says += " That happened " + times(turned.Count) + "."
+		}
+		if turned.Open {
+			each.State = Waiting
+		} else {
+			each.Who, each.Remedy = "", ""
+		}
+		if turned.ReviewedAt != nil {
+			each.Says += " Reviewed by " + turned.ReviewedBy + cmp.Or(quoted(turned.ReviewNote), ".")
+		}
+		found = append(found, each)
+	}
+	return found
+}
+
+func quoted(note string) string {
+	if note == "" {
+		return ""
+	}
+	return ": “" + strings.TrimSuffix(note, ".") + "”."
+}
+
+// changedSince tells of corrections, and of a payment's reversals.
+func (r Record) changedSince() []Finding {
+	var change money.Amount
+	for _, entry := range r.Later {
+		if entry.Kind != ledger.Refund && entry.Linked == r.Entries[0].ID {
+			change = change.Add(entry.Amount)
+		}
+	}
+	if change.Sign() == 0 {
+		return nil
+	}
+	first := r.Entries[0]
+	found := Finding{State: Fine, Badge: "Corrected", Path: "/ledger/" + first.ID.String(), Link: "Open the entry"}
+	if r.Message != nil {
+		found.Says = fmt.Sprintf("Its debit was corrected from %s %s to %s.", first.Currency, first.Amount.Neg(), first.Amount.Add(change).Neg())
+	} else {
+		found.Says = fmt.Sprintf("Of its %s %s, %s stands after later entries.", first.Currency, first.Amount, first.Amount.Add(change))
+	}
+	return []Finding{found}
+}

@@ -1,0 +1,193 @@
+// Package story tells what became of an event, a message or a delivery. A Record is all that we hold about
+// one message or payment, and every headline, ticket, badge and API answer is made from that alone.
+// Its counts come from the tables themselves.
+package story
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hookledger/hookledger/internal/assure/incident"
+	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/books/payment"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// Record is all that we hold about one message or payment.
+type Record struct {
+	// Message or Payment is set, unless nothing was applied.
+	Message *inbox.Message
+	Payment *payment.Payment
+	// Entries are its debits or its payment's entries, oldest first. They and InboxRows are counted, so a second one would show.
+	Entries   []ledger.Entry
+	InboxRows int
+	// Later refund, reverse or correct those, oldest first.
+	Later     []ledger.Entry
+	Incidents []incident.Incident
+	// Unapplied is its held and dismissed events, oldest first.
+	Unapplied []Unapplied
+	// Turned is its conflicts, and the refused and dropped deliveries that state its IDs.
+	Turned []Turned
+}
+
+// Unapplied is an event that is held or dismissed.
+type Unapplied struct {
+	ID        ident.Event  `db:"id"`
+	Type      event.Type   `db:"type"`
+	State     event.State  `db:"state"`
+	Dismissal string       `db:"dismissal"`
+	Reason    event.Reason `db:"reason"`
+	Detail    string       `db:"detail"`
+}
+
+// Turned is the deliveries of one outcome that were turned away, told by the newest. Those that are open stand apart.
+type Turned struct {
+	journal.Delivery
+	// Open is set where nobody has reviewed them, and nothing has made up for them.
+	Open  bool `db:"open"`
+	Count int  `db:"count"`
+}
+
+// subject names a message or payment by all that leads to it.
+type subject struct {
+	Place     int             `json:"place"`
+	Namespace event.Namespace `json:"namespace"`
+	// IDs are the provider's. A message to a group has two.
+	IDs     []string      `json:"ids"`
+	Kind    event.Type    `json:"kind"`
+	Message ident.Message `json:"message,omitempty"`
+	Payment ident.Payment `json:"payment,omitempty"`
+
+	filed *inbox.Message
+	paid  *payment.Payment
+}
+
+func messageSubject(filed *inbox.Message) subject {
+	return subject{Namespace: filed.Namespace, IDs: []string{filed.MessageID}, Kind: event.MessageTypes, Message: filed.ID, filed: filed}
+}
+
+const (
+	subjects = ` json_to_recordset($1) s (place integer, namespace id, ids text[], kind text, message id, payment id) `
+	// A held refund waits for its payment, and is part of that one's record.
+	eventsOfSubject = `
+		SELECT id, provider_event_id, type, state, dismissal FROM events WHERE starts_with(type, s.kind)
+			AND id = ANY (ARRAY(SELECT id FROM events WHERE subject_id = ANY (s.ids) UNION SELECT event FROM holds WHERE waits_for = ANY (s.ids)))
+			AND (namespace = s.namespace OR message = s.message OR payment = s.payment)`
+)
+
+// recordsOf takes the same few queries, however many the subjects.
+func recordsOf(ctx context.Context, q postgres.Querier, of ...subject) ([]Record, error) {
+	if len(of) == 0 {
+		return nil, nil
+	}
+	records := make([]Record, len(of))
+	for i := range of {
+		of[i].Place, records[i].Message, records[i].Payment = i, of[i].filed, of[i].paid
+	}
+	for _, load := range []func(context.Context, postgres.Querier, []subject, []Record) error{loadBooks, loadUnapplied, loadTurned} {
+		if err := load(ctx, q, of, records); err != nil {
+			return nil, err
+		}
+	}
+	return records, nil
+}
+
+// loadBooks also finds the same message filed under a second namespace, and whatever an incident sets beside its entry.
+func loadBooks(ctx context.Context, q postgres.Querier, of []subject, records []Record) error {
+	found, err := postgres.Select[struct {
+		Place   int
+		Filed   int
+		Entries postgres.JSON[[]ident.Entry]
+	}](ctx, q, `
+		SELECT place, cardinality(twins) AS filed, to_json(own || ARRAY(
+			SELECT unnest(ARRAY[first_entry, extra_entry])::text FROM incidents WHERE first_entry = ANY (own) OR extra_entry = ANY (own))) AS entries
+		FROM `+subjects+`, LATERAL (
+			SELECT ARRAY(
+				SELECT same.id::text FROM messages m JOIN messages same ON same.message_id = m.message_id
+					AND (same.namespace = m.namespace OR (same.thread, same.direction) = (m.thread, m.direction))
+				WHERE m.id = s.message) AS twins OFFSET 0) filed, LATERAL (
+			SELECT ARRAY(
+				SELECT id::text FROM entries WHERE message = ANY (twins) AND kind = 'debit'
+				UNION ALL SELECT id FROM entries WHERE payment = s.payment) AS own OFFSET 0) posted`, postgres.Rows(of))
+	if err != nil {
+		return err
+	}
+	var ids []ident.Entry
+	for _, row := range found {
+		ids = append(ids, row.Entries.V...)
+	}
+	entries, err := postgres.Select[ledger.Entry](ctx, q,
+		postgres.SelectFrom[ledger.Entry]("entries")+`WHERE id = ANY ($1) OR linked = ANY ($1) ORDER BY posted_at`, postgres.Array(ids))
+	if err != nil {
+		return err
+	}
+	incidents, err := postgres.Select[incident.Incident](ctx, q,
+		postgres.SelectFrom[incident.Incident]("incident_states")+`WHERE extra_entry = ANY ($1) ORDER BY id`, postgres.Array(ids))
+	for _, row := range found {
+		record, own := &records[row.Place], row.Entries.V
+		record.InboxRows = row.Filed
+		record.Entries = those(entries, func(entry ledger.Entry) bool { return slices.Contains(own, entry.ID) })
+		record.Later = those(entries, func(entry ledger.Entry) bool { return entry.Linked != "" && slices.Contains(own, entry.Linked) })
+		record.Incidents = those(incidents, func(opened incident.Incident) bool { return slices.Contains(own, opened.ExtraEntry) })
+	}
+	return err
+}
+
+func loadUnapplied(ctx context.Context, q postgres.Querier, of []subject, records []Record) error {
+	found, err := postgres.Select[struct {
+		Place int
+		Unapplied
+	}](ctx, q, `
+		SELECT place, e.id, type, state, dismissal, coalesce(reason, '') AS reason, coalesce(detail, '') AS detail
+		FROM `+subjects+`, LATERAL (`+eventsOfSubject+` AND state <> 'applied' ORDER BY state DESC, id LIMIT $2) e
+		LEFT JOIN holds ON holds.event = e.id ORDER BY e.id`, postgres.Rows(of), mostEvents)
+	for _, row := range found {
+		records[row.Place].Unapplied = append(records[row.Place].Unapplied, row.Unapplied)
+	}
+	return err
+}
+
+func loadTurned(ctx context.Context, q postgres.Querier, of []subject, records []Record) error {
+	found, err := postgres.Select[struct {
+		Place int
+		Turned
+	}](ctx, q, `
+		SELECT place, open, count, `+postgres.ColumnsOf[journal.Delivery]("newest")+` FROM `+subjects+`, LATERAL (
+			SELECT array_agg(id::text) AS events, s.ids || array_agg(provider_event_id::text) AS words FROM (`+eventsOfSubject+` LIMIT $2) e
+		) keyed, LATERAL (
+			SELECT max(d.id) AS last, count(*), (d.outcome = 'conflict' AND d.reviewed_at IS NULL) OR `+journal.OpenRefusal+` AS open
+			FROM deliveries d
+			WHERE d.id = ANY (ARRAY(`+journal.Claiming("words")+` UNION SELECT id FROM deliveries WHERE event = ANY (events) AND outcome = 'conflict'))
+				AND (d.event = ANY (events) OR d.source IN (SELECT name FROM sources WHERE namespace = s.namespace))
+			GROUP BY d.outcome, 3
+		) turned JOIN deliveries newest ON newest.id = last ORDER BY last DESC`, postgres.Rows(of), mostEvents)
+	for _, row := range found {
+		records[row.Place].Turned = append(records[row.Place].Turned, row.Turned)
+	}
+	return err
+}
+
+func those[Row any](rows []Row, keep func(Row) bool) []Row {
+	return slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return !keep(row) })
+}
+
+// Answers is those of a list of messages.
+type Answers map[ident.Message]Answer
+
+// AnswersOf judges each of the messages.
+func AnswersOf(ctx context.Context, q postgres.Querier, messages []inbox.Message) (Answers, error) {
+	of := make([]subject, len(messages))
+	for i := range messages {
+		of[i] = messageSubject(&messages[i])
+	}
+	records, err := recordsOf(ctx, q, of...)
+	answers := make(Answers, len(records))
+	for _, record := range records {
+		answers[record.Message.ID] = record.Answer()
+	}
+	return answers, err
+}

@@ -1,0 +1,77 @@
+package story
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/value/address"
+	"github.com/hookledger/hookledger/internal/value/event"
+)
+
+// Line is a message in a conversation. Its ID is empty if it is only held.
+type Line struct {
+	inbox.Message
+	Answer Answer
+	// Charge says what the customer has paid for it.
+	Charge string
+
+	moment  inbox.Moment
+	subject subject
+}
+
+// OfThread reads a page of a thread, newest first by when each message happened.
+// Those that are held with no row here stand in their place, if they are or could be its account's.
+func OfThread(ctx context.Context, q postgres.Querier, thread inbox.Thread, text string, page query.Page) (query.List[Line], error) {
+	filed, err := inbox.List(ctx, q, inbox.Filter{Thread: thread.ID, Text: text, Order: inbox.ByOccurred}, query.Page{Limit: page.Fetch(), Cursor: page.Cursor})
+	if err != nil {
+		return query.List[Line]{}, err
+	}
+	var where postgres.Where
+	where.And("own = ? AND outside = ? AND thread IS DISTINCT FROM ?", thread.Own, thread.Outside, thread.ID)
+	where.And(`account = ? OR (NOT EXISTS (SELECT FROM accounts WHERE id = account)
+		AND (owner = ? OR NOT EXISTS (SELECT FROM tenures WHERE address = own COLLATE "C")))`, thread.Account, thread.Account)
+	before, _ := query.After[inbox.Moment](page)
+	where.AndIf(page.Cursor != "", "(began, event) < (?, ?)", before.At, before.ID)
+	held, err := findHeld(ctx, q, &where, []address.Address{thread.Outside}, text, page.Fetch())
+	if err != nil {
+		return query.List[Line]{}, err
+	}
+	var lines []Line
+	for _, message := range filed.Rows {
+		lines = append(lines, Line{Message: message, moment: message.Moment(), subject: messageSubject(&message)})
+	}
+	for _, message := range held {
+		lines = append(lines, Line{
+			Message: message.Content(), moment: inbox.Moment{At: message.Began, ID: message.Event.String()},
+			subject: subject{Namespace: message.Namespace, IDs: []string{message.SubjectID}, Kind: event.MessageTypes},
+		})
+	}
+	slices.SortFunc(lines, func(a, b Line) int { return b.moment.Compare(a.moment) })
+	list, err := query.NewList(lines, page, func(line Line) inbox.Moment { return line.moment })
+	if err != nil {
+		return list, err
+	}
+	of := make([]subject, len(list.Rows))
+	for i, line := range list.Rows {
+		of[i] = line.subject
+	}
+	records, err := recordsOf(ctx, q, of...)
+	for i, record := range records {
+		list.Rows[i].Answer, list.Rows[i].Charge = record.Answer(), record.charge()
+	}
+	return list, err
+}
+
+func (r Record) charge() string {
+	switch paid := r.paid(); {
+	case len(r.Entries) == 0:
+		return "Not debited"
+	case paid.Sign() == 0 && r.refunds() > 0:
+		return "Refunded"
+	default:
+		return "Debited " + paid.String()
+	}
+}

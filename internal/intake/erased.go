@@ -1,0 +1,43 @@
+package intake
+
+import (
+	"slices"
+
+	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/intake/journal"
+)
+
+// forgetErased takes the person out of each arrival about an erased message, before anything is decided or stored.
+// It changes the caller's facts, so that a log's rows lose them too.
+func (s storedKeys) forgetErased(arrivals []*arrival) {
+	for _, ruling := range s.Rulings {
+		if ruling.ErasedAs == "" {
+			continue
+		}
+		for _, a := range arrivals {
+			if a.Facts == nil || a.Facts.Message == nil || !s.erases(ruling, a) {
+				continue
+			}
+			stated := a.Facts.Message
+			a.Delivery.ProviderEventID, a.Delivery.SubjectID = stated.Veil(a.Delivery.ProviderEventID), stated.Veil(stated.ID)
+			stated.Erase(ruling.ErasedAs)
+			if a.request != nil {
+				a.request.Withheld = true
+			}
+		}
+	}
+}
+
+func (s storedKeys) erases(ruling journal.Ruling, a *arrival) bool {
+	stated := a.Facts.Message
+	if ruling.MessageID == stated.ID && ruling.Namespace == a.Namespace {
+		return true
+	}
+	// Under any other key, the mark must fit too. It may by chance, so a message that is filed under its own key is left alone.
+	_, outside := stated.Addresses()
+	return (ruling.MessageID == stated.Veil(stated.ID) || ruling.MessageID == stated.Veil(stated.Alias)) &&
+		(ruling.Mark == outside.Mark() || (stated.UserID != "" && ruling.Mark == stated.UserID.Mark()) || outside.Erased()) &&
+		!slices.ContainsFunc(s.Messages, func(filed *inbox.Message) bool {
+			return filed.MessageID == stated.ID && filed.Namespace == a.Namespace && !filed.Outside.Erased()
+		})
+}

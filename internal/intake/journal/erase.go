@@ -1,0 +1,96 @@
+package journal
+
+import (
+	"context"
+
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/address"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// RuleErased keeps the rulings that erase the later events of their messages. What staff decided of those stays.
+func RuleErased(ctx context.Context, tx *postgres.Tx, rulings []Ruling) error {
+	_, err := tx.ExecContext(ctx, `
+		INSERT INTO rulings (message_id, namespace, dismissal, erased_as, mark)
+		SELECT DISTINCT ON (message_id, namespace) message_id, namespace, '', erased_as, mark FROM json_populate_recordset(NULL::rulings, $1)
+		ON CONFLICT (message_id, namespace) DO UPDATE SET erased_as = excluded.erased_as, mark = excluded.mark`, postgres.Rows(rulings))
+	return err
+}
+
+// ErasedEvent is an event as an erasure leaves it. Was is the address that it had.
+type ErasedEvent struct {
+	Event
+	Was address.Address `json:"was"`
+	Now address.Address `json:"now"`
+}
+
+// Erase stores the events, takes their person out of their holds and deliveries, and removes their raw requests.
+func Erase(ctx context.Context, tx *postgres.Tx, events []ErasedEvent) error {
+	// Raising tries makes a worker that has read the hold already start again.
+	requests, err := postgres.Select[ident.Request](ctx, tx, `
+		WITH erased AS (
+			SELECT id, provider_event_id, subject_id, facts, was, now
+			FROM json_to_recordset($1) AS (id id, provider_event_id id, subject_id id, facts json, was text, now text)
+		), held AS (
+			UPDATE holds SET detail = replace(detail, was, now), waits_for = subject_id, tries = tries + 1 FROM erased WHERE event = id
+		), keyed AS (
+			UPDATE events SET provider_event_id = e.provider_event_id, subject_id = e.subject_id, facts = e.facts FROM erased e WHERE events.id = e.id
+		)
+		UPDATE deliveries d SET detail = replace(detail, was, now), differences = `+erasedDifferences+`,
+			provider_event_id = CASE WHEN strpos(d.provider_event_id, ltrim(was, '+')) + strpos(d.provider_event_id, ':+') > 0 THEN e.provider_event_id ELSE d.provider_event_id END,
+			subject_id = CASE WHEN strpos(d.subject_id, ltrim(was, '+')) + strpos(d.subject_id, ':+') > 0 THEN e.subject_id ELSE d.subject_id END
+		FROM erased e WHERE d.event = e.id RETURNING request`, postgres.Rows(events))
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `DELETE FROM requests WHERE id = ANY ($1)`, postgres.Array(requests))
+	return err
+}
+
+// erasedDifferences still shows which fields differed.
+const erasedDifferences = `(
+	SELECT json_agg(CASE WHEN difference ->> 'field' IN ('from', 'to', 'text', 'message_id')
+		THEN json_build_object('field', difference -> 'field', 'first', '(erased)', 'later', '(erased)') ELSE difference END ORDER BY place)
+	FROM json_array_elements(differences) WITH ORDINALITY listed (difference, place))`
+
+// EraseRequests removes raw requests, with those of their deliveries that made no event. Counters stay.
+func EraseRequests(ctx context.Context, q postgres.Querier, ids []ident.Request) error {
+	_, err := q.ExecContext(ctx, `
+		WITH r AS (DELETE FROM requests WHERE id = ANY ($1) RETURNING id),
+		keyless AS (DELETE FROM deliveries d USING r WHERE `+ArrivedIn+` AND d.event IS NULL)
+		DELETE FROM deliveries d WHERE origin = 'replay' AND event IS NULL AND request = ANY ($1)
+			AND source = ANY (ARRAY(SELECT name FROM sources)) AND outcome = ANY ('{dropped,rejected_signature,rejected_window,rejected_malformed}')`, postgres.Array(ids))
+	return err
+}
+
+// EraseConflicts takes an address out of the conflicts that quote it against another person's event, with the text that came with it.
+func EraseConflicts(ctx context.Context, q postgres.Querier, outside address.Address) error {
+	_, err := q.ExecContext(ctx, `
+		UPDATE deliveries SET differences = `+erasedDifferences+`,
+			provider_event_id = replace(provider_event_id, $1, $2), subject_id = replace(subject_id, $1, $2)
+		WHERE outcome = 'conflict' AND (differences::jsonb @> jsonb_build_array(jsonb_build_object('later', $1::text)) OR strpos(subject_id, ':' || $1) > 0)`,
+		outside, outside.Mark())
+	return err
+}
+
+// forgetErased removes at once a request that was refused or dropped, if it is about an erased message.
+func forgetErased(ctx context.Context, tx *postgres.Tx, written []*Request) error {
+	var mentioning []ident.Request
+	for _, request := range written {
+		if len(request.Mentions.V) > 0 {
+			mentioning = append(mentioning, request.ID)
+		}
+	}
+	if len(mentioning) == 0 {
+		return nil
+	}
+	erased, err := postgres.Select[ident.Request](ctx, tx, `
+		SELECT id FROM requests WHERE id = ANY ($1) AND EXISTS (
+			SELECT FROM jsonb_array_elements_text(mentions) word, LATERAL (
+				SELECT FROM rulings WHERE message_id >= word AND message_id < word || ';' AND (message_id = word OR starts_with(message_id, word || ':'))
+					AND erased_as <> '' AND namespace = (SELECT namespace FROM sources WHERE name = source) LIMIT 1) ruled)`, postgres.Array(mentioning))
+	if err != nil || len(erased) == 0 {
+		return err
+	}
+	return EraseRequests(ctx, tx, erased)
+}

@@ -1,0 +1,55 @@
+package journal
+
+import (
+	"context"
+
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// OpenRefusal is the SQL condition that the delivery d was refused, that nothing has made up for it, and that nobody has reviewed it.
+const OpenRefusal = `(starts_with(d.outcome, 'rejected_') AND d.origin = 'provider' AND d.reviewed_at IS NULL
+	AND NOT EXISTS (SELECT FROM requests WHERE id = d.request AND d.item IS NULL AND NOT refused)
+	AND NOT EXISTS (
+		SELECT FROM events WHERE provider_event_id = d.provider_event_id AND namespace = (SELECT namespace FROM sources WHERE name = d.source)))`
+
+// ArrivedIn is the SQL condition that the delivery d is one that the request r made on arrival.
+// Both were minted in the same millisecond, which the ten characters after the prefix spell.
+const ArrivedIn = `d.request = r.id AND d.id BETWEEN 'dlv_' || substr(r.id, 5, 10) AND 'dlv_' || substr(r.id, 5, 10) || '~'`
+
+// Claiming is a query for the IDs of the deliveries that made no event under one of the words in an array, although they or their request state it.
+func Claiming(words string) string {
+	return `SELECT id FROM deliveries WHERE (provider_event_id = ANY (` + words + `) OR subject_id = ANY (` + words + `)) AND ` + Unkeyed + `
+		UNION SELECT d.id FROM requests r JOIN deliveries d ON ` + ArrivedIn + ` WHERE r.mentions ?| ` + words + ` AND d.event IS NULL`
+}
+
+// Claims returns the newest deliveries of real traffic that Claiming finds.
+func Claims(ctx context.Context, q postgres.Querier, words []string, limit int) ([]Delivery, error) {
+	return postgres.Select[Delivery](ctx, q, DeliveriesAmong(`id = ANY (ARRAY(`+Claiming("$1::text[]")+`))`)+`
+		WHERE origin <> 'smoke' ORDER BY id DESC LIMIT $2`, postgres.Array(words), limit)
+}
+
+const (
+	// MaxRecoverableCounted bounds Recoverable, as anyone can send refused requests.
+	MaxRecoverableCounted = 1000
+	// A wrong secret refuses more than this. So few, among requests that pass, are strangers'.
+	mostStrays = 4
+)
+
+// Recoverable counts a source's latest open refusals of a signature that a replay might recover: those that
+// none has tried under the present settings, unless they are a few strays and those settings have worked since.
+func Recoverable(ctx context.Context, q postgres.Querier, name ident.Source, publicURL string) (int, error) {
+	return postgres.Get[int](ctx, q, `
+		WITH latest AS MATERIALIZED (
+			SELECT d.id, d.source, d.origin, d.outcome, d.provider_event_id, d.request, d.item, d.reviewed_at, d.received_at, settings_changed_at
+			FROM sources, unnest('{provider,replay}'::text[]) each_origin, LATERAL (
+				`+selectDeliveries+` WHERE source = ANY (ARRAY[name]) AND outcome = 'rejected_signature' AND origin = each_origin
+				ORDER BY source DESC, id DESC LIMIT $2) d
+			WHERE name = $1
+		)
+		SELECT CASE WHEN count(*) <= $4 AND bool_and(d.received_at > settings_changed_at AND r.public_url = $3)
+			AND max(d.received_at) < (`+lastAccepted("$1")+`) THEN 0 ELSE count(*) END
+		FROM latest d JOIN requests r ON r.id = d.request
+		WHERE `+OpenRefusal+` AND d.request NOT IN (SELECT request FROM latest WHERE origin = 'replay' AND received_at > settings_changed_at)`,
+		name, MaxRecoverableCounted, publicURL, mostStrays)
+}

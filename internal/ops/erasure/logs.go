@@ -1,0 +1,73 @@
+package erasure
+
+import (
+	"context"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/event"
+)
+
+// A provider's log tells of messages that may never have been filed.
+var (
+	comparedRows = ` reconciliation_rows JOIN reconciliations r ON r.id = reconciliation,
+		LATERAL (SELECT CASE WHEN from_address = ANY ($1) THEN to_address ELSE from_address END AS own) ours
+		WHERE (from_address = ANY ($1) OR to_address = ANY ($1)) AND ` + within("own", "account")
+	lostItems = ` bulk_items, LATERAL (SELECT subject AS facts) lost
+		WHERE starts_with(action, 'rec_') AND ` + statedOutside + ` = ANY ($1) AND ` + within(statedOwn, "account", "facts ->> 'account'")
+	findings = ` readback_findings JOIN sources ON name = source WHERE ` + statedOutside + ` = ANY ($1) AND ` + within(statedOwn, "facts ->> 'account'")
+)
+
+func (p person) countLogRows(ctx context.Context, db *sqlx.DB, extent *Extent) (err error) {
+	extent.LogRows, err = postgres.Get[int](ctx, db, `SELECT (SELECT count(*) FROM`+comparedRows+`) + (SELECT count(*) FROM`+findings+`)`, p.args()...)
+	return err
+}
+
+// eraseLogRows also rules on their messages, so that reading the provider's log again brings nothing back.
+func (p person) eraseLogRows(ctx context.Context, db *sqlx.DB, _ Extent) error {
+	return postgres.InTx(ctx, db, "erasing rows of logs", func(tx *postgres.Tx) error {
+		keys, err := postgres.Select[messageKey](ctx, tx, `
+			SELECT message_id, namespace, outside, NULL AS message, NULL AS account FROM (
+				SELECT message_id, namespace, CASE WHEN from_address = ANY ($1) THEN from_address ELSE to_address END AS outside FROM`+comparedRows+`
+				UNION SELECT message_id, namespace, `+statedOutside+` FROM`+findings+`) k`, p.args()...)
+		if err != nil {
+			return err
+		}
+		if err := p.rule(ctx, tx, keys); err != nil {
+			return err
+		}
+		for _, known := range p.addresses {
+			if _, err := tx.ExecContext(ctx, `
+				UPDATE reconciliation_rows SET from_address = CASE from_address WHEN $3 THEN $4 ELSE from_address END,
+					to_address = CASE to_address WHEN $3 THEN $4 ELSE to_address END, message_id = replace(message_id, $3, $5)
+				WHERE $3 IN (from_address, to_address) AND (reconciliation, class, position) IN (SELECT reconciliation, class, position FROM`+comparedRows+`)`,
+				p.args(known, p.standIns[known], known.Mark())...); err != nil {
+				return err
+			}
+		}
+		if err := p.eraseFacts(ctx, tx, "bulk_items", "subject", lostItems); err != nil {
+			return err
+		}
+		return p.eraseFacts(ctx, tx, "readback_findings", "facts", findings)
+	})
+}
+
+func (p person) eraseFacts(ctx context.Context, tx *postgres.Tx, table, column, rows string) error {
+	type stored struct {
+		Place string                      `db:"place" json:"place"`
+		Facts postgres.JSON[*event.Facts] `db:"facts" json:"facts"`
+	}
+	found, err := postgres.Select[stored](ctx, tx, `SELECT `+table+`.ctid::text AS place, facts FROM`+rows+` FOR UPDATE OF `+table, p.args()...)
+	if err != nil {
+		return err
+	}
+	for _, row := range found {
+		stated := row.Facts.V.Message
+		_, outside := stated.Addresses()
+		stated.Erase(p.standIns[outside])
+	}
+	_, err = tx.ExecContext(ctx, `
+		UPDATE `+table+` t SET `+column+` = erased.facts FROM json_to_recordset($1) erased (place tid, facts json) WHERE t.ctid = place`, postgres.Rows(found))
+	return err
+}

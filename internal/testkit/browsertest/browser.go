@@ -61,9 +61,13 @@ func New(t testing.TB, baseURL string) *Browser {
 	return b
 }
 
+// FailingPath is where a test serves a 5xx on purpose.
+const FailingPath = "/failing/"
+
 func (b *Browser) note(message chromedp.ConsoleMessage) {
-	// A page that refuses a form has a 4xx status on purpose; a missing asset or a 5xx never has.
-	refusal := message.Source == "network" && strings.Contains(message.Text, "status of 4") && !strings.Contains(message.URL, "/static/")
+	// A page that refuses a form has a 4xx status on purpose; a missing asset never has.
+	refusal := message.Source == "network" && !strings.Contains(message.URL, "/static/") &&
+		(strings.Contains(message.Text, "status of 4") || strings.Contains(message.URL, FailingPath))
 	if message.IsException() || (message.Type == chromedp.ConsoleError && !refusal) {
 		b.mutex.Lock()
 		defer b.mutex.Unlock()

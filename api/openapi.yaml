@@ -2482,7 +2482,7 @@ components:
         messages: {type: integer}
         held_messages: {type: integer, description: "Held or dismissed, with no inbox row."}
         raw_requests: {type: integer}
-        log_rows: {type: integer, description: "In reconciliations and read-back's findings."}
+        log_rows: {type: integer, description: "In reconciliations and read-back's findings, and events of another person's message."}
         notes: {type: integer, description: "Reasons and audit rows that quote the number."}
         uploads: {type: integer, description: "Files that wait for a confirmation."}
     ErasureShare:

@@ -1,8 +1,8 @@
 -- Erasing a person.
 
 -- +goose Up
--- An erased message has a ruling, so that its later events are erased on arrival. The mark is a few bits of the person's address.
-ALTER TABLE rulings ADD erased_as id NOT NULL DEFAULT '', ADD mark text NOT NULL DEFAULT '',
+-- An erased message has a ruling, so that its later events are erased on arrival. The marks are a few bits of each of the person's addresses.
+ALTER TABLE rulings ADD erased_as id NOT NULL DEFAULT '', ADD marks text NOT NULL DEFAULT '',
     DROP CONSTRAINT rulings_assign_or_dismiss,
     ADD CONSTRAINT rulings_assign_or_dismiss CHECK ((account IS NULL) = (dismissal <> '') OR (account IS NULL AND erased_as <> ''));
 
@@ -18,6 +18,7 @@ END $$;
 -- +goose StatementEnd
 
 CREATE TRIGGER entries_keep_all_but_notes BEFORE UPDATE ON entries FOR EACH ROW
-    WHEN (to_jsonb(OLD) - '{reason,description}'::text[] <> to_jsonb(NEW) - '{reason,description}'::text[]) EXECUTE FUNCTION refuse_change();
+    WHEN (current_setting('hookledger.erasing', true) = 'on' AND to_jsonb(OLD) - '{reason,description}'::text[] <> to_jsonb(NEW) - '{reason,description}'::text[])
+    EXECUTE FUNCTION refuse_change();
 CREATE TRIGGER audit_log_keeps_all_but_notes BEFORE UPDATE ON audit_log FOR EACH ROW
-    WHEN (to_jsonb(OLD) - 'detail' <> to_jsonb(NEW) - 'detail') EXECUTE FUNCTION refuse_change();
+    WHEN (current_setting('hookledger.erasing', true) = 'on' AND to_jsonb(OLD) - 'detail' <> to_jsonb(NEW) - 'detail') EXECUTE FUNCTION refuse_change();

@@ -27,7 +27,7 @@ func noteMentions(ctx context.Context, tx *sql.Tx) error {
 	}
 	for {
 		// A body may have 4 MiB.
-		rows, err := tx.QueryContext(ctx, `FETCH 25 FROM unkeyed`) //nolint:rowserrcheck,sqlclosecheck // StructScan does both.
+		rows, err := tx.QueryContext(ctx, `FETCH 25 FROM unkeyed`) //nolint:rowserrcheck // StructScan does.
 		if err != nil {
 			return err
 		}

@@ -84,7 +84,7 @@ func DeliveryPage(told story.Delivery, publicURL string) templ.Component {
 						return templ_7745c5c3_Err
 					}
 				case told.Request == nil:
-					templ_7745c5c3_Err = Disabled("Force replay", "The raw request has expired").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Disabled("Force replay", "The raw request is no longer stored").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -469,7 +469,7 @@ func DeliveryPage(told story.Delivery, publicURL string) templ.Component {
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						templ_7745c5c3_Err = Empty("It has expired", "Keys, entries and messages are kept for good.").Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Empty("It has expired, or was erased", "Keys, entries and messages are kept for good.").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -280,7 +280,7 @@ func erasureExtent(extent erasure.Extent) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = FactText("Rows of providers’ logs", Count(extent.LogRows)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = FactText("Other reports from providers", Count(extent.LogRows)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

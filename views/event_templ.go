@@ -359,7 +359,7 @@ func EventPage(told story.Event, requests map[ident.Request]story.Excerpt, sent 
 					return templ_7745c5c3_Err
 				}
 				if told.Unreplayable != nil {
-					templ_7745c5c3_Err = Disabled("Force replay", "No request is stored: it has expired, or the event came from a reconciliation").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Disabled("Force replay", "No request is stored: it has expired or was erased, or the event came from a reconciliation").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -1236,7 +1236,7 @@ func storyTrail(trail story.Trail, requests map[ident.Request]story.Excerpt, vie
 						return templ_7745c5c3_Err
 					}
 				} else if delivery.Request != "" {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 73, "<p class=\"hint\">The raw request has expired.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 73, "<p class=\"hint\">The raw request has expired, or was erased.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -269,7 +269,7 @@ func TestOutsideBytesStayText(t *testing.T) {
 
 	app.Exec(`DELETE FROM requests`)
 	b.Search("e1")
-	b.See("No request is stored", "The raw request has expired.")
+	b.See("No request is stored", "The raw request has expired, or was erased.")
 
 	for path, want := range map[string]int{
 		"/search?q=%00%ff": 200, "/search?q=a&q=b": 400, "/search?q=" + strings.Repeat("x", 2000): 400,

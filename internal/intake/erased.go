@@ -36,7 +36,7 @@ func (s storedKeys) erases(ruling journal.Ruling, a *arrival) bool {
 	// Under any other key, the mark must fit too. It may by chance, so a message that is filed under its own key is left alone.
 	_, outside := stated.Addresses()
 	return (ruling.MessageID == stated.Veil(stated.ID) || ruling.MessageID == stated.Veil(stated.Alias)) &&
-		(ruling.Mark == outside.Mark() || (stated.UserID != "" && ruling.Mark == stated.UserID.Mark()) || outside.Erased()) &&
+		(ruling.Marks.Fit(outside) || ruling.Marks.Fit(stated.UserID) || outside.Erased()) &&
 		!slices.ContainsFunc(s.Messages, func(filed *inbox.Message) bool {
 			return filed.MessageID == stated.ID && filed.Namespace == a.Namespace && !filed.Outside.Erased()
 		})

@@ -58,6 +58,12 @@ func LoadCard(ctx context.Context, q postgres.Querier, accounts []ident.Account,
 	return NewCard(rates...), err
 }
 
+// PricedDigits is how many of a number's first digits any rate depends on, short of all.
+func PricedDigits(ctx context.Context, q postgres.Querier, number address.Address) (int, error) {
+	return postgres.Get[int](ctx, q, `
+		SELECT coalesce(max(length(prefix)), 0) FROM rates WHERE prefix = ANY (ARRAY(SELECT left($1, n) FROM generate_series(1, length($1) - 1) n))`, number.Digits())
+}
+
 // Find returns the rate for a usage. Without one, the reason says whether the
 // corridor is priced only in other currencies, or not at all.
 func (c Card) Find(usage Usage) (Rate, event.Reason) {

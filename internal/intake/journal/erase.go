@@ -2,6 +2,10 @@ package journal
 
 import (
 	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/address"
@@ -11,35 +15,38 @@ import (
 // RuleErased keeps the rulings that erase the later events of their messages. What staff decided of those stays.
 func RuleErased(ctx context.Context, tx *postgres.Tx, rulings []Ruling) error {
 	_, err := tx.ExecContext(ctx, `
-		INSERT INTO rulings (message_id, namespace, dismissal, erased_as, mark)
-		SELECT DISTINCT ON (message_id, namespace) message_id, namespace, '', erased_as, mark FROM json_populate_recordset(NULL::rulings, $1)
-		ON CONFLICT (message_id, namespace) DO UPDATE SET erased_as = excluded.erased_as, mark = excluded.mark`, postgres.Rows(rulings))
+		INSERT INTO rulings (message_id, namespace, dismissal, erased_as, marks)
+		SELECT DISTINCT ON (message_id, namespace) message_id, namespace, '', erased_as, marks FROM json_populate_recordset(NULL::rulings, $1)
+		ON CONFLICT (message_id, namespace) DO UPDATE SET erased_as = excluded.erased_as, marks = excluded.marks`, postgres.Rows(rulings))
 	return err
 }
 
-// ErasedEvent is an event as an erasure leaves it. Was is the address that it had.
+// ErasedEvent is an event as an erasure leaves it.
 type ErasedEvent struct {
 	Event
-	Was address.Address `json:"was"`
-	Now address.Address `json:"now"`
+	StandIn address.Address `json:"stand_in"`
 }
 
-// Erase stores the events, takes their person out of their holds and deliveries, and removes their raw requests.
-func Erase(ctx context.Context, tx *postgres.Tx, events []ErasedEvent) error {
+// Erase stores the events, takes their person's addresses out of their holds and deliveries, and removes their raw requests.
+func Erase(ctx context.Context, tx *postgres.Tx, events []ErasedEvent, addresses []address.Address) error {
+	spellings := make([]string, len(addresses))
+	for i, known := range addresses {
+		spellings[i] = `\+?` + regexp.QuoteMeta(strings.TrimPrefix(string(known), "+"))
+	}
 	// Raising tries makes a worker that has read the hold already start again.
 	requests, err := postgres.Select[ident.Request](ctx, tx, `
 		WITH erased AS (
-			SELECT id, provider_event_id, subject_id, facts, was, now
-			FROM json_to_recordset($1) AS (id id, provider_event_id id, subject_id id, facts json, was text, now text)
+			SELECT id, provider_event_id, subject_id, facts, stand_in
+			FROM json_to_recordset($1) AS (id id, provider_event_id id, subject_id id, facts json, stand_in text)
 		), held AS (
-			UPDATE holds SET detail = replace(detail, was, now), waits_for = subject_id, tries = tries + 1 FROM erased WHERE event = id
+			UPDATE holds SET detail = regexp_replace(detail, $2, stand_in, 'g'), waits_for = subject_id, tries = tries + 1 FROM erased WHERE event = id
 		), keyed AS (
 			UPDATE events SET provider_event_id = e.provider_event_id, subject_id = e.subject_id, facts = e.facts FROM erased e WHERE events.id = e.id
 		)
-		UPDATE deliveries d SET detail = replace(detail, was, now), differences = `+erasedDifferences+`,
-			provider_event_id = CASE WHEN strpos(d.provider_event_id, ltrim(was, '+')) + strpos(d.provider_event_id, ':+') > 0 THEN e.provider_event_id ELSE d.provider_event_id END,
-			subject_id = CASE WHEN strpos(d.subject_id, ltrim(was, '+')) + strpos(d.subject_id, ':+') > 0 THEN e.subject_id ELSE d.subject_id END
-		FROM erased e WHERE d.event = e.id RETURNING request`, postgres.Rows(events))
+		UPDATE deliveries d SET detail = regexp_replace(detail, $2, stand_in, 'g'), differences = `+erasedDifferences+`,
+			provider_event_id = CASE WHEN d.provider_event_id ~ ($2 || '|:\+') THEN e.provider_event_id ELSE d.provider_event_id END,
+			subject_id = CASE WHEN d.subject_id ~ ($2 || '|:\+') THEN e.subject_id ELSE d.subject_id END
+		FROM erased e WHERE d.event = e.id RETURNING request`, postgres.Rows(events), strings.Join(spellings, "|"))
 	if err != nil {
 		return err
 	}
@@ -64,31 +71,46 @@ func EraseRequests(ctx context.Context, q postgres.Querier, ids []ident.Request)
 }
 
 // EraseConflicts takes an address out of the conflicts that quote it against another person's event, with the text that came with it.
-func EraseConflicts(ctx context.Context, q postgres.Querier, outside address.Address) error {
+// An owner spares the messages of other accounts.
+func EraseConflicts(ctx context.Context, q postgres.Querier, outside address.Address, owner ident.Account) error {
 	_, err := q.ExecContext(ctx, `
 		UPDATE deliveries SET differences = `+erasedDifferences+`,
 			provider_event_id = replace(provider_event_id, $1, $2), subject_id = replace(subject_id, $1, $2)
-		WHERE outcome = 'conflict' AND (differences::jsonb @> jsonb_build_array(jsonb_build_object('later', $1::text)) OR strpos(subject_id, ':' || $1) > 0)`,
-		outside, outside.Mark())
+		WHERE outcome = 'conflict' AND (differences::jsonb @> jsonb_build_array(jsonb_build_object('later', $1::text)) OR strpos(subject_id, ':' || $1) > 0)
+			AND NOT EXISTS (SELECT FROM messages WHERE id = (SELECT message FROM events WHERE id = deliveries.event) AND account <> $3)`,
+		outside, outside.Mark(), owner)
 	return err
 }
 
 // forgetErased removes at once a request that was refused or dropped, if it is about an erased message.
-func forgetErased(ctx context.Context, tx *postgres.Tx, written []*Request) error {
-	var mentioning []ident.Request
-	for _, request := range written {
+// An ID alone does not show that: a group's recipients share one, and a short one can be any value.
+func forgetErased(ctx context.Context, tx *postgres.Tx, group Group) error {
+	mentions := map[ident.Request][]string{}
+	for _, request := range group.Requests {
 		if len(request.Mentions.V) > 0 {
-			mentioning = append(mentioning, request.ID)
+			mentions[request.ID] = request.Mentions.V
 		}
 	}
-	if len(mentioning) == 0 {
+	if len(mentions) == 0 {
 		return nil
 	}
-	erased, err := postgres.Select[ident.Request](ctx, tx, `
-		SELECT id FROM requests WHERE id = ANY ($1) AND EXISTS (
-			SELECT FROM jsonb_array_elements_text(mentions) word, LATERAL (
-				SELECT FROM rulings WHERE message_id >= word AND message_id < word || ';' AND (message_id = word OR starts_with(message_id, word || ':'))
-					AND erased_as <> '' AND namespace = (SELECT namespace FROM sources WHERE name = source) LIMIT 1) ruled)`, postgres.Array(mentioning))
+	ruled, err := postgres.Select[struct {
+		Request ident.Request
+		Key     string
+		Marks   address.Marks
+	}](ctx, tx, `
+		SELECT id AS request, message_id AS key, marks FROM requests, jsonb_array_elements_text(mentions) word, LATERAL (
+			SELECT message_id, marks FROM rulings WHERE message_id >= word AND message_id < word || ';' AND (message_id = word OR starts_with(message_id, word || ':'))
+				AND erased_as <> '' AND namespace = (SELECT namespace FROM sources WHERE name = source) OFFSET 0) ruled
+		WHERE id = ANY ($1)`, postgres.Array(slices.Collect(maps.Keys(mentions))))
+	var erased []ident.Request
+	for _, each := range ruled {
+		if slices.ContainsFunc(group.Deliveries, func(d *Delivery) bool { return d.Request == each.Request && d.SubjectID == each.Key }) ||
+			slices.ContainsFunc(mentions[each.Request], func(word string) bool { return each.Marks.Fit(address.Address(word)) }) {
+			erased = append(erased, each.Request)
+			delete(mentions, each.Request)
+		}
+	}
 	if err != nil || len(erased) == 0 {
 		return err
 	}

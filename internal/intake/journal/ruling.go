@@ -23,9 +23,9 @@ type Ruling struct {
 	// Account outranks any that an event names. It is empty where the message was dismissed.
 	Account   ident.Account `db:"account" json:"account"`
 	Dismissal string        `db:"dismissal" json:"dismissal"`
-	// ErasedAs stands in for the outside person once they are erased, and Mark is their address's.
+	// ErasedAs stands in for the outside person once they are erased, and Marks has those of their addresses.
 	ErasedAs address.Address `db:"erased_as" json:"erased_as"`
-	Mark     string          `db:"mark" json:"mark"`
+	Marks    address.Marks   `db:"marks" json:"marks"`
 }
 
 // Assign gives a held event to an account, with the other events of its message or payment. The worker then retries them.

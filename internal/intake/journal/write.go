@@ -96,7 +96,7 @@ func (s Staged) Write(ctx context.Context, tx *postgres.Tx) error {
 	if err != nil {
 		return err
 	}
-	if err := forgetErased(ctx, tx, group.Requests); err != nil {
+	if err := forgetErased(ctx, tx, group); err != nil {
 		return err
 	}
 	return inheritReviews(ctx, tx, group.Deliveries)

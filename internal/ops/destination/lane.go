@@ -182,12 +182,14 @@ func (l *lane) record(ctx context.Context, results []result) error {
 		}
 	}
 	// The count makes the notifications' locks come before the destination's, as they do in a resend.
+	// A reply may quote a text that was erased while it was on its way.
 	_, err := l.db.ExecContext(ctx, `
 		WITH recorded AS (
 			UPDATE notifications n SET
 				state = CASE WHEN n.state = 'sent' THEN n.state ELSE r.state END,
 				due_at = now() + make_interval(secs => r.wait_seconds), tries = tries + 1,
-				attempts = CASE WHEN jsonb_array_length(attempts) < $4 THEN attempts ELSE attempts - 0 END || r.attempt
+				attempts = CASE WHEN jsonb_array_length(attempts) < $4 THEN attempts ELSE attempts - 0 END ||
+					CASE WHEN NOT has_text AND data ->> 'text_erased' = 'true' THEN r.attempt - 'reply' ELSE r.attempt END
 			FROM json_to_recordset($2) AS r (id text, attempt jsonb, state text, wait_seconds float8)
 			WHERE n.id = r.id AND n.id = ANY ($3) RETURNING 1
 		)

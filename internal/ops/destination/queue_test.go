@@ -94,7 +94,7 @@ func TestCustomersGetAnAllowListAndStaffBothIDs(t *testing.T) {
 
 	allowed := map[outbox.Type][]string{
 		outbox.MessageReceived: {
-			"id", "account", "event", "thread", "direction", "channel", "from", "to", "status", "text", "text_erased", "attachments", "entry", "occurred_at",
+			"id", "account", "event", "thread", "direction", "channel", "from", "to", "status", "failure_reason", "text", "text_erased", "attachments", "entry", "occurred_at",
 		},
 		outbox.LedgerPosted: {"id", "account", "kind", "description", "amount", "currency", "balance_after", "event", "message", "linked", "segments", "posted_at"},
 		outbox.LowBalance:   {"account", "currency", "balance", "low_balance", "entry", "event"},

@@ -6,16 +6,11 @@ package erasure
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/jmoiron/sqlx"
 
-	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/inbox"
-	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/platform/audit"
-	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/upload"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/fault"
@@ -32,14 +27,14 @@ type Request struct {
 
 // Extent is what an erasure takes.
 type Extent struct {
-	// Addresses is the one that was asked for, and any number or user ID that is known to be the same person's.
+	// Addresses is the one that was asked for, with the same person's others.
 	Addresses []address.Address
 	Account   ident.Account
 	Accounts  []Share
 	// HeldMessages have no inbox row yet. They stay held, and are billed when they are released.
 	HeldMessages int
 	RawRequests  int
-	// LogRows are in reconciliations, and among read-back's findings.
+	// LogRows are in reconciliations and among read-back's findings, or are events of another person's message.
 	LogRows int
 	Notes   int
 	Uploads int
@@ -66,43 +61,6 @@ func (e Extent) Messages() (count int) {
 // Empty reports that nothing is stored of the person.
 func (e Extent) Empty() bool {
 	return e.Messages()+e.HeldMessages+e.RawRequests+e.LogRows+e.Notes+e.Uploads == 0
-}
-
-// person is whom an erasure is of.
-type person struct {
-	// standIns gives each of their addresses the one that takes its place.
-	standIns  map[address.Address]address.Address
-	addresses []address.Address
-	account   ident.Account
-}
-
-func find(ctx context.Context, q postgres.Querier, request Request) (person, error) {
-	asked, err := address.ParseTyped("address", request.Address)
-	if err != nil {
-		return person{}, err
-	}
-	ours, err := postgres.Get[bool](ctx, q, `SELECT EXISTS (SELECT FROM numbers WHERE address = $1)`, asked)
-	switch {
-	case err != nil:
-		return person{}, err
-	case ours:
-		return person{}, fault.Invalid("address", "is one of our own numbers; give the outside person’s")
-	case asked.Erased():
-		return person{}, fault.Invalid("address", "stands for a person who is erased already")
-	case request.Account != "":
-		if _, err := account.Customer(ctx, q, "account", request.Account); err != nil {
-			return person{}, err
-		}
-	}
-	contacts, err := inbox.ContactsOf(ctx, q, asked, request.Account)
-	p := person{standIns: map[address.Address]address.Address{asked: asked.StandIn()}, account: request.Account}
-	for _, contact := range contacts {
-		for _, known := range []address.Address{contact.Number, contact.UserID} {
-			p.standIns[known] = known.StandIn()
-		}
-	}
-	p.addresses = slices.Sorted(maps.Keys(p.standIns))
-	return p, err
 }
 
 // Preview says what Erase would take now, and changes nothing.
@@ -153,26 +111,4 @@ func Erase(ctx context.Context, db *sqlx.DB, actor audit.Actor, request Request,
 	}
 	// The contacts go last, as they are how a second try finds the other addresses.
 	return extent, inbox.EraseContacts(ctx, db, p.addresses, p.account)
-}
-
-// ruling erases the later events of a message of theirs.
-func (p person) ruling(key messageKey) journal.Ruling {
-	return journal.Ruling{MessageID: p.veil(key.MessageID), Namespace: key.Namespace, ErasedAs: p.standIns[key.Outside], Mark: key.Outside.Mark()}
-}
-
-func (p person) veil(key string) string { return address.Veil(key, p.addresses...) }
-
-// within is an SQL condition that a row is not known to be of another account than $2.
-// It goes by the first of the accounts that exists, else by the present owner of our address.
-func within(own string, accounts ...string) string {
-	condition := `($2::text IS NULL OR $2 = coalesce(`
-	for _, named := range accounts {
-		condition += `(SELECT id FROM accounts WHERE id = ` + named + `), `
-	}
-	return condition + `(SELECT account FROM numbers WHERE address = ` + own + `), $2))`
-}
-
-// args are $1 and $2 of the queries that find the person's rows.
-func (p person) args(more ...any) []any {
-	return append([]any{postgres.Array(p.addresses), p.account}, more...)
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 )
 
@@ -17,10 +18,14 @@ var (
 	lostItems = ` bulk_items, LATERAL (SELECT subject AS facts) lost
 		WHERE starts_with(action, 'rec_') AND ` + statedOutside + ` = ANY ($1) AND ` + within(statedOwn, "account", "facts ->> 'account'")
 	findings = ` readback_findings JOIN sources ON name = source WHERE ` + statedOutside + ` = ANY ($1) AND ` + within(statedOwn, "facts ->> 'account'")
+	// The text is searched first, as parsing every event would be slow.
+	strayEvents = ` events WHERE CASE WHEN EXISTS (SELECT FROM unnest($1::text[]) known WHERE strpos(facts::text, known) > 0) THEN ` + statedOutside + ` = ANY ($1)
+		AND EXISTS (SELECT FROM messages WHERE id = events.message AND outside_address <> ALL ($1) AND account = coalesce($2, account)) END`
 )
 
 func (p person) countLogRows(ctx context.Context, db *sqlx.DB, extent *Extent) (err error) {
-	extent.LogRows, err = postgres.Get[int](ctx, db, `SELECT (SELECT count(*) FROM`+comparedRows+`) + (SELECT count(*) FROM`+findings+`)`, p.args()...)
+	extent.LogRows, err = postgres.Get[int](ctx, db, `
+		SELECT (SELECT count(*) FROM`+comparedRows+`) + (SELECT count(*) FROM`+findings+`) + (SELECT count(*) FROM`+strayEvents+`)`, p.args()...)
 	return err
 }
 
@@ -37,14 +42,19 @@ func (p person) eraseLogRows(ctx context.Context, db *sqlx.DB, _ Extent) error {
 		if err := p.rule(ctx, tx, keys); err != nil {
 			return err
 		}
-		for _, known := range p.addresses {
-			if _, err := tx.ExecContext(ctx, `
-				UPDATE reconciliation_rows SET from_address = CASE from_address WHEN $3 THEN $4 ELSE from_address END,
-					to_address = CASE to_address WHEN $3 THEN $4 ELSE to_address END, message_id = replace(message_id, $3, $5)
-				WHERE $3 IN (from_address, to_address) AND (reconciliation, class, position) IN (SELECT reconciliation, class, position FROM`+comparedRows+`)`,
-				p.args(known, p.standIns[known], known.Mark())...); err != nil {
-				return err
-			}
+		for i, key := range keys {
+			keys[i].Veiled = p.veil(key.MessageID, key.Outside)
+		}
+		if _, err := tx.ExecContext(ctx, `
+			UPDATE reconciliation_rows t SET message_id = veiled,
+				from_address = coalesce($4::json ->> from_address, from_address), to_address = coalesce($4::json ->> to_address, to_address)
+			FROM json_to_recordset($3) k (message_id id, veiled id)
+			WHERE t.message_id = k.message_id AND (reconciliation, class, position) IN (SELECT reconciliation, class, position FROM`+comparedRows+`)`,
+			p.args(postgres.Rows(keys), postgres.JSON[map[address.Address]address.Address]{V: p.standIns})...); err != nil {
+			return err
+		}
+		if err := p.eraseFacts(ctx, tx, "events", "facts", strayEvents); err != nil {
+			return err
 		}
 		if err := p.eraseFacts(ctx, tx, "bulk_items", "subject", lostItems); err != nil {
 			return err

@@ -35,6 +35,8 @@ const (
 	statedOwn     = `(facts -> 'message' ->> CASE facts -> 'message' ->> 'status' WHEN 'received' THEN 'to' ELSE 'from' END)`
 	statedOutside = `(facts -> 'message' ->> CASE facts -> 'message' ->> 'status' WHEN 'received' THEN 'from' ELSE 'to' END)`
 
+	unappliedOfPerson = `state <> 'applied' AND ARRAY[facts -> 'message' ->> 'from', facts -> 'message' ->> 'to'] && $1::text[] AND ` + statedOutside + ` = ANY ($1)`
+
 	filedKeys = `
 		SELECT message_id, namespace, m.outside_address::text AS outside, m.id AS message, m.account
 		FROM threads t, LATERAL (SELECT id, message_id, namespace, outside_address, account FROM messages WHERE thread = t.id) m
@@ -47,7 +49,7 @@ const (
 var unappliedKeys = `
 	SELECT DISTINCT subject_id AS message_id, namespace, ` + statedOutside + ` AS outside, NULL::id AS message, NULL::id AS account
 	FROM events LEFT JOIN holds ON holds.event = id
-	WHERE state <> 'applied' AND ARRAY[facts -> 'message' ->> 'from', facts -> 'message' ->> 'to'] && $1::text[] AND ` + statedOutside + ` = ANY ($1)
+	WHERE ` + unappliedOfPerson + `
 		AND NOT EXISTS (SELECT FROM messages WHERE message_id = subject_id AND namespace = events.namespace AND outside_address = ANY ($1))
 		AND ` + within(statedOwn, "assigned", "facts ->> 'account'")
 
@@ -123,7 +125,9 @@ func (p person) rule(ctx context.Context, tx *postgres.Tx, keys []messageKey) er
 	rulings := make([]journal.Ruling, len(keys))
 	for i := range keys {
 		key := &keys[i]
-		rulings[i] = p.ruling(*key)
+		rulings[i] = journal.Ruling{
+			MessageID: p.veil(key.MessageID, key.Outside), Namespace: key.Namespace, ErasedAs: p.standIns[key.Outside], Marks: address.MarksOf(p.sameAs(key.Outside)...),
+		}
 		if key.Veiled = rulings[i].MessageID; key.Veiled == key.MessageID {
 			continue
 		}
@@ -133,7 +137,7 @@ func (p person) rule(ctx context.Context, tx *postgres.Tx, keys []messageKey) er
 			return err
 		}
 		if taken {
-			key.Veiled = strings.ReplaceAll(key.Veiled, key.Outside.Mark(), string(p.standIns[key.Outside]))
+			key.Veiled += "-" + string(p.standIns[key.Outside])
 			rulings[i].MessageID = key.Veiled
 		}
 		changed = append(changed, *key)
@@ -167,15 +171,15 @@ func (p person) eraseEvents(ctx context.Context, tx *postgres.Tx, keys []message
 	}
 	events, notices := make([]journal.ErasedEvent, len(found)), make([]destination.Erased, len(found))
 	for i, row := range found {
-		erased := journal.ErasedEvent{Event: row.Event, Was: row.Outside, Now: p.standIns[row.Outside]}
-		veil := func(id string) string { return p.veil(strings.ReplaceAll(id, row.Key, row.Veiled)) }
+		erased := journal.ErasedEvent{Event: row.Event, StandIn: p.standIns[row.Outside]}
+		veil := func(id string) string { return p.veil(strings.ReplaceAll(id, row.Key, row.Veiled), row.Outside) }
 		stated := erased.Facts.V.Message
 		erased.ProviderEventID, erased.SubjectID = stated.Veil(veil(erased.ProviderEventID)), veil(erased.SubjectID)
 		stated.ID, stated.Alias = veil(stated.ID), veil(stated.Alias)
-		stated.Erase(erased.Now)
-		events[i], notices[i] = erased, destination.Erased{Event: row.ID, StandIn: erased.Now}
+		stated.Erase(erased.StandIn)
+		events[i], notices[i] = erased, destination.Erased{Event: row.ID, StandIn: erased.StandIn}
 	}
-	if err := journal.Erase(ctx, tx, events); err != nil {
+	if err := journal.Erase(ctx, tx, events, p.addresses); err != nil {
 		return err
 	}
 	return destination.Erase(ctx, tx, notices)

@@ -1,6 +1,7 @@
 package erasure
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"strings"
@@ -10,43 +11,44 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/internal/platform/upload"
+	"github.com/hookledger/hookledger/internal/value/address"
 )
 
 // note is a column into which staff, a provider or a receiver may have written a number.
 type note struct {
 	table, column string
-	// kind is the column's type, and only narrows the rows.
-	kind, only string
+	// kind is the column's type, only narrows the rows, and account says whose a row is. Each may be empty.
+	kind, only, account string
 }
 
 var notes = []note{
-	{"audit_log", "detail", "text", "true"},
-	{"entries", "reason", "text", "true"},
-	{"entries", "description", "text", "true"},
-	{"idempotency_keys", "answer", "json", "true"},
-	{"notifications", "data", "json", "NOT starts_with(type, 'message.')"},
-	{"destinations", "last_problem", "text", "true"},
-	{"events", "dismissal", "text", "state = 'dismissed'"},
-	{"rulings", "dismissal", "text", "true"},
-	{"deliveries", "review_note", "text", "true"},
-	{"replays", "reason", "text", "true"},
-	{"sources", "pause_reason", "text", "true"},
-	{"incidents", "dismissal", "text", "true"},
-	{"reviews", "reason", "text", "true"},
-	{"book_checks", "findings", "json", "true"},
-	{"bulk_actions", "reason", "text", "true"},
-	{"bulk_actions", "data", "json", "true"},
-	{"reconciliations", "file_name", "text", "true"},
-	{"reconciliations", "summary", "json", "true"},
-	{"reconciliation_rows", "detail", "text", "true"},
-	{"readbacks", "odd_message", "text", "true"},
-	{"uploads", "name", "text", "true"},
+	{table: "audit_log", column: "detail", account: "subject"},
+	{table: "entries", column: "reason", account: "entries.account"},
+	{table: "entries", column: "description", account: "entries.account"},
+	{table: "idempotency_keys", column: "answer", kind: "json", account: "answer ->> 'account'"},
+	{table: "notifications", column: "data", kind: "json", only: "NOT starts_with(type, 'message.')", account: "data ->> 'account'"},
+	{table: "destinations", column: "last_problem"},
+	{table: "events", column: "dismissal", only: "state = 'dismissed'"},
+	{table: "rulings", column: "dismissal"},
+	{table: "deliveries", column: "review_note"},
+	{table: "replays", column: "reason"},
+	{table: "sources", column: "pause_reason"},
+	{table: "incidents", column: "dismissal"},
+	{table: "reviews", column: "reason"},
+	{table: "book_checks", column: "findings", kind: "json"},
+	{table: "bulk_actions", column: "reason"},
+	{table: "bulk_actions", column: "data", kind: "json"},
+	{table: "reconciliations", column: "file_name"},
+	{table: "reconciliations", column: "summary", kind: "json"},
+	{table: "reconciliation_rows", column: "detail"},
+	{table: "readbacks", column: "odd_message"},
+	{table: "uploads", column: "name"},
 }
 
 const redaction = "(erased)"
 
 func (n note) matching() string {
-	return ` WHERE ` + n.only + ` AND ` + n.column + `::text <> '' AND ` + n.column + `::text ~ $1`
+	return ` WHERE ` + cmp.Or(n.only, "true") + ` AND ` + n.column + `::text <> '' AND ` + n.column + `::text ~ $1 AND ` + within("NULL", cmp.Or(n.account, "NULL"))
 }
 
 // Between digits stands what people type, or a URL's spelling of it.
@@ -54,6 +56,14 @@ const gap = `(?:[ .()/+-]|%2[089BF]){0,4}`
 
 // Fewer digits than this, with no calling code before them, could be anything.
 const leastNational = 7
+
+// telling is the part of an address that stands for the person wherever it is found, if any does.
+func telling(known address.Address) string {
+	if len(known) >= leastNational && strings.Trim(string(known), "0123456789") == "" {
+		return string(known)
+	}
+	return known.Personal()
+}
 
 // spellings is a pattern for the person's addresses as they may be typed, in the syntax that Go and PostgreSQL share.
 // Its two groups are what stands before and after. It is empty where the address is only a short code or a name.
@@ -68,8 +78,8 @@ func (p person) spellings() string {
 				dialled += `?`
 			}
 			each = append(each, dialled+`\(?(?:0`+gap+`)?`+strings.Join(strings.Split(national, ""), gap))
-		case known.Personal() != "":
-			each = append(each, regexp.QuoteMeta(known.Personal()))
+		case telling(known) != "":
+			each = append(each, regexp.QuoteMeta(telling(known)))
 		}
 	}
 	if len(each) == 0 {
@@ -96,7 +106,7 @@ func (p person) redacted(ctx context.Context, q postgres.Querier, typed string) 
 
 func (p person) countNotes(ctx context.Context, db *sqlx.DB, extent *Extent) error {
 	for _, each := range p.notes() {
-		count, err := postgres.Get[int](ctx, db, `SELECT count(*) FROM `+each.table+each.matching(), p.spellings())
+		count, err := postgres.Get[int](ctx, db, `SELECT count(*) FROM `+each.table+each.matching(), p.spellings(), p.account)
 		if err != nil {
 			return err
 		}
@@ -118,7 +128,7 @@ func (p person) eraseNotes(ctx context.Context, db *sqlx.DB, _ Extent) error {
 			if _, err := tx.ExecContext(ctx, `SET LOCAL hookledger.erasing = on`); err != nil {
 				return err
 			}
-			_, err := tx.ExecContext(ctx, `UPDATE `+each.table+` SET `+each.column+` = `+redact(each.column+"::text")+`::`+each.kind+each.matching(), p.spellings())
+			_, err := tx.ExecContext(ctx, `UPDATE `+each.table+` SET `+each.column+` = `+redact(each.column+"::text")+`::`+cmp.Or(each.kind, "text")+each.matching(), p.spellings(), p.account)
 			return err
 		})
 		if err != nil {

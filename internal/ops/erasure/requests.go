@@ -33,8 +33,8 @@ func (p person) countRequests(ctx context.Context, db *sqlx.DB, extent *Extent) 
 func (p person) looseRequests(ctx context.Context, db *sqlx.DB) (loose []ident.Request, err error) {
 	var needles []string
 	for _, known := range p.addresses {
-		if known.Personal() != "" {
-			needles = append(needles, known.Personal())
+		if needle := telling(known); needle != "" {
+			needles = append(needles, needle)
 		}
 	}
 	type named struct {
@@ -74,7 +74,7 @@ func (p person) eraseRequests(ctx context.Context, db *sqlx.DB, extent Extent) e
 		}
 	}
 	for _, known := range p.addresses {
-		if err := journal.EraseConflicts(ctx, db, known); err != nil {
+		if err := journal.EraseConflicts(ctx, db, known, p.account); err != nil {
 			return err
 		}
 	}

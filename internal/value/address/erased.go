@@ -17,14 +17,15 @@ const hiddenDigits = 6
 // Erased reports whether the address stands in for a person who was erased.
 func (a Address) Erased() bool { return strings.HasPrefix(string(a), erasedPrefix) }
 
-// StandIn makes an address that names nobody, but that a rate card prices as it does a. It keeps the country and the first digits.
-func (a Address) StandIn() Address {
+// StandIn makes an address that names nobody, but that a rate card prices as it does a. It keeps the country and
+// the first digits, and at least as many of those as a rate depends on.
+func (a Address) StandIn(priced int) Address {
 	standIn := Address(erasedPrefix + strings.ToLower(rand.Text()[:8]))
 	code, digits := a.CallingCode(), a.Leading()
 	if code == "" {
 		return standIn
 	}
-	return standIn + Address("-"+string(a.Country())+"-"+digits[:max(len(code), len(digits)-hiddenDigits)])
+	return standIn + Address("-"+string(a.Country())+"-"+digits[:max(len(code), len(digits)-hiddenDigits, priced)])
 }
 
 // Leading is what a rate's prefix is matched against. A WhatsApp user ID has only its country's calling code.
@@ -60,6 +61,20 @@ func (a Address) Personal() string {
 func (a Address) Mark() string {
 	return fmt.Sprintf("%s%x", erasedPrefix, sha256.Sum256([]byte(a)))[:len(erasedPrefix)+3]
 }
+
+// Marks is the marks of one person's addresses.
+type Marks string
+
+// MarksOf keeps no more of the addresses than their marks.
+func MarksOf(addresses ...Address) (marks Marks) {
+	for _, a := range addresses {
+		marks += Marks(a.Mark())
+	}
+	return marks
+}
+
+// Fit reports that the address may be one of theirs.
+func (m Marks) Fit(a Address) bool { return a != "" && strings.Contains(string(m), a.Mark()) }
 
 var recipientInKey = regexp.MustCompile(`:\+\d{7,}`)
 

@@ -62,7 +62,6 @@ func values(target string, body []byte) iter.Seq[string] {
 		}
 		decoder := json.NewDecoder(bytes.NewReader(body))
 		decoder.UseNumber()
-		// What stands before a flaw is still read.
 		for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
 			isName := bytes.HasPrefix(bytes.TrimLeft(body[decoder.InputOffset():], " \t\r\n"), []byte(":"))
 			switch token.(type) {
@@ -70,6 +69,12 @@ func values(target string, body []byte) iter.Seq[string] {
 				if !isName && !yield(fmt.Sprint(token)) {
 					return
 				}
+			}
+		}
+		// After a flaw, whatever stands between quotes may be a value.
+		for piece := range bytes.FieldsFuncSeq(body[decoder.InputOffset():], func(r rune) bool { return r == '"' || r == '\'' }) {
+			if !bytes.ContainsAny(piece, "{}[],") && !yield(string(bytes.Trim(piece, ": "))) {
+				return
 			}
 		}
 	}

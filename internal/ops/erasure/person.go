@@ -1,0 +1,128 @@
+package erasure
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/address"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// person is whom an erasure is of.
+type person struct {
+	// linked are the addresses that a provider has shown to be one person's, and addresses adds their national spellings that are stored.
+	linked, addresses []address.Address
+	// standIns gives each address the one that takes its place.
+	standIns map[address.Address]address.Address
+	account  ident.Account
+}
+
+func find(ctx context.Context, q postgres.Querier, request Request) (person, error) {
+	asked, err := checked(ctx, q, request)
+	if err != nil {
+		return person{}, err
+	}
+	p := person{standIns: map[address.Address]address.Address{}, account: request.Account}
+	if p.linked, err = linkedTo(ctx, q, asked, request.Account); err != nil {
+		return person{}, err
+	}
+	var national []address.Address
+	for _, known := range p.linked {
+		if digits := address.Address(strings.TrimPrefix(known.Digits(), known.CallingCode())); len(digits) >= leastNational {
+			national = append(national, digits, "0"+digits)
+		}
+	}
+	if national, err = stored(ctx, q, national...); err != nil {
+		return person{}, err
+	}
+	p.addresses = slices.Concat(p.linked, national)
+	for _, known := range p.addresses {
+		priced, err := rates.PricedDigits(ctx, q, known)
+		if err != nil {
+			return person{}, err
+		}
+		p.standIns[known] = known.StandIn(priced)
+	}
+	return p, nil
+}
+
+// checked takes a number with no country code only where a webhook was filed under it.
+func checked(ctx context.Context, q postgres.Querier, request Request) (address.Address, error) {
+	asked, refusal := address.ParseTyped("address", request.Address)
+	if refusal != nil {
+		asked, _ = address.Parse("address", request.Address)
+		if found, err := stored(ctx, q, asked); asked == "" || len(found) == 0 {
+			return "", cmp.Or(err, refusal)
+		}
+	}
+	ours, err := postgres.Get[bool](ctx, q, `SELECT EXISTS (SELECT FROM numbers WHERE address = $1)`, asked)
+	switch {
+	case err != nil:
+	case ours:
+		err = fault.Invalid("address", "is one of our own numbers; give the outside person’s")
+	case asked.Erased():
+		err = fault.Invalid("address", "stands for a person who is erased already")
+	case request.Account != "":
+		_, err = account.Customer(ctx, q, "account", request.Account)
+	}
+	return asked, err
+}
+
+// stored returns those of the addresses that have a message, filed or not.
+func stored(ctx context.Context, q postgres.Querier, addresses ...address.Address) ([]address.Address, error) {
+	return postgres.Select[address.Address](ctx, q, `
+		SELECT outside_address::text FROM threads WHERE outside_address = ANY ($1)
+		UNION SELECT `+statedOutside+` FROM events WHERE `+unappliedOfPerson, postgres.Array(addresses))
+}
+
+// linkedTo also reads the events that are not applied, as only a filed message leaves a contact.
+func linkedTo(ctx context.Context, q postgres.Querier, asked address.Address, owner ident.Account) ([]address.Address, error) {
+	contacts, err := inbox.ContactsOf(ctx, q, asked, owner)
+	if err != nil {
+		return nil, err
+	}
+	linked, err := postgres.Select[address.Address](ctx, q, `
+		SELECT DISTINCT unnest(pair) FROM events, LATERAL (SELECT ARRAY[`+statedOutside+`, facts -> 'message' ->> 'user_id'] AS pair) stated
+		WHERE state <> 'applied' AND pair[2] <> '' AND $1 = ANY (pair)`, asked)
+	linked = append(linked, asked)
+	for _, contact := range contacts {
+		linked = append(linked, contact.Number, contact.UserID)
+	}
+	slices.Sort(linked)
+	return slices.Compact(linked), err
+}
+
+// sameAs returns the addresses that an event of a message with this one may state.
+// A key is veiled by no others, or its retry would not find it.
+func (p person) sameAs(outside address.Address) []address.Address {
+	if slices.Contains(p.linked, outside) {
+		return p.linked
+	}
+	return []address.Address{outside}
+}
+
+func (p person) veil(key string, outside address.Address) string {
+	return address.Veil(key, p.sameAs(outside)...)
+}
+
+// within is an SQL condition that a row is not known to be of another account than $2.
+// It goes by the first of the accounts that exists, else by the present owner of our address.
+func within(own string, accounts ...string) string {
+	condition := `($2::text IS NULL OR $2 = coalesce(`
+	for _, named := range accounts {
+		condition += `(SELECT id FROM accounts WHERE id = ` + named + `), `
+	}
+	return condition + `(SELECT account FROM numbers WHERE address = ` + own + `), $2))`
+}
+
+// args are $1 and $2 of the queries that find the person's rows.
+func (p person) args(more ...any) []any {
+	return append([]any{postgres.Array(p.addresses), p.account}, more...)
+}

@@ -138,6 +138,16 @@ func TestACustomersRatesAreThoseThatPriceIt(t *testing.T) {
 		admin.post("/rates", `{"direction": "outbound", "channel": "sms", "currency": "USD", `+rate+`}`).is(200)
 	}
 	admin.as(auth.Customer, "acme").get("/rates").has("data.#.price", []string{"13.00", "12.00", "11.00", "8.00", "7.00", "5.00"})
+
+	// 120 has Canada's 204 too, and an own category prices its variants.
+	admin.app.Account("globex")
+	for _, rate := range []string{
+		`"country": "US", "price": "21", "account": "globex"`, `"prefix": "120", "price": "22"`, `"prefix": "1202", "price": "23"`,
+		`"prefix": "7", "category": "marketing", "price": "24", "account": "globex"`, `"prefix": "7", "category": "marketing_lite", "price": "25"`,
+	} {
+		admin.post("/rates", `{"direction": "inbound", "channel": "sms", "currency": "USD", `+rate+`}`).is(200)
+	}
+	admin.as(auth.Customer, "globex").get("/rates?direction=inbound").has("data.#.price", []string{"24.00", "22.00", "21.00"})
 }
 
 func TestAFailureIsInOurWords(t *testing.T) {

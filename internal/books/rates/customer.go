@@ -16,7 +16,7 @@ func (f Filter) customersOwn(ctx context.Context, q postgres.Querier, where *pos
 		JOIN rates usual ON usual.account = '' AND usual.country = '' AND usual.prefix >= own.prefix AND usual.prefix < own.prefix || ':'`, f.Account)
 	countries := map[string]address.Country{}
 	for _, prefix := range prefixes {
-		countries[prefix] = countryOfPrefix(prefix)
+		countries[prefix] = onlyCountryOf(prefix)
 	}
 	where.AndIf(f.State == "", "coalesce(ends > ?, true)", now)
 	where.And("account IN ('', ?) AND currency = (SELECT currency FROM accounts WHERE id = ?)", f.Account, f.Account)
@@ -25,7 +25,25 @@ func (f Filter) customersOwn(ctx context.Context, q postgres.Querier, where *pos
 		WHERE own.account = ? AND own.prefix = ANY (ARRAY(SELECT left(rates.prefix, n) FROM generate_series(0, length(rates.prefix)) n))
 			AND own.country IN ('', rates.country, ?::jsonb ->> rates.prefix)
 			AND (own.direction, own.currency, `+folded("own.channel")+`) = (rates.direction, rates.currency, `+folded("rates.channel")+`)
-			AND `+folded("own.category")+` IN ('', `+folded("rates.category")+`) AND own.removed IS NULL AND coalesce(own.starts <= ?, true))`,
+			AND `+folded("own.category")+` IN ('', `+folded("rates.category")+`, `+foldedBase("rates.category")+`)
+			AND own.removed IS NULL AND coalesce(own.starts <= ?, true))`,
 		f.Account, postgres.JSON[map[string]address.Country]{V: countries}, now)
 	return err
+}
+
+// Where countries share a calling code, this many digits tell them apart.
+const placingLength = 6
+
+// onlyCountryOf is empty unless all numbers that start so are one country's.
+func onlyCountryOf(prefix string) address.Country {
+	country := countryOfPrefix(prefix)
+	if len(prefix) >= placingLength || len(countriesOf(address.Address("+"+prefix).CallingCode())) < 2 {
+		return country
+	}
+	for digit := '0'; digit <= '9' && country != ""; digit++ {
+		if onlyCountryOf(prefix+string(digit)) != country {
+			return ""
+		}
+	}
+	return country
 }

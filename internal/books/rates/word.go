@@ -34,6 +34,12 @@ func baseOf(category string) string {
 	return word
 }
 
+// foldedBase is baseOf in SQL.
+func foldedBase(column string) string {
+	word := `regexp_replace(` + folded(column) + `, '^group', '')`
+	return `coalesce(substring(` + word + ` FROM '^(` + strings.Join(baseCategories, "|") + `)'), ` + word + `)`
+}
+
 // fit is how well a rate's category suits a message's; a higher one wins.
 type fit int
 

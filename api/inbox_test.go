@@ -14,8 +14,8 @@ func walkInbox(c client) {
 	c.post("/accounts", `{"id": "acme", "name": "Acme Ltd", "currency": "USD"}`).is(201)
 	c.post("/numbers", `{"address": "+12025550100", "account": "acme"}`).is(201)
 	from, start := c.app.Source("main", "standard"), time.Date(2026, time.January, 5, 14, 0, 0, 0, time.UTC)
-	for _, minute := range []time.Duration{5, 6, 4} {
-		at := start.Add(minute * time.Minute)
+	for _, minute := range []int{5, 6, 4} {
+		at := start.Add(time.Duration(minute) * time.Minute)
 		sample := apptest.Message(at.Format("e1504"), at.Format("m1504"), event.Received)
 		sample.OccurredAt, sample.Text = at, at.Format("=15:04")
 		from.Deliver(sample)

@@ -9,6 +9,10 @@ CREATE INDEX messages_as_they_happened ON messages (account, occurred_at, id);
 ALTER TABLE requests ADD mentions jsonb;
 CREATE INDEX requests_by_mention ON requests USING gin (mentions) WITH (fastupdate = off) WHERE mentions IS NOT NULL;
 
+CREATE INDEX events_unapplied_by_topup ON events ((facts -> 'payment' ->> 'topup'))
+    WHERE state <> 'applied' AND facts -> 'payment' ->> 'topup' IS NOT NULL;
+CREATE INDEX conflicts_by_difference ON deliveries USING gin ((differences::jsonb) jsonb_path_ops) WITH (fastupdate = off) WHERE outcome = 'conflict';
+
 ALTER TABLE deliveries ADD review_note text NOT NULL DEFAULT '';
 -- One review marked several deliveries, in the transaction that wrote its audit row.
 UPDATE deliveries SET review_note = audit_log.detail FROM audit_log

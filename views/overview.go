@@ -75,6 +75,9 @@ func overviewConcerns(ctx context.Context, o overview.Overview) []concern {
 		}
 	}
 	add(o.OpenIncidents, Bad, "open incident", "open incidents", "A customer may have paid twice.", "/incidents?state=open")
+	for _, name := range o.Refusing.V {
+		concerns = append(concerns, concern{Bad, name.String() + " refuses every signature", "Its secret may be wrong. Nothing from it is billed meanwhile.", PathOf(name)})
+	}
 	for _, each := range o.Sources {
 		if each.Paused {
 			concerns = append(concerns, concern{Warn, each.Name.String() + " is paused", "Its events are held. " + Sentence(each.PauseReason), PathOf(each.Name)})

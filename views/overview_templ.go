@@ -627,7 +627,7 @@ func overviewTraffic(o overview.Overview) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Empty("Nothing arrived in this period", "Choose a longer one, or check the URL and secret at your provider.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var28), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = emptyPeriod("Nothing arrived in this period", "Choose a longer one, or check the URL and secret at your provider.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var28), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -10,9 +10,8 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"fmt"
-
 	"github.com/hookledger/hookledger/internal/books/payment"
+	"github.com/hookledger/hookledger/internal/desk/story"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -225,7 +224,7 @@ func PaymentsPage(list query.List[payment.Payment], differing int) templ.Compone
 							var templ_7745c5c3_Var8 string
 							templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(figures.Posted.Credit.String())
 							if templ_7745c5c3_Err != nil {
-								return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/payments.templ`, Line: 59, Col: 67}
+								return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/payments.templ`, Line: 58, Col: 67}
 							}
 							_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 							if templ_7745c5c3_Err != nil {
@@ -316,7 +315,7 @@ func paymentsNotice(differing int) templ.Component {
 				var templ_7745c5c3_Var11 string
 				templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(Plural(differing, "earlier payment", "earlier payments"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/payments.templ`, Line: 77, Col: 83}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/payments.templ`, Line: 76, Col: 83}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 				if templ_7745c5c3_Err != nil {
@@ -329,7 +328,7 @@ func paymentsNotice(differing int) templ.Component {
 				var templ_7745c5c3_Var12 string
 				templ_7745c5c3_Var12, templ_7745c5c3_Err = templruntime.NewAttributeExpression(URL("/payments", "view", string(payment.WorthDiffers))).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/payments.templ`, Line: 78, Col: 68}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/payments.templ`, Line: 77, Col: 68}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var12)
 				if templ_7745c5c3_Err != nil {
@@ -421,27 +420,8 @@ func quietAmountCells(amounts ...money.Amount) templ.Component {
 	})
 }
 
-func paymentAnswer(paid payment.Payment) (Tone, string) {
-	figures := paid.Figures.V
-	worth := fmt.Sprintf("Worth %s %s to %s.", figures.Currency, figures.Worth, figures.DueTo)
-	if figures.DueTo == "" {
-		worth = "It is nobody’s top-up."
-	}
-	switch credited := fmt.Sprintf(" %s was credited %s.", paid.Account, figures.Posted.Credit); {
-	case paid.Review == payment.Differs:
-		return Warn, worth + credited
-	case paid.Review == payment.Left:
-		return Neutral, worth + credited + " Finance has left it so."
-	case figures.DueTo == "":
-		return Warn, worth
-	case paid.Story.V.Settled:
-		return Neutral, "An earlier system credited this payment."
-	}
-	return Good, worth
-}
-
-func partName(part payment.Payment, story *payment.Story) string {
-	switch dispute := story.Parts[part.PaymentID].Dispute; {
+func partName(part payment.Payment, told *payment.Story) string {
+	switch dispute := told.Parts[part.PaymentID].Dispute; {
 	case part.Kind == event.PaymentReversed && dispute:
 		return "Dispute"
 	case part.Kind == event.PaymentReversed:
@@ -453,7 +433,7 @@ func partName(part payment.Payment, story *payment.Story) string {
 }
 
 // PaymentPage shows how a payment came to its worth, beside its entries.
-func PaymentPage(paid payment.Detail) templ.Component {
+func PaymentPage(paid payment.Detail, answer story.Answer) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -470,7 +450,7 @@ func PaymentPage(paid payment.Detail) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		figures, story := paid.Figures.V, paid.Story.V
+		figures, told := paid.Figures.V, paid.Story.V
 		templ_7745c5c3_Var17 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -553,7 +533,7 @@ func PaymentPage(paid payment.Detail) templ.Component {
 					var templ_7745c5c3_Var21 string
 					templ_7745c5c3_Var21, templ_7745c5c3_Err = templruntime.NewAttributeExpression(URL("/ledger", "account", paid.Account.String(), "kind", "adjustment")).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/payments.templ`, Line: 136, Col: 129}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/payments.templ`, Line: 116, Col: 129}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var21)
 					if templ_7745c5c3_Err != nil {
@@ -571,7 +551,7 @@ func PaymentPage(paid payment.Detail) templ.Component {
 					var templ_7745c5c3_Var22 string
 					templ_7745c5c3_Var22, templ_7745c5c3_Err = templruntime.NewAttributeExpression(URL("/search", "q", paid.PaymentID)).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/payments.templ`, Line: 138, Col: 115}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/payments.templ`, Line: 118, Col: 115}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var22)
 					if templ_7745c5c3_Err != nil {
@@ -584,7 +564,7 @@ func PaymentPage(paid payment.Detail) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Answer(paymentAnswer(paid.Payment)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = storyAnswer(answer).Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -628,8 +608,8 @@ func PaymentPage(paid payment.Detail) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						if story.Paid != nil && story.Currency != figures.Currency {
-							templ_7745c5c3_Err = FactAmount("Paid by the buyer as", *story.Paid, story.Currency).Render(ctx, templ_7745c5c3_Buffer)
+						if told.Paid != nil && told.Currency != figures.Currency {
+							templ_7745c5c3_Err = FactAmount("Paid by the buyer as", *told.Paid, told.Currency).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -790,7 +770,7 @@ func PaymentPage(paid payment.Detail) templ.Component {
 							var templ_7745c5c3_Var30 string
 							templ_7745c5c3_Var30, templ_7745c5c3_Err = templ.JoinStringErrs(entryKindNames[entry.Kind])
 							if templ_7745c5c3_Err != nil {
-								return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/payments.templ`, Line: 178, Col: 39}
+								return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/payments.templ`, Line: 158, Col: 39}
 							}
 							_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var30))
 							if templ_7745c5c3_Err != nil {
@@ -881,9 +861,9 @@ func PaymentPage(paid payment.Detail) templ.Component {
 								return templ_7745c5c3_Err
 							}
 							var templ_7745c5c3_Var33 string
-							templ_7745c5c3_Var33, templ_7745c5c3_Err = templ.JoinStringErrs(partName(part, story))
+							templ_7745c5c3_Var33, templ_7745c5c3_Err = templ.JoinStringErrs(partName(part, told))
 							if templ_7745c5c3_Err != nil {
-								return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/payments.templ`, Line: 195, Col: 34}
+								return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/payments.templ`, Line: 175, Col: 33}
 							}
 							_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var33))
 							if templ_7745c5c3_Err != nil {
@@ -901,7 +881,7 @@ func PaymentPage(paid payment.Detail) templ.Component {
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
-							templ_7745c5c3_Err = AmountCell(part.Amount, story.Currency).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = AmountCell(part.Amount, told.Currency).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}

@@ -156,15 +156,15 @@ func TestAThreadIsAsItHappenedWithTheNewestInView(t *testing.T) {
 	app.Account(apptest.Acme, apptest.Own)
 	from, b := app.Source("main", "standard"), deskOf(t, app, auth.Support)
 	start := time.Date(2026, time.January, 5, 13, 0, 0, 0, time.UTC)
-	send := func(minute time.Duration, status event.Status, named ident.Account) {
-		at := start.Add(minute * time.Minute)
+	send := func(minute int, status event.Status, named ident.Account) {
+		at := start.Add(time.Duration(minute) * time.Minute)
 		sample := apptest.Message(at.Format("e1504"), at.Format("m1504"), status)
 		sample.OccurredAt, sample.Text, sample.Account = at, at.Format("at 15:04"), named
 		from.Deliver(sample)
 	}
 	send(66, event.Received, apptest.Acme)
 	send(65, event.Sent, "acmee")
-	for minute := range time.Duration(55) {
+	for minute := range 55 {
 		send(minute+1, []event.Status{event.Received, event.Delivered}[minute%2], apptest.Acme)
 	}
 	send(0, event.Sent, "acmee")

@@ -81,3 +81,13 @@ func TestARepeatIsOnlyOfWhatWasDone(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "/login", v.post("/try", views.TokenField, "a").header.Get("Location"), "a page is not shown again once signed out")
 }
+
+func TestAFormSentAfterItsSessionEndedSaysSoAndLeadsBack(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	v := s.stranger()
+	sent := v.send(http.MethodPost, "/accounts", "id=acme", http.Header{"Referer": {s.PublicURL + "/accounts?id=acme"}})
+	page := v.get(sent.header.Get("Location")).body
+	require.Contains(t, page, "that form was not carried out")
+	require.Contains(t, page, `name="next" value="/accounts?id=acme"`)
+}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"io"
 
 	"github.com/a-h/templ"
@@ -8,6 +9,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/desk/story"
 	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -16,27 +18,24 @@ import (
 
 func (c *Console) inboxRoutes() []Route {
 	return append(exports("/inbox", auth.Export, c.exportInbox),
-		get("/inbox", auth.Read, inboxPage(inbox.ParseFilter, inbox.List, func(row inbox.Message) inbox.Message { return row }, views.InboxPage)),
+		get("/inbox", auth.Read, inboxPage(inbox.ParseFilter, inbox.List, story.AnswersOf, views.InboxPage)),
 		get("/messages/:id", auth.Read, c.messagePage),
-		get("/threads", auth.Read, inboxPage(inbox.ParseThreadFilter, inbox.ListThreads, func(row inbox.Thread) inbox.Message { return row.Last }, views.ThreadsPage)),
+		get("/threads", auth.Read, inboxPage(inbox.ParseThreadFilter, inbox.ListThreads, story.AnswersOfThreads, views.ThreadsPage)),
 		get("/threads/:id", auth.Read, c.threadPage),
 	)
 }
 
 // inboxPage is listPage with each row's answer. A number's first page also shows its held messages.
 func inboxPage[Filter, Row any](
-	parse func(*query.Reader) Filter, list lister[Filter, Row], shown func(Row) inbox.Message, page func(query.List[Row], story.Answers, story.Held) templ.Component,
+	parse func(*query.Reader) Filter, list lister[Filter, Row],
+	judge func(context.Context, postgres.Querier, []Row) (story.Answers, error), page func(query.List[Row], story.Answers, story.Held) templ.Component,
 ) handler {
 	return func(r *request) error {
 		rows, err := listed(r, parse, list)
 		if err != nil {
 			return r.showFiltered(page(rows, nil, story.Held{}), err)
 		}
-		messages := make([]inbox.Message, len(rows.Rows))
-		for i, row := range rows.Rows {
-			messages[i] = shown(row)
-		}
-		answers, err := story.AnswersOf(r.ctx, r.console.DB, messages)
+		answers, err := judge(r.ctx, r.console.DB, rows.Rows)
 		var held story.Held
 		if reader := r.query(); err == nil && reader.Page().Cursor == "" {
 			held, err = story.HeldWith(r.ctx, r.console.DB, inbox.ParseFilter(reader))

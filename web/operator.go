@@ -3,6 +3,7 @@ package web
 import (
 	"slices"
 
+	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/auth"
@@ -45,11 +46,16 @@ func (c *Console) settleHeld(r *request) error {
 	back := views.Here(views.WithFrame(r.ctx, &r.frame))
 	switch heldAction(r) {
 	case "assign":
-		count, err := journal.AssignEach(r.ctx, c.DB, r.actor, ids, ident.Account(r.field("account")))
+		owner := ident.Account(r.field("account"))
+		// Where it names none, assigning says why.
+		if named, err := account.Resolve(r.ctx, c.DB, owner.String()); err == nil && owner != "" {
+			owner = named
+		}
+		count, err := journal.AssignEach(r.ctx, c.DB, r.actor, ids, owner)
 		if err != nil {
 			return err
 		}
-		return r.done(back, "Assigned %s to %s. The worker tries again at once.", views.Plural(count, "event", "events"), r.field("account"))
+		return r.done(back, "Assigned %s to %s. The worker tries again at once.", views.Plural(count, "event", "events"), owner)
 	case "dismiss":
 		count, err := journal.DismissEach(r.ctx, c.DB, r.actor, ids, r.field("reason"))
 		if err != nil {

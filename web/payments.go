@@ -6,6 +6,7 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/hookledger/hookledger/internal/books/payment"
+	"github.com/hookledger/hookledger/internal/desk/story"
 	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/query"
@@ -35,7 +36,11 @@ func (c *Console) paymentPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.show(views.PaymentPage(found))
+	answer, err := story.OfPayment(r.ctx, c.DB, found.Payment)
+	if err != nil {
+		return err
+	}
+	return r.show(views.PaymentPage(found, answer))
 }
 
 func (c *Console) exportPayments(r *request, format sheet.Format) error {

@@ -24,8 +24,11 @@ func (c *Console) signInRoutes() []Route {
 	}
 }
 
-// signInURL remembers the page that was asked for. A form cannot be sent again by a redirect.
+// signInURL remembers the page that was asked for. A form cannot be sent again by a redirect, so for one it remembers the form's page.
 func signInURL(asked *http.Request) string {
+	if form, err := url.Parse(asked.Referer()); asked.Method == http.MethodPost && err == nil && form.Path != "" && asked.URL.Path != "/logout" {
+		return views.URL("/login", "next", form.RequestURI(), "unsent", "true")
+	}
 	if asked.Method != http.MethodGet || asked.URL.RequestURI() == "/" {
 		return "/login"
 	}

@@ -104,8 +104,8 @@ func (in *Intake) ReplayMany(ctx context.Context, tx *postgres.Tx, actor audit.A
 		for _, a := range replay.arrivals {
 			if !a.Delivery.Outcome.Refused() {
 				recovered = append(recovered, a.Delivery.Request)
-				// An old request says nothing of whether the provider still signs with a secret that is on its way out.
-				if a.signer.ExpiresAt == nil {
+				// An old request says nothing of whether the provider still signs with an older secret.
+				if a.signer.newest {
 					proved = append(proved, a.signer.ID)
 				}
 			}

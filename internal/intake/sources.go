@@ -2,6 +2,7 @@ package intake
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -26,6 +27,7 @@ type keyedSource struct {
 type signingKey struct {
 	source.Secret
 	proved atomic.Bool
+	newest bool
 }
 
 // prove records that the secret works. Each change of the source makes a new copy, so that is shown anew after each.
@@ -47,8 +49,9 @@ func loadKeyed(ctx context.Context, q postgres.Querier, box *secret.Box, name id
 	}
 	keys, err := source.Keys(ctx, q, box, name, since)
 	keyed := &keyedSource{Source: found}
-	for _, key := range keys {
-		keyed.keys = append(keyed.keys, &signingKey{Secret: key})
+	newest := slices.IndexFunc(keys, func(key source.Secret) bool { return key.Purpose == source.Signing })
+	for i, key := range keys {
+		keyed.keys = append(keyed.keys, &signingKey{Secret: key, newest: i == newest})
 	}
 	return keyed, err
 }

@@ -188,5 +188,5 @@ func (e evidence) presentSecret() []Proof {
 	if e.SecretProved {
 		return []Proof{{Holds: true, Text: "A real event has passed under a secret that is active now."}}
 	}
-	return []Proof{{Text: "No real event has passed under an active secret since the last one was added. It may be mistyped, or there is none."}}
+	return []Proof{{Text: "No real event has passed under a lasting secret since the last one was added, or all are refused now. The secret may be mistyped or missing."}}
 }

@@ -1,6 +1,7 @@
 package readiness_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -9,8 +10,10 @@ import (
 
 	"github.com/hookledger/hookledger/internal/assure/incident"
 	"github.com/hookledger/hookledger/internal/assure/readiness"
+	"github.com/hookledger/hookledger/internal/desk/overview"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/provider/standard"
+	"github.com/hookledger/hookledger/internal/intake/sender"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -66,7 +69,7 @@ func TestASourceIsADraftUntilAllSixAreYes(t *testing.T) {
 	assert.Equal(t, "YYnYnn", now(), "a new secret makes the run stale")
 
 	app.Smoke(hook.Name())
-	replay(t, app, debited)
+	hook.Deliver(apptest.Message("e1", "m1", event.Sent))
 	app.PostAgain("m1")
 	_, err = incident.Detect(t.Context(), app.DB)
 	require.NoError(t, err)
@@ -102,11 +105,26 @@ func TestReadyMeansUnderAPresentSecret(t *testing.T) {
 	replay(t, app, debited)
 	require.True(t, sixth())
 
-	for _, overlap := range []time.Duration{time.Hour, 0} {
-		rotate("", overlap)
-		replay(t, app, debited)
-		require.False(t, sixth(), "a mistyped secret, and an old request that passes under the old one")
+	for i := range 5 {
+		require.True(t, sixth(), "a few strangers")
+		app.Post(sender.Tamper(hook.Signed(apptest.Message(fmt.Sprint("forged", i), "m9", event.Sent))))
 	}
+	require.False(t, sixth(), "every signature is refused")
+	attention, err := overview.LoadAttention(ctx, app.DB, 10)
+	require.NoError(t, err)
+	require.Equal(t, []ident.Source{hook.Name()}, attention.Refusing.V)
+	require.Equal(t, 1, attention.StalledSources)
+	hook.Deliver(apptest.Message("e1-delivered", "m1", event.Delivered))
+	require.True(t, sixth())
+
+	_, err = source.AddSecret(ctx, app.DB, app.Box, apptest.Actor, hook.Name(), source.Rotation{})
+	require.NoError(t, err)
+	replay(t, app, debited)
+	require.False(t, sixth(), "a mistyped secret, and an old request that passes under the old one")
+	rotate("", time.Hour)
+	require.Equal(t, event.Accepted, hook.Deliver(apptest.Message("e1-read", "m1", event.Read)).Outcome)
+	require.False(t, sixth(), "a live request under a secret that is on its way out")
+	rotate("", 0)
 	require.Equal(t, event.RejectedSignature, hook.Deliver(apptest.Message("e2", "m2", event.Sent)).Outcome)
 	rotate(secret.Text(hook.Verifying), 0)
 	require.False(t, sixth())

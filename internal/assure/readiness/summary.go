@@ -39,7 +39,7 @@ type Summary struct {
 	OpenIncidents int
 	// RealReplay is the delivery made by a forced replay of a real event that had its entry already, and got no second.
 	RealReplay ident.Delivery
-	// SecretProved is set where a real request has passed under a secret that is active now, since the last one was added.
+	// SecretProved is set where a real request has passed under a secret that is to stay, since the last one was added, and requests still do.
 	SecretProved  bool
 	MissingGuards []verify.Guard
 	// CountsAssumed is set where recent debits are still priced as one segment for want of a count, and nothing is about to tell it.
@@ -76,8 +76,9 @@ func Summaries(ctx context.Context, q postgres.Querier, publicURL string, names 
 					AND NOT EXISTS (SELECT FROM (`+recent("s.name", event.Accepted, "true")+`) d WHERE (SELECT message FROM events WHERE id = d.event) IS NOT NULL)
 				END
 			ORDER BY delivery DESC LIMIT 1) AS real_replay,
-			coalesce((SELECT max(proved_at) >= max(created_at) FROM source_secrets
-			WHERE source = s.name AND purpose = 'signing' AND revoked_at IS NULL AND coalesce(expires_at > now(), true)), false) AS secret_proved,
+			coalesce((SELECT max(proved_at) FILTER (WHERE expires_at IS NULL) >= max(created_at) FROM source_secrets
+			WHERE source = s.name AND purpose = 'signing' AND revoked_at IS NULL AND coalesce(expires_at > now(), true)), false)
+				AND NOT `+journal.Refusing("s.name")+` AS secret_proved,
 			EXISTS (
 				SELECT FROM (`+recent("s.name", event.Accepted, `id < CASE WHEN s.provider = ANY ($2) AND NOT EXISTS (
 					SELECT FROM readback_keys LEFT JOIN readbacks USING (source) WHERE source = s.name AND alarming IS NOT true) THEN $3 ELSE $4 END`)+`) d

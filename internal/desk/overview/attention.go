@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/hookledger/hookledger/internal/books/payment"
+	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/monthend/outage"
 	"github.com/hookledger/hookledger/internal/monthend/readback"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -20,9 +21,10 @@ type Attention struct {
 	Overdrawn     int `db:"overdrawn"`
 	// AwaitingTerms leaves out the last minute's messages, whose terms are on their way.
 	AwaitingTerms int `db:"awaiting_terms"`
-	// StalledSources are paused, or cannot be read back.
-	StalledSources      int `db:"stalled_sources"`
-	FailingDestinations int `db:"failing_destinations"`
+	// StalledSources are paused, refuse every signature, or cannot be read back.
+	StalledSources      int                           `db:"stalled_sources"`
+	FailingDestinations int                           `db:"failing_destinations"`
+	Refusing            postgres.JSON[[]ident.Source] `db:"refusing"`
 	// WorthsDiffer is the payments from before the upgrade that wait for finance.
 	WorthsDiffer int
 	// Gaps are times in which no webhook could be taken, and that are not reconciled yet.
@@ -42,14 +44,16 @@ func (a Attention) ToReconcile() int {
 // LoadAttention stops each count of rows at most, so that a backlog cannot slow a page.
 func LoadAttention(ctx context.Context, q postgres.Querier, most int) (Attention, error) {
 	count := func(rows string) string { return `(SELECT count(*) FROM (SELECT FROM ` + rows + ` LIMIT $1) found)` }
-	a, err := postgres.Get[Attention](ctx, q, `SELECT `+
+	a, err := postgres.Get[Attention](ctx, q, `
+		WITH refusing AS (SELECT name FROM sources WHERE `+journal.Refusing("sources.name")+`)
+		SELECT to_json(ARRAY(TABLE refusing)) AS refusing, `+
 		count(`events WHERE state = 'held' AND `+event.OutsideSandboxes)+` AS held, `+
 		count(`deliveries WHERE outcome = 'conflict' AND origin <> 'smoke' AND reviewed_at IS NULL`)+` AS conflicts, `+
 		count(`incident_states WHERE state = 'open'`)+` AS open_incidents, `+
 		count(`reviews WHERE approved_at IS NULL`)+` AS open_reviews, `+
 		count(`accounts WHERE balance < 0 AND NOT sandbox`)+` AS overdrawn, `+
 		count(`messages WHERE billing = 'awaiting_terms' AND filed_at < now() - interval '1 minute' AND `+event.OutsideSandboxes)+` AS awaiting_terms, `+
-		count(`sources WHERE paused OR name IN (SELECT source FROM readbacks WHERE problem <> '')`)+` AS stalled_sources, `+
+		count(`sources WHERE paused OR name IN (SELECT source FROM readbacks WHERE problem <> '' UNION ALL TABLE refusing)`)+` AS stalled_sources, `+
 		count(`destinations WHERE failing_since IS NOT NULL AND NOT disabled`)+` AS failing_destinations`, most)
 	if err != nil {
 		return a, err

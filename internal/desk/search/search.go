@@ -18,6 +18,7 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/address"
+	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
@@ -110,11 +111,7 @@ func find(ctx context.Context, q postgres.Querier, text string) (r Results, err 
 	if r.Threads, err = inbox.ListThreads(ctx, q, inbox.ThreadFilter{Number: text}, query.First(Limit)); err != nil {
 		return r, err
 	}
-	last := make([]inbox.Message, len(r.Threads.Rows))
-	for i, thread := range r.Threads.Rows {
-		last[i] = thread.Last
-	}
-	if r.Answers, err = story.AnswersOf(ctx, q, last); err != nil {
+	if r.Answers, err = story.AnswersOfThreads(ctx, q, r.Threads.Rows); err != nil {
 		return r, err
 	}
 	words := append(postgres.Array(address.Candidates(text)), text)
@@ -221,8 +218,8 @@ func (r Results) onlySubject() Hit {
 			return Hit{Message: row.Message}
 		}
 	}
-	if len(events) == 1 {
-		return Hit{Event: lead.ID}
+	if len(events) == 1 || !slices.ContainsFunc(events, func(row journal.EventRow) bool { return row.State == event.StateApplied }) {
+		return Hit{Event: events[0].ID}
 	}
 	return Hit{}
 }

@@ -108,3 +108,21 @@ func TestSearch(t *testing.T) {
 		require.True(t, find(junk).Empty(), junk)
 	}
 }
+
+func TestSearchFindsAConflictsNumberAndOpensAHeldMessage(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t)
+	from, sample := app.Source("main", "standard"), apptest.Message("e1", "m1", event.Sent)
+	from.Deliver(sample)
+	held := from.Deliver(apptest.Message("e2", "m1", event.Delivered))
+	sample.To = "+447400100008"
+	conflict := from.Deliver(sample)
+
+	found, err := search.Find(t.Context(), app.DB, "07400 100008")
+	require.NoError(t, err)
+	require.Len(t, found.Unkeyed, 1)
+	require.Equal(t, conflict.Delivery, found.Unkeyed[0].ID)
+	found, err = search.Find(t.Context(), app.DB, "m1")
+	require.NoError(t, err)
+	require.Equal(t, held.Event, found.Exact.Event)
+}

@@ -58,7 +58,7 @@ type Answer struct {
 
 // Answer judges the record.
 func (r Record) Answer() Answer {
-	findings := slices.Concat(r.postedTwice(), r.held(), r.failed(), r.unbilled(), r.turnedAway(), r.dismissed(), r.changedSince())
+	findings := slices.Concat(r.postedTwice(), r.held(), r.failed(), r.unbilled(), r.worth(), r.turnedAway(), r.dismissed(), r.changedSince())
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Compare(slices.Index(States, a.State), slices.Index(States, b.State))
 	})
@@ -167,9 +167,12 @@ func (r Record) Progress() string {
 	return statusMeanings[r.Message.Status]
 }
 
-// complete reports that all which came for the message is in its row.
+// complete reports that nothing which came for the message could tell more than its row.
 func (r Record) complete() bool {
-	return len(r.Unapplied) == 0 && !slices.ContainsFunc(r.Turned, func(turned Turned) bool { return turned.Open })
+	underWay := r.Message.Status == event.Queued || r.Message.Status == event.Sent
+	return len(r.Unapplied) == 0 && !slices.ContainsFunc(r.Turned, func(turned Turned) bool {
+		return turned.Open || (underWay && (turned.ReviewedAt != nil || turned.Outcome == event.Dropped))
+	})
 }
 
 func times(n int) string {

@@ -87,7 +87,7 @@ var traits = [][]trait{
 		{"delivered", story.Fine, "", heard(event.Sent, event.Delivered)},
 		{"failed", story.Closed, "It failed", heard(event.Sent, event.Failed)},
 		{"undelivered", story.Closed, "did not reach", heard(event.Undelivered)},
-		{"failed in part", story.Closed, "Part of it did not reach", heard(event.Undelivered, event.Delivered)},
+		{"failed in part", story.Closed, "part of it may be missing", heard(event.Undelivered, event.Delivered)},
 	},
 	{
 		{"unpaid", story.Fine, "Not debited.", nothing.add},
@@ -95,6 +95,7 @@ var traits = [][]trait{
 		{"refunded", story.Fine, "Debited once. Refunded.", func(r *story.Record) { debit(r); later(r, ledger.Refund, "0.01") }},
 		{"paid", story.Fine, "Debited once.", debit},
 		{"paid, corrected", story.Fine, "corrected from USD 0.01 to 0.03", func(r *story.Record) { debit(r); later(r, ledger.Adjustment, "-0.02") }},
+		{"paid, stated otherwise", story.Fine, "Another event stated 5.00", func(r *story.Record) { debit(r); r.Message.OtherAmount = new(money.Must("5")) }},
 		{"paid twice, unnoticed", story.Wrong, "Debited twice.", func(r *story.Record) { debit(r); debit(r) }},
 		{"paid twice", story.Wrong, "Charged twice.", twice(incident.Incident{State: incident.Open})},
 		{"paid twice, repaid", story.Closed, "Debited twice. Refunded once.", twice(incident.Incident{ClosingEntry: "ent_later", Resolution: incident.Refunded})},
@@ -155,6 +156,8 @@ func TestTheAnswerIsTrueOfEveryCombinationOfStates(t *testing.T) {
 		}
 
 		held, incomplete := chosen[2].state == story.Waiting, chosen[2].name != "" || chosen[3].state == story.Waiting
+		// A queued message's next report may be in what was set aside.
+		incomplete = incomplete || (chosen[0].name == "queued" && (chosen[3].name == "reviewed conflict" || chosen[3].name == "dropped"))
 		require.Equal(t, failed || incomplete, record.Progress() == "", name)
 		ticket := story.Message{Story: story.Story{Record: record}}.Ticket()
 		require.NotContains(t, ticket, staffOnly, name)

@@ -71,12 +71,12 @@ func subjectOf(ctx context.Context, q postgres.Querier, record journal.Event) (o
 		}
 		return of, err
 	}
-	of.paid, err = first[payment.Payment](ctx, q, postgres.SelectFrom[payment.Payment]("payments")+`
+	paid, err := first[payment.Payment](ctx, q, postgres.SelectFrom[payment.Payment]("payments")+`
 		WHERE id = coalesce($1, (SELECT id FROM payments WHERE payment_id = $2 AND namespace = $3))`, record.Payment, record.SubjectID, record.Namespace)
-	if of.paid != nil {
-		of.Payment, of.IDs = of.paid.ID, append(of.IDs, of.paid.PaymentID)
+	if paid == nil {
+		return of, err
 	}
-	return of, err
+	return of.withPayment(ctx, q, paid)
 }
 
 func (e *Event) loadHold(ctx context.Context, q postgres.Querier) (err error) {

@@ -9,7 +9,6 @@ import (
 	"github.com/hookledger/hookledger/internal/assure/incident"
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/ledger"
-	"github.com/hookledger/hookledger/internal/books/payment"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/money"
@@ -35,6 +34,9 @@ func (r Record) postedTwice() (found []Finding) {
 		case opened.ClosingEntry != "":
 			each.Badge, each.Says = twice+", put right", fmt.Sprintf("%s, and put right: one entry is %s.", how, opened.Resolution)
 			each.ForCustomer = "It was posted twice by mistake, and one of the two has been undone."
+			if opened.FirstEntry == "" {
+				each.ForCustomer = "It had been posted before these records began, so this second posting has been undone."
+			}
 		default:
 			each.Badge, each.Says = "Incident dismissed", fmt.Sprintf("Finance found a second posting, and let it stand: “%s”.", opened.Reason)
 		}
@@ -118,7 +120,7 @@ func (r Record) failed() []Finding {
 	case event.Undelivered:
 		found.Badge, found.Says = "Undelivered", "It was sent, but did not reach the recipient."
 	default:
-		found.Badge, found.Says = "Failed in part", "Part of it did not reach the recipient."
+		found.Badge, found.Says = "Failed in part", "It was reported both as failed and as delivered, so part of it may be missing."
 	}
 	if cause := r.Message.Failure; cause != "" && cause == r.Message.FailureReason() {
 		found.Says += " " + cause.Sentence()
@@ -139,25 +141,25 @@ func (r Record) paid() (paid money.Amount) {
 }
 
 func (r Record) unbilled() []Finding {
-	switch {
-	case r.Message != nil && r.Message.Billing == inbox.AwaitingTerms:
-		return []Finding{{
-			State: Waiting, Badge: "Not billed", Says: "Not billed yet: the provider has not stated its terms.",
-			Who: auth.Finance, Remedy: "If they do not follow, finance reconciles its log.", Path: "/inbox?billing=awaiting_terms", Link: "See all such messages",
-		}}
-	case r.Payment != nil && r.Payment.Review == payment.Differs:
-		return []Finding{{
-			State: Waiting, Badge: "Worth differs", Says: "It was credited with another amount than it is worth.",
-			Who: auth.Finance, Remedy: "Finance confirms the difference.", Path: "/payments/" + r.Payment.ID.String(), Link: "Open the payment",
-		}}
+	if r.Message == nil || r.Message.Billing != inbox.AwaitingTerms {
+		return nil
 	}
-	return nil
+	return []Finding{{
+		State: Waiting, Badge: "Not billed", Says: "Not billed yet: the provider has not stated its terms.",
+		Who: auth.Finance, Remedy: "If they do not follow, finance reconciles its log.", Path: "/inbox?billing=awaiting_terms", Link: "See all such messages",
+	}}
 }
 
 var refusalCauses = map[event.Outcome]string{
 	event.RejectedSignature: "its signature did not hold",
 	event.RejectedWindow:    "it was signed outside the replay window",
 	event.RejectedMalformed: "its content could not be read",
+}
+
+var refusalRemedies = map[event.Outcome]string{
+	event.RejectedSignature: "An operator recovers it, or marks it as reviewed.",
+	event.RejectedWindow:    "An operator has the provider send it again, or marks it as reviewed.",
+	event.RejectedMalformed: "An operator has its sender correct it, and marks it as reviewed.",
 }
 
 func (r Record) turnedAway() (found []Finding) {
@@ -171,7 +173,7 @@ func (r Record) turnedAway() (found []Finding) {
 			each.Badge, each.Says = "Dropped", "A request about it was dropped. "+turned.Detail
 		default:
 			each.Badge, each.Says = "Refused", "A request that claims to be about it was refused: "+refusalCauses[turned.Outcome]+"."
-			each.Who, each.Remedy = auth.Operator, "An operator recovers it, or marks it as reviewed."
+			each.Who, each.Remedy = auth.Operator, refusalRemedies[turned.Outcome]
 		}
 		if turned.Count > 1 {
 			each.Says += " That happened " + times(turned.Count) + "."
@@ -183,6 +185,8 @@ func (r Record) turnedAway() (found []Finding) {
 		}
 		if turned.ReviewedAt != nil {
 			each.Says += " Reviewed by " + turned.ReviewedBy + cmp.Or(quoted(turned.ReviewNote), ".")
+		} else if !turned.Open && turned.Outcome.Refused() && turned.Origin == event.OriginProvider {
+			each.Says += " Its event has been taken in all the same."
 		}
 		found = append(found, each)
 	}
@@ -196,23 +200,26 @@ func quoted(note string) string {
 	return ": “" + strings.TrimSuffix(note, ".") + "”."
 }
 
-// changedSince tells of corrections, and of a payment's reversals.
-func (r Record) changedSince() []Finding {
-	var change money.Amount
-	for _, entry := range r.Later {
-		if entry.Kind != ledger.Refund && entry.Linked == r.Entries[0].ID {
-			change = change.Add(entry.Amount)
-		}
-	}
-	if change.Sign() == 0 {
+// changedSince tells of a debit's corrections, and of an amount that was stated and not taken.
+func (r Record) changedSince() (found []Finding) {
+	if r.Message == nil || len(r.Entries) == 0 {
 		return nil
 	}
 	first := r.Entries[0]
-	found := Finding{State: Fine, Badge: "Corrected", Path: "/ledger/" + first.ID.String(), Link: "Open the entry"}
-	if r.Message != nil {
-		found.Says = fmt.Sprintf("Its debit was corrected from %s %s to %s.", first.Currency, first.Amount.Neg(), first.Amount.Add(change).Neg())
-	} else {
-		found.Says = fmt.Sprintf("Of its %s %s, %s stands after later entries.", first.Currency, first.Amount, first.Amount.Add(change))
+	add := func(badge, format string, args ...any) {
+		found = append(found, Finding{State: Fine, Badge: badge, Says: fmt.Sprintf(format, args...), Path: "/ledger/" + first.ID.String(), Link: "Open the entry"})
 	}
-	return []Finding{found}
+	now := first.Amount
+	for _, entry := range r.Later {
+		if entry.Kind != ledger.Refund && entry.Linked == first.ID {
+			now = now.Add(entry.Amount)
+		}
+	}
+	if !now.Equal(first.Amount) {
+		add("Corrected", "Its debit was corrected from %s %s to %s.", first.Currency, first.Amount.Neg(), now.Neg())
+	}
+	if other := r.Message.OtherAmount; other != nil {
+		add("Amount differs", "Another event stated %s, which moved nothing.", other)
+	}
+	return found
 }

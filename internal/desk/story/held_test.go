@@ -38,13 +38,22 @@ func TestAThreadShowsEachOfItsAccountsHeldMessagesOnce(t *testing.T) {
 		return reply.Event
 	}
 	send("last", event.Received, "", 1, event.Accepted)
-	send("begun", event.Queued, "", 9, event.Accepted)
-	send("begun", event.Sent, "", 8, event.Held)
-	send("inferred", event.Sent, "", 7, event.Held)
-	send("inferred", event.Delivered, "", 6, event.Held)
-	send("named", event.Sent, apptest.Acme, 120, event.Held)
+	badge := func() story.State {
+		threads, err := inbox.ListThreads(t.Context(), app.DB, inbox.ThreadFilter{}, query.First(1))
+		require.NoError(t, err)
+		answers, err := story.AnswersOfThreads(t.Context(), app.DB, threads.Rows)
+		require.NoError(t, err)
+		return answers[threads.Rows[0].Last.ID].State()
+	}
 	send("before-the-move", event.Sent, "", 90, event.Held)
 	send("anothers", event.Sent, "earlier", 5, event.Held)
+	require.Equal(t, story.Fine, badge())
+	send("inferred", event.Sent, "", 7, event.Held)
+	require.Equal(t, story.Waiting, badge())
+	send("begun", event.Queued, "", 9, event.Accepted)
+	send("begun", event.Sent, "", 8, event.Held)
+	send("inferred", event.Delivered, "", 6, event.Held)
+	send("named", event.Sent, apptest.Acme, 120, event.Held)
 	require.NoError(t, journal.Assign(t.Context(), app.DB, apptest.Actor, send("assigned", event.Sent, "acmee", 4, event.Held), apptest.Acme))
 	require.NoError(t, journal.Dismiss(t.Context(), app.DB, apptest.Actor, send("dismissed", event.Sent, "", 3, event.Held), "a test"))
 

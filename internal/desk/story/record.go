@@ -22,6 +22,8 @@ type Record struct {
 	// Message or Payment is set, unless nothing was applied.
 	Message *inbox.Message
 	Payment *payment.Payment
+	// Whole is Payment, or the payment that it is a refund or dispute of.
+	Whole *payment.Payment
 	// Entries are its debits or its payment's entries, oldest first. They and InboxRows are counted, so a second one would show.
 	Entries   []ledger.Entry
 	InboxRows int
@@ -56,14 +58,14 @@ type Turned struct {
 type subject struct {
 	Place     int             `json:"place"`
 	Namespace event.Namespace `json:"namespace"`
-	// IDs are the provider's. A message to a group has two.
+	// IDs are the provider's. A message to a group has two, and a payment has those of its refunds and disputes.
 	IDs     []string      `json:"ids"`
 	Kind    event.Type    `json:"kind"`
 	Message ident.Message `json:"message,omitempty"`
 	Payment ident.Payment `json:"payment,omitempty"`
 
-	filed *inbox.Message
-	paid  *payment.Payment
+	filed       *inbox.Message
+	paid, whole *payment.Payment
 }
 
 func messageSubject(filed *inbox.Message) subject {
@@ -72,10 +74,11 @@ func messageSubject(filed *inbox.Message) subject {
 
 const (
 	subjects = ` json_to_recordset($1) s (place integer, namespace id, ids text[], kind text, message id, payment id) `
-	// A held refund waits for its payment, and is part of that one's record.
+	// A refund that is not applied is part of its payment's record.
 	eventsOfSubject = `
 		SELECT id, provider_event_id, type, state, dismissal FROM events WHERE starts_with(type, s.kind)
-			AND id = ANY (ARRAY(SELECT id FROM events WHERE subject_id = ANY (s.ids) UNION SELECT event FROM holds WHERE waits_for = ANY (s.ids)))
+			AND id = ANY (ARRAY(SELECT id FROM events WHERE subject_id = ANY (s.ids) UNION SELECT event FROM holds WHERE waits_for = ANY (s.ids)
+				UNION SELECT id FROM events WHERE state <> 'applied' AND facts -> 'payment' ->> 'topup' = ANY (s.ids)))
 			AND (namespace = s.namespace OR message = s.message OR payment = s.payment)`
 )
 
@@ -86,7 +89,7 @@ func recordsOf(ctx context.Context, q postgres.Querier, of ...subject) ([]Record
 	}
 	records := make([]Record, len(of))
 	for i := range of {
-		of[i].Place, records[i].Message, records[i].Payment = i, of[i].filed, of[i].paid
+		of[i].Place, records[i].Message, records[i].Payment, records[i].Whole = i, of[i].filed, of[i].paid, of[i].whole
 	}
 	for _, load := range []func(context.Context, postgres.Querier, []subject, []Record) error{loadBooks, loadUnapplied, loadTurned} {
 		if err := load(ctx, q, of, records); err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
 // Line is a message in a conversation. Its ID is empty if it is only held.
@@ -74,4 +75,33 @@ func (r Record) charge() string {
 	default:
 		return "Debited " + paid.String()
 	}
+}
+
+// AnswersOfThreads judges each thread by its last message, under that one's ID. Anything that is held in it comes first.
+func AnswersOfThreads(ctx context.Context, q postgres.Querier, threads []inbox.Thread) (Answers, error) {
+	last, ids := make([]inbox.Message, len(threads)), make([]ident.Thread, len(threads))
+	for i, thread := range threads {
+		last[i], ids[i] = thread.Last, thread.ID
+	}
+	answers, err := AnswersOf(ctx, q, last)
+	if err != nil {
+		return nil, err
+	}
+	holding, err := postgres.Select[ident.Thread](ctx, q, `
+		SELECT t.id FROM threads t, LATERAL (
+			SELECT FROM (
+				SELECT id, facts FROM events
+				WHERE state <> 'applied' AND ARRAY[facts -> 'message' ->> 'from', facts -> 'message' ->> 'to'] @> ARRAY[own_address::text, outside_address::text] COLLATE "default"
+				OFFSET 0) e JOIN holds ON holds.event = e.id
+			WHERE t.account = coalesce((SELECT id FROM accounts WHERE id = coalesce(assigned, facts ->> 'account')), (
+				SELECT account FROM tenures WHERE address = own_address AND tstzrange(since, until) @> (facts ->> 'occurred_at')::timestamptz), t.account)
+			LIMIT 1) held
+		WHERE t.id = ANY ($1)`, postgres.Array(ids))
+	for _, thread := range threads {
+		if answer := answers[thread.Last.ID]; slices.Contains(holding, thread.ID) && answer.State() != Wrong {
+			answer.Findings = slices.Insert(answer.Findings, 0, Finding{State: Waiting, Badge: "Held"})
+			answers[thread.Last.ID] = answer
+		}
+	}
+	return answers, err
 }

@@ -95,6 +95,7 @@ func matchEvents(ctx context.Context, q postgres.Querier, where *postgres.Where,
 	known := `
 		SELECT id FROM events WHERE id = ` + typed + ` OR provider_event_id = ` + typed + ` OR subject_id = ` + typed + `
 			OR (subject_id > ` + typed + ` || ':+' AND subject_id < ` + typed + ` || ':,')
+		UNION ALL SELECT id FROM events WHERE state <> 'applied' AND facts -> 'payment' ->> 'topup' = ` + typed + ` COLLATE "default"
 		UNION ALL SELECT event FROM deliveries WHERE id = ` + typed + `
 		UNION ALL SELECT event FROM entries WHERE id = ` + typed + `
 		UNION ALL SELECT events.id FROM payments JOIN events ON subject_id = payment_id AND payment = payments.id WHERE payments.id = ` + typed

@@ -13,6 +13,7 @@ import (
 type Health struct {
 	Source       ident.Source `db:"source"`
 	LastAccepted *time.Time   `db:"last_accepted"`
+	Refusing     bool         `db:"refusing"`
 	// Since starts the last day, which Counts covers.
 	Since  time.Time                            `db:"since"`
 	Counts postgres.JSON[map[event.Outcome]int] `db:"counts"`
@@ -36,7 +37,7 @@ func (h Health) Arrived() (all, refused int) {
 // SourceHealth returns every source's health.
 func SourceHealth(ctx context.Context, q postgres.Querier) (map[ident.Source]Health, error) {
 	rows, err := postgres.Select[Health](ctx, q, `
-		SELECT name AS source, $1::timestamptz AS since, day.counts, (`+lastAccepted("name")+`) AS last_accepted, (
+		SELECT name AS source, $1::timestamptz AS since, day.counts, (`+lastAccepted("name")+`) AS last_accepted, `+Refusing("sources.name")+` AS refusing, (
 			SELECT coalesce(sum(count), 0) FROM counters
 			WHERE minute >= $1 AND source = name AND origin IN ('worker', 'replay') AND outcome = 'accepted') AS recovered
 		FROM sources LEFT JOIN (

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"context"
+	"strconv"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -23,9 +24,11 @@ func Claiming(words string) string {
 		UNION SELECT d.id FROM requests r JOIN deliveries d ON ` + ArrivedIn + ` WHERE r.mentions ?| ` + words + ` AND d.event IS NULL`
 }
 
-// Claims returns the newest deliveries of real traffic that Claiming finds.
+// Claims returns the newest deliveries of real traffic that Claiming finds, and the conflicts that state one of the words as their version.
 func Claims(ctx context.Context, q postgres.Querier, words []string, limit int) ([]Delivery, error) {
-	return postgres.Select[Delivery](ctx, q, DeliveriesAmong(`id = ANY (ARRAY(`+Claiming("$1::text[]")+`))`)+`
+	return postgres.Select[Delivery](ctx, q, DeliveriesAmong(`id = ANY (ARRAY(`+Claiming("$1::text[]")+`
+		UNION SELECT id FROM deliveries WHERE outcome = 'conflict'
+			AND differences::jsonb @> ANY (ARRAY(SELECT jsonb_build_array(jsonb_build_object('later', word)) FROM unnest($1::text[]) word))))`)+`
 		WHERE origin <> 'smoke' ORDER BY id DESC LIMIT $2`, postgres.Array(words), limit)
 }
 
@@ -35,6 +38,14 @@ const (
 	// A wrong secret refuses more than this. So few, among requests that pass, are strangers'.
 	mostStrays = 4
 )
+
+// Refusing is the SQL condition that a source has refused the signatures of more than a few strays since it last accepted an event.
+func Refusing(source string) string {
+	return `(SELECT count(*) > ` + strconv.Itoa(mostStrays) + ` FROM (
+			` + selectDeliveries + ` WHERE source = ANY (ARRAY[` + source + `::text]) AND outcome = 'rejected_signature' AND origin = 'provider'
+			ORDER BY source DESC, id DESC LIMIT ` + strconv.Itoa(mostStrays+1) + `) d
+		WHERE received_at > coalesce((` + lastAccepted(source) + `), '-infinity') AND ` + OpenRefusal + `)`
+}
 
 // Recoverable counts a source's latest open refusals of a signature that a replay might recover: those that
 // none has tried under the present settings, unless they are a few strays and those settings have worked since.

@@ -91,21 +91,29 @@ func Review(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Delive
 	return marked, err
 }
 
-// inheritReviews keeps the retry of a reviewed conflict from asking for another review.
+// The same malformed event has the same flaw.
+const sameFlaw = `other.provider_event_id = nullif(d.provider_event_id, '') AND ` + Unkeyed + `
+	AND (other.source, other.outcome, other.detail) = (d.source, d.outcome, d.detail)`
+
+// inheritReviews keeps the retry of a reviewed conflict or malformed event from asking for another review.
 func inheritReviews(ctx context.Context, tx *postgres.Tx, written []*Delivery) error {
-	var conflicts []ident.Delivery
-	for _, delivery := range written {
-		if delivery.Outcome == event.Conflict {
-			conflicts = append(conflicts, delivery.ID)
+	for outcome, same := range map[event.Outcome]string{event.Conflict: sameConflict, event.RejectedMalformed: sameFlaw} {
+		var ids []ident.Delivery
+		for _, delivery := range written {
+			if delivery.Outcome == outcome {
+				ids = append(ids, delivery.ID)
+			}
+		}
+		if len(ids) == 0 {
+			continue
+		}
+		if _, err := tx.ExecContext(ctx, `
+			UPDATE deliveries SET (reviewed_by, reviewed_at, review_note) = (first.reviewed_by, first.reviewed_at, first.review_note)
+			FROM deliveries d, LATERAL (
+				SELECT reviewed_by, reviewed_at, review_note FROM deliveries other WHERE other.reviewed_at IS NOT NULL AND `+same+` LIMIT 1) first
+			WHERE d.id = ANY ($1) AND deliveries.id = d.id`, postgres.Array(ids)); err != nil {
+			return err
 		}
 	}
-	if len(conflicts) == 0 {
-		return nil
-	}
-	_, err := tx.ExecContext(ctx, `
-		UPDATE deliveries SET (reviewed_by, reviewed_at, review_note) = (first.reviewed_by, first.reviewed_at, first.review_note)
-		FROM deliveries d, LATERAL (
-			SELECT reviewed_by, reviewed_at, review_note FROM deliveries other WHERE other.reviewed_at IS NOT NULL AND `+sameConflict+` LIMIT 1) first
-		WHERE d.id = ANY ($1) AND deliveries.id = d.id`, postgres.Array(conflicts))
-	return err
+	return nil
 }

@@ -38,3 +38,17 @@ func TestReviewingAConflictCoversItsRetriesOnly(t *testing.T) {
 	require.True(t, fault.Is(err, fault.KindConflict), "%v", err)
 	require.Equal(t, 1, app.Count(`audit_log WHERE action = 'conflict.review' AND detail = 'a template changed'`))
 }
+
+func TestAReviewedFlawStaysReviewed(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t)
+	from, sample := app.Source("main", "standard"), apptest.Message("e1", "m1", event.Sent)
+	sample.To = ""
+	_, err := journal.Review(t.Context(), app.DB, apptest.Actor, from.Deliver(sample).Delivery, "they know")
+	require.NoError(t, err)
+	from.Deliver(sample)
+	sample.EventID = "e2"
+	from.Deliver(sample)
+	require.Equal(t, 2, app.Count(`deliveries WHERE outcome = 'rejected_malformed' AND review_note = 'they know'`))
+	require.Equal(t, 1, app.Count(`deliveries WHERE reviewed_at IS NULL`))
+}

@@ -116,8 +116,11 @@ type Type string
 // Family is how the types of all messages' or all payments' events start.
 func (t Type) Family() Type { return t[:strings.IndexByte(string(t), '.')+1] }
 
-// MessageTypes is the Family of a message's events.
-const MessageTypes Type = "message."
+// The families.
+const (
+	MessageTypes Type = "message."
+	PaymentTypes Type = "payment."
+)
 
 // Type derives our word for the event.
 func (f *Facts) Type() Type {

@@ -26,7 +26,7 @@ var failureSentences = map[Failure]string{
 	WindowClosed:    "The recipient has not written in the last 24 hours, so only a template can be sent.",
 	NotSent:         "The message could not be sent.",
 	NotDelivered:    "The message was sent, but did not reach the recipient.",
-	PartlyDelivered: "Part of the message did not reach the recipient.",
+	PartlyDelivered: "Some reports say that the message was delivered, and others that it did not reach the recipient.",
 }
 
 // Sentence is fit for a customer.

@@ -9,8 +9,7 @@ CREATE INDEX messages_as_they_happened ON messages (account, occurred_at, id);
 ALTER TABLE requests ADD mentions jsonb;
 CREATE INDEX requests_by_mention ON requests USING gin (mentions) WITH (fastupdate = off) WHERE mentions IS NOT NULL;
 
-CREATE INDEX events_unapplied_by_topup ON events ((facts -> 'payment' ->> 'topup'))
-    WHERE state <> 'applied' AND facts -> 'payment' ->> 'topup' IS NOT NULL;
+CREATE INDEX events_by_topup ON events ((facts -> 'payment' ->> 'topup')) WHERE type LIKE 'payment.%';
 CREATE INDEX conflicts_by_difference ON deliveries USING gin ((differences::jsonb) jsonb_path_ops) WITH (fastupdate = off) WHERE outcome = 'conflict';
 
 ALTER TABLE deliveries ADD review_note text NOT NULL DEFAULT '';

@@ -41,18 +41,18 @@ func (a Attention) ToReconcile() int {
 	return count
 }
 
-// LoadAttention stops each count of rows at most, so that a backlog cannot slow a page.
+// LoadAttention stops each count of rows at most, so that a backlog cannot slow a page. An order keeps a count on its index.
 func LoadAttention(ctx context.Context, q postgres.Querier, most int) (Attention, error) {
 	count := func(rows string) string { return `(SELECT count(*) FROM (SELECT FROM ` + rows + ` LIMIT $1) found)` }
 	a, err := postgres.Get[Attention](ctx, q, `
 		WITH refusing AS (SELECT name FROM sources WHERE `+journal.Refusing("sources.name")+`)
 		SELECT to_json(ARRAY(TABLE refusing)) AS refusing, `+
-		count(`events WHERE state = 'held' AND `+event.OutsideSandboxes)+` AS held, `+
-		count(`deliveries WHERE outcome = 'conflict' AND origin <> 'smoke' AND reviewed_at IS NULL`)+` AS conflicts, `+
+		count(`events WHERE state = ANY ('{held}') AND `+event.OutsideSandboxes+` ORDER BY state`)+` AS held, `+
+		count(`deliveries WHERE outcome = 'conflict' AND origin <> 'smoke' AND reviewed_at IS NULL ORDER BY id DESC`)+` AS conflicts, `+
 		count(`incident_states WHERE state = 'open'`)+` AS open_incidents, `+
 		count(`reviews WHERE approved_at IS NULL`)+` AS open_reviews, `+
 		count(`accounts WHERE balance < 0 AND NOT sandbox`)+` AS overdrawn, `+
-		count(`messages WHERE billing = 'awaiting_terms' AND filed_at < now() - interval '1 minute' AND `+event.OutsideSandboxes)+` AS awaiting_terms, `+
+		count(`messages WHERE billing = 'awaiting_terms' AND filed_at < now() - interval '1 minute' AND `+event.OutsideSandboxes+` ORDER BY id DESC`)+` AS awaiting_terms, `+
 		count(`sources WHERE paused OR name IN (SELECT source FROM readbacks WHERE problem <> '' UNION ALL TABLE refusing)`)+` AS stalled_sources, `+
 		count(`destinations WHERE failing_since IS NOT NULL AND NOT disabled`)+` AS failing_destinations`, most)
 	if err != nil {

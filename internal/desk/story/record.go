@@ -74,11 +74,11 @@ func messageSubject(filed *inbox.Message) subject {
 
 const (
 	subjects = ` json_to_recordset($1) s (place integer, namespace id, ids text[], kind text, message id, payment id) `
-	// A refund that is not applied is part of its payment's record.
+	// A refund, applied or not, is part of its payment's record.
 	eventsOfSubject = `
 		SELECT id, provider_event_id, type, state, dismissal FROM events WHERE starts_with(type, s.kind)
 			AND id = ANY (ARRAY(SELECT id FROM events WHERE subject_id = ANY (s.ids) UNION SELECT event FROM holds WHERE waits_for = ANY (s.ids)
-				UNION SELECT id FROM events WHERE state <> 'applied' AND facts -> 'payment' ->> 'topup' = ANY (s.ids)))
+				UNION SELECT id FROM events WHERE ` + journal.TopUp + ` = ANY (s.ids)))
 			AND (namespace = s.namespace OR message = s.message OR payment = s.payment)`
 )
 
@@ -146,7 +146,7 @@ func loadUnapplied(ctx context.Context, q postgres.Querier, of []subject, record
 		Unapplied
 	}](ctx, q, `
 		SELECT place, e.id, type, state, dismissal, coalesce(reason, '') AS reason, coalesce(detail, '') AS detail
-		FROM `+subjects+`, LATERAL (`+eventsOfSubject+` AND state <> 'applied' ORDER BY state DESC, id LIMIT $2) e
+		FROM `+subjects+`, LATERAL (SELECT * FROM (`+eventsOfSubject+` OFFSET 0) its WHERE state <> 'applied' ORDER BY state DESC, id LIMIT $2) e
 		LEFT JOIN holds ON holds.event = e.id ORDER BY e.id`, postgres.Rows(of), mostEvents)
 	for _, row := range found {
 		records[row.Place].Unapplied = append(records[row.Place].Unapplied, row.Unapplied)

@@ -79,24 +79,25 @@ func (r Record) charge() string {
 
 // AnswersOfThreads judges each thread by its last message, under that one's ID. Anything that is held in it comes first.
 func AnswersOfThreads(ctx context.Context, q postgres.Querier, threads []inbox.Thread) (Answers, error) {
-	last, ids := make([]inbox.Message, len(threads)), make([]ident.Thread, len(threads))
-	for i, thread := range threads {
-		last[i], ids[i] = thread.Last, thread.ID
+	var last []inbox.Message
+	var ids []ident.Thread
+	var outside []address.Address
+	for _, thread := range threads {
+		last, ids, outside = append(last, thread.Last), append(ids, thread.ID), append(outside, thread.Outside)
 	}
 	answers, err := AnswersOf(ctx, q, last)
 	if err != nil {
 		return nil, err
 	}
 	holding, err := postgres.Select[ident.Thread](ctx, q, `
-		SELECT t.id FROM threads t, LATERAL (
-			SELECT FROM (
-				SELECT id, facts FROM events
-				WHERE state <> 'applied' AND ARRAY[facts -> 'message' ->> 'from', facts -> 'message' ->> 'to'] @> ARRAY[own_address::text, outside_address::text] COLLATE "default"
-				OFFSET 0) e JOIN holds ON holds.event = e.id
-			WHERE t.account = coalesce((SELECT id FROM accounts WHERE id = coalesce(assigned, facts ->> 'account')), (
-				SELECT account FROM tenures WHERE address = own_address AND tstzrange(since, until) @> (facts ->> 'occurred_at')::timestamptz), t.account)
-			LIMIT 1) held
-		WHERE t.id = ANY ($1)`, postgres.Array(ids))
+		WITH held AS MATERIALIZED (
+			SELECT id, ARRAY[facts -> 'message' ->> 'from', facts -> 'message' ->> 'to'] AS pair, facts ->> 'account' AS named, facts ->> 'occurred_at' AS at
+			FROM events WHERE state = 'held' AND ARRAY[facts -> 'message' ->> 'from', facts -> 'message' ->> 'to'] && $2::text[])
+		SELECT DISTINCT t.id FROM threads t JOIN held ON pair @> ARRAY[own_address::text, outside_address::text]
+		WHERE t.id = ANY ($1) AND t.account = coalesce(
+			(SELECT id FROM accounts WHERE id = coalesce((SELECT assigned FROM holds WHERE event = held.id), named)),
+			(SELECT account FROM tenures WHERE address = own_address AND tstzrange(since, until) @> at::timestamptz), t.account)`,
+		postgres.Array(ids), postgres.Array(outside))
 	for _, thread := range threads {
 		if answer := answers[thread.Last.ID]; slices.Contains(holding, thread.ID) && answer.State() != Wrong {
 			answer.Findings = slices.Insert(answer.Findings, 0, Finding{State: Waiting, Badge: "Held"})

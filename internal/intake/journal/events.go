@@ -77,6 +77,9 @@ func ListEvents(ctx context.Context, q postgres.Querier, filter EventFilter, pag
 	})
 }
 
+// TopUp begins the SQL condition that an event is a refund or dispute of some payment.
+const TopUp = `type LIKE 'payment.%' AND facts -> 'payment' ->> 'topup'`
+
 // Up to this many of a number's messages are gathered through their threads. A
 // busier number's events are met sooner by walking back from the newest.
 const mostGathered = 2000
@@ -95,7 +98,7 @@ func matchEvents(ctx context.Context, q postgres.Querier, where *postgres.Where,
 	known := `
 		SELECT id FROM events WHERE id = ` + typed + ` OR provider_event_id = ` + typed + ` OR subject_id = ` + typed + `
 			OR (subject_id > ` + typed + ` || ':+' AND subject_id < ` + typed + ` || ':,')
-		UNION ALL SELECT id FROM events WHERE state <> 'applied' AND facts -> 'payment' ->> 'topup' = ` + typed + ` COLLATE "default"
+		UNION ALL SELECT id FROM (SELECT id, state FROM events WHERE ` + TopUp + ` = ` + typed + ` OFFSET 0) parts WHERE state <> 'applied'
 		UNION ALL SELECT event FROM deliveries WHERE id = ` + typed + `
 		UNION ALL SELECT event FROM entries WHERE id = ` + typed + `
 		UNION ALL SELECT events.id FROM payments JOIN events ON subject_id = payment_id AND payment = payments.id WHERE payments.id = ` + typed

@@ -19,9 +19,15 @@ const OpenRefusal = `(starts_with(d.outcome, 'rejected_') AND d.origin = 'provid
 const ArrivedIn = `d.request = r.id AND d.id BETWEEN 'dlv_' || substr(r.id, 5, 10) AND 'dlv_' || substr(r.id, 5, 10) || '~'`
 
 // Claiming is a query for the IDs of the deliveries that made no event under one of the words in an array, although they or their request state it.
+// The order and the offset hold PostgreSQL to the right indexes, also when a burst of refusals has outrun its statistics.
 func Claiming(words string) string {
-	return `SELECT id FROM deliveries WHERE (provider_event_id = ANY (` + words + `) OR subject_id = ANY (` + words + `)) AND ` + Unkeyed + `
-		UNION SELECT d.id FROM requests r JOIN deliveries d ON ` + ArrivedIn + ` WHERE r.mentions ?| ` + words + ` AND d.event IS NULL`
+	stating := func(column string) string {
+		return `SELECT d.id FROM unnest(` + words + `) word, LATERAL (
+			SELECT id FROM deliveries WHERE ` + column + ` BETWEEN word AND word AND ` + Unkeyed + ` ORDER BY ` + column + ` OFFSET 0) d`
+	}
+	return stating("provider_event_id") + ` UNION ` + stating("subject_id") + `
+		UNION SELECT d.id FROM requests r, LATERAL (SELECT id FROM deliveries d WHERE ` + ArrivedIn + ` AND event IS NULL OFFSET 0) d
+		WHERE r.mentions ?| ` + words
 }
 
 // Claims returns the newest deliveries of real traffic that Claiming finds, and the conflicts that state one of the words as their version.

@@ -44,6 +44,7 @@ func (d *desk) measureChores(ctx context.Context) error {
 	}{
 		{fmt.Sprintf("Export %d entries as CSV", rows), http.MethodGet, "/ledger.csv", "", &exported},
 		{"Export them as xlsx", http.MethodGet, "/ledger.xlsx", "", io.Discard},
+		{"Erase a person", http.MethodPost, "/erasures", fmt.Sprintf(`{"address": %q, "reason": "asked"}`, recipient(1)), io.Discard},
 		{"Verify the books", http.MethodPost, "/verify", "", io.Discard},
 		{fmt.Sprintf("Import %d rates", rows/10), http.MethodPost, "/rates/import", rates.String(), io.Discard},
 		{fmt.Sprintf("Import %d settled IDs", rows), http.MethodPost, "/settled/import", settled.String(), io.Discard},

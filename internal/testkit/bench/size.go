@@ -60,6 +60,7 @@ var pages = []struct {
 	{"ledger, debited but failed", func(probe) string { return "/ledger?view=debited_but_failed" }},
 	{"inbox", func(probe) string { return "/inbox" }},
 	{"inbox of an account, far back", func(p probe) string { return "/inbox?account=" + p.Account + "&to=" + p.before() }},
+	{"threads", func(probe) string { return "/threads" }},
 	{"thread", func(p probe) string { return "/threads/" + p.Thread }},
 	{"account", func(p probe) string { return "/accounts/" + p.Account }},
 	{"deliveries", func(probe) string { return "/deliveries" }},

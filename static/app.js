@@ -37,11 +37,27 @@ document.addEventListener("submit", ({ submitter }) => {
   submitter.value = meant?.value ?? "";
 });
 
+// On a phone a wide table's rows become cards, in which each cell names its column.
+function labelCells(root) {
+  for (const table of root.querySelectorAll(".table-box:not(.as-saved > *) > table:has(thead th:nth-child(3))")) {
+    const names = [...table.tHead.rows[0].cells].map((head) => head.querySelector(":scope > :not(.unseen)")?.textContent ?? "");
+    table.classList.add("stacks");
+    for (const row of table.tBodies[0].rows) {
+      let column = 0;
+      for (const cell of row.cells) {
+        if (cell.colSpan === 1 && names[column]) cell.dataset.label = names[column];
+        column += cell.colSpan;
+      }
+    }
+  }
+}
+
 async function loadLate(slot) {
   slot.ariaBusy = "true";
   const response = await fetch(slot.dataset.late, byScript).catch(() => null);
   // On any trouble the link stays, and following it shows what is wrong.
   if (response?.ok && !response.redirected) slot.innerHTML = await response.text();
+  labelCells(slot);
   slot.ariaBusy = null;
 }
 
@@ -53,10 +69,12 @@ async function refresh(region) {
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     const fresh = page.querySelector("[data-live]");
     if (!fresh) return location.reload();
+    labelCells(fresh);
     region.replaceChildren(...fresh.childNodes);
   }
   setTimeout(refresh, liveIntervalMs, region);
 }
 
+labelCells(document);
 document.querySelectorAll("[data-late]").forEach(loadLate);
 document.querySelectorAll("[data-live]").forEach((region) => setTimeout(refresh, liveIntervalMs, region));

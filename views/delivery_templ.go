@@ -197,7 +197,7 @@ func DeliveryPage(told story.Delivery, publicURL string) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Answer(ToneOf(delivery.Outcome), deliveryAnswers[delivery.Outcome]).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Answer(deliveryTone(delivery.Outcome), deliveryAnswers[delivery.Outcome]).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

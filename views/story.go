@@ -45,6 +45,14 @@ var originPhrases = map[event.Origin]string{
 	event.OriginSmoke:          "Smoke test",
 }
 
+// deliveryTone is never green, as one delivery cannot say that its message needs nobody.
+func deliveryTone(outcome event.Outcome) Tone {
+	if outcome == event.Accepted {
+		return Neutral
+	}
+	return ToneOf(outcome)
+}
+
 var deliveryAnswers = map[event.Outcome]string{
 	event.Accepted:          "Accepted. It told something new.",
 	event.Duplicate:         "A duplicate. It moved no money and filed nothing.",

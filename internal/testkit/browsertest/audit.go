@@ -29,7 +29,7 @@ const cutOffScript = `() => [
 ]`
 
 // Audit fails on any serious or critical fault that axe-core finds, in light or
-// dark; on a table, the sidebar or a dialog's button that is cut off on a laptop;
+// dark; on a table, the sidebar or a dialog's button that is cut off on a laptop or a phone;
 // and on a page that scrolls sideways at phone width. With SCREENSHOT_DIR
 // set it saves name-light.png, name-dark.png and name-phone.png there.
 func (b *Browser) Audit(name string) {
@@ -52,6 +52,7 @@ func (b *Browser) Audit(name string) {
 	b.Phone()
 	width := must(b, "measuring the page", call[int](`() => document.documentElement.scrollWidth`))
 	assert.LessOrEqual(b.t, width, phoneWidth, "%s scrolls sideways on a phone", name)
+	assert.Empty(b.t, must(b, "measuring the page", call[[]string](cutOffScript)), "%s is cut off on a phone", name)
 	b.screenshot(name + "-phone")
 	must(b, "widening the window", chromedp.EmulateViewport(desktopWidth, desktopHeight))
 }

@@ -82,7 +82,7 @@ const (
 			AND (namespace = s.namespace OR message = s.message OR payment = s.payment)`
 )
 
-// recordsOf takes the same few queries, however many the subjects.
+// recordsOf takes the same few queries, however many the subjects. Their offsets keep PostgreSQL from joining whole tables.
 func recordsOf(ctx context.Context, q postgres.Querier, of ...subject) ([]Record, error) {
 	if len(of) == 0 {
 		return nil, nil
@@ -167,7 +167,7 @@ func loadTurned(ctx context.Context, q postgres.Querier, of []subject, records [
 			WHERE d.id = ANY (ARRAY(`+journal.Claiming("words")+` UNION SELECT id FROM deliveries WHERE event = ANY (events) AND outcome = 'conflict'))
 				AND (d.event = ANY (events) OR d.source IN (SELECT name FROM sources WHERE namespace = s.namespace))
 			GROUP BY d.outcome, 3
-		) turned JOIN deliveries newest ON newest.id = last ORDER BY last DESC`, postgres.Rows(of), mostEvents)
+		) turned, LATERAL (`+postgres.SelectFrom[journal.Delivery]("deliveries")+`WHERE id = last OFFSET 0) newest ORDER BY last DESC`, postgres.Rows(of), mostEvents)
 	for _, row := range found {
 		records[row.Place].Turned = append(records[row.Place].Turned, row.Turned)
 	}

@@ -64,7 +64,7 @@ const erasedDifferences = `(
 func EraseRequests(ctx context.Context, q postgres.Querier, ids []ident.Request) error {
 	_, err := q.ExecContext(ctx, `
 		WITH r AS (DELETE FROM requests WHERE id = ANY ($1) RETURNING id),
-		keyless AS (DELETE FROM deliveries d USING r WHERE `+ArrivedIn+` AND d.event IS NULL)
+		keyless AS (DELETE FROM deliveries WHERE id = ANY (ARRAY(SELECT d.id FROM r, `+keylessOf+`)))
 		DELETE FROM deliveries d WHERE origin = 'replay' AND event IS NULL AND request = ANY ($1)
 			AND source = ANY (ARRAY(SELECT name FROM sources)) AND outcome = ANY ('{dropped,rejected_signature,rejected_window,rejected_malformed}')`, postgres.Array(ids))
 	return err

@@ -18,16 +18,18 @@ const OpenRefusal = `(starts_with(d.outcome, 'rejected_') AND d.origin = 'provid
 // Both were minted in the same millisecond, which the ten characters after the prefix spell.
 const ArrivedIn = `d.request = r.id AND d.id BETWEEN 'dlv_' || substr(r.id, 5, 10) AND 'dlv_' || substr(r.id, 5, 10) || '~'`
 
+// keylessOf joins those deliveries d of the request r that made no event. The offset keeps PostgreSQL from reading all deliveries first.
+const keylessOf = `LATERAL (SELECT id FROM deliveries d WHERE ` + ArrivedIn + ` AND event IS NULL OFFSET 0) d`
+
 // Claiming is a query for the IDs of the deliveries that made no event under one of the words in an array, although they or their request state it.
-// The order and the offset hold PostgreSQL to the right indexes, also when a burst of refusals has outrun its statistics.
+// The order holds PostgreSQL to the right indexes, also when a burst of refusals has outrun its statistics.
 func Claiming(words string) string {
 	stating := func(column string) string {
 		return `SELECT d.id FROM unnest(` + words + `) word, LATERAL (
 			SELECT id FROM deliveries WHERE ` + column + ` BETWEEN word AND word AND ` + Unkeyed + ` ORDER BY ` + column + ` OFFSET 0) d`
 	}
 	return stating("provider_event_id") + ` UNION ` + stating("subject_id") + `
-		UNION SELECT d.id FROM requests r, LATERAL (SELECT id FROM deliveries d WHERE ` + ArrivedIn + ` AND event IS NULL OFFSET 0) d
-		WHERE r.mentions ?| ` + words
+		UNION SELECT d.id FROM requests r, ` + keylessOf + ` WHERE r.mentions ?| ` + words
 }
 
 // Claims returns the newest deliveries of real traffic that Claiming finds, and the conflicts that state one of the words as their version.

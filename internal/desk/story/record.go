@@ -146,7 +146,7 @@ func loadUnapplied(ctx context.Context, q postgres.Querier, of []subject, record
 		Unapplied
 	}](ctx, q, `
 		SELECT place, e.id, type, state, dismissal, coalesce(reason, '') AS reason, coalesce(detail, '') AS detail
-		FROM `+subjects+`, LATERAL (SELECT * FROM (`+eventsOfSubject+` OFFSET 0) its WHERE state <> 'applied' ORDER BY state DESC, id LIMIT $2) e
+		FROM `+subjects+`, LATERAL (SELECT id, type, state, dismissal FROM (`+eventsOfSubject+` OFFSET 0) its WHERE state <> 'applied' ORDER BY state DESC, id LIMIT $2) e
 		LEFT JOIN holds ON holds.event = e.id ORDER BY e.id`, postgres.Rows(of), mostEvents)
 	for _, row := range found {
 		records[row.Place].Unapplied = append(records[row.Place].Unapplied, row.Unapplied)

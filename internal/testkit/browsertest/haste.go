@@ -30,12 +30,17 @@ func NewSlowLine(t testing.TB, baseURL string) *SlowLine {
 	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	proxy.ModifyResponse = func(response *http.Response) error {
 		if held := line.held.Load(); held != nil && response.Request.Method == http.MethodPost {
-			line.posts.Add(1)
 			<-*held
 		}
 		return nil
 	}
-	server := httptest.NewServer(proxy)
+	// Forms are counted as they come, since the browser may hang up on the first before it has a reply.
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			line.posts.Add(1)
+		}
+		proxy.ServeHTTP(w, r)
+	}))
 	t.Cleanup(server.Close)
 	line.URL = server.URL
 	return line

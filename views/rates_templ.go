@@ -171,7 +171,7 @@ func RatesPage(list query.List[rates.Listed]) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = Input("prefix", "Prefix", Attr("placeholder", "or number")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Input("prefix", "Prefix", Placeholder("or number")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

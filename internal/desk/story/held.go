@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/address"
@@ -70,7 +71,7 @@ func findHeld(ctx context.Context, q postgres.Querier, where *postgres.Where, ad
 				(array_agg(id ORDER BY length(stated ->> 'text') DESC NULLS LAST, stated -> 'attachments' IS NULL, id DESC))[1] AS fullest
 			FROM events JOIN holds ON holds.event = id, LATERAL (SELECT facts -> 'message' AS stated) read
 			WHERE state <> 'applied' AND starts_with(type, 'message.') AND ` + event.OutsideSandboxes + `
-				AND ARRAY[facts -> 'message' ->> 'from', facts -> 'message' ->> 'to'] && ` + where.Arg(postgres.Array(addresses)) + `::text[]
+				AND ` + journal.Parties + ` && ` + where.Arg(postgres.Array(addresses)) + `::text[]
 			GROUP BY namespace, subject_id
 		), held AS (
 			SELECT waiting.namespace, subject_id, waiting.event, reason, began, m.id AS filed, m.thread,

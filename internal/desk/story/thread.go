@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/address"
@@ -91,8 +92,8 @@ func AnswersOfThreads(ctx context.Context, q postgres.Querier, threads []inbox.T
 	}
 	holding, err := postgres.Select[ident.Thread](ctx, q, `
 		WITH held AS MATERIALIZED (
-			SELECT id, ARRAY[facts -> 'message' ->> 'from', facts -> 'message' ->> 'to'] AS pair, facts ->> 'account' AS named, facts ->> 'occurred_at' AS at
-			FROM events WHERE state = 'held' AND ARRAY[facts -> 'message' ->> 'from', facts -> 'message' ->> 'to'] && $2::text[])
+			SELECT id, `+journal.Parties+` AS pair, facts ->> 'account' AS named, facts ->> 'occurred_at' AS at
+			FROM events WHERE state = 'held' AND `+journal.Parties+` && $2::text[])
 		SELECT DISTINCT t.id FROM threads t JOIN held ON pair @> ARRAY[own_address::text, outside_address::text]
 		WHERE t.id = ANY ($1) AND t.account = coalesce(
 			(SELECT id FROM accounts WHERE id = coalesce((SELECT assigned FROM holds WHERE event = held.id), named)),

@@ -77,6 +77,9 @@ func ListEvents(ctx context.Context, q postgres.Querier, filter EventFilter, pag
 	})
 }
 
+// Parties is an event's two addresses in SQL, spelled as the index of unapplied events has them.
+const Parties = `ARRAY[facts -> 'message' ->> 'from', facts -> 'message' ->> 'to']`
+
 // TopUp begins the SQL condition that an event is a refund or dispute of some payment.
 const TopUp = `type LIKE 'payment.%' AND facts -> 'payment' ->> 'topup'`
 
@@ -102,7 +105,7 @@ func matchEvents(ctx context.Context, q postgres.Querier, where *postgres.Where,
 		UNION ALL SELECT event FROM deliveries WHERE id = ` + typed + `
 		UNION ALL SELECT event FROM entries WHERE id = ` + typed + `
 		UNION ALL SELECT events.id FROM payments JOIN events ON subject_id = payment_id AND payment = payments.id WHERE payments.id = ` + typed
-	unapplied := `state <> 'applied' AND ARRAY[facts -> 'message' ->> 'from', facts -> 'message' ->> 'to'] && ` + numbers + `::text[]`
+	unapplied := `state <> 'applied' AND ` + Parties + ` && ` + numbers + `::text[]`
 	if len(messages) == mostGathered {
 		where.And(`id IN (` + known + `) OR (` + unapplied + `) OR (
 			SELECT own_address = ANY (` + numbers + `) OR outside_address = ANY (` + numbers + `) OR thread = ` + typed + `

@@ -35,7 +35,7 @@ const (
 	statedOwn     = `(facts -> 'message' ->> CASE facts -> 'message' ->> 'status' WHEN 'received' THEN 'to' ELSE 'from' END)`
 	statedOutside = `(facts -> 'message' ->> CASE facts -> 'message' ->> 'status' WHEN 'received' THEN 'from' ELSE 'to' END)`
 
-	unappliedOfPerson = `state <> 'applied' AND ARRAY[facts -> 'message' ->> 'from', facts -> 'message' ->> 'to'] && $1::text[] AND ` + statedOutside + ` = ANY ($1)`
+	unappliedOfPerson = `state <> 'applied' AND ` + journal.Parties + ` && $1::text[] AND ` + statedOutside + ` = ANY ($1)`
 
 	filedKeys = `
 		SELECT message_id, namespace, m.outside_address::text AS outside, m.id AS message, m.account

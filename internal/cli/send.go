@@ -21,17 +21,18 @@ import (
 )
 
 type sendCommand struct {
-	Source    string `required:"" help:"The source to post to, in its provider's format."`
-	Type      string `help:"Such as message.sent, message.received or payment.succeeded. Default: message.delivered, or a payment where the provider has no messages."`
-	EventID   string `name:"event-id" help:"Default: a new one."`
-	MessageID string `name:"message-id" aliases:"payment-id" help:"The message's or payment's ID. A provider with IDs of a fixed shape makes its own from it. Default: made from the event ID."`
-	Account   string `help:"Default: none, so that the owner of our number pays."`
-	From      string `default:"+12025550100" help:"The sender."`
-	To        string `default:"+12025550101" help:"The recipient."`
-	Text      string `default:"Hello from hookledger send" help:"The message's text."`
-	Segments  int    `help:"The stated count of segments."`
-	Amount    string `help:"The stated amount. A payment needs one."`
-	Currency  string `help:"The amount's currency. A payment needs one."`
+	Source      string `required:"" help:"The source to post to, in its provider's format."`
+	Type        string `help:"Such as message.sent, message.received or payment.succeeded. Default: message.delivered, or a payment where the provider has no messages."`
+	EventID     string `name:"event-id" help:"Default: a new one."`
+	MessageID   string `name:"message-id" aliases:"payment-id" help:"The message's or payment's ID. A provider with IDs of a fixed shape makes its own from it. Default: made from the event ID."`
+	Account     string `help:"Default: none, so that the owner of our number pays."`
+	From        string `default:"+12025550100" help:"The sender."`
+	To          string `default:"+12025550101" help:"The recipient."`
+	Text        string `default:"Hello from hookledger send" help:"The message's text."`
+	Segments    int    `help:"The stated count of segments."`
+	Reservation string `help:"The ID of the reservation that the message carries."`
+	Amount      string `help:"The stated amount. A payment needs one."`
+	Currency    string `help:"The amount's currency. A payment needs one."`
 
 	Repeat int           `default:"1" help:"How many times to post it, as a provider's retries."`
 	Age    time.Duration `help:"Sign it this long ago, such as 10m."`
@@ -96,6 +97,9 @@ func (c sendCommand) sample(target source.Source) (sample provider.Sample, err e
 	}
 	if sample.To, err = address.ParseTyped("--to", c.To); err != nil {
 		return sample, err
+	}
+	if sample.Reservation = ident.Minted[ident.Reservation](c.Reservation); sample.Reservation == "" && c.Reservation != "" {
+		return sample, errors.New("--reservation must be a reservation's ID, which starts with rsv_")
 	}
 	if c.Amount != "" || sample.PaymentKind() != "" {
 		amount, err := money.Parse("--amount", c.Amount)

@@ -21,8 +21,8 @@ func ParseUsage(r *query.Reader) Usage {
 		Account:   ident.Account(r.Text("account")),
 		Outside:   optional(r, "number", func(text string) (address.Address, error) { return address.ParseTyped("number", text) }),
 		Direction: cmp.Or(optional(r, "direction", parseDirection), event.Outbound),
-		Channel:   cmp.Or(optional(r, "channel", parseChannel), event.SMS),
-		Category:  optional(r, "category", parseCategory),
+		Channel:   cmp.Or(optional(r, "channel", ParseChannel), event.SMS),
+		Category:  optional(r, "category", ParseCategory),
 		At:        cmp.Or(r.Time("at"), time.Now()),
 	}
 	if usage.Account == "" {

@@ -33,7 +33,7 @@ func (f Form) parse(currencies []money.Currency) (Rate, error) {
 	fields := query.NewReader(url.Values{"starts": {f.Starts}})
 	rate.Direction, err = parseDirection(f.Direction)
 	fields.Fail(err)
-	rate.Channel, err = parseChannel(f.Channel)
+	rate.Channel, err = ParseChannel(f.Channel)
 	fields.Fail(err)
 	rate.Prefix, err = parsePrefix(f.Prefix)
 	fields.Fail(err)
@@ -45,7 +45,7 @@ func (f Form) parse(currencies []money.Currency) (Rate, error) {
 		}
 		rate.Prefix = callingCode(rate.Country)
 	}
-	rate.Category, err = parseCategory(f.Category)
+	rate.Category, err = ParseCategory(f.Category)
 	fields.Fail(err)
 	rate.Price, err = money.Parse("price", f.Price)
 	fields.Fail(cmp.Or(err, checkPrice(rate.Price)))

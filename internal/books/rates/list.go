@@ -55,10 +55,10 @@ func ParseFilter(r *query.Reader) Filter {
 		Card:      query.OneOf(r, "card", []CardKind{DefaultCard, AccountCards}),
 		Account:   ident.Account(r.Text("account")),
 		Direction: query.OneOf(r, "direction", directions),
-		Channel:   optional(r, "channel", parseChannel),
+		Channel:   optional(r, "channel", ParseChannel),
 		Prefix:    optional(r, "prefix", parseSoughtPrefix),
 		Country:   optional(r, "country", parseCountry),
-		Category:  optional(r, "category", parseCategory),
+		Category:  optional(r, "category", ParseCategory),
 		Currency:  optional(r, "currency", parseAnyCurrency),
 		State:     query.OneOf(r, "state", States),
 	}

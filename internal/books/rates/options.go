@@ -37,7 +37,7 @@ func ParseOptions(r *query.Reader) Options {
 		Retroactive: ParseRetroactive(r),
 	}
 	options.Direction = optional(r, "direction", parseDirection)
-	options.Channel = optional(r, "channel", parseChannel)
+	options.Channel = optional(r, "channel", ParseChannel)
 	options.Currency = optional(r, "currency", parseAnyCurrency)
 	options.Markup = optional(r, "markup", parseMarkup)
 	return options

@@ -38,7 +38,8 @@ func parseDirection(text string) (event.Direction, error) {
 	return direction, nil
 }
 
-func parseChannel(text string) (event.Channel, error) {
+// ParseChannel reads a channel as rates spell it.
+func ParseChannel(text string) (event.Channel, error) {
 	if channel := event.Channel(fold(text)); slices.Contains(channels, channel) {
 		return channel, nil
 	}
@@ -49,7 +50,8 @@ func parseChannel(text string) (event.Channel, error) {
 	return event.Channel(channel), nil
 }
 
-func parseCategory(text string) (string, error) {
+// ParseCategory reads a category as rates spell it. It may be empty.
+func ParseCategory(text string) (string, error) {
 	words := strings.Fields(strings.ToLower(text))
 	category := strings.ReplaceAll(strings.ReplaceAll(strings.Join(words, "_"), "_-", "-"), "-_", "-")
 	if category == "" || category == wildcard {

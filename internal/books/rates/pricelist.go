@@ -79,7 +79,7 @@ func (l *priceList) readTerms(row *sheet.Row) Rate {
 	rate := Rate{
 		Corridor: Corridor{
 			Direction: cellOr(row, "direction", l.options.Direction, parseDirection),
-			Channel:   cellOr(row, "channel", l.options.Channel, parseChannel),
+			Channel:   cellOr(row, "channel", l.options.Channel, ParseChannel),
 		},
 		Currency: cmp.Or(row.Currency("currency", l.currencies...), l.options.Currency),
 		Account:  parseAccount(row.ID("account")),
@@ -139,7 +139,7 @@ func (l *priceList) readPrices(row *sheet.Row, currency money.Currency) []catego
 		}
 		return prices
 	}
-	category, err := parseCategory(row.Text("category"))
+	category, err := ParseCategory(row.Text("category"))
 	row.Check("category", err)
 	read("price", category)
 	return prices

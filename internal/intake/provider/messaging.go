@@ -50,11 +50,8 @@ func (m Messaging) FailureOf(code string) event.Failure {
 
 // ChannelOf goes by an address's prefix, as in "whatsapp:+1…", or else by the message's ID.
 func (m Messaging) ChannelOf(messageID string, addresses ...string) event.Channel {
-	for _, written := range addresses {
-		prefix, _, found := strings.Cut(strings.ToLower(written), ":")
-		if found && (prefix == "whatsapp" || prefix == "messenger" || prefix == "rcs") {
-			return event.Channel(prefix)
-		}
+	if named := event.ChannelInAddress(addresses...); named != "" {
+		return named
 	}
 	if m.Channel != nil {
 		return m.Channel(messageID)

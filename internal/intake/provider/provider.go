@@ -80,9 +80,26 @@ type Traits struct {
 	Headers []string
 	// URLSuffix is added to the URL that a person pastes into the provider's console.
 	URLSuffix string
+	// Carrier is how a message takes its reservation's ID along.
+	Carrier Carrier
 	// SecretHelp and URLHelp say where the provider keeps its secret, and where the URL goes.
 	SecretHelp, URLHelp string
 	Contract            Contract
+}
+
+// Carrier is the field of a provider's sending API whose value comes back in the message's webhooks.
+type Carrier struct {
+	Field string
+	// IsURL is set where the field takes the endpoint's URL, with the ID in its query.
+	IsURL bool
+}
+
+// WithReservation adds a reservation's ID, if there is one, to an endpoint that has no query.
+func WithReservation(endpoint string, id ident.Reservation) string {
+	if id == "" {
+		return endpoint
+	}
+	return endpoint + "?reservation=" + id.String()
 }
 
 // IsPaymentID reports whether a payment could be keyed on the ID.
@@ -125,11 +142,12 @@ type Sample struct {
 	// its own from them, the same each time; Parse tells what it chose.
 	EventID, SubjectID string
 	// Type is one of ours. Any other gives an event that the provider's contract drops.
-	Type     event.Type
-	Account  ident.Account
-	From, To address.Address
-	Text     string
-	Segments int
+	Type        event.Type
+	Account     ident.Account
+	From, To    address.Address
+	Text        string
+	Segments    int
+	Reservation ident.Reservation
 	// ErrorCode is left out by most formats.
 	ErrorCode string
 	Amount    *money.Amount

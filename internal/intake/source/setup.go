@@ -24,6 +24,15 @@ func (s Source) PasteURL(publicURL string) string {
 	return s.Endpoint(publicURL) + s.Format().Traits().URLSuffix
 }
 
+// Carrying is the value for the provider's Carrier that makes a message take a reservation's ID along.
+func (s Source) Carrying(publicURL string, id ident.Reservation) string {
+	traits := s.Format().Traits()
+	if !traits.Carrier.IsURL {
+		return id.String()
+	}
+	return provider.WithReservation(s.Endpoint(publicURL), id) + traits.URLSuffix
+}
+
 // Handshakes reports whether the provider proves the endpoint with a verify token.
 func (s Source) Handshakes() bool {
 	_, handshakes := s.Format().(provider.Handshaker)

@@ -77,6 +77,8 @@ type Message struct {
 	ErrorCode string `json:"error_code,omitempty"`
 	Charge    Charge `json:"charge,omitempty"`
 	Terms     *Terms `json:"terms,omitempty"`
+	// Reservation is the ID that the provider carries back with an outbound message. It need not be one that we have.
+	Reservation ident.Reservation `json:"reservation,omitempty"`
 	// TextErased is set by retention, after which text is no longer compared.
 	TextErased bool `json:"text_erased,omitempty"`
 }
@@ -106,7 +108,7 @@ const (
 type Terms struct {
 	Free     bool   `json:"free,omitempty"`
 	Category string `json:"category,omitempty"`
-	// Assumed is set where Free rests on the category alone.
+	// Assumed is set where Free rests on the category alone, or the category on a reservation alone.
 	Assumed bool `json:"assumed,omitempty"`
 }
 

@@ -2,6 +2,7 @@ package event
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hookledger/hookledger/internal/value/address"
 )
@@ -58,6 +59,17 @@ const (
 	RCS      Channel = "rcs"
 	WhatsApp Channel = "whatsapp"
 )
+
+// ChannelInAddress is the one that the first of the addresses to have a prefix names, as in "whatsapp:+1…". It is empty if none does.
+func ChannelInAddress(addresses ...string) Channel {
+	for _, written := range addresses {
+		prefix, _, found := strings.Cut(strings.ToLower(written), ":")
+		if found && (prefix == "whatsapp" || prefix == "messenger" || prefix == "rcs") {
+			return Channel(prefix)
+		}
+	}
+	return ""
+}
 
 // BySegment reports whether a count multiplies the channel's price.
 func (c Channel) BySegment() bool { return c == SMS || c == RCS }

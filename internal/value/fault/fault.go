@@ -19,6 +19,7 @@ const (
 	KindGone
 	KindForbidden
 	KindTooLarge
+	KindUnfunded
 )
 
 // Error carries a sentence that is safe to show to the caller.
@@ -27,6 +28,8 @@ type Error struct {
 	// Field names the form field, query parameter or JSON member at fault, if one is.
 	Field   string
 	Message string
+	// Reason is a code for programs, where they have several causes to tell apart.
+	Reason string
 }
 
 func (e *Error) Error() string {

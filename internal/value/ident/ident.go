@@ -31,6 +31,8 @@ type (
 	Thread   = ID[thread]
 	Payment  = ID[payment]
 	Entry    = ID[entry]
+
+	Reservation = ID[reservation]
 )
 
 type (
@@ -43,6 +45,8 @@ type (
 	thread   struct{}
 	payment  struct{}
 	entry    struct{}
+
+	reservation struct{}
 )
 
 func (account) Prefix() string  { return "" }
@@ -54,6 +58,8 @@ func (message) Prefix() string  { return "msg_" }
 func (thread) Prefix() string   { return "thr_" }
 func (payment) Prefix() string  { return "pay_" }
 func (entry) Prefix() string    { return "ent_" }
+
+func (reservation) Prefix() string { return "rsv_" }
 
 // Typed is any type of ID.
 type Typed interface {
@@ -81,6 +87,15 @@ func Floor[T Typed](at time.Time) T {
 func Derive[T Typed](parts ...string) T {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return spell[T](ulid.ULID(sum[:16]))
+}
+
+// Minted is the text as an ID if it has the shape of one that we mint, and else empty.
+func Minted[T Typed](written string) (id T) {
+	rest, prefixed := strings.CutPrefix(strings.ToLower(strings.TrimSpace(written)), id.Prefix())
+	if raw, err := ulid.ParseStrict(rest); prefixed && err == nil {
+		return spell[T](raw)
+	}
+	return ""
 }
 
 func spell[T Typed](raw ulid.ULID) T {

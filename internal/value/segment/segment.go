@@ -8,6 +8,9 @@ import (
 	"github.com/rivo/uniseg"
 )
 
+// Max is well past the 255 parts that one SMS can join, and keeps a wrong field from multiplying a price.
+const Max = 1000
+
 // The GSM 03.38 default alphabet, and the characters that take an escape before them.
 const (
 	basic = "@£$¥èéùìòÇ\nØø\rÅåΔ_ΦΓΛΩΠΨΣΘΞÆæßÉ !\"#¤%&'()*+,-./0123456789:;<=>?" +

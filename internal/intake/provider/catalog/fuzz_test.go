@@ -10,9 +10,9 @@ import (
 
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
-	"github.com/hookledger/hookledger/internal/intake/provider/payload"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/segment"
 	"github.com/hookledger/hookledger/internal/value/text"
 )
 
@@ -68,7 +68,7 @@ func requireSoundFacts(t *testing.T, facts *event.Facts) {
 			require.NotEmpty(t, message.To)
 		}
 		require.Contains(t, event.Statuses, message.Status)
-		require.True(t, message.Segments >= 0 && message.Segments <= payload.MaxSegments)
+		require.True(t, message.Segments >= 0 && message.Segments <= segment.Max)
 		require.NoError(t, text.CheckID("channel", string(message.Channel)))
 		requireStorable(t, facts.ProviderType, message.Text, message.ErrorCode)
 		for _, attachment := range message.Attachments {

@@ -12,12 +12,11 @@ import (
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
+	"github.com/hookledger/hookledger/internal/value/segment"
 	"github.com/hookledger/hookledger/internal/value/text"
 )
 
 const (
-	// MaxSegments is well past the 255 parts that one SMS can join, and keeps a wrong field from multiplying a price.
-	MaxSegments = 1000
 	// MaxAttachments is twice what any provider allows in one message. Further ones stay in the raw request.
 	MaxAttachments = 20
 	// No provider's type, status or code comes near this.
@@ -87,6 +86,16 @@ func (f Fields) Key(name string, parts ...string) string {
 // Account reads an account's ID, which may be absent.
 func (f Fields) Account(name string) ident.Account { return ident.Account(f.OptionalID(name)) }
 
+// Reservation reads the ID of one, alone or in a list. Platforms put their own values in these fields too, so any other is ignored.
+func (f Fields) Reservation(name string) ident.Reservation {
+	var id ident.Reservation
+	f.get(name).ForEach(func(_, value gjson.Result) bool {
+		id = ident.Minted[ident.Reservation](value.Str)
+		return id == ""
+	})
+	return id
+}
+
 // Address reads a required sender or recipient.
 func (f Fields) Address(name string) address.Address {
 	parsed, err := address.Parse(f.path+name, f.str(name))
@@ -154,8 +163,8 @@ func (f Fields) Segments(name string) int {
 	}
 	// Some encoders write every number with a fraction.
 	count, err := strconv.Atoi(strings.TrimSuffix(written, ".0"))
-	if err != nil || count < 0 || count > MaxSegments {
-		f.Refuse(name, "%q is not a whole number from 0 to %d", text.Clip(written, 40), MaxSegments)
+	if err != nil || count < 0 || count > segment.Max {
+		f.Refuse(name, "%q is not a whole number from 0 to %d", text.Clip(written, 40), segment.Max)
 		return 0
 	}
 	return count

@@ -22,7 +22,7 @@ func (Provider) Sign(sample provider.Sample, endpoint string, key secret.Text) (
 		return provider.Request{}, provider.ErrCannotSend
 	default:
 		data["message_id"], data["text"] = sample.SubjectID, sample.Text
-		data["from"], data["to"] = sample.From, sample.To
+		data["from"], data["to"], data["reservation"] = sample.From, sample.To, sample.Reservation.String()
 		if sample.Segments > 0 {
 			data["segments"] = sample.Segments
 		}

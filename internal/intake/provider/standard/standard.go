@@ -40,6 +40,7 @@ func (Provider) Traits() provider.Traits {
 		Pricing:   event.PricingEvent,
 		Messages:  true,
 		Messaging: messaging,
+		Carrier:   provider.Carrier{Field: "data.reservation"},
 		Payments:  true,
 		Headers:   []string{specified.id, specified.timestamp, specified.signature, svix.id, svix.timestamp, svix.signature},
 		SecretHelp: "Paste the sender's whsec_ secret or whpk_ public key, " +
@@ -85,14 +86,21 @@ func (Provider) Parse(request provider.Request, _ provider.Settings) []event.Ite
 }
 
 func readMessage(data payload.Fields, status event.Status) *event.Message {
+	reservation, readAddress := data.Reservation("reservation"), data.Address
+	if reservation != "" && status != event.Received {
+		// The reservation has the addresses.
+		readAddress = data.OptionalAddress
+	}
 	message := &event.Message{
 		ID:        data.ID("message_id"),
 		Status:    status,
-		From:      data.Address("from"),
-		To:        data.Address("to"),
+		From:      readAddress("from"),
+		To:        readAddress("to"),
 		Text:      data.Text("text"),
 		Segments:  data.Segments("segments"),
 		ErrorCode: data.Code("error_code"),
+
+		Reservation: reservation,
 	}
 	message.Channel, message.ChannelAssumed = provider.StatedChannel(data.Word("channel"))
 	message.Charge = messaging.ChargeOf(message.Channel, status)

@@ -2,12 +2,15 @@ package telnyx
 
 import (
 	"cmp"
+	"net/url"
+	"strings"
 
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/content"
 	"github.com/hookledger/hookledger/internal/intake/provider/payload"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
 // report is what an event states of a message, for all its recipients.
@@ -27,6 +30,8 @@ func readReport(fields payload.Fields, kind string) report {
 		From:      readParty(fields, "from", fields.Object).address(),
 		Segments:  fields.Segments("parts"),
 		ErrorCode: fields.First("errors").Code("code"),
+
+		Reservation: readReservation(optional),
 	}
 	message.Channel, message.ChannelAssumed = provider.StatedChannel(fields.Word("type"))
 	if kind == typeEcho {
@@ -42,6 +47,13 @@ func readReport(fields payload.Fields, kind string) report {
 	cost := fields.Object("cost")
 	facts := event.Facts{ProviderType: kind, Amount: cost.Amount("amount"), Currency: cost.Currency("currency"), Message: message}
 	return report{fields, facts, onlyText}
+}
+
+// readReservation takes the message's own URL from the body, as Telnyx does not sign the one that it calls.
+func readReservation(fields payload.Fields) ident.Reservation {
+	_, query, _ := strings.Cut(fields.Text("webhook_url"), "?")
+	values, _ := url.ParseQuery(query)
+	return cmp.Or(fields.Reservation("tags"), payload.Form(values).Reservation("reservation"))
 }
 
 func (r report) inbound(id string) event.Item {

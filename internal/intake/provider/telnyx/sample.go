@@ -44,6 +44,7 @@ func (Provider) Sign(sample provider.Sample, endpoint string, key secret.Text) (
 		"to":          []provider.Object{{"phone_number": string(sample.To), "status": form.status}},
 		"text":        sample.Text,
 		"cost":        nil,
+		"webhook_url": provider.WithReservation(endpoint, sample.Reservation),
 	}
 	if sample.Segments > 0 {
 		message["parts"] = sample.Segments

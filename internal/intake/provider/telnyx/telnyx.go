@@ -71,6 +71,7 @@ func (Provider) Traits() provider.Traits {
 		Messages:   true,
 		Messaging:  messaging,
 		Headers:    []string{signatureHeader, timestampHeader},
+		Carrier:    provider.Carrier{Field: "webhook_url", IsURL: true},
 		SecretHelp: "Paste the account's public key, from Keys & Credentials in the Telnyx portal. It is not an API key.",
 		URLHelp:    "Set this URL as the messaging profile's webhook URL, with API v2.",
 		Contract:   provider.Contract{Types: slices.Clone(types), EventKey: "data.id", MoneyKey: "data.payload.id"},

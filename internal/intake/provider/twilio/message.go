@@ -59,6 +59,7 @@ func withQuery(fields payload.Fields, word string, message *event.Message, calle
 	if category := query.Word("category"); category != "" && message.Terms == nil {
 		message.Terms = &event.Terms{Category: category}
 	}
+	message.Reservation = query.Reservation("reservation")
 	facts := &event.Facts{ProviderType: word, Account: query.Account("account"), Message: message}
 	fields.Fail(query.Err())
 	return facts

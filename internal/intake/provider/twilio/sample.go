@@ -32,7 +32,7 @@ func (Provider) Sign(sample provider.Sample, endpoint string, key secret.Text) (
 		"From":       {string(sample.From)},
 		"To":         {string(sample.To)},
 	}
-	address := splitURL(endpoint)
+	address := splitURL(provider.WithReservation(endpoint, sample.Reservation))
 	query := address.values()
 	if sample.Account != "" {
 		query.Set("account", string(sample.Account))

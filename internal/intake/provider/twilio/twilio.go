@@ -76,6 +76,7 @@ func (Provider) Traits() provider.Traits {
 		Messaging:      messaging,
 		DerivedEventID: true,
 		Headers:        []string{signatureHeader, settingsHeader},
+		Carrier:        provider.Carrier{Field: "StatusCallback", IsURL: true},
 		// Without this Twilio retries no 5xx and no read time-out.
 		URLSuffix:  "#rc=5&rp=all",
 		SecretHelp: "Paste the account's primary auth token from the Twilio Console, or the secret of the shared key that signs these webhooks.",

@@ -22,6 +22,8 @@ func readMessage(body payload.Fields, uuid string, status event.Status) *event.M
 		Status:    status,
 		Segments:  cmp.Or(sms.Segments("count_total"), sms.Segments("num_messages"), sms.Apart().Segments("total_count")),
 		ErrorCode: body.Object("error").Code("title"),
+
+		Reservation: body.Reservation("client_ref"),
 	}
 	message.Channel, message.ChannelAssumed = provider.StatedChannel(body.Word("channel"))
 	message.Charge = charge(message.Channel, status)

@@ -36,6 +36,7 @@ func (Provider) Sign(sample provider.Sample, endpoint string, key secret.Text) (
 		"from":         strings.TrimPrefix(string(sample.From), "+"),
 		"to":           strings.TrimPrefix(string(sample.To), "+"),
 		"timestamp":    sample.Time(),
+		"client_ref":   sample.Reservation.String(),
 	}
 	count := "count_total"
 	if sample.Status() == event.Received {

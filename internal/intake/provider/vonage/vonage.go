@@ -78,6 +78,7 @@ func (Provider) Traits() provider.Traits {
 		Messaging:      messaging,
 		DerivedEventID: true,
 		Headers:        []string{signatureHeader},
+		Carrier:        provider.Carrier{Field: "client_ref"},
 		SecretHelp:     "Paste the signature secret from API Settings in the Vonage dashboard. It is not the API secret.",
 		URLHelp:        "Set this URL as both the inbound URL and the status URL of the application's Messages capability.",
 		Contract: provider.Contract{

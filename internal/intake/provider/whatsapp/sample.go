@@ -51,7 +51,7 @@ func sampleValue(sample provider.Sample) (provider.Object, error) {
 		list, own = "messages", to
 		update["from"], update["type"], update["text"] = from, "text", provider.Object{"body": sample.Text}
 	} else {
-		update["recipient_id"], update["status"] = to, cmp.Or(status, "unknown")
+		update["recipient_id"], update["status"], update[carrierField] = to, cmp.Or(status, "unknown"), sample.Reservation.String()
 		if status != event.Failed {
 			update["pricing"] = provider.Object{"billable": true, "pricing_model": "PMP", "type": "regular", "category": SampleCategory}
 		}

@@ -13,6 +13,8 @@ import (
 // An echo is one that the business sent from the WhatsApp Business app.
 const inbound, echo = "received", "echo"
 
+const carrierField = "biz_opaque_callback_data"
+
 // updateLists gives the lists in a change, by its field. Other fields, such as a chat's history, hold no new message.
 var updateLists = map[string][]struct {
 	name string
@@ -54,7 +56,7 @@ func charge(_ event.Channel, status event.Status) event.Charge {
 }
 
 func readStatus(update payload.Fields, known parties) event.Item {
-	message := &event.Message{ID: update.ID("id"), Channel: event.WhatsApp, From: known.own}
+	message := &event.Message{ID: update.ID("id"), Channel: event.WhatsApp, From: known.own, Reservation: update.Reservation(carrierField)}
 	// A group message bills once for each participant, and never for the group itself.
 	number, userID, participant := recipientFields(update)
 	billed := participant || update.Word("recipient_type") != "group"

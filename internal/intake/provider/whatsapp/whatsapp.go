@@ -32,6 +32,7 @@ func (Provider) Traits() provider.Traits {
 		Messaging:      messaging,
 		DerivedEventID: true,
 		Headers:        []string{signatureHeader},
+		Carrier:        provider.Carrier{Field: carrierField},
 		SecretHelp:     "Paste the app secret, from App settings > Basic in Meta's App Dashboard.",
 		URLHelp:        "Set this URL as the callback URL under WhatsApp > Configuration, with this source's verify token, and subscribe to the messages and smb_message_echoes fields.",
 		Contract: provider.Contract{

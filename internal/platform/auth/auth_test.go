@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/jmoiron/sqlx"
@@ -216,11 +217,12 @@ func TestKeys(t *testing.T) {
 	db, ctx := pgtest.DB(t), t.Context()
 	db.MustExec(`INSERT INTO accounts (id, name, currency) VALUES ('acme', 'Acme', 'USD')`)
 	for want, bad := range map[string]auth.NewKey{
-		"name: is required":           {Roles: auth.Roles{auth.Admin}},
-		"account: is required":        {Name: "k", Roles: auth.Roles{auth.Customer}},
-		`"nobody" does not exist`:     {Name: "k", Roles: auth.Roles{auth.Customer}, Account: "nobody"},
-		"cannot join customer":        {Name: "k", Roles: auth.Roles{auth.Customer, auth.Admin}, Account: "acme"},
-		"with the customer role only": {Name: "k", Roles: auth.Roles{auth.Support}, Account: "acme"},
+		"name: is required":            {Roles: auth.Roles{auth.Admin}},
+		"account: is required":         {Name: "k", Roles: auth.Roles{auth.Customer}},
+		`"nobody" does not exist`:      {Name: "k", Roles: auth.Roles{auth.Customer}, Account: "nobody"},
+		"cannot join sender":           {Name: "k", Roles: auth.Roles{auth.Sender, auth.Finance}},
+		"cannot join customer":         {Name: "k", Roles: auth.Roles{auth.Customer, auth.Admin}, Account: "acme"},
+		"customer or sender role only": {Name: "k", Roles: auth.Roles{auth.Support}, Account: "acme"},
 	} {
 		_, _, err := auth.CreateKey(ctx, db, actor, bad)
 		require.ErrorContains(t, err, want)
@@ -239,4 +241,28 @@ func TestKeys(t *testing.T) {
 	_, err = auth.ByKey(ctx, db, token)
 	require.ErrorIs(t, err, auth.ErrUnauthenticated)
 	assert.Equal(t, "key.create key.disable", actions(t, db))
+}
+
+func TestADisabledKeyIsRefusedAtOnceThoughItsChecksShareQueries(t *testing.T) {
+	t.Parallel()
+	db, ctx := pgtest.DB(t), t.Context()
+	var checker auth.KeyChecker
+	for n := range 20 {
+		key, token, err := auth.CreateKey(ctx, db, actor, auth.NewKey{Name: fmt.Sprint("platform", n), Roles: auth.Roles{auth.Sender}})
+		require.NoError(t, err)
+		var disabled atomic.Bool
+		var asking sync.WaitGroup
+		for range 8 {
+			asking.Go(func() {
+				for late := false; !late; {
+					late = disabled.Load()
+					_, err := checker.Check(ctx, db, token)
+					assert.False(t, late && err == nil, "a check that began after the key was disabled passed")
+				}
+			})
+		}
+		assert.NoError(t, auth.DisableKey(ctx, db, actor, key.ID, "rotated"))
+		disabled.Store(true)
+		asking.Wait()
+	}
 }

@@ -48,7 +48,7 @@ var selectKeys = postgres.SelectFrom[Key]("api_keys")
 type NewKey struct {
 	Name  string
 	Roles Roles
-	// Account goes with the customer role, and only with it.
+	// Account is required with the customer role, and optional with sender.
 	Account ident.Account
 }
 
@@ -59,15 +59,15 @@ func (k NewKey) checked() (NewKey, error) {
 	}
 	var err error
 	k.Roles, err = k.Roles.within(KeyRoles)
-	switch customer := k.Roles.Has(Customer); {
+	switch customer, sender := k.Roles.Has(Customer), k.Roles.Has(Sender); {
 	case err != nil:
 		return k, err
-	case customer && len(k.Roles) > 1:
-		return k, fault.Invalid("role", "cannot join customer with a staff role")
-	case customer:
+	case (customer || sender) && len(k.Roles) > 1:
+		return k, fault.Invalid("role", "cannot join %s with another role", k.Roles[len(k.Roles)-1])
+	case customer, sender && k.Account != "":
 		return k, text.CheckID("account", string(k.Account))
 	case k.Account != "":
-		return k, fault.Invalid("account", "goes with the customer role only; a staff key sees every account")
+		return k, fault.Invalid("account", "goes with the customer or sender role only; a staff key sees every account")
 	}
 	return k, nil
 }

@@ -28,6 +28,8 @@ const (
 	Admin    Role = "admin"
 	// Customer is for API keys only, each tied to one account.
 	Customer Role = "customer"
+	// Sender is for the API keys of platforms that ask before they send, for all accounts or for one.
+	Sender Role = "sender"
 )
 
 // Roles is a set of roles.
@@ -36,7 +38,7 @@ type Roles []Role
 // The roles that a user and a key may have.
 var (
 	StaffRoles = Roles{Support, Finance, Operator, Admin}
-	KeyRoles   = Roles{Support, Finance, Operator, Admin, Customer}
+	KeyRoles   = Roles{Support, Finance, Operator, Admin, Customer, Sender}
 )
 
 // Permission is what a route asks of its caller.
@@ -47,7 +49,11 @@ const (
 	// Read covers search, events, deliveries, threads, accounts and the ledger.
 	Read Permission = "read"
 	// ReadOwn also admits a customer's key, which the handler must confine to Caller.Account.
-	ReadOwn         Permission = "read_own"
+	ReadOwn Permission = "read_own"
+	// ReadReservations and Reserve also admit a sender's key, which the handler must confine if it has an account.
+	ReadReservations Permission = "read_reservations"
+	// Reserve covers quotes, and making, linking and releasing reservations.
+	Reserve         Permission = "reserve"
 	ReviewConflicts Permission = "review_conflicts"
 	Export          Permission = "export"
 	// MoveMoney covers top-ups, refunds, adjustments and resolving incidents.
@@ -61,14 +67,16 @@ const (
 )
 
 var grants = map[Permission]Roles{
-	Read:            StaffRoles,
-	ReadOwn:         KeyRoles,
-	ReviewConflicts: StaffRoles,
-	Export:          {Finance, Admin},
-	MoveMoney:       {Finance, Admin},
-	ManageAccounts:  {Finance, Admin},
-	Operate:         {Operator, Admin},
-	Administer:      {Admin},
+	Read:             StaffRoles,
+	ReadOwn:          {Support, Finance, Operator, Admin, Customer},
+	ReadReservations: {Support, Finance, Operator, Admin, Sender},
+	Reserve:          {Sender, Finance, Admin},
+	ReviewConflicts:  StaffRoles,
+	Export:           {Finance, Admin},
+	MoveMoney:        {Finance, Admin},
+	ManageAccounts:   {Finance, Admin},
+	Operate:          {Operator, Admin},
+	Administer:       {Admin},
 }
 
 // Roles lists the roles that hold the permission.
@@ -85,7 +93,7 @@ type Caller struct {
 	// ID is the user's or key's own. It never changes, so it can scope idempotency keys.
 	ID    string `db:"id"`
 	Roles Roles  `db:"roles"`
-	// Account is set for a customer's key only.
+	// Account is set for a customer's key, and for a sender's that serves one account.
 	Account ident.Account `db:"account"`
 }
 

@@ -26,20 +26,31 @@ type Account struct {
 	Balance  money.Amount   `db:"balance"`
 	// LowBalance is the threshold under which the balance is low.
 	LowBalance money.Amount `db:"low_balance"`
+	// CreditLimit is how far below zero reservations may take the balance.
+	CreditLimit money.Amount `db:"credit_limit"`
+	// Reserved sums its open reservations. Only Select reads it.
+	Reserved money.Amount
+	// Suspended refuses new reservations, and nothing else.
+	Suspended        bool   `db:"suspended"`
+	SuspensionReason string `db:"suspension_reason"`
 	// Sandbox marks a smoke run's account, which is in no customer's books.
 	Sandbox      bool       `db:"sandbox"`
 	LastPostedAt *time.Time `db:"last_posted_at"`
 	CreatedAt    time.Time  `db:"created_at"`
 }
 
-var selectAccounts = postgres.SelectFrom[Account]("accounts")
+// Select begins a query for accounts, each with what it has reserved now.
+var Select = `SELECT ` + postgres.Columns[Account]() + `, (SELECT amount FROM reserved_now(accounts.id)) AS reserved FROM accounts `
+
+// Available is what reservations can still take.
+func (a Account) Available() money.Amount { return a.Balance.Add(a.CreditLimit).Sub(a.Reserved) }
 
 // Overdrawn reports a balance below zero.
 func (a Account) Overdrawn() bool { return a.Balance.Sign() < 0 }
 
 // Draft is a new account as a person typed it. The name defaults to the ID.
 type Draft struct {
-	ID, Name, Currency, LowBalance string
+	ID, Name, Currency, LowBalance, CreditLimit string
 	// kept is the currency of an account that is being edited.
 	kept money.Currency
 }
@@ -68,6 +79,14 @@ func (d Draft) Check() (Account, error) {
 			return Account{}, err
 		}
 	}
+	if strings.TrimSpace(d.CreditLimit) != "" {
+		if checked.CreditLimit, err = money.Parse("credit_limit", d.CreditLimit); err != nil {
+			return Account{}, err
+		}
+		if checked.CreditLimit.Sign() < 0 {
+			return Account{}, fault.Invalid("credit_limit", "cannot be negative; write 50 to let the balance go down to -50")
+		}
+	}
 	checked.Currency, err = money.ParseCurrency("currency", d.Currency, d.kept)
 	return checked, err
 }
@@ -82,7 +101,11 @@ func Create(ctx context.Context, db *sqlx.DB, actor audit.Actor, draft Draft) (A
 		if created, err = Insert(ctx, tx, created); err != nil {
 			return err
 		}
-		return audit.Record(ctx, tx, actor, "account.create", created.ID.String(), string(created.Currency))
+		detail := string(created.Currency)
+		if created.CreditLimit.Sign() > 0 {
+			detail += ", credit limit " + created.CreditLimit.String()
+		}
+		return audit.Record(ctx, tx, actor, "account.create", created.ID.String(), detail)
 	})
 	return created, err
 }
@@ -90,8 +113,8 @@ func Create(ctx context.Context, db *sqlx.DB, actor audit.Actor, draft Draft) (A
 // Insert stores a checked account.
 func Insert(ctx context.Context, tx *postgres.Tx, account Account) (Account, error) {
 	stored, err := postgres.Get[Account](ctx, tx, `
-		INSERT INTO accounts (id, name, currency, low_balance, sandbox) VALUES ($1, $2, $3, $4, $5) RETURNING `+postgres.Columns[Account](),
-		account.ID, account.Name, account.Currency, account.LowBalance, account.Sandbox)
+		INSERT INTO accounts (id, name, currency, low_balance, credit_limit, sandbox) VALUES ($1, $2, $3, $4, $5, $6) RETURNING `+postgres.Columns[Account](),
+		account.ID, account.Name, account.Currency, account.LowBalance, account.CreditLimit, account.Sandbox)
 	if postgres.Violates(err, "accounts_pkey") {
 		return Account{}, fault.Conflict("the account %q exists already", account.ID)
 	}
@@ -123,7 +146,7 @@ func Currencies(ctx context.Context, q postgres.Querier) ([]money.Currency, erro
 
 // Get returns one account.
 func Get(ctx context.Context, q postgres.Querier, id ident.Account) (Account, error) {
-	return postgres.Find[Account](ctx, q, "account", selectAccounts+`WHERE id = $1`, id)
+	return postgres.Find[Account](ctx, q, "account", Select+`WHERE id = $1`, id)
 }
 
 // Customer returns the account that a person named in a field, which must exist and be no sandbox.
@@ -143,5 +166,5 @@ func Customer(ctx context.Context, q postgres.Querier, field string, id ident.Ac
 
 // Load returns those of the accounts that exist.
 func Load(ctx context.Context, q postgres.Querier, ids []ident.Account) (map[ident.Account]Account, error) {
-	return postgres.SelectBy(ctx, q, func(a Account) ident.Account { return a.ID }, selectAccounts+`WHERE id = ANY ($1)`, postgres.Array(ids))
+	return postgres.SelectBy(ctx, q, func(a Account) ident.Account { return a.ID }, Select+`WHERE id = ANY ($1)`, postgres.Array(ids))
 }

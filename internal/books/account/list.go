@@ -23,7 +23,8 @@ type View string
 const (
 	ViewOverdrawn View = "overdrawn"
 	// ViewLow is the accounts under their low-balance threshold.
-	ViewLow View = "low"
+	ViewLow       View = "low"
+	ViewSuspended View = "suspended"
 )
 
 // Filter narrows the list of accounts. An empty field matches all.
@@ -35,7 +36,7 @@ type Filter struct {
 
 // ParseFilter reads q and view.
 func ParseFilter(r *query.Reader) Filter {
-	return Filter{Search: r.Text("q"), View: query.OneOf(r, "view", []View{ViewOverdrawn, ViewLow})}
+	return Filter{Search: r.Text("q"), View: query.OneOf(r, "view", []View{ViewOverdrawn, ViewLow, ViewSuspended})}
 }
 
 // List returns a page of customers' accounts, newest first.
@@ -47,7 +48,8 @@ func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Pag
 	where.AndIf(filter.Search != "", `id COLLATE "default" ILIKE ? OR name ILIKE ?`, pattern, pattern)
 	where.AndIf(filter.View == ViewOverdrawn, "balance < 0")
 	where.AndIf(filter.View == ViewLow, "balance < low_balance")
-	return listNewest(ctx, q, "accounts", "id", &where, page, func(a Account) place { return place{a.CreatedAt, a.ID.String()} })
+	where.AndIf(filter.View == ViewSuspended, "suspended")
+	return listNewest(ctx, q, Select, "id", &where, page, func(a Account) place { return place{a.CreatedAt, a.ID.String()} })
 }
 
 // OwnedFilter narrows a list of numbers or payers. An empty field matches all.
@@ -68,7 +70,7 @@ func ListNumbers(ctx context.Context, q postgres.Querier, filter OwnedFilter, pa
 	where.AndIf(filter.Account != "", "account = ?", filter.Account)
 	where.AndIf(filter.Search != "", "address ILIKE ? OR address = ANY (?)",
 		postgres.Containing(filter.Search), postgres.Array(address.Candidates(filter.Search)))
-	return listNewest(ctx, q, "numbers", "address", &where, page, func(n Number) place { return place{n.CreatedAt, string(n.Address)} })
+	return listNewest(ctx, q, postgres.SelectFrom[Number]("numbers"), "address", &where, page, func(n Number) place { return place{n.CreatedAt, string(n.Address)} })
 }
 
 // ListPayers returns a page of payers, newest first.
@@ -76,7 +78,7 @@ func ListPayers(ctx context.Context, q postgres.Querier, filter OwnedFilter, pag
 	var where postgres.Where
 	where.AndIf(filter.Account != "", "account = ?", filter.Account)
 	where.AndIf(filter.Search != "", "payer ILIKE ?", postgres.Containing(filter.Search))
-	return listNewest(ctx, q, "payers", "payer", &where, page, func(p Payer) place { return place{p.CreatedAt, p.Payer} })
+	return listNewest(ctx, q, postgres.SelectFrom[Payer]("payers"), "payer", &where, page, func(p Payer) place { return place{p.CreatedAt, p.Payer} })
 }
 
 // place is a row's sort key.
@@ -88,13 +90,13 @@ type place struct {
 func (p place) Valid() bool { return p.CreatedAt.Year() > 1 && strings.TrimSpace(p.Key) != "" }
 
 func listNewest[Row any](
-	ctx context.Context, q postgres.Querier, table, key string, where *postgres.Where, page query.Page, placeOf func(Row) place,
+	ctx context.Context, q postgres.Querier, selectFrom, key string, where *postgres.Where, page query.Page, placeOf func(Row) place,
 ) (query.List[Row], error) {
 	after, err := query.After[place](page)
 	if err != nil {
 		return query.List[Row]{}, err
 	}
 	where.AndIf(page.Cursor != "", "(created_at, "+key+") < (?, ?)", after.CreatedAt, after.Key)
-	statement := postgres.SelectFrom[Row](table) + where.SQL() + `ORDER BY created_at DESC, ` + key + ` DESC LIMIT ` + where.Arg(page.Fetch())
+	statement := selectFrom + where.SQL() + `ORDER BY created_at DESC, ` + key + ` DESC LIMIT ` + where.Arg(page.Fetch())
 	return query.Read(ctx, q, page, placeOf, statement, where.Args...)
 }

@@ -34,6 +34,7 @@ var customerColumns = []sheet.Field[Message]{
 	sheet.OptionalAmountField("price", Message.Paid),
 	sheet.TextField("entry", func(m Message) ident.Entry { return m.Entry }),
 	sheet.TextField("thread", func(m Message) ident.Thread { return m.Thread }),
+	sheet.TextField("reference", func(m Message) string { return m.Reference }),
 }
 
 var staffColumns = append(slices.Clone(customerColumns),

@@ -56,7 +56,10 @@ type Filter struct {
 	Account ident.Account
 	// MessageID is the provider's, and for a customer ours, so that none can probe for a provider's.
 	MessageID string
-	Thread    ident.Thread
+	// Reference is the platform's, from the message's reservation.
+	Reference   string
+	Reservation ident.Reservation
+	Thread      ident.Thread
 	// Number is either address of the message, however it is typed.
 	Number string
 	// Text is found anywhere in the message, in any letter case.
@@ -71,11 +74,12 @@ type Filter struct {
 	ForCustomer bool
 }
 
-// ParseFilter reads "account", "message_id", "thread", "number", "text", "direction", "status", "billing", "order", "from" and "to".
+// ParseFilter reads "account", "message_id", "reference", "thread", "number", "text", "direction", "status", "billing", "order", "from" and "to".
 func ParseFilter(r *query.Reader) Filter {
 	return Filter{
 		Account:   ident.Account(r.Text("account")),
 		MessageID: r.Text("message_id"),
+		Reference: r.Text("reference"),
 		Thread:    ident.Thread(r.Text("thread")),
 		Number:    r.Text("number"),
 		Text:      r.Text("text"),
@@ -94,13 +98,15 @@ func Get(ctx context.Context, q postgres.Querier, id ident.Message) (Message, er
 	return postgres.Find[Message](ctx, q, "message", selectMessages+`WHERE id = $1`, id)
 }
 
-// where leaves out a smoke run's messages, unless the filter names their sandbox or thread.
+// where leaves out a smoke run's messages, unless the filter names their sandbox, thread or reservation.
 func (f Filter) where() *postgres.Where {
 	var where postgres.Where
-	where.AndIf(f.Account == "" && f.Thread == "", event.OutsideSandboxes)
+	where.AndIf(f.Account == "" && f.Thread == "" && f.Reservation == "", event.OutsideSandboxes)
 	where.AndIf(f.Account != "", "account = ?", f.Account)
 	where.AndIf(f.MessageID != "" && !f.ForCustomer, "message_id = ?", f.MessageID)
 	where.AndIf(f.MessageID != "" && f.ForCustomer, "id = ?", f.MessageID)
+	where.AndIf(f.Reference != "", "id = ANY (ARRAY(SELECT id FROM messages WHERE reservation = ANY (ARRAY(SELECT id FROM reservations WHERE reference = ?))))", f.Reference)
+	where.AndIf(f.Reservation != "", "id = ANY (ARRAY(SELECT id FROM messages WHERE reservation = ?))", f.Reservation)
 	where.AndIf(f.Thread != "", "thread = ?", f.Thread)
 	where.AndIf(f.Text != "", "text ILIKE ?", postgres.Containing(f.Text))
 	where.AndIf(f.Direction != "", "direction = ?", f.Direction)
@@ -137,7 +143,7 @@ func listAsHappened(ctx context.Context, q postgres.Querier, filter Filter, page
 	where.AndIf(page.Cursor != "", "(occurred_at, id) < (?, ?)", before.At, before.ID)
 	newest := ByOccurred.sql() + `LIMIT ` + where.Arg(page.Fetch())
 	statement := selectMessages + where.SQL() + newest
-	if filter.Account == "" && filter.Thread == "" && filter.Number == "" && filter.MessageID == "" {
+	if filter.Account == "" && filter.Thread == "" && filter.Number == "" && filter.MessageID == "" && filter.Reference == "" {
 		// Messages are indexed in this order within each account only, so the page is merged from each one's newest.
 		statement = selectMessages + `WHERE id = ANY (ARRAY(
 			SELECT id FROM (SELECT id AS owner FROM accounts) each_account, LATERAL (

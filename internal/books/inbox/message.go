@@ -62,6 +62,10 @@ type Message struct {
 	// Failure is what that code means, where we know. FailureReason is for showing.
 	Failure event.Failure `db:"failure" json:"failure"`
 
+	// Reservation prices the message, where it has met one. Reference is that one's, and only ShownColumns reads it.
+	Reservation ident.Reservation `db:"reservation" json:"reservation,omitempty"`
+	Reference   string            `json:"-"`
+
 	Billing Billing                     `db:"billing" json:"billing"`
 	Terms   postgres.JSON[*event.Terms] `db:"terms" json:"terms,omitzero"`
 	Price   *money.Amount               `db:"price" json:"price,omitempty"`
@@ -89,7 +93,8 @@ type Message struct {
 
 // ShownColumns lists a message's columns for a page or a reply, from a table's name or alias.
 func ShownColumns(table string) string {
-	return postgres.ColumnsOf[Message](table) + `, (SELECT corrected FROM standing(` + table + `.entry))`
+	return postgres.ColumnsOf[Message](table) + `, (SELECT corrected FROM standing(` + table + `.entry)),
+		coalesce((SELECT reference FROM reservations WHERE id = ` + table + `.reservation), '') AS reference`
 }
 
 // Paid is the price that stands, or nil where there is none yet.

@@ -29,7 +29,10 @@ type CustomerMessage struct {
 	TextErased    bool                 `json:"text_erased"`
 	Attachments   []CustomerAttachment `json:"attachments"`
 	Entry         ident.Entry          `json:"entry"`
-	OccurredAt    time.Time            `json:"occurred_at"`
+	Reservation   ident.Reservation    `json:"reservation"`
+	// Reference is null where the message has no reservation.
+	Reference  *string   `json:"reference"`
+	OccurredAt time.Time `json:"occurred_at"`
 }
 
 // CustomerAttachment leaves out the URL and the media ID, which are the provider's.
@@ -47,10 +50,14 @@ func (m Message) ForCustomer() CustomerMessage {
 	if reason := m.FailureReason(); reason != "" {
 		failure = &reason
 	}
+	var reference *string
+	if m.Reference != "" {
+		reference = &m.Reference
+	}
 	return CustomerMessage{
 		ID: m.ID, Account: m.Account, Event: m.Event, Thread: m.Thread, Direction: m.Direction, Channel: m.Channel,
 		From: m.From(), To: m.To(), Status: m.Status, Text: m.Text, TextErased: m.TextErased, Attachments: attachments,
-		FailureReason: failure, Entry: m.Entry, OccurredAt: m.OccurredAt.UTC(),
+		FailureReason: failure, Entry: m.Entry, Reservation: m.Reservation, Reference: reference, OccurredAt: m.OccurredAt.UTC(),
 	}
 }
 

@@ -75,7 +75,7 @@ func update(ctx context.Context, tx *postgres.Tx, changes Changes) error {
 				text = CASE WHEN stored.text_erased THEN stored.text ELSE changed.text END,
 				attachments = CASE WHEN stored.text_erased THEN stored.attachments ELSE changed.attachments END,
 				channel = changed.channel, segments = changed.segments, status = changed.status, statuses = changed.statuses, error_code = changed.error_code,
-				failure = changed.failure,
+				failure = changed.failure, reservation = changed.reservation,
 				billing = changed.billing, terms = changed.terms, price = changed.price, event = changed.event, entry = changed.entry,
 				debited_at = changed.debited_at, cost = changed.cost, cost_currency = changed.cost_currency, other_amount = changed.other_amount
 			FROM json_populate_recordset(NULL::messages, $1) changed WHERE stored.id = changed.id

@@ -21,14 +21,17 @@ type LockedAccount struct {
 	PostsAt time.Time `db:"posts_at"`
 	// ToldLow is set from a notification of its low balance until it recovers.
 	ToldLow bool `db:"told_low"`
+	// ToldExhaustedAt is set from a notification that its funds ran out until it has some again.
+	ToldExhaustedAt   *time.Time `db:"told_exhausted_at"`
+	exhaustionChanged bool
 	// Subscribers are the destinations that hear of it.
 	Subscribers postgres.JSON[[]outbox.Subscriber] `db:"subscribers"`
 }
 
 var lockAccounts = `
-	SELECT ` + postgres.Columns[account.Account]() + `, greatest(clock_timestamp(), last_posted_at + interval '1 microsecond') AS posts_at, told_low,
-		` + outbox.SubscribersSQL + ` AS subscribers
-	FROM (SELECT ` + postgres.Columns[account.Account]() + `, told_low FROM accounts WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE) accounts`
+	SELECT ` + postgres.Columns[account.Account]() + `, greatest(clock_timestamp(), last_posted_at + interval '1 microsecond') AS posts_at,
+		told_low, told_exhausted_at, ` + outbox.SubscribersSQL + ` AS subscribers
+	FROM (SELECT ` + postgres.Columns[account.Account]() + `, told_low, told_exhausted_at FROM accounts WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE) accounts`
 
 // Lock locks those of the accounts that exist. Take all that a transaction needs in
 // one call, whose one order rules out deadlock, and commit soon: intake waits meanwhile.
@@ -87,6 +90,16 @@ func Prepare(locked Locked, entries ...*Entry) (*Posting, error) {
 
 // Write is the second half of Post.
 func (p *Posting) Write(ctx context.Context, tx *postgres.Tx) error {
+	err := p.writeEntries(ctx, tx)
+	for _, owner := range p.locked {
+		if err == nil {
+			err = owner.tellExhausted(ctx, tx)
+		}
+	}
+	return err
+}
+
+func (p *Posting) writeEntries(ctx context.Context, tx *postgres.Tx) error {
 	if len(p.entries) == 0 {
 		return nil
 	}
@@ -125,5 +138,6 @@ func (a *LockedAccount) take(entry *Entry) {
 	}
 	a.Balance = a.Balance.Add(entry.Amount)
 	entry.Currency, entry.BalanceAfter, entry.PostedAt = a.Currency, a.Balance, a.PostsAt.UTC()
+	a.noteFunds(entry)
 	a.PostsAt = a.PostsAt.Add(time.Microsecond)
 }

@@ -37,6 +37,7 @@ const (
 	LedgerPosted     Type = "ledger.posted"
 	LowBalance       Type = "account.low_balance"
 	BalanceRecovered Type = "account.recovered"
+	Exhausted        Type = "account.exhausted"
 
 	IncidentOpened  Type = "incident.opened"
 	ReviewOpened    Type = "review.opened"
@@ -52,7 +53,7 @@ const (
 
 // Any destination may subscribe to CustomerTypes, but only staff's to AlertTypes.
 var (
-	CustomerTypes = []Type{MessageReceived, MessageStatus, LedgerPosted, LowBalance, BalanceRecovered}
+	CustomerTypes = []Type{MessageReceived, MessageStatus, LedgerPosted, LowBalance, BalanceRecovered, Exhausted}
 	AlertTypes    = []Type{IncidentOpened, ReviewOpened, SmokeRed, RefusalBurst, HeldAgeing, SourceSilent, ReadBackFailing}
 )
 

@@ -94,18 +94,20 @@ func TestCustomersGetAnAllowListAndStaffBothIDs(t *testing.T) {
 
 	allowed := map[outbox.Type][]string{
 		outbox.MessageReceived: {
-			"id", "account", "event", "thread", "direction", "channel", "from", "to", "status", "failure_reason", "text", "text_erased", "attachments", "entry", "occurred_at",
+			"id", "account", "event", "thread", "direction", "channel", "from", "to", "status", "failure_reason", "text", "text_erased", "attachments", "entry",
+			"reservation", "reference", "occurred_at",
 		},
 		outbox.LedgerPosted: {"id", "account", "kind", "description", "amount", "currency", "balance_after", "event", "message", "linked", "segments", "posted_at"},
 		outbox.LowBalance:   {"account", "currency", "balance", "low_balance", "entry", "event"},
+		outbox.Exhausted:    {"account", "currency", "balance", "credit_limit", "reserved", "available"},
 	}
-	for _, got := range customer.await(5) {
+	for _, got := range customer.await(6) {
 		require.ElementsMatch(t, allowed[got.Type], slices.Collect(maps.Keys(got.Data)), got.Type)
 		require.NotRegexp(t, "carrier|gateway|standard|staff note|clerk", string(got.body))
 		require.WithinDuration(t, time.Now(), got.Timestamp, time.Hour)
 	}
 	var told []string
-	for _, got := range staff.await(5) {
+	for _, got := range staff.await(6) {
 		if got.Data["event"] == reply.Event.String() {
 			require.Subset(t, got.Data, map[string]any{"source": "gateway", "provider_event_id": "carrier-event", "message_id": "carrier-message"})
 		}

@@ -69,6 +69,7 @@ func Erase(ctx context.Context, q postgres.Querier, events []Erased) error {
 	_, err := q.ExecContext(ctx, `
 		UPDATE notifications SET has_text = false, attempts = `+withoutReplies+`, data = (`+withoutText+` || jsonb_build_object(
 			CASE data ->> 'direction' WHEN 'inbound' THEN 'from' ELSE 'to' END, stand_in,
+			'reference', (SELECT reference FROM reservations WHERE id = data ->> 'reservation' COLLATE "C"),
 			'thread', (SELECT thread FROM messages WHERE id = data ->> 'id' COLLATE "C")))::json
 		FROM json_to_recordset($1) erased (event id, stand_in text) WHERE notifications.event = erased.event AND starts_with(type, 'message.')`, postgres.Rows(events))
 	return err

@@ -7,6 +7,7 @@ import (
 	"github.com/hookledger/hookledger/internal/assure/review"
 	"github.com/hookledger/hookledger/internal/assure/verify"
 	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/books/reservation"
 	"github.com/hookledger/hookledger/internal/desk/bulkreplay"
 	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/monthend/outage"
@@ -31,6 +32,7 @@ func (s *Server) addJobs(runner *jobs.Runner) {
 
 	runner.Every(10*time.Minute, "judging the first release's payments", func(ctx context.Context) error { return intake.RereadPayments(ctx, runner.DB) })
 	runner.Every(3*time.Second, "opening volume reviews", func(ctx context.Context) error { return review.Watch(ctx, runner.DB) })
+	runner.Every(time.Minute, "refreshing reserved totals", func(ctx context.Context) error { return reservation.RefreshTotals(ctx, runner.DB) })
 	runner.Every(5*time.Minute, "checking the books", func(ctx context.Context) error { return verify.RunIfDue(ctx, runner.DB, time.Hour) })
 	runner.Every(time.Minute, "watching sources", func(ctx context.Context) error { return destination.Watch(ctx, runner.DB) })
 	runner.Every(time.Hour, "giving up overdue notifications", func(ctx context.Context) error { return destination.GiveUpOverdue(ctx, runner.DB) })

@@ -52,12 +52,12 @@ func logRequests(log *slog.Logger) gin.HandlerFunc {
 	}
 }
 
-// levelOf keeps reads, and webhooks, which the journal records and anyone can send, out of the usual log.
+// levelOf keeps out of the usual log reads, and what comes with every message: quotes, reservations and webhooks.
 func levelOf(g *gin.Context) slog.Level {
-	switch {
+	switch path := g.Request.URL.Path; {
 	case len(g.Errors) > 0:
 		return slog.LevelError
-	case g.Request.Method == http.MethodGet, strings.HasPrefix(g.Request.URL.Path, "/webhooks/"):
+	case g.Request.Method == http.MethodGet, strings.HasPrefix(path, "/webhooks/"), strings.HasPrefix(path, "/api/v1/reservations"), path == "/api/v1/quotes":
 		return slog.LevelDebug
 	default:
 		return slog.LevelInfo

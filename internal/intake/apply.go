@@ -48,6 +48,25 @@ func (in *Intake) applyIn(ctx context.Context, tx *postgres.Tx, arrivals []*arri
 	}))
 }
 
+// amend is apply for what changes the books and is no event.
+func amend(ctx context.Context, tx *postgres.Tx, arrivals []*arrival, change func(*rules.Books) error) error {
+	_, err := outlastRaces(ctx, arrivals, func(ctx context.Context, keys wanted) (*plan, error) {
+		changed := &plan{}
+		return changed, tx.Try(ctx, func() error {
+			k, locked, err := lockAndLoad(ctx, tx, keys)
+			if err == nil {
+				err = change(k.books)
+			}
+			if err != nil {
+				return err
+			}
+			changed.Changes = k.books.Changes()
+			return changed.write(ctx, tx, locked, journal.Mark{})
+		})
+	})
+	return err
+}
+
 // preview decides as a commit would, with no locks. One preview does not know of another, so a
 // caller that goes in steps counts each account's message or payment (Posted.Account and SubjectID) once.
 func preview(ctx context.Context, q postgres.Querier, arrivals []*arrival) ([]rules.Result, error) {

@@ -22,6 +22,8 @@ type arrival struct {
 	mentions func() []string
 	// signer is the secret under which it passed the gate, if it did.
 	signer *signingKey
+	// sources are all that there are. The group of an ask reads them, which spares each a query for its reply.
+	sources map[ident.Source]rules.Source
 }
 
 func newArrival(from ident.Source, namespace event.Namespace, origin event.Origin, at time.Time) *arrival {

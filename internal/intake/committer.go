@@ -90,6 +90,8 @@ func (c *committer) gather(next *submission) []*submission {
 			arrivals += len(next.arrivals)
 			if request := next.arrivals[0].request; request != nil {
 				bytes += len(request.Body)
+			} else if order := next.arrivals[0].Order; order != nil && order.Ask != nil {
+				bytes += len(order.Ask.Text)
 			}
 		}
 		if len(c.waiting) == 0 || arrivals >= maxGroupArrivals || bytes >= maxGroupBytes {

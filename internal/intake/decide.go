@@ -16,6 +16,9 @@ func decide(k known, arrivals []*arrival) *plan {
 		switch {
 		case a.revision != 0 && a.revision != k.Sources[a.Delivery.Source].Revision:
 			p.decisions[i].err = errStaleSource
+		case a.Order != nil:
+			found, refusal := k.books.Fulfil(&a.Arrival)
+			p.decisions[i].Reservation, p.decisions[i].err, a.sources = &found, refusal, k.Sources
 		case a.Facts == nil:
 			p.decisions[i].Delivery = a.Delivery
 		default:
@@ -28,7 +31,7 @@ func decide(k known, arrivals []*arrival) *plan {
 		decided := &p.decisions[i]
 		// The worker's try leaves no delivery unless it ends the hold.
 		inVain := a.Unasked && (decided.Outcome == event.Held || decided.Signal == event.SignalEventID)
-		if decided.err == nil && !decided.PassedOver && !inVain {
+		if decided.err == nil && a.Order == nil && !decided.PassedOver && !inVain {
 			r.record(a, &decided.Delivery)
 		}
 	}

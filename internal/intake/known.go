@@ -10,6 +10,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/books/reservation"
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/address"
@@ -147,9 +148,11 @@ func loadDebits(ctx context.Context, q postgres.Querier, messages []ident.Messag
 		Source   postgres.JSON[rules.Source]
 		Segments int
 		Repriced postgres.JSON[*ledger.Pricing]
+		Reserved postgres.JSON[*reservation.Reservation]
 	}](ctx, q, `
 		SELECT m.id AS message, m.entry, m.repriced, coalesce(billed.facts::jsonb #- '{message,text}', jsonb_build_object('occurred_at', m.occurred_at)) AS billed,
 			(SELECT `+sourceAsJSON+` FROM sources WHERE name = billed.source) AS source,
+			(SELECT to_jsonb(r) - 'text' FROM reservations r WHERE id = m.reservation) AS reserved,
 			coalesce((SELECT segments FROM logged_messages WHERE message_id = m.message_id AND namespace = m.namespace), 0) AS segments
 		FROM messages m LEFT JOIN events billed ON billed.id = m.event WHERE m.id = ANY ($1)`, postgres.Array(messages))
 	if err != nil {
@@ -162,7 +165,7 @@ func loadDebits(ctx context.Context, q postgres.Querier, messages []ident.Messag
 	standings, err := ledger.Standings(ctx, q, entries)
 	debits := make(map[ident.Message]rules.Debit, len(rows))
 	for _, row := range rows {
-		debit := rules.Debit{Standing: standings[row.Entry], Billed: row.Billed.V, Source: withMessaging(row.Source.V), LoggedSegments: row.Segments}
+		debit := rules.Debit{Standing: standings[row.Entry], Billed: row.Billed.V, Source: withMessaging(row.Source.V), LoggedSegments: row.Segments, Reservation: row.Reserved.V}
 		debits[row.Message] = debit.Repriced(row.Repriced.V)
 	}
 	return debits, err

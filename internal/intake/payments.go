@@ -9,7 +9,6 @@ import (
 
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/books/payment"
-	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/audit"
@@ -19,25 +18,6 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/text"
 )
-
-// amend is apply for what changes payments and is no event.
-func amend(ctx context.Context, tx *postgres.Tx, arrivals []*arrival, change func(*rules.Books) error) error {
-	_, err := outlastRaces(ctx, arrivals, func(ctx context.Context, keys wanted) (*plan, error) {
-		changed := &plan{}
-		return changed, tx.Try(ctx, func() error {
-			k, locked, err := lockAndLoad(ctx, tx, keys)
-			if err == nil {
-				err = change(k.books)
-			}
-			if err != nil {
-				return err
-			}
-			changed.Changes = k.books.Changes()
-			return changed.write(ctx, tx, locked, journal.Mark{})
-		})
-	})
-	return err
-}
 
 func aboutPayment(from ident.Source, namespace event.Namespace, facts *event.Facts) *arrival {
 	at := now()

@@ -9,6 +9,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/books/payment"
+	"github.com/hookledger/hookledger/internal/books/reservation"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -47,6 +48,9 @@ func (p *plan) write(ctx context.Context, tx *postgres.Tx, locked ledger.Locked,
 		return err
 	}
 	if err := payment.Save(ctx, tx, p.Payments); err != nil {
+		return err
+	}
+	if err := reservation.Save(ctx, tx, locked, p.Reservations); err != nil {
 		return err
 	}
 	if err := posting.Write(ctx, tx); err != nil {

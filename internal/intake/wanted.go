@@ -11,6 +11,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/payment"
+	"github.com/hookledger/hookledger/internal/books/reservation"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
 	"github.com/hookledger/hookledger/internal/intake/rules"
@@ -33,6 +34,9 @@ type wanted struct {
 	links    []payment.InvoiceLink
 	// unnamedIDs are the messages whose held events may tell what an arrival does not.
 	unnamedIDs []string
+	// reservations are those that events carry and orders name, and references those that are asked for.
+	reservations []ident.Reservation
+	references   []reservation.Key
 	// firstRefusal is zero if the group has none.
 	firstRefusal time.Time
 	// searchAccounts is set when the accounts that the events name may not be all that they concern.
@@ -43,7 +47,9 @@ func want(arrivals []*arrival) wanted {
 	keys := wanted{arrivals: arrivals}
 	for _, a := range arrivals {
 		keys.sources = append(keys.sources, a.Delivery.Source)
-		if a.Facts != nil {
+		if a.Order != nil {
+			keys.addOrder(a)
+		} else if a.Facts != nil {
 			keys.addEvent(a)
 		} else if at := a.Delivery.ReceivedAt; keys.firstRefusal.IsZero() || at.Before(keys.firstRefusal) {
 			keys.firstRefusal = at
@@ -51,6 +57,17 @@ func want(arrivals []*arrival) wanted {
 	}
 	keys.sources = distinct(keys.sources)
 	return keys
+}
+
+func (w *wanted) addOrder(a *arrival) {
+	if ask := a.Order.Ask; ask != nil {
+		w.named, w.references = append(w.named, ask.Account), append(w.references, ask.Key)
+		return
+	}
+	w.reservations, w.searchAccounts = append(w.reservations, a.Order.Reservation), true
+	if a.Order.Links {
+		w.messageIDs, w.unnamedIDs = append(w.messageIDs, a.Delivery.SubjectID), append(w.unnamedIDs, a.Delivery.SubjectID)
+	}
 }
 
 func (w *wanted) addEvent(a *arrival) {
@@ -71,6 +88,9 @@ func (w *wanted) addEvent(a *arrival) {
 	message := a.Facts.Message
 	own, outside := message.Addresses()
 	w.messageIDs = append(w.messageIDs, message.ID)
+	if message.Reservation != "" {
+		w.reservations = append(w.reservations, message.Reservation)
+	}
 	if message.Alias != "" {
 		w.messageIDs = append(w.messageIDs, message.Alias)
 	}
@@ -118,8 +138,12 @@ func (w wanted) accounts(ctx context.Context, q postgres.Querier) ([]ident.Accou
 		UNION ALL SELECT account FROM messages WHERE message_id = ANY ($3)
 		UNION ALL SELECT unnest(ARRAY[account, story ->> 'account']) FROM payments WHERE payment_id = ANY ($4)
 		UNION ALL SELECT facts ->> 'account' FROM events WHERE subject_id = ANY ($4) AND state <> 'applied'
-		UNION ALL SELECT (SELECT assigned FROM holds WHERE event = events.id) FROM events WHERE provider_event_id = ANY ($5)`,
-		postgres.Array(w.own), postgres.Array(w.payers), postgres.Array(w.messageIDs), postgres.Array(w.paymentIDs), postgres.Array(w.retriedIDs))
+		UNION ALL SELECT (SELECT assigned FROM holds WHERE event = events.id) FROM events WHERE provider_event_id = ANY ($5)
+		UNION ALL SELECT account FROM reservations WHERE id = ANY ($6::text[] || ARRAY(
+			SELECT reservation::text FROM reservation_links WHERE message_id = ANY ($3)
+			UNION ALL SELECT facts -> 'message' ->> 'reservation' FROM events WHERE provider_event_id = ANY ($5)))`,
+		postgres.Array(w.own), postgres.Array(w.payers), postgres.Array(w.messageIDs), postgres.Array(w.paymentIDs), postgres.Array(w.retriedIDs),
+		postgres.Array(w.reservations))
 	return distinct(append(found, w.named...)), err
 }
 
@@ -143,6 +167,7 @@ var (
 	readContacts   = rowsAsJSON[inbox.Contact]("contacts", `user_id = ANY (?)`)
 	readSettled    = rowsAsJSON[rules.Settled]("settled", `subject_id = ANY (?)`)
 	readMessages   = rowsAsJSON[inbox.Message]("messages", `message_id = ANY (?)`)
+	readLinks      = rowsAsJSON[reservation.Link]("reservation_links", `message_id = ANY (?)`)
 	readPayments   = rowsAsJSON[payment.Payment]("payments", `payment_id = ANY (?)`)
 )
 
@@ -150,7 +175,7 @@ func rowsAsJSON[Row any](table, condition string) string {
 	return `SELECT json_agg(found) FROM (` + postgres.SelectFrom[Row](table) + `WHERE ` + condition + `) found`
 }
 
-// read takes one round trip, and so one snapshot. It asks only for the parts
+// read takes one round trip, and a second where the keys lead to reservations. It asks only for the parts
 // that the group needs, because each costs PostgreSQL time even when it finds nothing.
 func (w wanted) read(ctx context.Context, q postgres.Querier, missing []ident.Account) (storedKeys, error) {
 	var parts []string
@@ -161,15 +186,17 @@ func (w wanted) read(ctx context.Context, q postgres.Querier, missing []ident.Ac
 		}
 	}
 	keyed := len(w.eventIDs) > 0
-	ask(true, "sources", `SELECT json_object_agg(name, `+sourceAsJSON+`) FROM sources WHERE name = ANY (?)`, postgres.Array(w.sources))
+	ask(len(w.references) == 0, "sources", readSources+`name = ANY (?)`, postgres.Array(w.sources))
+	ask(len(w.references) > 0, "sources", readSources+`name > ?`, "")
 	ask(!w.firstRefusal.IsZero(), "refusals", readRefusals, w.firstRefusal.Truncate(time.Hour))
 	ask(keyed, "mends", `SELECT json_object_agg(reason, revision) FROM mends WHERE reason > ?`, "")
 	ask(keyed, "events", readEvents, postgres.Array(w.eventIDs))
-	ask(keyed, "settled", readSettled, postgres.Array(slices.Concat(w.messageIDs, w.paymentIDs)))
+	ask(len(w.messageIDs)+len(w.paymentIDs) > 0, "settled", readSettled, postgres.Array(slices.Concat(w.messageIDs, w.paymentIDs)))
 	ask(len(missing) > 0, "appeared", `SELECT json_agg(id) FROM accounts WHERE id = ANY (?)`, postgres.Array(missing))
 	ask(len(w.retriedIDs) > 0, "holds", readHolds, postgres.Array(w.retriedIDs))
 	ask(len(w.messageIDs) > 0, "messages", readMessages, postgres.Array(w.messageIDs))
 	ask(len(w.messageIDs) > 0, "rulings", readRulings, postgres.Array(w.messageIDs))
+	ask(len(w.messageIDs) > 0, "links", readLinks, postgres.Array(w.messageIDs))
 	ask(len(w.own) > 0, "tenures", readTenures, postgres.Array(w.own))
 	ask(len(w.unnamedIDs) > 0, "waiting", readWaiting, postgres.Array(w.unnamedIDs))
 	ask(len(w.unnamedIDs) > 0, "waiting_holds", readTheirHolds, postgres.Array(w.unnamedIDs))
@@ -187,10 +214,29 @@ func (w wanted) read(ctx context.Context, q postgres.Querier, missing []ident.Ac
 	for name, from := range stored.Sources {
 		stored.Sources[name] = withMessaging(from)
 	}
-	return stored, nil
+	stored.Reserved, err = reservation.Load(ctx, q, distinct(append(stored.reservations(), w.reservations...)), w.references)
+	return stored, err
+}
+
+// reservations returns those that the rows lead to.
+func (s storedKeys) reservations() (ids []ident.Reservation) {
+	for _, link := range s.Links {
+		ids = append(ids, link.Reservation)
+	}
+	for _, filed := range s.Messages {
+		ids = append(ids, filed.Reservation)
+	}
+	for _, keyed := range s.Events {
+		if stated := keyed.Facts.V.Message; stated != nil && keyed.State == event.StateHeld {
+			ids = append(ids, stated.Reservation)
+		}
+	}
+	return ids
 }
 
 const sourceAsJSON = `json_build_object('revision', revision, 'paused', paused, 'pricing', pricing, 'provider', provider)`
+
+const readSources = `SELECT json_object_agg(name, ` + sourceAsJSON + `) FROM sources WHERE `
 
 func withMessaging(from rules.Source) rules.Source {
 	if format, known := catalog.Find(from.Provider); known {
@@ -216,6 +262,9 @@ func (s storedKeys) accounts() []ident.Account {
 	}
 	for _, held := range s.Holds {
 		concerned = append(concerned, held.Assigned)
+	}
+	for _, reserved := range s.Reserved.Reservations {
+		concerned = append(concerned, reserved.Account)
 	}
 	return distinct(concerned)
 }

@@ -55,8 +55,8 @@ func ListConflicts(ctx context.Context, q postgres.Querier, filter ConflictFilte
 	return query.Newest(ctx, q, selectDeliveries, &where, "id", page, func(row Delivery) ident.Delivery { return row.ID })
 }
 
-// sameConflict is the SQL condition that the deliveries d and other contradict the same event in the same way.
-const sameConflict = `d.outcome = 'conflict' AND other.outcome = 'conflict' AND d.event = other.event
+// sameConflict is the SQL condition that the deliveries d and other contradict the same event or reservation in the same way.
+const sameConflict = `d.outcome = 'conflict' AND other.outcome = 'conflict' AND d.event IS NOT DISTINCT FROM other.event
 	AND d.provider_event_id = other.provider_event_id AND d.differences::jsonb = other.differences::jsonb`
 
 // Review marks a conflict or a refusal as reviewed, with its repeats, and returns how many that is. It moves nothing. The note is optional.

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/books/reservation"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -13,6 +14,8 @@ type Arrival struct {
 	Delivery  journal.Delivery
 	Namespace event.Namespace
 	Facts     *event.Facts
+	// Order is set in place of Facts where a platform asks about a reservation.
+	Order *Order
 	// Retries makes a held event be tried again. A provider's own repeat of one is a duplicate.
 	Retries bool
 	// Unasked marks the worker's try, whose facts are the stored ones.
@@ -56,6 +59,8 @@ type Result struct {
 	Debited bool
 	// PassedOver is set where it is not as Agreed. It then has no outcome, and changes nothing.
 	PassedOver bool
+	// Reservation is the whole result of an Order.
+	Reservation *reservation.Reservation
 }
 
 // Posted is money moved.

@@ -13,11 +13,13 @@ import (
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/books/payment"
 	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/books/reservation"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 // Known is what the database holds about some events' keys. Its tags are the names that intake reads it under.
@@ -37,6 +39,9 @@ type Known struct {
 	Messages  []*inbox.Message   `json:"messages"`
 	Payments  []*payment.Payment `json:"payments"`
 	Settled   []Settled          `json:"settled"`
+	Links     []reservation.Link `json:"links"`
+	// Reserved is read after the rest, which leads to it.
+	Reserved reservation.Standing `json:"-"`
 	// Invoices are read before the rest, as they lead to more payments.
 	Invoices []payment.InvoiceLink `json:"-"`
 	// Mends is the revision of each cause of a hold.
@@ -69,10 +74,11 @@ type Adoption struct {
 
 // Changes is the rows that some decisions come to.
 type Changes struct {
-	Inbox    inbox.Changes
-	Payments payment.Changes
-	Entries  []*ledger.Entry
-	Journal  journal.Group
+	Inbox        inbox.Changes
+	Payments     payment.Changes
+	Reservations reservation.Changes
+	Entries      []*ledger.Entry
+	Journal      journal.Group
 }
 
 // Books is what is known, kept current by each decision, so that an event sees what those before it did.
@@ -99,6 +105,14 @@ type Books struct {
 	settled  map[Settled]bool
 	adopted  map[Adoption]bool
 
+	reservations map[ident.Reservation]*reservation.Reservation
+	referenced   map[reservation.Key]*reservation.Reservation
+	links        map[event.Key]ident.Reservation
+	totals       map[ident.Account]*reservation.Total
+	// moved sums, by account, the first entries among the changes. summed is how many.
+	moved  map[ident.Account]money.Amount
+	summed int
+
 	changes Changes
 	// planned holds the IDs of the rows that are among the changes already.
 	planned map[string]bool
@@ -114,7 +128,18 @@ func Open(known Known, accounts map[ident.Account]account.Account) *Books {
 		settled: map[Settled]bool{}, adopted: map[Adoption]bool{}, planned: map[string]bool{},
 		tenures: map[address.Address][]account.Tenure{}, contacts: map[contactKey]address.Address{},
 		waiting: map[event.Key][]*journal.Event{}, rulings: map[event.Key]journal.Ruling{}, Debits: map[ident.Message]Debit{},
-		unapplied: map[event.Key][]*journal.Event{},
+		unapplied: map[event.Key][]*journal.Event{}, reservations: map[ident.Reservation]*reservation.Reservation{},
+		referenced: map[reservation.Key]*reservation.Reservation{}, links: map[event.Key]ident.Reservation{},
+		totals: map[ident.Account]*reservation.Total{}, moved: map[ident.Account]money.Amount{},
+	}
+	for _, r := range known.Reserved.Reservations {
+		b.reservations[r.ID], b.referenced[r.Key()] = r, r
+	}
+	for _, total := range known.Reserved.Totals {
+		b.totals[total.Account] = total
+	}
+	for _, link := range known.Links {
+		b.links[link.Key()] = link.Reservation
 	}
 	for _, keyed := range known.Events {
 		b.events[keyed.Key()] = keyed

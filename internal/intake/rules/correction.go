@@ -7,8 +7,8 @@ import (
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/books/reservation"
 	"github.com/hookledger/hookledger/internal/value/event"
-	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 // Skip is why a correction leaves a debit alone.
@@ -34,13 +34,17 @@ type Debit struct {
 	Source Source
 	// LoggedSegments is the count in a reconciled log, or 0.
 	LoggedSegments int
+	// Reservation is the message's, if it has one. Intake bills its quote, and only finance's corrections ask the card again.
+	Reservation *reservation.Reservation
 }
 
 // price is what the message costs by all that is known now. Without a rate, the reason says why.
 func (d Debit) price(card rates.Card, message *inbox.Message) (price, event.Reason) {
 	switch {
 	case d.waived(message):
-		return priceAt(ledger.Pricing{Rate: new(money.Amount)}, message), ""
+		return free(message), ""
+	case d.Reservation != nil:
+		return priceByCard(card, message, d.Currency, d.Reservation.CreatedAt)
 	case statesPrice(d.Source.Pricing, &d.Billed, d.Currency):
 		return statedPrice(&d.Billed, message), ""
 	}
@@ -85,10 +89,13 @@ func (d Debit) waived(message *inbox.Message) bool {
 	return message.Free() || (mistaken && !billable(d.Source.Messaging, message))
 }
 
-// counted gives the message its best count: a log's, else a webhook's, else its text's.
+// counted gives the message its best count: a log's, else a webhook's, else its reservation's, else its text's.
 func (d Debit) counted(message inbox.Message) *inbox.Message {
 	if d.LoggedSegments > 0 && takesAnyCount(&message) {
 		message.Segments = d.LoggedSegments
+	}
+	if d.Reservation != nil {
+		message = *asReserved(message, d.Reservation)
 	}
 	if message.TextErased && !d.PaidFor.SegmentsAssumed {
 		// Retention has erased the text that the debit's count came from.

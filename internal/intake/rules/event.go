@@ -6,6 +6,7 @@ import (
 
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/books/reservation"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -59,6 +60,8 @@ type attempt struct {
 	assigned  bool
 	dismissal string
 	quiet     bool
+	// reservation is the message's, if it has one.
+	reservation *reservation.Reservation
 }
 
 func (b *Books) attempt(a *Arrival, facts *event.Facts, previous *journal.Hold) attempt {
@@ -68,6 +71,7 @@ func (b *Books) attempt(a *Arrival, facts *event.Facts, previous *journal.Hold) 
 	}
 	if facts.Message != nil {
 		b.followRuling(&try)
+		b.followReservation(&try)
 	}
 	return try
 }

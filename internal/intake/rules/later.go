@@ -21,6 +21,9 @@ func (b *Books) changesPrice(a *Arrival, was, now *inbox.Message) bool {
 		return false
 	}
 	from := b.known.Sources[a.Delivery.Source].Messaging
+	if now.Reservation != "" {
+		return was.Reservation == "" || was.Free() != now.Free() || billable(from, was) != billable(from, now)
+	}
 	counted := now.Channel.BySegment() && (was.Segments != now.Segments || (now.Segments == 0 && was.Text != now.Text))
 	return (was.Billing == inbox.Debited && counted) || was.Channel != now.Channel || was.Category() != now.Category() ||
 		was.Free() != now.Free() || sentEarlier(was, now) || billable(from, was) != billable(from, now)
@@ -37,7 +40,8 @@ func billable(from provider.Messaging, message *inbox.Message) bool {
 
 // NeedDebits returns the priced messages whose price an arrival may change. For most there are none.
 func (b *Books) NeedDebits(a *Arrival) (messages []ident.Message) {
-	if a.Facts == nil || a.Facts.Message == nil {
+	stated, r := b.aboutMessage(a)
+	if stated == nil {
 		return nil
 	}
 	facts := a.Facts
@@ -45,10 +49,15 @@ func (b *Books) NeedDebits(a *Arrival) (messages []ident.Message) {
 		if facts = keyed.Facts.V; keyed.State != event.StateHeld || facts.Message == nil {
 			return nil
 		}
+		stated = facts.Message
+		r, _ = b.claimed(a.Namespace, stated)
 	}
-	for _, filed := range b.filedUnder(facts.Message) {
+	for _, filed := range b.filedUnder(stated) {
 		next := *filed
-		if learn(&next, facts); b.changesPrice(a, filed, &next) {
+		if facts != nil {
+			learn(&next, facts)
+		}
+		if meet(&next, r); b.changesPrice(a, filed, &next) {
 			messages = append(messages, filed.ID)
 		}
 	}
@@ -62,6 +71,9 @@ func (b *Books) billAgain(try attempt, was, message *inbox.Message, owner accoun
 		panic("the debit of message " + message.ID.String() + " was not loaded")
 	}
 	debit.Currency = owner.Currency
+	if try.reservation != nil {
+		return b.billAsQuoted(try, was, message, owner, debit)
+	}
 	// A log's count holds here only once finance has corrected by it, and only on its channel.
 	if debit.LoggedSegments != debit.PaidFor.Segments || was.Channel != message.Channel {
 		debit.LoggedSegments = 0
@@ -92,14 +104,17 @@ func (b *Books) billAgain(try attempt, was, message *inbox.Message, owner accoun
 	if correction == nil {
 		return accepted
 	}
+	correction.Reason = "A later event stated " + learned(was, message, debit.PaidFor, correction.Pricing) + "."
+	return b.correct(try, owner, debit, correction)
+}
+
+func (b *Books) correct(try attempt, owner account.Account, debit Debit, correction *ledger.Entry) verdict {
 	if !try.Agreed.allows(owner.ID, correction.Amount.Neg()) {
 		return verdict{passedOver: true}
 	}
-	correction.Reason = "A later event stated " + learned(was, message, debit.PaidFor, correction.Pricing) + "."
-	accepted.posted = b.post(try, owner, correction.Amount, *correction)
 	debit.Corrected, debit.PaidFor = debit.Corrected.Add(correction.Amount), correction.Pricing
-	b.Debits[message.ID] = debit
-	return accepted
+	b.Debits[debit.Message] = debit
+	return verdict{outcome: event.Accepted, posted: b.post(try, owner, correction.Amount, *correction)}
 }
 
 func learned(was, now *inbox.Message, paidFor, due ledger.Pricing) string {

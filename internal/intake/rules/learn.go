@@ -84,7 +84,7 @@ func learnChannel(message *inbox.Message, stated *event.Message) (news bool) {
 func learnTerms(message *inbox.Message, stated *event.Terms) (news bool) {
 	was := message.Terms.V
 	switch {
-	case stated == nil || (was != nil && stated.Assumed):
+	case stated == nil || (was != nil && stated.Assumed && (was.Free || !was.Assumed)):
 		return false
 	case was == nil || was.Assumed:
 		message.Terms.V = &event.Terms{Free: stated.Free, Assumed: stated.Assumed, Category: cmp.Or(stated.Category, message.Category())}

@@ -139,7 +139,7 @@ func (b *Books) isAnothers(try attempt, filed *inbox.Message) bool {
 func (b *Books) untold(try attempt, filed *inbox.Message, debit Debit) Note {
 	debit.Currency = b.accounts[filed.Account].Currency
 	byCard := (filed.Billing == inbox.Debited || filed.Billing == inbox.Free) && !statesPrice(debit.Source.Pricing, &debit.Billed, debit.Currency)
-	if !byCard || debit.Refunded() || cmp.Or(try.named, filed.Account) != filed.Account {
+	if !byCard || filed.Reservation != "" || debit.Refunded() || cmp.Or(try.named, filed.Account) != filed.Account {
 		return ""
 	}
 	learned := *filed

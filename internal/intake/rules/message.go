@@ -14,6 +14,9 @@ import (
 func (b *Books) applyMessage(try attempt) verdict {
 	stated := try.facts.Message
 	filed := b.findMessage(try)
+	if try.reservation != nil && try.named != try.reservation.Account {
+		return againstReservation(try, filed)
+	}
 	whose := b.whose(try, filed)
 	next := inbox.Message{
 		ID: try.NewMessage, Namespace: try.Namespace, MessageID: stated.ID, Source: try.record.Source, Direction: stated.Status.Direction(),
@@ -31,6 +34,7 @@ func (b *Books) applyMessage(try attempt) verdict {
 	news := next.Account != whose.account
 	next.Account, next.AccountInferred, next.OccurredAt = whose.account, whose.inferred, whose.began
 	news = learn(&next, try.facts) || news
+	news = meet(&next, try.reservation) || news
 	next.Failure = cmp.Or(next.Failure, b.known.Sources[try.Delivery.Source].Messaging.FailureOf(next.ErrorCode))
 	if next.Outside == "" && (stated.Charge != event.ChargeNone || (next.Own == "" && whose.account == "")) {
 		return hold(event.UnknownMessage, "The event names no recipient, and no other event of its message has.")
@@ -51,6 +55,7 @@ func (b *Books) applyMessage(try attempt) verdict {
 	if v.outcome != event.Accepted {
 		return v
 	}
+	b.updateReservation(try.reservation, &next)
 	news = b.noteAmounts(try, &next, owner) || news || v.posted != nil
 	b.planMessage(try, filed, next)
 	switch {
@@ -68,7 +73,7 @@ func (b *Books) applyMessage(try attempt) verdict {
 const nobody ident.Account = "(no owner)"
 
 // findMessage looks the message key up. Failing that, the same ID, direction,
-// addresses and account are the same message, sent to two namespaces by mistake.
+// account and addresses or reservation are the same message, sent to two namespaces by mistake.
 func (b *Books) findMessage(try attempt) *inbox.Message {
 	stated := try.facts.Message
 	own, outside := stated.Addresses()
@@ -77,8 +82,10 @@ func (b *Books) findMessage(try attempt) *inbox.Message {
 		if filed.Namespace == try.Namespace || b.adopted[Adoption{try.Namespace, filed.ID.String()}] {
 			return filed
 		}
+		samePeople := (filed.Outside == outside || b.contacts[contactKey{filed.Account, outside}] == filed.Outside && filed.Outside != "") &&
+			(filed.Own == own || filed.Own == "" || own == "")
 		if filed.Namespace.Sandbox() == try.Namespace.Sandbox() && len(contradictions(filed, stated, try.named, false)) == 0 &&
-			(filed.Outside == outside || b.contacts[contactKey{filed.Account, outside}] == filed.Outside && filed.Outside != "") && (filed.Own == own || filed.Own == "" || own == "") {
+			(samePeople || (filed.Reservation != "" && filed.Reservation == stated.Reservation)) {
 			twin = filed
 		}
 	}

@@ -2,12 +2,14 @@ package rules
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/books/reservation"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/money"
@@ -46,7 +48,7 @@ func Segments(message *inbox.Message) (count int, assumed bool) {
 func SegmentsToKeep(message inbox.Message) int {
 	count, guessed := Segments(&message)
 	message.Text = ""
-	if _, wouldGuess := Segments(&message); guessed || !wouldGuess || message.Billing.Priced() {
+	if _, wouldGuess := Segments(&message); guessed || !wouldGuess || message.Billing.Priced() || message.Reservation != "" {
 		return 0
 	}
 	return count
@@ -67,6 +69,10 @@ func priceAt(how ledger.Pricing, message *inbox.Message) price {
 	return price{how.Rate.Times(how.Segments), how}
 }
 
+func free(message *inbox.Message) price {
+	return priceAt(ledger.Pricing{Rate: new(money.Amount)}, message)
+}
+
 // statedPrice is an event's own amount. The count plays no part in it, so it is never marked as assumed, for finance to correct.
 func statedPrice(facts *event.Facts, message *inbox.Message) price {
 	count, _ := Segments(message)
@@ -75,18 +81,28 @@ func statedPrice(facts *event.Facts, message *inbox.Message) price {
 
 // NeedRates returns the outside addresses by which the card may have to price an arrival, or a debit that it corrects.
 func (b *Books) NeedRates(a *Arrival, corrects bool) []address.Address {
-	if a.Facts == nil || a.Facts.Message == nil {
+	if order := a.Order; order != nil && order.Ask != nil {
+		return []address.Address{order.Ask.Outside}
+	}
+	stated, r := b.aboutMessage(a)
+	if stated == nil {
 		return nil
 	}
-	payer := b.accounts[NamedAccount(a.Namespace, nil, a.Facts)]
-	stated := statesPrice(b.known.Sources[a.Delivery.Source].Pricing, a.Facts, payer.Currency) && !corrects
-	if !a.Retries && (b.events[a.key()] != nil || stated) {
-		return nil
+	filed := b.filedUnder(stated)
+	reserved := r != nil || slices.ContainsFunc(filed, func(message *inbox.Message) bool { return message.Reservation != "" })
+	if a.Order == nil && !a.Retries {
+		payer := b.accounts[NamedAccount(a.Namespace, nil, a.Facts)]
+		if b.events[a.key()] != nil || (!corrects && !reserved && statesPrice(b.known.Sources[a.Delivery.Source].Pricing, a.Facts, payer.Currency)) {
+			return nil
+		}
 	}
-	_, outside := a.Facts.Message.Addresses()
+	_, outside := stated.Addresses()
 	addresses := []address.Address{outside}
-	for _, filed := range b.filedUnder(a.Facts.Message) {
-		addresses = append(addresses, filed.Outside)
+	if r != nil {
+		addresses = append(addresses, r.Outside)
+	}
+	for _, message := range filed {
+		addresses = append(addresses, message.Outside)
 	}
 	for _, contact := range b.known.Contacts {
 		if contact.UserID == outside {
@@ -94,6 +110,18 @@ func (b *Books) NeedRates(a *Arrival, corrects bool) []address.Address {
 		}
 	}
 	return addresses
+}
+
+// aboutMessage is what an event or a link states of a message, and the reservation that it may bring. Either may be nil.
+func (b *Books) aboutMessage(a *Arrival) (*event.Message, *reservation.Reservation) {
+	switch {
+	case a.Order != nil && a.Order.Links:
+		return &event.Message{ID: a.Delivery.SubjectID}, b.reservations[a.Order.Reservation]
+	case a.Facts == nil || a.Facts.Message == nil:
+		return nil, nil
+	}
+	r, _ := b.claimed(a.Namespace, a.Facts.Message)
+	return a.Facts.Message, r
 }
 
 // chargeOf asks the provider again where the event had to guess its channel, and guessed wrong.
@@ -115,7 +143,7 @@ func (b *Books) bill(try attempt, message *inbox.Message, owner account.Account)
 	case b.settledEarlier(message.MessageID, try.Namespace, message.Namespace):
 		message.Billing = inbox.Settled
 	case charge == event.ChargeNone:
-	case charge == event.ChargeOnTerms && message.Terms.V == nil:
+	case charge == event.ChargeOnTerms && message.Terms.V == nil && try.reservation == nil:
 		message.Billing = inbox.AwaitingTerms
 	default:
 		return b.debit(try, message, owner, Debit{Billed: *try.facts, Source: b.known.Sources[try.Delivery.Source]}, charge)
@@ -127,6 +155,9 @@ func (b *Books) bill(try attempt, message *inbox.Message, owner account.Account)
 func (b *Books) debit(try attempt, message *inbox.Message, owner account.Account, debit Debit, charge event.Charge) verdict {
 	debit.Currency = owner.Currency
 	due, missing := debit.price(b.Card, message)
+	if try.reservation != nil {
+		due, missing = debit.quoted(try.reservation, message), ""
+	}
 	if missing != "" && charge != event.ChargeIfRated {
 		return b.unrated(try, message, owner, missing)
 	}
@@ -156,11 +187,16 @@ func statesPrice(by event.Pricing, facts *event.Facts, currency money.Currency) 
 	return facts.Amount != nil && (by == event.PricingEvent || facts.Charged) && (facts.Currency == "" || facts.Currency == currency)
 }
 
-func (b *Books) unrated(try attempt, message *inbox.Message, owner account.Account, missing event.Reason) verdict {
+func corridorOf(message *inbox.Message) string {
 	corridor := string(message.Direction) + " " + string(message.Channel)
 	if category := message.Category(); category != "" {
 		corridor += " (" + category + ")"
 	}
+	return corridor
+}
+
+func (b *Books) unrated(try attempt, message *inbox.Message, owner account.Account, missing event.Reason) verdict {
+	corridor := corridorOf(message)
 	if by := b.known.Sources[try.Delivery.Source].Pricing; statesPrice(by, try.facts, try.facts.Currency) && !statesPrice(by, try.facts, owner.Currency) {
 		return hold(event.CurrencyMismatch, "The event's amount is in %s, the account %s is in %s, and no %[3]s rate covers %[4]s for %[5]s.",
 			try.facts.Currency, owner.ID, owner.Currency, corridor, message.Outside)

@@ -90,6 +90,9 @@ func arrive(line string) *rules.Arrival {
 		name, value, _ := strings.Cut(word, "=")
 		says[name] = value
 	}
+	if words[0] == "link" || words[0] == "release" {
+		return order(words, says)
+	}
 	facts := &event.Facts{OccurredAt: months[cmp.Or(says["in"], "january")], Account: ident.Account(says["account"]), Currency: money.Currency(cmp.Or(says["currency"], "USD"))}
 	if cost := says["cost"]; cost != "" {
 		facts.Cost, facts.CostCurrency = new(money.Must(cost)), facts.Currency
@@ -123,7 +126,7 @@ func readMessage(id string, status event.Status, says map[string]string) *event.
 	message := &event.Message{
 		ID: id, Status: status, Channel: cmp.Or(event.Channel(says["channel"]), event.SMS),
 		ChannelAssumed: says["channel"] == "", From: address.Address(says["from"]), To: cmp.Or(address.Address(says["to"]), american),
-		BeganAt: months[says["began"]], DayOnly: says["as"] == "day",
+		BeganAt: months[says["began"]], DayOnly: says["as"] == "day", Reservation: ident.Reservation(says["for"]),
 	}
 	if guest := says["guest"]; guest != "" {
 		message.Guests = []ident.Account{ident.Account(guest)}
@@ -174,8 +177,9 @@ func newWorld() *world {
 			{Address: returned, Account: "acme", Until: &february}, {Address: returned, Account: "globex", Since: &april},
 			{Address: noon, Account: "acme", Until: new(february.Add(12 * time.Hour))}, {Address: noon, Account: "globex", Since: new(february.Add(12 * time.Hour))},
 		},
-		Payers:  map[string]ident.Account{"cus_acme": "acme"},
-		Settled: []rules.Settled{{SubjectID: "old", Namespace: "card", Kind: "message"}, {SubjectID: "old", Namespace: "card", Kind: "payment"}},
+		Reserved: reserved(),
+		Payers:   map[string]ident.Account{"cus_acme": "acme"},
+		Settled:  []rules.Settled{{SubjectID: "old", Namespace: "card", Kind: "message"}, {SubjectID: "old", Namespace: "card", Kind: "payment"}},
 	}}
 }
 
@@ -215,12 +219,17 @@ func (w *world) commit(arrivals ...*rules.Arrival) (results []rules.Result) {
 		}
 	}
 	for _, a := range arrivals {
-		results = append(results, books.Decide(a))
+		if a.Order != nil {
+			results = append(results, fulfil(books, a))
+		} else {
+			results = append(results, books.Decide(a))
+		}
 	}
 	changes := books.Changes()
 	w.entries = append(w.entries, changes.Entries...)
 	w.known.Events = append(w.known.Events, changes.Journal.Events...)
 	w.known.Messages = append(w.known.Messages, changes.Inbox.Filed...)
+	w.known.Links = append(w.known.Links, changes.Reservations.Links...)
 	w.known.Invoices = append(w.known.Invoices, changes.Payments.Invoices...)
 	for _, paid := range changes.Payments.Keys {
 		if !slices.Contains(w.known.Payments, paid) {
@@ -279,7 +288,7 @@ func (w *world) end() string {
 	if held := len(w.known.Holds); held > 0 {
 		parts = append(parts, fmt.Sprint(held, " held"))
 	}
-	return cmp.Or(strings.Join(parts, ", "), "nothing")
+	return cmp.Or(strings.Join(append(parts, w.ended()...), ", "), "nothing")
 }
 
 // word is a result in a few words: "acme -0.01", "accepted", "held no_rate".

@@ -8,12 +8,12 @@ import (
 
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
-	"github.com/hookledger/hookledger/internal/intake/provider/payload"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
+	"github.com/hookledger/hookledger/internal/value/segment"
 	"github.com/hookledger/hookledger/internal/value/text"
 )
 
@@ -86,8 +86,8 @@ func (l logReader) read(row *sheet.Row) reading {
 	read.note(row, unreadable)
 	message.ID, message.Status, facts.OccurredAt = row.ID("message_id"), l.status(row), row.Time("time")
 	if l.has["segments"] {
-		if message.Segments = row.Whole("segments"); message.Segments > payload.MaxSegments {
-			row.Fail("segments", "is %d; a message has at most %d", message.Segments, payload.MaxSegments)
+		if message.Segments = row.Whole("segments"); message.Segments > segment.Max {
+			row.Fail("segments", "is %d; a message has at most %d", message.Segments, segment.Max)
 		}
 	}
 	if category := l.id(row, "category"); category != "" {

@@ -1,0 +1,150 @@
+package intake
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/books/reservation"
+	"github.com/hookledger/hookledger/internal/intake/rules"
+	"github.com/hookledger/hookledger/internal/intake/source"
+	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/address"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/text"
+)
+
+// Quote says what Reserve would do now, and writes nothing.
+func Quote(ctx context.Context, q postgres.Querier, ask reservation.Ask) (rules.Quote, error) {
+	owner, err := account.Customer(ctx, q, "account", ask.Account)
+	if err != nil {
+		return rules.Quote{}, err
+	}
+	card, err := rates.LoadCard(ctx, q, []ident.Account{owner.ID}, []address.Address{ask.Outside})
+	return rules.QuoteFor(card, owner, ask, now()), err
+}
+
+// Grant is the answer to an ask.
+type Grant struct {
+	reservation.Reservation
+	// Repeated is set where an earlier ask made the reservation.
+	Repeated bool
+	// Passes has one for each source of messages.
+	Passes []Pass
+}
+
+// Pass is what a platform gives a source's provider with the message, so that its webhooks carry the reservation.
+type Pass struct {
+	Source ident.Source `json:"source"`
+	Field  string       `json:"field"`
+	Value  string       `json:"value"`
+}
+
+// Reserve sets a message's price aside, and answers once that is durable. It shares its commit with whatever else is waiting.
+// After ErrUnavailable the reservation may exist, and the same ask then returns it.
+func (in *Intake) Reserve(ask reservation.Ask) (Grant, error) {
+	a := toReserve(ask)
+	found, err := in.order(a)
+	if err != nil {
+		return Grant{}, err
+	}
+	grant := Grant{Reservation: found, Repeated: found.ID != a.Order.Reservation}
+	for _, name := range slices.Sorted(maps.Keys(a.sources)) {
+		from := source.Source{Name: name, Provider: a.sources[name].Provider}
+		if format := from.Format(); format != nil && format.Traits().Messages {
+			grant.Passes = append(grant.Passes, Pass{name, format.Traits().Carrier.Field, from.Carrying(in.config.PublicURL, found.ID)})
+		}
+	}
+	return grant, nil
+}
+
+func toReserve(ask reservation.Ask) *arrival {
+	return &arrival{Arrival: rules.Arrival{Order: &rules.Order{Reservation: ident.New[ident.Reservation](), Ask: &ask}}}
+}
+
+// Link says which of a source's messages a reservation is for. A caller with an account reaches only that one's reservations.
+func (in *Intake) Link(ctx context.Context, by auth.Caller, id ident.Reservation, name ident.Source, messageID string) (none reservation.Reservation, err error) {
+	messageID = strings.TrimSpace(messageID)
+	if err := cmp.Or(text.CheckID("source", name.String()), text.CheckID("message_id", messageID)); err != nil {
+		return none, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, answerWithin)
+	defer cancel()
+	from, err := in.sources.get(ctx, name)
+	switch {
+	case fault.Is(err, fault.KindNotFound):
+		return none, fault.Invalid("source", "%v", err)
+	case err != nil:
+		return none, err
+	case !from.Format().Traits().Messages:
+		return none, fault.Invalid("source", "%s carries payments, and no messages", name)
+	}
+	a := newArrival(name, from.Namespace, event.OriginWorker, now())
+	a.Delivery.SubjectID, a.NewEntry = messageID, ident.New[ident.Entry]()
+	a.Order = &rules.Order{Reservation: id, Links: true, Actor: by.Actor, Within: by.Account}
+	return in.order(a)
+}
+
+// Release gives an open reservation's money back. Any other stays as it is.
+func (in *Intake) Release(by auth.Caller, id ident.Reservation) (reservation.Reservation, error) {
+	return in.order(toRelease(by, id))
+}
+
+func toRelease(by auth.Caller, id ident.Reservation) *arrival {
+	return &arrival{Arrival: rules.Arrival{Order: &rules.Order{Reservation: id, Actor: by.Actor, Within: by.Account}}}
+}
+
+func (in *Intake) order(a *arrival) (reservation.Reservation, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), answerWithin)
+	defer cancel()
+	results, err := in.committer.submit(ctx, []*arrival{a})
+	if err != nil {
+		return reservation.Reservation{}, err
+	}
+	return *results[0].Reservation, nil
+}
+
+// ReserveAlone is Reserve in a transaction of its own, for a caller that may run where no committer does.
+func ReserveAlone(ctx context.Context, db *sqlx.DB, ask reservation.Ask) (granted reservation.Reservation, err error) {
+	err = postgres.InTx(ctx, db, "reserving for account "+ask.Account.String(), func(tx *postgres.Tx) error {
+		granted, err = orderIn(ctx, tx, toReserve(ask))
+		return err
+	})
+	return granted, err
+}
+
+// ReleaseByHand is Release for staff, who say why.
+func ReleaseByHand(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Reservation, reason string) error {
+	reason, err := text.Note("reason", reason)
+	if err != nil {
+		return err
+	}
+	return postgres.InTx(ctx, db, "releasing reservation "+id.String(), func(tx *postgres.Tx) error {
+		found, err := orderIn(ctx, tx, toRelease(auth.Caller{Actor: actor}, id))
+		switch {
+		case err != nil:
+			return err
+		case found.ReleasedBy != actor:
+			return fault.Conflict("the reservation is %s already, and holds no money", found.State)
+		}
+		return audit.Record(ctx, tx, actor, "reservation.release", id.String(), reason)
+	})
+}
+
+func orderIn(ctx context.Context, tx *postgres.Tx, a *arrival) (found reservation.Reservation, err error) {
+	err = amend(ctx, tx, []*arrival{a}, func(books *rules.Books) (err error) {
+		found, err = books.Fulfil(&a.Arrival)
+		return err
+	})
+	return found, err
+}

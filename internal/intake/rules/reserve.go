@@ -1,0 +1,204 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/hookledger/hookledger/internal/books/account"
+	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/books/reservation"
+	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/fault"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
+)
+
+// Refusal is why a message may not be sent.
+type Refusal string
+
+// The refusals, the first that applies first.
+const (
+	Suspended         Refusal = "suspended"
+	NoRate            Refusal = "no_rate"
+	InsufficientFunds Refusal = "insufficient_funds"
+)
+
+// Quote is what a message would cost, and whether its account may send it.
+type Quote struct {
+	// Amount is nil where no rate covers the message.
+	Amount   *money.Amount
+	Currency money.Currency
+	Segments int
+	// Refusal is empty where it may.
+	Refusal Refusal
+
+	price price
+}
+
+// QuoteFor prices a message as its debit would be at that time. The owner's balance and Reserved must be the present ones.
+func QuoteFor(card rates.Card, owner account.Account, ask reservation.Ask, at time.Time) Quote {
+	due, missing := priceByCard(card, asked(ask), owner.Currency, at)
+	quote := Quote{Currency: owner.Currency, Segments: due.how.Segments, price: due}
+	if missing == "" {
+		quote.Amount = &due.amount
+	}
+	switch {
+	case owner.Suspended:
+		quote.Refusal = Suspended
+	case missing != "":
+		quote.Refusal = NoRate
+	case owner.Available().Cmp(due.amount) < 0:
+		quote.Refusal = InsufficientFunds
+	}
+	return quote
+}
+
+// asked is the inbox row that the message would have.
+func asked(ask reservation.Ask) *inbox.Message {
+	message := &inbox.Message{Account: ask.Account, Direction: event.Outbound, Channel: ask.Channel, Outside: ask.Outside, Text: ask.Text}
+	if message.Terms.V = (&event.Terms{Category: ask.Category}); takesAnyCount(message) {
+		message.Segments = ask.Segments
+	}
+	return message
+}
+
+func (q Quote) refuse(owner account.Account, ask reservation.Ask) error {
+	refused := &fault.Error{Kind: fault.KindUnfunded, Reason: string(q.Refusal)}
+	switch q.Refusal {
+	case Suspended:
+		refused.Message = fmt.Sprintf("the account %s is suspended", owner.ID)
+	case NoRate:
+		refused.Kind = fault.KindInvalid
+		refused.Message = fmt.Sprintf("no rate in %s, the currency of account %s, covers %s for %s", owner.Currency, owner.ID, corridorOf(asked(ask)), ask.Outside)
+	default:
+		refused.Message = fmt.Sprintf("the message costs %s %s, and the account %s has %[1]s %[4]s available", q.Currency, q.Amount, owner.ID, owner.Available())
+	}
+	return refused
+}
+
+// Order is what a platform asks about a reservation: to make it, to link it, or else to release it.
+type Order struct {
+	// Reservation is a newly minted ID where there is an Ask.
+	Reservation ident.Reservation
+	Ask         *reservation.Ask
+	// Links is set where the arrival's source and subject name the message.
+	Links bool
+	Actor audit.Actor
+	// Within is set where the reservation must be that account's.
+	Within ident.Account
+}
+
+// Fulfil carries out an arrival's order, and returns the reservation as it then stands. An error is a fault, and changes no money.
+func (b *Books) Fulfil(a *Arrival) (reservation.Reservation, error) {
+	r, err := b.reservations[a.Order.Reservation], error(nil)
+	switch {
+	case a.Order.Ask != nil:
+		r, err = b.reserve(a.Order.Reservation, *a.Order.Ask)
+	case r == nil, cmp.Or(a.Order.Within, r.Account) != r.Account:
+		err = fault.NotFound("there is no reservation %.80q", a.Order.Reservation)
+	case a.Order.Links:
+		err = b.link(a, r)
+	default:
+		b.release(r, a.Order.Actor)
+	}
+	if err != nil {
+		return reservation.Reservation{}, err
+	}
+	return r.At(b.totals[r.Account].AsOf), nil
+}
+
+func (b *Books) reserve(id ident.Reservation, ask reservation.Ask) (*reservation.Reservation, error) {
+	owner, exists := b.accounts[ask.Account]
+	if !exists || owner.Sandbox != ask.Sandbox {
+		return nil, fault.Invalid("account", "there is no account %.80q", ask.Account)
+	}
+	if first := b.referenced[ask.Key]; first != nil {
+		return first, checkRepeat(first, ask)
+	}
+	total := b.totals[owner.ID]
+	owner.Balance, owner.Reserved = b.balanceOf(owner), total.Amount
+	quote := QuoteFor(b.Card, owner, ask, total.AsOf)
+	if quote.Refusal == InsufficientFunds {
+		b.planTotal(owner.ID).Exhausted = true
+	}
+	if quote.Refusal != "" {
+		return nil, quote.refuse(owner, ask)
+	}
+	r := &reservation.Reservation{
+		ID: id, Account: owner.ID, Reference: ask.Reference, Own: ask.Own, Outside: ask.Outside, Channel: ask.Channel, Category: ask.Category, Text: ask.Text,
+		Amount: quote.price.amount, Currency: owner.Currency, Pricing: quote.price.how,
+		State: reservation.Open, CreatedAt: total.AsOf, ExpiresAt: total.AsOf.Add(ask.Lifetime),
+	}
+	b.reservations[id], b.referenced[ask.Key] = r, r
+	b.plans(id.String())
+	b.changes.Reservations.Granted = append(b.changes.Reservations.Granted, r)
+	b.planTotal(owner.ID).Amount = total.Amount.Add(r.Amount)
+	if r.Amount.Sign() > 0 {
+		total.Granted, total.Exhausted = true, total.Exhausted || owner.Available().Equal(r.Amount)
+	}
+	return r, nil
+}
+
+// checkRepeat compares what a reference was first used for, as far as that is still known.
+func checkRepeat(first *reservation.Reservation, again reservation.Ask) error {
+	var differences event.Differences
+	differences.Compare("from", string(first.Own), string(again.Own))
+	if !first.Outside.Erased() {
+		differences.Compare("to", string(first.Outside), string(again.Outside))
+	}
+	differences.Compare("channel", string(first.Channel), string(again.Channel))
+	differences.Compare("category", first.Category, again.Category)
+	if !first.TextErased {
+		differences.Compare("text", first.Text, again.Text)
+	}
+	count, _ := Segments(asked(again))
+	differences.Compare("segments", fmt.Sprint(first.Segments), fmt.Sprint(count))
+	differences.Compare("expires_in_seconds", first.ExpiresAt.Sub(first.CreatedAt).String(), again.Lifetime.String())
+	if len(differences) == 0 {
+		return nil
+	}
+	return fault.Conflict("the account has the reference %q already, on the reservation %s, which differs in: %s", again.Reference, first.ID, differences.Fields())
+}
+
+// balanceOf counts the entries that the decisions so far have made.
+func (b *Books) balanceOf(owner account.Account) money.Amount {
+	for ; b.summed < len(b.changes.Entries); b.summed++ {
+		entry := b.changes.Entries[b.summed]
+		b.moved[entry.Account] = b.moved[entry.Account].Add(entry.Amount)
+	}
+	return owner.Balance.Add(b.moved[owner.ID])
+}
+
+// release leaves alone one that holds no money any more.
+func (b *Books) release(r *reservation.Reservation, by audit.Actor) {
+	if now := b.totals[r.Account].AsOf; r.At(now).State == reservation.Open {
+		b.end(r, reservation.Released)
+		r.ReleasedAt, r.ReleasedBy = &now, by
+	}
+}
+
+// end takes a reservation out of its account's total, unless expiry or a release has.
+func (b *Books) end(r *reservation.Reservation, state reservation.State) {
+	if total := b.planReservation(r); r.At(total.AsOf).State == reservation.Open {
+		total.Amount = total.Amount.Sub(r.Amount)
+	}
+	r.State = state
+}
+
+func (b *Books) planReservation(r *reservation.Reservation) *reservation.Total {
+	if b.plans(r.ID.String()) {
+		b.changes.Reservations.Changed = append(b.changes.Reservations.Changed, r)
+	}
+	return b.planTotal(r.Account)
+}
+
+func (b *Books) planTotal(owner ident.Account) *reservation.Total {
+	total := b.totals[owner]
+	if b.plans("total/" + owner.String()) {
+		b.changes.Reservations.Totals = append(b.changes.Reservations.Totals, total)
+	}
+	return total
+}

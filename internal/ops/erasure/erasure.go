@@ -33,6 +33,7 @@ type Extent struct {
 	Accounts  []Share
 	// HeldMessages have no inbox row yet. They stay held, and are billed when they are released.
 	HeldMessages int
+	Reservations int
 	RawRequests  int
 	// LogRows are in reconciliations and among read-back's findings, or are events of another person's message.
 	LogRows int
@@ -60,7 +61,7 @@ func (e Extent) Messages() (count int) {
 
 // Empty reports that nothing is stored of the person.
 func (e Extent) Empty() bool {
-	return e.Messages()+e.HeldMessages+e.RawRequests+e.LogRows+e.Notes+e.Uploads == 0
+	return e.Messages()+e.HeldMessages+e.Reservations+e.RawRequests+e.LogRows+e.Notes+e.Uploads == 0
 }
 
 // Preview says what Erase would take now, and changes nothing.
@@ -74,7 +75,9 @@ func Preview(ctx context.Context, db *sqlx.DB, request Request) (Extent, error) 
 
 func (p person) measure(ctx context.Context, db *sqlx.DB) (Extent, error) {
 	extent := Extent{Addresses: p.addresses, Account: p.account}
-	for _, count := range []func(context.Context, *sqlx.DB, *Extent) error{p.countMessages, p.countRequests, p.countLogRows, p.countNotes, p.countUploads} {
+	for _, count := range []func(context.Context, *sqlx.DB, *Extent) error{
+		p.countMessages, p.countReservations, p.countRequests, p.countLogRows, p.countNotes, p.countUploads,
+	} {
 		if err := count(ctx, db, &extent); err != nil {
 			return Extent{}, fault.While("looking for a person", err)
 		}
@@ -104,7 +107,9 @@ func Erase(ctx context.Context, db *sqlx.DB, actor audit.Actor, request Request,
 	if err := audit.Record(ctx, db, actor, "person.erase", p.account.String(), detail); err != nil {
 		return Extent{}, err
 	}
-	for _, erase := range []func(context.Context, *sqlx.DB, Extent) error{p.eraseMessages, p.eraseLogRows, p.eraseRequests, p.eraseNotes, p.eraseUploads} {
+	for _, erase := range []func(context.Context, *sqlx.DB, Extent) error{
+		p.eraseReservations, p.eraseMessages, p.eraseLogRows, p.eraseRequests, p.eraseNotes, p.eraseUploads,
+	} {
 		if err := erase(ctx, db, extent); err != nil {
 			return Extent{}, fault.While("erasing a person", err)
 		}

@@ -80,6 +80,7 @@ type world struct {
 	t                          *testing.T
 	main, twilio, telnyx, meta *apptest.Source
 	twilioAPI                  *twiliotest.Server
+	platform                   apptest.Platform
 }
 
 func newWorld(t *testing.T) world {
@@ -94,7 +95,7 @@ func newWorld(t *testing.T) world {
 	t.Cleanup(echo.Close)
 	_, _, err := destination.Create(t.Context(), app.DB, app.Box, apptest.Actor, destination.Draft{URL: echo.URL, AllowPrivate: true})
 	require.NoError(t, err)
-	return world{app, t, app.Source("main", "standard"), app.Source("twilio", "twilio"), app.Source("telnyx", "telnyx"), app.Source("meta", "whatsapp"), api}
+	return world{app, t, app.Source("main", "standard"), app.Source("twilio", "twilio"), app.Source("telnyx", "telnyx"), app.Source("meta", "whatsapp"), api, app.Platform()}
 }
 
 func (w world) live(l *life, other life) {
@@ -127,6 +128,7 @@ func (w world) live(l *life, other life) {
 	callback := l.sample("", event.Sent)
 	callback.SubjectID, callback.Account = l.sid("known"), ""
 	send(w.twilio.Signed(callback), event.Accepted)
+	w.reserve(*l)
 	w.compare(*l)
 	w.Exec(`INSERT INTO contacts VALUES ($1, 'acme', $2)`, l.userID, l.number)
 
@@ -143,6 +145,16 @@ func (w world) live(l *life, other life) {
 	require.NoError(t, audit.RecordExport(ctx, w.DB, apptest.Actor, &url.URL{Path: "/inbox.csv", RawQuery: "number=" + url.QueryEscape(l.typed)}))
 	_, err = upload.Keep(ctx, w.DB, apptest.Actor, "log.csv", strings.NewReader("to,text\n"+string(l.number)+","+l.says()))
 	require.NoError(t, err)
+}
+
+// reserve makes two reservations whose references hold the number. One is linked to a message, and the other to one that never comes.
+func (w world) reserve(l life) {
+	w.TopUp(apptest.Acme, "1")
+	for _, id := range []string{l.name + "-reserved", "to" + string(l.number)} {
+		granted := w.platform.Reserve(apptest.Acme, id+" for "+string(l.number), fmt.Sprintf(`"to": %q, "text": %q`, l.number, l.says()))
+		require.Equal(w.t, http.StatusOK, w.platform.Link(granted.ID, "main", id).Status, granted.Detail)
+	}
+	w.main.Deliver(l.sample("reserved", event.Sent))
 }
 
 // compare reconciles a log with one known message and one lost.
@@ -206,7 +218,7 @@ func TestAnErasureLeavesNoTraceOfThePersonAndAllOfABystander(t *testing.T) {
 	bystander, books := w.tablesWith(bob), w.books()
 	require.Subset(t, w.tablesWith(ada)["7911123456"], []string{
 		"bulk_items", "contacts", "deliveries", "events", "idempotency_keys", "messages", "notifications",
-		"readback_findings", "reconciliation_rows", "requests", "threads", "upload_chunks",
+		"readback_findings", "reconciliation_rows", "requests", "reservation_links", "reservations", "threads", "upload_chunks",
 	})
 	bobsRows := `messages WHERE outside_address = '+447911987654' AND NOT text_erased`
 	bobsMessages, bobsRequests := w.Count(bobsRows), w.Count(`requests WHERE position('words-of-bob' IN body) > 0`)
@@ -214,7 +226,8 @@ func TestAnErasureLeavesNoTraceOfThePersonAndAllOfABystander(t *testing.T) {
 	request := erasure.Request{Address: "+44 7911 123456"}
 	previewed, err := erasure.Preview(t.Context(), w.DB, request)
 	require.NoError(t, err)
-	require.Equal(t, []erasure.Share{{Account: apptest.Acme, Threads: 1, Messages: 6}}, previewed.Accounts)
+	require.Equal(t, []erasure.Share{{Account: apptest.Acme, Threads: 1, Messages: 7}}, previewed.Accounts)
+	require.Equal(t, 2, previewed.Reservations)
 	require.Equal(t, 2, previewed.HeldMessages)
 	requests := w.Count("requests")
 	erased, err := erasure.Erase(t.Context(), w.DB, apptest.Actor, request, "07911 123456 (+447911123456) asked")

@@ -109,7 +109,7 @@ func (p person) eraseFiled(ctx context.Context, tx *postgres.Tx, keys []messageK
 	for i, message := range messages {
 		key := byID[message.ID]
 		messages[i].MessageID, messages[i].Outside = key.Veiled, p.standIns[key.Outside]
-		if count, assumed := rules.Segments(&message); message.Channel == event.SMS && !assumed {
+		if count, assumed := rules.Segments(&message); message.Channel == event.SMS && !assumed && message.Reservation == "" {
 			messages[i].Segments = count
 		}
 	}
@@ -117,7 +117,7 @@ func (p person) eraseFiled(ctx context.Context, tx *postgres.Tx, keys []messageK
 }
 
 // keyColumns hold a provider's message ID, beside those of messages, events and deliveries.
-var keyColumns = [][2]string{{"rulings", "message_id"}, {"logged_messages", "message_id"}, {"settled", "subject_id"}}
+var keyColumns = [][2]string{{"rulings", "message_id"}, {"logged_messages", "message_id"}, {"settled", "subject_id"}, {"reservation_links", "message_id"}}
 
 // rule veils the keys that hold an address, and erases the messages' later events.
 func (p person) rule(ctx context.Context, tx *postgres.Tx, keys []messageKey) error {

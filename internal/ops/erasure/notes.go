@@ -27,6 +27,7 @@ var notes = []note{
 	{table: "entries", column: "description", account: "entries.account"},
 	{table: "idempotency_keys", column: "answer", kind: "json", account: "answer ->> 'account'"},
 	{table: "notifications", column: "data", kind: "json", only: "NOT starts_with(type, 'message.')", account: "data ->> 'account'"},
+	{table: "accounts", column: "suspension_reason"},
 	{table: "destinations", column: "last_problem"},
 	{table: "events", column: "dismissal", only: "state = 'dismissed'"},
 	{table: "rulings", column: "dismissal"},

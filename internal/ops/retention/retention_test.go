@@ -227,3 +227,29 @@ func TestAWrongLimitIsRefusedInASentence(t *testing.T) {
 		require.Regexp(t, `^hookledger: .*whole number of days.*HOOKLEDGER_KEEP_TEXT_DAYS.*\n$`, string(output))
 	}
 }
+
+func TestAReservationsTextGoesWithItsMessagesAndItsPriceStays(t *testing.T) {
+	app, relay := start(t)
+	app.Rate(event.Outbound, event.SMS, "", "0.01")
+	app.TopUp(apptest.Acme, "1")
+	platform, text := app.Platform(), `"text": "`+strings.Repeat("private ", 30)+`"`
+	carrying := func(reference string) provider.Sample {
+		sample := saying("", apptest.Message(reference, reference, event.Sent))
+		sample.Reservation = platform.Reserve(apptest.Acme, reference, text).ID
+		return sample
+	}
+	relay.Deliver(carrying("settled"))
+	late := carrying("expired")
+	app.PassSeconds(apptest.Acme, 900)
+	platform.Reserve(apptest.Acme, "open", `"text": "scheduled"`)
+
+	after(t, app, 29, erasing)
+	require.ElementsMatch(t, []string{"reservations", "messages"}, app.TablesWith("private"))
+	after(t, app, 30, erasing)
+	require.Empty(t, app.TablesWith("private"))
+	require.Equal(t, []string{"reservations"}, app.TablesWith("scheduled"), "its message is still to come")
+	require.Equal(t, late.Reservation, platform.Reserve(apptest.Acme, "expired", text).ID)
+	relay.Deliver(late)
+	require.Equal(t, "balance 0.96, reserved 0.01, available 0.95", app.Funds(apptest.Acme))
+	app.RequireVerified()
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/books/reservation"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/monthend/readback"
@@ -16,8 +17,8 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// eraseText goes by events, as all text comes from one: a message loses its text with the first event
-// that stated any, however late that event came. It returns how many events lost theirs.
+// eraseText goes by events and reservations, as all text comes from those: a message loses its text with the first
+// that stated any, however late that came. It returns how many events lost theirs.
 func eraseText(ctx context.Context, db *sqlx.DB, cutoff time.Time) (int, error) {
 	bound := ident.Floor[ident.Event](cutoff)
 	through, err := postgres.Get[string](ctx, db, `SELECT event FROM erased_through`)
@@ -39,7 +40,10 @@ func eraseText(ctx context.Context, db *sqlx.DB, cutoff time.Time) (int, error) 
 	_, conflictsErr := sweep(ctx, db, journal.ConflictTexts, bound)
 	_, notificationsErr := destination.EraseText(ctx, db, cutoff)
 	_, findingsErr := readback.EraseText(ctx, db, cutoff)
-	return late + due, errors.Join(err, conflictsErr, notificationsErr, findingsErr)
+	_, reservationsErr := inSteps(ctx, db, reservation.WithText, "", ident.Floor[ident.Reservation](cutoff), func(ids []string) (int, error) {
+		return 0, postgres.InTx(ctx, db, "erasing text from reservation "+ids[0], func(tx *postgres.Tx) error { return eraseReserved(ctx, tx, ids) })
+	})
+	return late + due, errors.Join(err, reservationsErr, conflictsErr, notificationsErr, findingsErr)
 }
 
 // eraseEvents puts off an event while any of its message's is held, since segments may yet be counted from the text.
@@ -71,4 +75,27 @@ func eraseEvents(ctx context.Context, tx *postgres.Tx, ids []string) (int, error
 		return 0, err
 	}
 	return len(free), inbox.EraseText(ctx, tx, messages, rules.SegmentsToKeep)
+}
+
+// eraseReserved leaves for the next run a reservation that intake is using, or whose message it is. An open one keeps its text for its message.
+func eraseReserved(ctx context.Context, tx *postgres.Tx, ids []string) error {
+	found, err := postgres.Select[struct {
+		Reservation ident.Reservation
+		Message     ident.Message
+	}](ctx, tx, `
+		WITH reserved AS (SELECT id FROM reservations WHERE id = ANY ($1) AND NOT (state = 'open' AND expires_at > now()) FOR UPDATE SKIP LOCKED),
+		locked AS (SELECT id, reservation FROM messages WHERE reservation = ANY (ARRAY(SELECT id FROM reserved)) FOR UPDATE SKIP LOCKED)
+		SELECT reserved.id AS reservation, locked.id AS message FROM reserved LEFT JOIN locked ON locked.reservation = reserved.id
+		WHERE NOT EXISTS (SELECT FROM messages m WHERE m.reservation = reserved.id AND m.id NOT IN (SELECT id FROM locked))`, postgres.Array(ids))
+	if err != nil {
+		return err
+	}
+	reservations, messages := make([]ident.Reservation, len(found)), make([]ident.Message, len(found))
+	for i, row := range found {
+		reservations[i], messages[i] = row.Reservation, row.Message
+	}
+	if err := reservation.EraseText(ctx, tx, reservations); err != nil {
+		return err
+	}
+	return inbox.EraseText(ctx, tx, messages, rules.SegmentsToKeep)
 }

@@ -1,0 +1,61 @@
+package erasure
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/books/reservation"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/address"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+const reservationsOfPerson = ` reservations WHERE outside_address = ANY ($1) AND account = coalesce($2, account) `
+
+func (p person) countReservations(ctx context.Context, db *sqlx.DB, extent *Extent) (err error) {
+	extent.Reservations, err = postgres.Get[int](ctx, db, `SELECT count(*) FROM`+reservationsOfPerson, p.args()...)
+	return err
+}
+
+// eraseReservations comes first, so that a message which is filed meanwhile takes nothing of the person from one.
+func (p person) eraseReservations(ctx context.Context, db *sqlx.DB, _ Extent) error {
+	for {
+		found, err := postgres.Select[reservation.Reservation](ctx, db, `SELECT id, account FROM`+reservationsOfPerson+`LIMIT $3`, p.args(stepMessages)...)
+		if err != nil || len(found) == 0 {
+			return err
+		}
+		ids, accounts := make([]ident.Reservation, len(found)), make([]ident.Account, len(found))
+		for i, each := range found {
+			ids[i], accounts[i] = each.ID, each.Account
+		}
+		err = postgres.InTx(ctx, db, "erasing reservations", func(tx *postgres.Tx) error {
+			if _, err := ledger.Lock(ctx, tx, accounts...); err != nil {
+				return err
+			}
+			return p.eraseReserved(ctx, tx, ids)
+		})
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// eraseReserved replaces a reference that holds the number whole, as it must stay unique.
+func (p person) eraseReserved(ctx context.Context, tx *postgres.Tx, ids []ident.Reservation) error {
+	const never = `$.`
+	if _, err := tx.ExecContext(ctx, `
+		UPDATE reservations SET outside_address = $2::json ->> outside_address, text = '', text_erased = true,
+			reference = CASE WHEN reference::text COLLATE "default" ~ $3 THEN '`+redaction+` ' || id ELSE reference END
+		WHERE id = ANY ($1) AND $2::json ->> outside_address IS NOT NULL`,
+		postgres.Array(ids), postgres.JSON[map[address.Address]address.Address]{V: p.standIns}, cmp.Or(p.spellings(), never)); err != nil {
+		return err
+	}
+	// The key of a filed message is veiled with that message.
+	_, err := tx.ExecContext(ctx, `
+		DELETE FROM reservation_links l WHERE reservation = ANY ($1) AND message_id::text COLLATE "default" ~ $2
+			AND NOT EXISTS (SELECT FROM events WHERE subject_id = l.message_id)`, postgres.Array(ids), cmp.Or(p.spellings(), never))
+	return err
+}

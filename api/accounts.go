@@ -23,29 +23,44 @@ func accountRoutes() []route {
 }
 
 type accountReply struct {
-	ID        ident.Account  `json:"id"`
-	Name      string         `json:"name"`
-	Currency  money.Currency `json:"currency"`
-	Balance   money.Amount   `json:"balance"`
-	Overdrawn bool           `json:"overdrawn"`
+	ID       ident.Account  `json:"id"`
+	Name     string         `json:"name"`
+	Currency money.Currency `json:"currency"`
+	Balance  money.Amount   `json:"balance"`
+	fundsReply
+	SuspensionReason optional `json:"suspension_reason"`
+	Overdrawn        bool     `json:"overdrawn"`
 	// The threshold under which the balance is low.
 	LowBalance money.Amount `json:"low_balance"`
 	CreatedAt  instant      `json:"created_at"`
 }
 
 func presentAccount(a account.Account) accountReply {
-	return accountReply{a.ID, a.Name, a.Currency, a.Balance, a.Overdrawn(), a.LowBalance, instant(a.CreatedAt)}
+	return accountReply{a.ID, a.Name, a.Currency, a.Balance, presentFunds(a), optional(a.SuspensionReason), a.Overdrawn(), a.LowBalance, instant(a.CreatedAt)}
+}
+
+// fundsReply is what decides whether an account may send. Customers read it too.
+type fundsReply struct {
+	Available   money.Amount `json:"available"`
+	Reserved    money.Amount `json:"reserved"`
+	CreditLimit money.Amount `json:"credit_limit"`
+	Suspended   bool         `json:"suspended"`
+}
+
+func presentFunds(a account.Account) fundsReply {
+	return fundsReply{a.Available(), a.Reserved, a.CreditLimit, a.Suspended}
 }
 
 type accountBody struct {
-	ID         string  `json:"id"`
-	Name       string  `json:"name"`
-	Currency   string  `json:"currency"`
-	LowBalance numeral `json:"low_balance"`
+	ID          string  `json:"id"`
+	Name        string  `json:"name"`
+	Currency    string  `json:"currency"`
+	LowBalance  numeral `json:"low_balance"`
+	CreditLimit numeral `json:"credit_limit"`
 }
 
 func createAccount(c *call, body accountBody) (accountReply, error) {
-	draft := account.Draft{ID: body.ID, Name: body.Name, Currency: body.Currency, LowBalance: string(body.LowBalance)}
+	draft := account.Draft{ID: body.ID, Name: body.Name, Currency: body.Currency, LowBalance: string(body.LowBalance), CreditLimit: string(body.CreditLimit)}
 	created, err := account.Create(c.ctx, c.DB, c.actor, draft)
 	return presentAccount(created), err
 }
@@ -56,12 +71,17 @@ func getAccount(c *call) (accountReply, error) {
 }
 
 type accountChangesBody struct {
-	Name       *string  `json:"name"`
-	LowBalance *numeral `json:"low_balance"`
+	Name        *string  `json:"name"`
+	LowBalance  *numeral `json:"low_balance"`
+	CreditLimit *numeral `json:"credit_limit"`
+	Suspended   *bool    `json:"suspended"`
+	Reason      string   `json:"reason"`
 }
 
 func editAccount(c *call, body accountChangesBody) (accountReply, error) {
-	changes := account.Changes{Name: body.Name, LowBalance: (*string)(body.LowBalance)}
+	changes := account.Changes{
+		Name: body.Name, LowBalance: (*string)(body.LowBalance), CreditLimit: (*string)(body.CreditLimit), Suspended: body.Suspended, Reason: body.Reason,
+	}
 	edited, err := account.Edit(c.ctx, c.DB, c.actor, idOf[ident.Account](c), changes)
 	return presentAccount(edited), err
 }

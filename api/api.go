@@ -14,6 +14,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"github.com/hookledger/hookledger/internal/intake"
+	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/value/secret"
 )
 
@@ -32,6 +33,7 @@ type API struct {
 	Ready func(context.Context) error
 
 	routes []route
+	keys   auth.KeyChecker
 }
 
 // Mount adds the routes.

@@ -161,6 +161,9 @@ func plausible(schema *openapi3.Schema, name, raw string) string {
 		"id": "fresh", "name": "fresh", "account": "acme", "currency": "USD", "amount": "1", "price": "1", "reason": "why", "provider": "standard",
 		"address": "+12025550100", "payer": "cus_1", "direction": "outbound", "channel": "sms",
 	}
+	if schema.Properties["message_id"] != nil {
+		good["source"], good["message_id"] = "main", "m-3"
+	}
 	members := map[string]json.RawMessage{}
 	for field := range schema.Properties {
 		if value, ok := good[field]; ok {
@@ -179,7 +182,7 @@ func TestBadBodiesAreRefusedByName(t *testing.T) {
 	h := startHostile(t)
 	badAmounts := []string{`"ten"`, `"1,5"`, `"NaN"`, `0.000000001`, `"0.000000001"`, `1e400`, `1e15`, `true`}
 	wrong := map[string][]string{
-		"amount": append([]string{`0`, `null`, `""`}, badAmounts...), "price": append([]string{`-1`}, badAmounts...), "low_balance": badAmounts,
+		"amount": append([]string{`0`, `null`, `""`}, badAmounts...), "price": append([]string{`-1`}, badAmounts...), "low_balance": badAmounts, "credit_limit": badAmounts,
 		"window_seconds": {`0`, `-1`, `1.5`, `"60"`, `1e30`, `99999999999`}, "overlap_seconds": {`-1`, `99999999999`}, "percent": {`0`, `101`, `"half"`},
 		"currency": {`"dollars"`, `840`}, "starts": {`"soon"`}, "pricing": {`"free"`}, "provider": {`"pigeon"`}, "types": {`"ledger.posted"`, `[1]`},
 	}

@@ -64,7 +64,7 @@ func (a *API) authenticate(r *http.Request) (auth.Caller, error) {
 	if !strings.EqualFold(scheme, "Bearer") {
 		return auth.Caller{}, auth.ErrUnauthenticated
 	}
-	return auth.ByKey(r.Context(), a.DB, secret.Text(strings.TrimSpace(key)))
+	return a.keys.Check(r.Context(), a.DB, secret.Text(strings.TrimSpace(key)))
 }
 
 // checkParams keeps from the database an ID that no record could have.
@@ -79,7 +79,7 @@ func checkParams(params gin.Params) error {
 
 // resolveAccount lets staff filter by an account's name, or its ID in any case. What names none is left as it is, and matches nothing.
 func (c *call) resolveAccount(values url.Values) error {
-	if len(values["account"]) != 1 || c.caller.IsCustomer() {
+	if len(values["account"]) != 1 || c.caller.Account != "" {
 		return nil
 	}
 	id, err := account.Resolve(c.ctx, c.DB, text.Text(values.Get("account")))

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hookledger/hookledger/internal/books/account"
@@ -19,7 +20,7 @@ func customerRoutes() []route {
 	return append(slices.Concat(
 		exports("/ledger", auth.ReadOwn, parseOwnLedgerFilter, exportOwnLedger),
 		exports("/accounts/:id/statement", auth.ReadOwn, (*query.Reader).Window, exportOwnStatement),
-		ownMessageRoutes(), ownTermRoutes()),
+		ownMessageRoutes(), ownTermRoutes(), reservationReads(auth.ReadOwn)),
 		getBy("/accounts/:id/statement", auth.ReadOwn, (*query.Reader).Window, ofOwnAccount(getStatement)),
 		getBy("/accounts/:id/spend", auth.ReadOwn, (*query.Reader).Window, ofOwnAccount(getSpend)),
 		getBy("/accounts/:id/balances", auth.ReadOwn, (*query.Reader).Window, ofOwnAccount(getBalances)),
@@ -29,12 +30,13 @@ func customerRoutes() []route {
 	)
 }
 
-// confine sets a filter's account to the caller's. It looks nothing up, so its refusal is the same whether another exists or not.
+// confine sets a filter's account to the caller's, if it has one. It looks nothing up, so its refusal is the same whether another exists or not.
 func (c *call) confine(asked *ident.Account) error {
-	if *asked != "" && *asked != c.caller.Account {
-		return fault.Forbidden("this key reads the account %q only", c.caller.Account)
+	own := cmp.Or(c.caller.Account, *asked)
+	if *asked != "" && *asked != own {
+		return fault.Forbidden("this key is for the account %q only", own)
 	}
-	*asked = c.caller.Account
+	*asked = own
 	return nil
 }
 
@@ -47,16 +49,18 @@ func (c *call) checkOwn(noun string, owner ident.Account, err error) error {
 }
 
 type customerAccountReply struct {
-	ID         ident.Account  `json:"id"`
-	Currency   money.Currency `json:"currency"`
-	Balance    money.Amount   `json:"balance"`
-	Overdrawn  bool           `json:"overdrawn"`
-	LowBalance money.Amount   `json:"low_balance"`
+	ID       ident.Account  `json:"id"`
+	Currency money.Currency `json:"currency"`
+	Balance  money.Amount   `json:"balance"`
+	fundsReply
+	Overdrawn  bool         `json:"overdrawn"`
+	LowBalance money.Amount `json:"low_balance"`
 }
 
 func getOwnAccount(c *call) (customerAccountReply, error) {
 	found, err := account.Get(c.ctx, c.DB, idOf[ident.Account](c))
-	return customerAccountReply{found.ID, found.Currency, found.Balance, found.Overdrawn(), found.LowBalance}, c.checkOwn("account", found.ID, err)
+	return customerAccountReply{found.ID, found.Currency, found.Balance, presentFunds(found), found.Overdrawn(), found.LowBalance},
+		c.checkOwn("account", found.ID, err)
 }
 
 type customerEntryReply struct {

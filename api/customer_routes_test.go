@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -26,6 +27,8 @@ func twoCustomers(admin client) (forbidden []string) {
 	app, t := admin.app, admin.t
 	app.Account("acme", apptest.Own)
 	app.Account("hidden-rival", "+447700900777")
+	app.TopUp("acme", "9")
+	app.TopUp("hidden-rival", "9")
 	for _, rate := range []string{
 		`"prefix": "1", "price": "0.02"`, `"prefix": "1", "price": "0.03", "channel": "whatsapp"`, `"prefix": "1", "price": "0.0999", "account": "hidden-rival"`,
 	} {
@@ -47,6 +50,11 @@ func twoCustomers(admin client) (forbidden []string) {
 			for _, status := range []event.Status{event.Sent, event.Delivered, event.Failed} {
 				sample := apptest.Message(seed+string(status), seed+string(status), status)
 				sample.Account, sample.From, sample.To, sample.Amount = owner, parties[0], parties[1], nil
+				if status == event.Delivered {
+					reserved := app.Platform().Reserve(owner, "ref-"+owner.String()+provider.HexID(seed), `"to": "`+string(parties[1])+`"`)
+					app.Platform().Link(reserved.ID, from.Name(), "hidden-link-"+seed)
+					sample.Reservation = reserved.ID
+				}
 				require.Equal(t, event.Accepted, from.Deliver(sample).Outcome, seed)
 			}
 		}
@@ -55,7 +63,8 @@ func twoCustomers(admin client) (forbidden []string) {
 	admin.post("/ledger/"+admin.get("/ledger?account=acme&kind=debit").text("data.0.id")+"/refund", `{"reason": "hidden"}`, key, "a").is(201)
 	stored, err := postgres.Select[string](t.Context(), app.DB, `
 		SELECT unnest(ARRAY[provider_event_id, subject_id]) FROM events
-		UNION SELECT unnest(ARRAY[id, thread, event, coalesce(entry, id)]) FROM messages WHERE account <> 'acme' UNION SELECT id FROM entries WHERE account <> 'acme'`)
+		UNION SELECT unnest(ARRAY[id, thread, event, coalesce(entry, id)]) FROM messages WHERE account <> 'acme' UNION SELECT id FROM entries WHERE account <> 'acme'
+		UNION SELECT id FROM reservations WHERE account <> 'acme'`)
 	require.NoError(t, err)
 	return append(forbidden, stored...)
 }
@@ -76,12 +85,14 @@ func TestNoCustomerRouteTellsOfAnotherAccountOrOfAProvider(t *testing.T) {
 	idsOf := func(owner string) map[string]string {
 		message := admin.get("/inbox?status=delivered&account=" + owner)
 		return map[string]string{
-			"accounts": owner, "inbox": message.text("data.0.id"), "threads": message.text("data.0.thread"), "ledger": admin.get("/ledger?account=" + owner).text("data.0.id"),
+			"reservations": message.text("data.0.reservation"),
+			"accounts":     owner, "inbox": message.text("data.0.id"), "threads": message.text("data.0.thread"), "ledger": admin.get("/ledger?account=" + owner).text("data.0.id"),
 		}
 	}
 	own, rivals := idsOf("acme"), idsOf("hidden-rival")
 	probes := map[string][]string{
 		"account": {"hidden-rival", "HIDDEN-RIVAL"}, "thread": {rivals["threads"]}, "number": {"%2B12025550177", "%2B447700900777"}, "q": {"7700900777"},
+		"reference":  {admin.get("/reservations/" + rivals["reservations"]).text("reference")},
 		"message_id": {rivals["inbox"], admin.get("/inbox/" + own["inbox"]).text("message_id")},
 		"event":      {admin.get("/inbox/" + rivals["inbox"]).text("event"), admin.get("/inbox/" + own["inbox"]).text("events.0.provider_event_id")},
 	}

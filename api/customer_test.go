@@ -32,7 +32,7 @@ func TestCustomerSeesOneAccountWhiteLabelled(t *testing.T) {
 	admin.app.Exec(`UPDATE messages SET error_code = 'hidden', attachments = '[{"url": "https://hidden.example", "media_id": "hidden", "content_type": "image/png"}]'`)
 	mine := admin.get("/events/" + own)
 	admin.post("/ledger/"+mine.text("entry.id")+"/refund", `{"reason": "hidden note"}`, key, "a").is(201)
-	admin.call("PATCH", "/accounts/acme", `{"name": "hidden nickname"}`).is(200)
+	admin.call("PATCH", "/accounts/acme", `{"name": "hidden nickname", "suspended": true, "reason": "hidden suspicion"}`).is(200)
 
 	c := admin.as(auth.Customer, "acme")
 	clean := func(got reply) reply {
@@ -40,12 +40,15 @@ func TestCustomerSeesOneAccountWhiteLabelled(t *testing.T) {
 		assert.NotContains(t, got.body, hidden, got.asked)
 		return got
 	}
-	clean(c.get("/accounts/acme")).has("balance", "4.9925", "@keys", []string{"id", "currency", "balance", "overdrawn", "low_balance"})
+	clean(c.get("/accounts/acme")).has("balance", "4.9925", "@keys", []string{
+		"id", "currency", "balance", "available", "reserved", "credit_limit", "suspended", "overdrawn", "low_balance",
+	})
 	clean(c.get("/ledger?account=acme")).has("data.#", 4, "data.0.@keys", []string{
 		"id", "account", "kind", "description", "amount", "currency", "balance_after", "event", "message", "linked", "segments", "posted_at", "status",
 	})
 	clean(c.get("/inbox")).has("data.#", 2, "data.0.@keys", []string{
-		"id", "account", "event", "thread", "direction", "channel", "from", "to", "status", "failure_reason", "text", "text_erased", "attachments", "entry", "occurred_at",
+		"id", "account", "event", "thread", "direction", "channel", "from", "to", "status", "failure_reason", "text", "text_erased", "attachments", "entry",
+		"reservation", "reference", "occurred_at",
 	})
 	clean(c.get("/ledger/"+mine.text("entry.id"))).has("status", "undelivered")
 	clean(c.get("/inbox/"+mine.text("message.id"))).has("text", "Hello")

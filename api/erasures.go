@@ -23,6 +23,7 @@ type erasureReply struct {
 	Accounts     []erasure.Share   `json:"accounts"`
 	Messages     int               `json:"messages"`
 	HeldMessages int               `json:"held_messages"`
+	Reservations int               `json:"reservations"`
 	RawRequests  int               `json:"raw_requests"`
 	LogRows      int               `json:"log_rows"`
 	Notes        int               `json:"notes"`
@@ -37,5 +38,5 @@ func erasePerson(c *call, preview bool, body erasureBody) (erasureReply, error) 
 	} else {
 		e, err = erasure.Erase(c.ctx, c.DB, c.actor, request, body.Reason)
 	}
-	return erasureReply{preview, e.Addresses, all(e.Accounts), e.Messages(), e.HeldMessages, e.RawRequests, e.LogRows, e.Notes, e.Uploads}, err
+	return erasureReply{preview, e.Addresses, all(e.Accounts), e.Messages(), e.HeldMessages, e.Reservations, e.RawRequests, e.LogRows, e.Notes, e.Uploads}, err
 }

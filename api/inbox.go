@@ -42,11 +42,13 @@ type messageReply struct {
 	Attachments []event.Attachment `json:"attachments"`
 	Status      event.Status       `json:"status"`
 	// Every status heard, in order of arrival.
-	Statuses      []event.Status `json:"statuses"`
-	ErrorCode     optional       `json:"error_code"`
-	FailureReason optional       `json:"failure_reason"`
-	Billing       inbox.Billing  `json:"billing"`
-	Price         *money.Amount  `json:"price"`
+	Statuses      []event.Status    `json:"statuses"`
+	ErrorCode     optional          `json:"error_code"`
+	FailureReason optional          `json:"failure_reason"`
+	Reservation   ident.Reservation `json:"reservation"`
+	Reference     optional          `json:"reference"`
+	Billing       inbox.Billing     `json:"billing"`
+	Price         *money.Amount     `json:"price"`
 	// What the provider charges us, where it says.
 	Cost         *money.Amount `json:"cost"`
 	CostCurrency optional      `json:"cost_currency"`
@@ -60,6 +62,7 @@ func presentMessage(m inbox.Message) messageReply {
 		Direction: m.Direction, Channel: m.Channel, From: optional(m.From()), To: optional(m.To()), Text: m.Text, TextErased: m.TextErased,
 		Attachments: all(m.Attachments.V),
 		Status:      m.Status, Statuses: all(m.Statuses.V), ErrorCode: optional(m.ErrorCode), FailureReason: optional(m.FailureReason()),
+		Reservation: m.Reservation, Reference: optional(m.Reference),
 		Billing: m.Billing, Price: m.Paid(), Cost: m.Cost, CostCurrency: optional(m.CostCurrency),
 		OccurredAt: instant(m.OccurredAt), FiledAt: instant(m.FiledAt),
 	}

@@ -41,22 +41,12 @@ func (a *API) metrics(known *scrapers) gin.HandlerFunc {
 	}
 }
 
-// checkScraper waits apart from the driver, which outlasts its context when the server goes silent.
 func (a *API) checkScraper(r *http.Request) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), scrapeKeyWithin)
 	defer cancel()
-	checked := make(chan error, 1)
-	go func() {
-		caller, err := a.authenticate(r.WithContext(ctx))
-		if err == nil {
-			err = caller.Require(auth.Read)
-		}
-		checked <- err
-	}()
-	select {
-	case err := <-checked:
+	caller, err := a.authenticate(r.WithContext(ctx))
+	if err != nil {
 		return err
-	case <-ctx.Done():
-		return ctx.Err()
 	}
+	return caller.Require(auth.Read)
 }

@@ -11,7 +11,7 @@ info:
     - An unknown parameter or body field is refused. Replies may gain fields.
 servers: [{url: /}]
 security: [{key: []}]
-tags: [{name: Webhooks}, {name: Accounts}, {name: Ledger}, {name: Payments}, {name: Rates}, {name: Sources}, {name: Events}, {name: Inbox}, {name: Replays}, {name: Assurance}, {name: Imports}, {name: Reconciliation}, {name: Close}, {name: Destinations}, {name: Audit}, {name: Server}]
+tags: [{name: Webhooks}, {name: Accounts}, {name: Ledger}, {name: Payments}, {name: Reservations}, {name: Rates}, {name: Sources}, {name: Events}, {name: Inbox}, {name: Replays}, {name: Assurance}, {name: Imports}, {name: Reconciliation}, {name: Close}, {name: Destinations}, {name: Audit}, {name: Server}]
 
 paths:
   /webhooks/{source}:
@@ -54,7 +54,7 @@ paths:
       x-roles: [support, finance, operator, admin]
       parameters:
         - $ref: "#/components/parameters/q"
-        - {name: view, in: query, schema: {type: string, enum: [overdrawn, low]}}
+        - {name: view, in: query, schema: {type: string, enum: [overdrawn, low, suspended]}}
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
       responses: {"200": {$ref: "#/components/responses/AccountListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
@@ -75,7 +75,7 @@ paths:
       responses: {"200": {$ref: "#/components/responses/AccountOrCustomerAccountReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     patch:
       operationId: editAccount
-      summary: Change an account's name or threshold
+      summary: Change an account's name, threshold or credit limit, or suspend it
       tags: [Accounts]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -778,6 +778,63 @@ paths:
       parameters: [{$ref: "#/components/parameters/id"}]
       requestBody: {$ref: "#/components/requestBodies/Reason"}
       responses: {"200": {$ref: "#/components/responses/EventStoryReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
+  /api/v1/quotes:
+    post:
+      operationId: quote
+      summary: Price a message, and say whether its account may send it
+      description: "It reserves nothing. A refusal is a 200 with its reason."
+      tags: [Reservations]
+      x-roles: [sender, finance, admin]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/QuoteInput"}}}}
+      responses: {"200": {$ref: "#/components/responses/QuoteReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
+  /api/v1/reservations:
+    get:
+      operationId: listReservations
+      summary: List reservations
+      tags: [Reservations]
+      x-roles: [support, finance, operator, admin, customer, sender]
+      parameters:
+        - $ref: "#/components/parameters/accountFilter"
+        - $ref: "#/components/parameters/referenceFilter"
+        - {name: state, in: query, schema: {$ref: "#/components/schemas/ReservationState"}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/ReservationListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
+    post:
+      operationId: reserve
+      summary: Set a message's price aside before sending it
+      description: "The same account, reference and body gives the first reservation as it stands now, with the header Idempotent-Replayed; another body is a 409. A 402 has the reason insufficient_funds or suspended, and a 422 may have no_rate."
+      tags: [Reservations]
+      x-roles: [sender, finance, admin]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/ReservationInput"}}}}
+      responses: {"201": {$ref: "#/components/responses/GrantReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
+  /api/v1/reservations/{id}:
+    get:
+      operationId: getReservation
+      summary: Read a reservation
+      tags: [Reservations]
+      x-roles: [support, finance, operator, admin, customer, sender]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/ReservationReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
+  /api/v1/reservations/{id}/link:
+    post:
+      operationId: linkReservation
+      summary: Say which of a provider's messages a reservation is for
+      description: "After the debit it posts the difference. A message of another account or reservation is a 409."
+      tags: [Reservations]
+      x-roles: [sender, finance, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/LinkInput"}}}}
+      responses: {"200": {$ref: "#/components/responses/ReservationReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
+  /api/v1/reservations/{id}/release:
+    post:
+      operationId: releaseReservation
+      summary: Give an open reservation's money back
+      description: "One that is not open stays as it is."
+      tags: [Reservations]
+      x-roles: [sender, finance, admin]
+      parameters: [{$ref: "#/components/parameters/id"}]
+      responses: {"200": {$ref: "#/components/responses/ReservationReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/inbox:
     get:
       operationId: listMessages
@@ -787,6 +844,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/accountFilter"
         - $ref: "#/components/parameters/message_id"
+        - $ref: "#/components/parameters/referenceFilter"
         - $ref: "#/components/parameters/threadFilter"
         - $ref: "#/components/parameters/numberFilter"
         - $ref: "#/components/parameters/textFilter"
@@ -808,6 +866,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/accountFilter"
         - $ref: "#/components/parameters/message_id"
+        - $ref: "#/components/parameters/referenceFilter"
         - $ref: "#/components/parameters/threadFilter"
         - $ref: "#/components/parameters/numberFilter"
         - $ref: "#/components/parameters/textFilter"
@@ -827,6 +886,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/accountFilter"
         - $ref: "#/components/parameters/message_id"
+        - $ref: "#/components/parameters/referenceFilter"
         - $ref: "#/components/parameters/threadFilter"
         - $ref: "#/components/parameters/numberFilter"
         - $ref: "#/components/parameters/textFilter"
@@ -1606,7 +1666,7 @@ webhooks:
               type: object
               required: [type, timestamp, data]
               properties:
-                type: {type: string, examples: [message.received, message.status, ledger.posted, account.low_balance, account.recovered]}
+                type: {type: string, examples: [message.received, message.status, ledger.posted, account.low_balance, account.recovered, account.exhausted]}
                 timestamp: {$ref: "#/components/schemas/Time"}
                 data: {type: object}
       responses: {2XX: {description: Taken. Any other answer is retried.}}
@@ -1633,6 +1693,7 @@ components:
     from: {name: from, in: query, schema: {type: string}, description: "Inclusive. RFC 3339, or a date or time in UTC."}
     to: {name: to, in: query, schema: {type: string}, description: Exclusive.}
     inboxOrder: {name: order, in: query, schema: {type: string, enum: [filed, occurred], default: filed}, description: "The time by which the newest is first, and which from and to narrow."}
+    referenceFilter: {name: reference, in: query, schema: {type: string}, description: "The platform's own, as its reservation gave it."}
     threadFilter: {name: thread, in: query, schema: {type: string}}
     textFilter: {name: text, in: query, schema: {type: string}}
     billingFilter: {name: billing, in: query, schema: {type: string, enum: [awaiting_terms]}, description: Messages that were delivered and wait for their provider's terms to be priced.}
@@ -1824,6 +1885,18 @@ components:
     OutageListReply:
       description: The outage list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Outage"}}}}}}
+    QuoteReply:
+      description: The price, and whether it may be sent.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Quote"}}}
+    GrantReply:
+      description: The reservation, and how its message carries it.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Grant"}}}
+    ReservationReply:
+      description: The reservation.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Reservation"}}}
+    ReservationListReply:
+      description: A page of reservations.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Reservation"}}}}}}
     PayerReply:
       description: The payer.
       content: {application/json: {schema: {$ref: "#/components/schemas/Payer"}}}
@@ -1941,6 +2014,7 @@ components:
         status: {type: integer}
         detail: {type: string}
         field: {type: string, description: "The parameter, header or body field at fault."}
+        reason: {type: string, description: "Why a reservation was refused: insufficient_funds, suspended or no_rate."}
     StandardEvent:
       type: object
       required: [type, data]
@@ -1948,8 +2022,8 @@ components:
         type:
           type: string
           description: >-
-            message.queued, .sent, .failed, .undelivered, .delivered, .read and .received need message_id, from
-            and to. payment.succeeded needs payment_id, account, amount and currency. Any other type is dropped.
+            message.queued, .sent, .failed, .undelivered, .delivered, .read and .received need message_id, and
+            from and to unless they carry a reservation. payment.succeeded needs payment_id, account, amount and currency. Any other type is dropped.
         timestamp: {type: string, format: date-time}
         data:
           type: object
@@ -1968,6 +2042,7 @@ components:
             cost_currency: {type: string, description: "By default, `currency`."}
             category: {type: string, description: "Picks the rate, such as `marketing`."}
             error_code: {type: string}
+            reservation: {type: string, description: "A reservation's ID. Any other value is ignored."}
     Receipt:
       type: object
       required: [outcome]
@@ -1986,7 +2061,7 @@ components:
     EventState: {type: string, enum: [applied, held, dismissed]}
     Account:
       type: object
-      required: [id, name, currency, balance, overdrawn, low_balance, created_at]
+      required: [id, name, currency, balance, overdrawn, low_balance, created_at, available, reserved, credit_limit, suspended, suspension_reason]
       properties:
         id: {type: string}
         name: {type: string}
@@ -1995,6 +2070,11 @@ components:
         overdrawn: {type: boolean}
         low_balance: {$ref: "#/components/schemas/Amount", description: The threshold under which the balance is low.}
         created_at: {$ref: "#/components/schemas/Time"}
+        available: {$ref: "#/components/schemas/Amount", description: "The balance plus the credit limit, less what is reserved."}
+        reserved: {$ref: "#/components/schemas/Amount"}
+        credit_limit: {$ref: "#/components/schemas/Amount"}
+        suspended: {type: boolean}
+        suspension_reason: {type: [string, "null"]}
     AccountInput:
       type: object
       required: [id, currency]
@@ -2003,20 +2083,28 @@ components:
         name: {type: string}
         currency: {type: string}
         low_balance: {$ref: "#/components/schemas/Numeral"}
+        credit_limit: {$ref: "#/components/schemas/Numeral"}
     CustomerAccount:
       type: object
-      required: [id, currency, balance, overdrawn, low_balance]
+      required: [id, currency, balance, overdrawn, low_balance, available, reserved, credit_limit, suspended]
       properties:
         id: {type: string}
         currency: {type: string}
         balance: {$ref: "#/components/schemas/Amount"}
         overdrawn: {type: boolean}
         low_balance: {$ref: "#/components/schemas/Amount"}
+        available: {$ref: "#/components/schemas/Amount", description: "The balance plus the credit limit, less what is reserved."}
+        reserved: {$ref: "#/components/schemas/Amount"}
+        credit_limit: {$ref: "#/components/schemas/Amount"}
+        suspended: {type: boolean}
     AccountChangesInput:
       type: object
       properties:
         name: {type: string}
         low_balance: {$ref: "#/components/schemas/Numeral"}
+        credit_limit: {$ref: "#/components/schemas/Numeral"}
+        suspended: {type: boolean}
+        reason: {type: string, description: "For the audit log. A suspended account shows it."}
     Number:
       type: object
       required: [address, account, since, created_at]
@@ -2053,6 +2141,70 @@ components:
         account: {type: string}
         since: {type: [string, "null"], format: date-time, description: Null for an owner from the beginning.}
         until: {$ref: "#/components/schemas/Time"}
+    ReservationState: {type: string, enum: [open, settled, released, expired]}
+    QuoteInput:
+      type: object
+      required: [to]
+      properties:
+        account: {type: string, description: "Required, unless the key is for one account."}
+        to: {type: string}
+        from: {type: string}
+        channel: {type: string, default: sms}
+        category: {type: string}
+        text: {type: string}
+        segments: {type: integer, minimum: 1, maximum: 1000, description: "By default the text is counted."}
+    Quote:
+      type: object
+      required: [amount, currency, segments, allowed, reason]
+      properties:
+        amount: {$ref: "#/components/schemas/AmountOrNull", description: "Null where no rate covers the message."}
+        currency: {type: string}
+        segments: {type: integer}
+        allowed: {type: boolean}
+        reason: {type: [string, "null"], description: "insufficient_funds, suspended or no_rate."}
+    ReservationInput:
+      type: object
+      allOf: [{$ref: "#/components/schemas/QuoteInput"}]
+      required: [reference]
+      properties:
+        reference: {type: string, maxLength: 255, description: "The platform's own name for the message. An account takes each once."}
+        expires_in_seconds: {type: integer, default: 900, minimum: 1, maximum: 3024000}
+    Reservation:
+      type: object
+      required: [id, account, reference, state, amount, currency, segments, channel, from, to, message, expires_at, created_at]
+      properties:
+        id: {type: string}
+        account: {type: string}
+        reference: {type: string}
+        state: {$ref: "#/components/schemas/ReservationState"}
+        amount: {$ref: "#/components/schemas/Amount"}
+        currency: {type: string}
+        segments: {type: integer}
+        channel: {type: string}
+        from: {type: [string, "null"]}
+        to: {type: string}
+        message: {type: [string, "null"], description: "Our ID of the message that settled it; until one does, of the first that met it."}
+        expires_at: {$ref: "#/components/schemas/Time"}
+        created_at: {$ref: "#/components/schemas/Time"}
+    Pass:
+      type: object
+      required: [source, field, value]
+      properties:
+        source: {type: string}
+        field: {type: string, description: "The field of that source's provider."}
+        value: {type: string}
+    Grant:
+      type: object
+      allOf: [{$ref: "#/components/schemas/Reservation"}]
+      required: [pass_to_provider]
+      properties:
+        pass_to_provider: {type: array, items: {$ref: "#/components/schemas/Pass"}, description: "What to send with the message, for each source."}
+    LinkInput:
+      type: object
+      required: [source, message_id]
+      properties:
+        source: {type: string}
+        message_id: {type: string, description: "The provider's."}
     Payer:
       type: object
       required: [payer, account, created_at]
@@ -2332,7 +2484,7 @@ components:
         overlap_seconds: {type: integer, description: "How long the other secrets stay valid. Left out, they stay until revoked."}
     Search:
       type: object
-      required: [exact, accounts, numbers, threads, events, deliveries, settled]
+      required: [exact, accounts, numbers, threads, events, deliveries, settled, reservations]
       properties:
         exact: {anyOf: [{$ref: "#/components/schemas/Hit"}, {type: "null"}], description: "The one record that the text names, if it can mean only one."}
         accounts: {type: array, items: {$ref: "#/components/schemas/Account"}}
@@ -2341,6 +2493,7 @@ components:
         events: {type: array, items: {$ref: "#/components/schemas/EventRow"}}
         deliveries: {type: array, items: {$ref: "#/components/schemas/Delivery"}, description: "Those that state the ID but were refused, dropped or in conflict."}
         settled: {type: boolean, description: True if an earlier system settled a message or payment with this ID.}
+        reservations: {type: array, items: {$ref: "#/components/schemas/Reservation"}, description: "Those that have the text as their reference."}
     Stats:
       type: object
       required: [provider, replay, worker, reconciliation]
@@ -2415,7 +2568,7 @@ components:
         account: {type: string}
     Message:
       type: object
-      required: [id, message_id, source, account, thread, event, direction, channel, from, to, text, text_erased, attachments, status, statuses, error_code, billing, price, cost, cost_currency, occurred_at, filed_at, failure_reason]
+      required: [id, message_id, source, account, thread, event, direction, channel, from, to, text, text_erased, attachments, status, statuses, error_code, billing, price, cost, cost_currency, occurred_at, filed_at, failure_reason, reservation, reference]
       properties:
         id: {type: string}
         message_id: {type: string, description: The provider's.}
@@ -2440,9 +2593,11 @@ components:
         occurred_at: {$ref: "#/components/schemas/Time"}
         filed_at: {$ref: "#/components/schemas/Time"}
         failure_reason: {$ref: "#/components/schemas/FailureReason"}
+        reservation: {type: [string, "null"]}
+        reference: {type: [string, "null"], description: "The platform's own, from the reservation."}
     CustomerMessage:
       type: object
-      required: [id, account, event, thread, direction, channel, from, to, status, text, text_erased, attachments, entry, occurred_at]
+      required: [id, account, event, thread, direction, channel, from, to, status, text, text_erased, attachments, entry, occurred_at, reservation, reference]
       properties:
         id: {type: string}
         account: {type: string}
@@ -2459,6 +2614,8 @@ components:
         entry: {type: [string, "null"]}
         occurred_at: {$ref: "#/components/schemas/Time"}
         failure_reason: {$ref: "#/components/schemas/FailureReason"}
+        reservation: {type: [string, "null"]}
+        reference: {type: [string, "null"], description: "The platform's own, from the reservation."}
     MessageStory:
       type: object
       allOf: [{$ref: "#/components/schemas/Message"}, {$ref: "#/components/schemas/Trail"}]
@@ -2474,7 +2631,7 @@ components:
         reason: {type: string, description: "Required unless it is a preview."}
     Erasure:
       type: object
-      required: [preview, addresses, accounts, messages, held_messages, raw_requests, log_rows, notes, uploads]
+      required: [preview, addresses, accounts, messages, held_messages, raw_requests, log_rows, notes, uploads, reservations]
       properties:
         preview: {type: boolean}
         addresses: {type: array, items: {type: string}, description: "With any number or user ID that is known to be the same person's."}
@@ -2485,6 +2642,7 @@ components:
         log_rows: {type: integer, description: "In reconciliations and read-back's findings, and events of another person's message."}
         notes: {type: integer, description: "Reasons and audit rows that quote the number."}
         uploads: {type: integer, description: "Files that wait for a confirmation."}
+        reservations: {type: integer}
     ErasureShare:
       type: object
       required: [account, threads, messages]
@@ -2882,6 +3040,7 @@ components:
         account: {type: string}
         source: {type: string}
         payment: {type: string}
+        reservation: {type: string}
     OwnedNumber:
       type: object
       required: [address, account]

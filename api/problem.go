@@ -19,6 +19,7 @@ type problem struct {
 	Status int    `json:"status"`
 	Detail string `json:"detail"`
 	Field  string `json:"field,omitempty"`
+	Reason string `json:"reason,omitempty"`
 }
 
 var faultStatuses = map[fault.Kind]int{
@@ -28,6 +29,7 @@ var faultStatuses = map[fault.Kind]int{
 	fault.KindGone:      http.StatusGone,
 	fault.KindForbidden: http.StatusForbidden,
 	fault.KindTooLarge:  http.StatusRequestEntityTooLarge,
+	fault.KindUnfunded:  http.StatusPaymentRequired,
 }
 
 // unreadable is a request that could not be parsed at all, so that no field is at fault.
@@ -53,7 +55,7 @@ func (a *API) fail(g *gin.Context, err error) {
 		return
 	}
 	if known := fault.As(err); known != nil {
-		problem{Status: faultStatuses[known.Kind], Detail: known.Error(), Field: known.Field}.write(g)
+		problem{Status: faultStatuses[known.Kind], Detail: known.Error(), Field: known.Field, Reason: known.Reason}.write(g)
 		return
 	}
 	_ = g.Error(err)

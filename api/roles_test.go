@@ -36,6 +36,8 @@ var access = []struct {
 			GET /accounts/:id /accounts/:id/statement /accounts/:id/balances /accounts/:id/spend /ledger /ledger/:id
 			GET /inbox /inbox/:id /threads /threads/:id /numbers /rates`,
 	},
+	{roles: "support finance operator customer sender", api: `GET /reservations /reservations/:id`},
+	{roles: "finance sender", api: `POST /quotes /reservations /reservations/:id/link /reservations/:id/release`},
 	{
 		roles: "finance customer",
 		api:   `GET /ledger.csv /ledger.xlsx /accounts/:id/statement.csv /accounts/:id/statement.xlsx /inbox.csv /inbox.xlsx /rates.csv /rates.xlsx`,
@@ -44,7 +46,7 @@ var access = []struct {
 		roles: "support finance operator",
 		root: `
 			GET / /metrics /password /search /events /events/:id /deliveries /deliveries/:id /deliveries/:id/body /conflicts /held
-			GET /inbox /messages/:id /threads /threads/:id /notifications/:id
+			GET /inbox /messages/:id /threads /threads/:id /notifications/:id /reservations /reservations/:id
 			GET /accounts /accounts/:id /accounts/:id/spend /accounts/:id/statement /numbers /numbers/:address /payers /rates /rates/check
 			GET /payments /payments/:id /ledger /ledger/:id /ledger/totals /incidents /incidents/:id
 			GET /sources /sources/:name /sources/:name/readiness /smoke/:id /smoke/:id/evidence.csv
@@ -69,6 +71,7 @@ var access = []struct {
 			GET /close /close/costs /close/late /close/accounts.csv /close/accounts.xlsx
 			GET /close/journal.csv /close/journal.xlsx /close/totals.csv /close/totals.xlsx /close/late.csv /close/late.xlsx
 			POST /accounts /accounts/:id/edit /accounts/:id/topup /accounts/:id/adjustment /payers /payers/remove
+			POST /accounts/:id/suspend /accounts/:id/resume /reservations/:id/release
 			POST /payments/:id/correct /payments/:id/leave /numbers /numbers/remove /numbers/:address/move /numbers/:address/correct
 			POST /ledger/:id/refund /ledger/refunds /ledger/refunds/:id /rates /rates/:id/change /rates/:id/delete /rates/import /rates/import/:id
 			POST /incidents/check /incidents/:id/refund /incidents/:id/dismiss /sources/:name/incidents/refund /sources/:name/incidents/dismiss
@@ -149,7 +152,7 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 	app, table := apptest.Start(t), admitted(t)
 	app.Account("acme")
 	nobody := client{t: t, app: app}
-	keys := map[auth.Role]string{auth.Customer: "Bearer " + app.Key(auth.Customer, "acme")}
+	keys := map[auth.Role]string{auth.Customer: "Bearer " + app.Key(auth.Customer, "acme"), auth.Sender: "Bearer " + app.Key(auth.Sender)}
 	emails, sessions := map[auth.Role]string{}, map[auth.Role]string{}
 	for _, role := range auth.StaffRoles {
 		keys[role], emails[role] = "Bearer "+app.Key(role), app.User(role)

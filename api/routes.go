@@ -19,10 +19,10 @@ import (
 
 const prefix = "/api/v1"
 
-// staffRoutes lists what a staff key can ask, area by area. A customer's key has a table of its own.
+// staffRoutes lists what a staff or a sender's key can ask, area by area. A customer's key has a table of its own.
 func staffRoutes() []route {
 	return slices.Concat(
-		accountRoutes(), ledgerRoutes(), paymentRoutes(), refundRoutes(), rateRoutes(), sourceRoutes(),
+		accountRoutes(), ledgerRoutes(), paymentRoutes(), refundRoutes(), reservationRoutes(), rateRoutes(), sourceRoutes(),
 		eventRoutes(), deliveryRoutes(), inboxRoutes(), heldRoutes(), replayRoutes(), searchRoutes(),
 		smokeRoutes(), incidentRoutes(), reviewRoutes(), importRoutes(),
 		reconciliationRoutes(), correctionRoutes(), closeRoutes(), destinationRoutes(), erasureRoutes(), auditRoutes(),

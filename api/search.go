@@ -29,6 +29,8 @@ type searchReply struct {
 	Numbers []ownedNumberReply `json:"numbers"`
 	Threads []threadReply      `json:"threads"`
 	Events  []eventRowReply    `json:"events"`
+	// Those that have the text as their reference.
+	Reservations []reservationReply `json:"reservations"`
 	// Those that state the ID but were refused, dropped or in conflict.
 	Deliveries []deliveryReply `json:"deliveries"`
 	// True if an earlier system settled a message or payment with this ID.
@@ -44,6 +46,8 @@ type hitReply struct {
 	Payment  ident.Payment  `json:"payment,omitempty"`
 	Account  ident.Account  `json:"account,omitempty"`
 	Source   ident.Source   `json:"source,omitempty"`
+
+	Reservation ident.Reservation `json:"reservation,omitempty"`
 }
 
 type ownedNumberReply struct {
@@ -54,12 +58,13 @@ type ownedNumberReply struct {
 func find(c *call, text string) (searchReply, error) {
 	found, err := search.Find(c.ctx, c.DB, text)
 	reply := searchReply{
-		Accounts:   each(found.Accounts, presentAccount),
-		Numbers:    each(found.Numbers, func(n search.OwnedNumber) ownedNumberReply { return ownedNumberReply(n) }),
-		Threads:    each(found.Threads.Rows, presentThread),
-		Events:     each(found.Events.Rows, presentEventRow),
-		Deliveries: each(found.Unkeyed, presentDelivery),
-		Settled:    found.Settled,
+		Accounts:     each(found.Accounts, presentAccount),
+		Numbers:      each(found.Numbers, func(n search.OwnedNumber) ownedNumberReply { return ownedNumberReply(n) }),
+		Threads:      each(found.Threads.Rows, presentThread),
+		Events:       each(found.Events.Rows, presentEventRow),
+		Deliveries:   each(found.Unkeyed, presentDelivery),
+		Reservations: each(found.Reservations.Rows, presentReservation),
+		Settled:      found.Settled,
 	}
 	if found.Exact != (search.Hit{}) {
 		reply.Exact = new(hitReply(found.Exact))

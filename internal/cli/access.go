@@ -17,8 +17,8 @@ import (
 
 type createKeyCommand struct {
 	Name    string   `required:"" help:"What the key is for. The audit log shows it."`
-	Role    []string `required:"" help:"One or more of support, finance, operator and admin; or customer."`
-	Account string   `help:"The one account that a customer's key may read."`
+	Role    []string `required:"" help:"One or more of support, finance, operator and admin; or customer; or sender."`
+	Account string   `help:"The one account that a customer's key reads, or that a sender's reserves for."`
 }
 
 func (c createKeyCommand) Run(ctx context.Context, settings Settings) error {

@@ -1,5 +1,5 @@
 // Package search finds whatever a person pastes from a ticket: one of our IDs,
-// a provider's, a phone number however it is typed, or an account.
+// a provider's, a platform's reference, a phone number however it is typed, or an account.
 package search
 
 import (
@@ -13,6 +13,7 @@ import (
 
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/books/reservation"
 	"github.com/hookledger/hookledger/internal/desk/story"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -41,6 +42,8 @@ type Results struct {
 	// Answers is of the threads' last messages.
 	Answers story.Answers
 	Events  query.List[journal.EventRow]
+	// Reservations have the text as their reference.
+	Reservations query.List[reservation.Reservation]
 	// Unkeyed state the text as an ID or a number, but were refused, dropped or in conflict.
 	Unkeyed []journal.Delivery
 	// Settled is set where an earlier system settled a message or payment with this ID.
@@ -57,6 +60,8 @@ type Hit struct {
 	Payment  ident.Payment  `db:"payment"`
 	Account  ident.Account  `db:"account"`
 	Source   ident.Source   `db:"source"`
+
+	Reservation ident.Reservation `db:"reservation"`
 }
 
 // OwnedNumber is one of our addresses.
@@ -67,7 +72,16 @@ type OwnedNumber struct {
 
 // Empty reports that nothing was found.
 func (r Results) Empty() bool {
-	return r.Exact == Hit{} && !r.Settled && len(r.Accounts)+len(r.Numbers)+len(r.Former)+len(r.Threads.Rows)+len(r.Events.Rows)+len(r.Unkeyed) == 0
+	return r.Exact == Hit{} && r.besideReservations()+len(r.Reservations.Rows)+len(r.Unkeyed) == 0
+}
+
+// besideReservations counts the other records that were found.
+func (r Results) besideReservations() int {
+	count := len(r.Accounts) + len(r.Numbers) + len(r.Former) + len(r.Threads.Rows) + len(r.Events.Rows)
+	if r.Settled {
+		count++
+	}
+	return count
 }
 
 // Find searches for text, which must be fit for SQL as query.Reader returns it.
@@ -118,7 +132,7 @@ func find(ctx context.Context, q postgres.Querier, text string) (r Results, err 
 	if r.Unkeyed, err = journal.Claims(ctx, q, words, Limit); err != nil {
 		return r, err
 	}
-	r.Accounts, err = postgres.Select[account.Account](ctx, q, postgres.SelectFrom[account.Account]("accounts")+`
+	r.Accounts, err = postgres.Select[account.Account](ctx, q, account.Select+`
 		WHERE NOT sandbox AND (id::text COLLATE "default" ILIKE $2 OR name ILIKE $2)
 		ORDER BY id <> $1, lower(name) <> lower($1), id LIMIT $3`, text, postgres.Containing(text), Limit)
 	if err != nil {
@@ -130,7 +144,10 @@ func find(ctx context.Context, q postgres.Querier, text string) (r Results, err 
 	if r.Settled, err = postgres.Get[bool](ctx, q, `SELECT EXISTS (SELECT FROM settled WHERE subject_id = $1)`, text); err != nil {
 		return r, err
 	}
-	if r.Exact = r.only(); r.Exact == (Hit{}) && len(r.Accounts)+len(r.Events.Rows)+len(r.Threads.Rows)+len(r.Numbers)+len(r.Former) == 0 && !r.Settled {
+	if r.Reservations, err = reservation.List(ctx, q, reservation.Filter{Reference: text}, query.First(Limit)); err != nil {
+		return r, err
+	}
+	if r.Exact = r.only(); r.Exact == (Hit{}) && r.besideReservations()+len(r.Reservations.Rows) == 0 {
 		r.Exact, err = postgres.Get[Hit](ctx, q, `
 			SELECT (SELECT name FROM sources WHERE name = $1) AS source, (SELECT min(id) FROM payments WHERE payment_id = $1 AND event IS NULL) AS payment`, text)
 	}
@@ -161,6 +178,7 @@ func ownID(ctx context.Context, q postgres.Querier, id string) (Hit, error) {
 				SELECT min(d.id) FROM requests r JOIN deliveries d ON `+journal.ArrivedIn+` WHERE r.id = $1)) AS delivery,
 			(SELECT id FROM messages WHERE id = $1) AS message,
 			(SELECT id FROM payments WHERE id = $1 AND event IS NULL) AS payment,
+			(SELECT id FROM reservations WHERE id = $1) AS reservation,
 			(SELECT id FROM threads WHERE id = $1) AS thread,
 			(SELECT id FROM entries WHERE id = $1) AS entry`, id)
 }
@@ -172,7 +190,11 @@ func (r Results) only() Hit {
 		return !strings.EqualFold(found.ID.String(), r.Text) && !strings.EqualFold(found.Name, r.Text)
 	})
 	events, threads := r.Events.Rows, r.Threads.Rows
-	switch {
+	switch reserved := r.Reservations.Rows; {
+	case len(reserved) == 1 && r.besideReservations() == 0:
+		return Hit{Reservation: reserved[0].ID}
+	case len(reserved) > 0:
+		return Hit{}
 	case len(accounts) == 1 && len(events) == 0 && !slices.ContainsFunc(r.Unkeyed, r.states):
 		return Hit{Account: accounts[0].ID}
 	case len(accounts)+len(r.Numbers)+len(r.Former) > 0:

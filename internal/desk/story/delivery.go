@@ -72,7 +72,7 @@ func OfDelivery(ctx context.Context, db *sqlx.DB, id ident.Delivery) (told Deliv
 		told.Delivery = delivery
 		var standing journal.Delivery
 		switch {
-		case delivery.Outcome == event.Conflict:
+		case delivery.Outcome == event.Conflict && delivery.Event != "":
 			if standing, err = journal.ReplayableDelivery(ctx, tx, delivery.Event); fault.As(err) != nil {
 				err = nil
 			}

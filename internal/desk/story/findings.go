@@ -218,8 +218,16 @@ func (r Record) changedSince() (found []Finding) {
 	if !now.Equal(first.Amount) {
 		add("Corrected", "Its debit was corrected from %s %s to %s.", first.Currency, first.Amount.Neg(), now.Neg())
 	}
-	if other := r.Message.OtherAmount; other != nil {
+	switch other := r.Message.OtherAmount; {
+	case other == nil:
+	case r.Message.Reservation == "":
 		add("Amount differs", "Another event stated %s, which moved nothing.", other)
+	default:
+		var count string
+		if r.Message.Segments > 0 {
+			count = fmt.Sprintf(", with a segment count of %d,", r.Message.Segments)
+		}
+		add("Amount differs", "It was billed as its reservation quoted. What the provider reported%s comes to %s, which moved nothing.", count, other)
 	}
 	return found
 }

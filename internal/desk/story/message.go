@@ -26,6 +26,8 @@ type Story struct {
 	Trail
 	// Entry is the first of the record's, as the ledger lists it.
 	Entry *ledger.Row
+	// Reserved is set where the message has met a reservation.
+	Reserved *Reserved
 	// Claims state its ID, but were refused or dropped and so are not its deliveries.
 	Claims []journal.Delivery
 }
@@ -42,6 +44,13 @@ func (s *Story) load(ctx context.Context, q postgres.Querier, of subject, events
 			return err
 		}
 		s.Entry = &row
+	}
+	if s.Message != nil && s.Message.Reservation != "" {
+		reserved, err := reservedOf(ctx, q, s.Message.Reservation)
+		if err != nil {
+			return err
+		}
+		s.Reserved = &reserved
 	}
 	if s.Trail, err = trailOf(ctx, q, events, page); err != nil {
 		return err

@@ -72,6 +72,9 @@ func (t *ticket) subject(r Record) {
 	}
 	t.line("Account", "%s", m.Account)
 	t.line("Message", "%s (%s %s)", m.ID, m.Direction, m.Channel)
+	if m.Reference != "" {
+		t.line("Reference", "%s", m.Reference)
+	}
 	t.line("Time", "%s", stamp(m.OccurredAt))
 	if m.From() != "" {
 		t.line("From", "%s", m.From())

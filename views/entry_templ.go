@@ -328,12 +328,12 @@ func debitFacts(debit ledger.Row) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if debit.Corrected.Sign() == 0 {
-			templ_7745c5c3_Err = FactText("Price", debitPricing(debit)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = FactText("Price", pricingWords(debit.Pricing, debit.StillAssumed)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			templ_7745c5c3_Err = FactText("First price", debitPricing(debit)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = FactText("First price", pricingWords(debit.Pricing, debit.StillAssumed)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/books/reservation"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/money"
 )
@@ -30,7 +31,7 @@ func entryKindChoices() []Choice {
 var ledgerViews = map[ledger.View]struct{ name, lede string }{
 	"":                      {"All entries", "Every movement of money, newest first. A message has one debit, however often its events arrive."},
 	ledger.DebitedButFailed: {"Debited but failed", "Debits whose message, or a part of it, failed or was not delivered. A failure moves no money; refund them if you choose."},
-	ledger.AmountDiffers:    {"Stated amount differs", "Debits for which a later event stated another amount. The first price stands."},
+	ledger.AmountDiffers:    {"Stated amount differs", "Debits for which a later event stated another amount, or whose message would cost otherwise than its reservation quoted. The first price stands."},
 	ledger.SegmentsAssumed:  {"Segments assumed", "Debits priced as one segment, because the event gave neither a count nor a text, and nothing has since."},
 	ledger.BelowCost:        {"Below cost", "Debits that took less than their message cost you. Only a cost in the account’s currency is compared."},
 }
@@ -118,6 +119,8 @@ type AccountOverview struct {
 	Entries  query.List[ledger.Row]
 	Numbers  query.List[account.Number]
 	Payers   query.List[account.Payer]
+	// Open is its newest open reservations.
+	Open query.List[reservation.Reservation]
 }
 
 // inPeriod is the account's page, or something under it, for the period on show.

@@ -125,7 +125,8 @@ func Path[ID ~string](base string, id ID, rest ...string) string {
 
 // Paged is the IDs that have a page of their own.
 type Paged interface {
-	ident.Event | ident.Delivery | ident.Message | ident.Thread | ident.Entry | ident.Payment | ident.Account | ident.Source | auth.UserID
+	ident.Event | ident.Delivery | ident.Message | ident.Thread | ident.Entry | ident.Payment | ident.Reservation |
+		ident.Account | ident.Source | auth.UserID
 	Prefix() string
 }
 
@@ -145,6 +146,8 @@ func PathOf[ID Paged](id ID, rest ...string) string {
 		base = "/ledger"
 	case ident.Payment:
 		base = "/payments"
+	case ident.Reservation:
+		base = "/reservations"
 	case ident.Account:
 		base = "/accounts"
 	case ident.Source:

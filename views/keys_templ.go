@@ -73,7 +73,7 @@ func KeysPage(keys []auth.Key) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = Input("account", "Account", Hint("For a customer’s key only.")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Input("account", "Account", Hint("Required for a customer’s key. It keeps a sender’s key to that account.")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

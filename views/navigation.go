@@ -28,7 +28,7 @@ type navLink struct {
 func navigation(a overview.Attention) []navGroup {
 	return []navGroup{
 		{"Support", "bubble", auth.Support, []navLink{
-			{"Inbox", "/inbox", a.AwaitingTerms}, {"Events", "/events", 0}, {"Conflicts", "/conflicts", a.Conflicts},
+			{"Inbox", "/inbox", a.AwaitingTerms}, {"Reservations", "/reservations", 0}, {"Events", "/events", 0}, {"Conflicts", "/conflicts", a.Conflicts},
 		}},
 		{"Money", "book", auth.Finance, []navLink{
 			{"Ledger", "/ledger", 0}, {"Payments", "/payments", a.WorthsDiffer}, {"Incidents", "/incidents", a.OpenIncidents}, {"Volume reviews", "/reviews", a.OpenReviews},

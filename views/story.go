@@ -87,22 +87,22 @@ func OutcomeSummary(counts journal.OutcomeCounts) string {
 	return strings.Join(parts, ", ")
 }
 
-func debitPricing(debit ledger.Row) string {
-	if debit.Rate == nil {
+func pricingWords(how ledger.Pricing, assumed bool) string {
+	if how.Rate == nil {
 		return "The amount that the event stated"
 	}
-	pricing := Plural(debit.Segments, "segment", "segments")
-	if debit.StillAssumed {
+	pricing := Plural(how.Segments, "segment", "segments")
+	if assumed {
 		pricing += " (assumed)"
 	}
-	pricing += " × " + debit.Rate.String()
+	pricing += " × " + how.Rate.String()
 	switch {
-	case debit.RateCountry != "":
-		return pricing + ", the rate for " + rates.CountryName(debit.RateCountry)
-	case debit.RatePrefix == "":
+	case how.RateCountry != "":
+		return pricing + ", the rate for " + rates.CountryName(how.RateCountry)
+	case how.RatePrefix == "":
 		return pricing + ", the rate for any number"
 	}
-	return pricing + ", the rate for +" + debit.RatePrefix
+	return pricing + ", the rate for +" + how.RatePrefix
 }
 
 // attachmentURL is empty unless it leads to a web page: the sender chose it.

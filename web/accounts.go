@@ -12,6 +12,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/books/reservation"
 	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/auth"
@@ -31,6 +32,8 @@ func (c *Console) accountRoutes() []Route {
 		post("/accounts", auth.ManageAccounts, c.createAccount).from("/accounts"),
 		get("/accounts/:id", auth.Read, c.accountPage),
 		post("/accounts/:id/edit", auth.ManageAccounts, c.editAccount).from("/accounts/:id"),
+		post("/accounts/:id/suspend", auth.ManageAccounts, withReason(account.Suspend, "Suspended. Its reservations are refused from now on.")).from("/accounts/:id"),
+		post("/accounts/:id/resume", auth.ManageAccounts, withReason(account.Resume, "Resumed.")).from("/accounts/:id"),
 		get("/accounts/:id/spend", auth.Read, c.accountSpend),
 		get("/accounts/:id/statement", auth.Read, c.accountStatement),
 		get("/accounts/:id/topup", auth.MoveMoney, c.postingPage(ledger.TopUp)),
@@ -51,8 +54,9 @@ func prefilling[Filter any](parse func(*query.Reader) Filter, names ...string) f
 }
 
 func (c *Console) createAccount(r *request) error {
-	created, err := account.Create(r.ctx, c.DB, r.actor,
-		account.Draft{ID: r.field("id"), Name: r.field("name"), Currency: r.field("currency"), LowBalance: r.field("low_balance")})
+	created, err := account.Create(r.ctx, c.DB, r.actor, account.Draft{
+		ID: r.field("id"), Name: r.field("name"), Currency: r.field("currency"), LowBalance: r.field("low_balance"), CreditLimit: r.field("credit_limit"),
+	})
 	if err != nil {
 		return err
 	}
@@ -61,7 +65,7 @@ func (c *Console) createAccount(r *request) error {
 
 func (c *Console) editAccount(r *request) error {
 	edited, err := account.Edit(r.ctx, c.DB, r.actor, ident.Account(r.param("id")),
-		account.Changes{Name: new(r.field("name")), LowBalance: new(r.field("low_balance"))})
+		account.Changes{Name: new(r.field("name")), LowBalance: new(r.field("low_balance")), CreditLimit: new(r.field("credit_limit"))})
 	if err != nil {
 		return err
 	}
@@ -93,6 +97,9 @@ func (c *Console) accountPage(r *request) error {
 		return err
 	}
 	if page.Payers, err = account.ListPayers(r.ctx, c.DB, owned, first); err != nil {
+		return err
+	}
+	if page.Open, err = reservation.List(r.ctx, c.DB, reservation.Filter{Account: owner.ID, State: reservation.Open}, first); err != nil {
 		return err
 	}
 	if page.Entries, err = ledger.List(r.ctx, c.DB, ledger.Filter{Account: owner.ID, Window: window}, first); err != nil {

@@ -25,7 +25,7 @@ func (c *Console) financeRoutes() []Route {
 		post("/ledger/refunds", auth.MoveMoney, c.previewBulkRefund).from("/ledger"),
 		get("/ledger/refunds/:id", auth.MoveMoney, c.bulkRefundPage),
 		post("/ledger/refunds/:id", auth.MoveMoney, withReason(ledger.ConfirmBulkRefund, "The refund is confirmed.")).from("/ledger/refunds/:id"),
-	}, exports("/ledger", auth.Export, c.exportLedger), c.accountRoutes(), c.paymentRoutes(), c.numberRoutes(), c.rateRoutes())
+	}, exports("/ledger", auth.Export, c.exportLedger), c.accountRoutes(), c.paymentRoutes(), c.reservationRoutes(), c.numberRoutes(), c.rateRoutes())
 }
 
 // wholeFilter reads the URL's filter for an action on all of its rows. A page's size and place mean nothing there.

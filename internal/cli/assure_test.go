@@ -23,7 +23,7 @@ func TestSmokeAndVerifyExitByWhatTheyFind(t *testing.T) {
 	app.Source("carrier", "telnyx")
 	env := append(apptest.Env(app.Database.URL), "HOOKLEDGER_PUBLIC_URL="+app.URL)
 	assert.Contains(t, exits(t, 0, env, "smoke", "--source", "carrier"), "carrier is green")
-	assert.Contains(t, exits(t, 0, env, "verify"), "The books are clean. Checked 4 entries and 3 messages.")
+	assert.Contains(t, exits(t, 0, env, "verify"), "The books are clean. Checked 5 entries and 4 messages.")
 	assert.Contains(t, exits(t, 2, env, "smoke", "--source", "carier"), `there is no source "carier"`)
 
 	app.Exec(`DROP INDEX entries_one_debit_per_message`)

@@ -43,6 +43,7 @@ const (
 	StepCopies      StepName = "copies_at_once"
 	StepNewEventID  StepName = "new_event_id"
 	StepInbound     StepName = "inbound_twice"
+	StepReserved    StepName = "reservation"
 	StepStale       StepName = "stale"
 	StepTampered    StepName = "tampered"
 	StepUnknownType StepName = "unknown_type"

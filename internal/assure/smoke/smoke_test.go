@@ -65,12 +65,12 @@ func TestEveryProviderIsGreenAndLeavesCustomersAlone(t *testing.T) {
 		balance      string
 		inapplicable []smoke.StepName
 	}{
-		"standard": {"19.98", nil},
-		"telnyx":   {"19.98", nil},
-		"vonage":   {"19.98", nil},
-		"twilio":   {"19.98", []smoke.StepName{smoke.StepStale}},
-		"whatsapp": {"19.98", []smoke.StepName{smoke.StepStale}},
-		"stripe":   {"30.00", []smoke.StepName{smoke.StepInbound}},
+		"standard": {"19.9575", nil},
+		"telnyx":   {"19.9575", nil},
+		"vonage":   {"19.9575", nil},
+		"twilio":   {"19.9575", []smoke.StepName{smoke.StepStale}},
+		"whatsapp": {"19.9575", []smoke.StepName{smoke.StepStale}},
+		"stripe":   {"30.00", []smoke.StepName{smoke.StepInbound, smoke.StepReserved}},
 	} {
 		green := run(t, app, app.URL, app.Source(string(name), name).Name())
 		require.Equal(t, smoke.Green, green.Result, "%s: %s", name, green.Cause)
@@ -104,7 +104,7 @@ func TestEvidencePutsEachEventBesideItsEntry(t *testing.T) {
 			assert.Equal(t, 1, app.Count(`events JOIN entries USING (message) WHERE events.id = $1 AND entries.id = $2`, row[eventColumn], row[entryColumn]))
 		}
 	}
-	assert.Len(t, deliveriesPerEntry, 4, "three debits, and none")
+	assert.Len(t, deliveriesPerEntry, 5, "four debits, and none")
 	assert.Equal(t, 4, deliveriesPerEntry[rows[1][entryColumn]], "the event, its retry, a new event ID and the replay")
 	assert.Equal(t, 3, deliveriesPerEntry[""], "stale, tampered and unknown")
 }
@@ -119,7 +119,7 @@ func TestRunsAtOnceDoNotDisturbEachOther(t *testing.T) {
 			finished, err := tester(app, app.URL).Run(t.Context(), apptest.Actor, name)
 			assert.NoError(t, err)
 			assert.Equal(t, smoke.Green, finished.Result, finished.Cause)
-			assert.Len(t, finished.Evidence.V, 17)
+			assert.Len(t, finished.Evidence.V, 18)
 		})
 	}
 	runs.Wait()

@@ -31,6 +31,7 @@ var script = []struct {
 	{StepCopies, "Several copies at once", (*trial).copies, false},
 	{StepNewEventID, "A new event ID, the same subject", (*trial).newEventID, false},
 	{StepInbound, "An inbound message twice", (*trial).inbound, false},
+	{StepReserved, "A reservation and its message", (*trial).reserved, false},
 	{StepStale, "A stale signature", (*trial).stale, false},
 	{StepTampered, "A tampered body", (*trial).tampered, false},
 	{StepUnknownType, "An unknown type", (*trial).unknownType, false},

@@ -36,6 +36,7 @@ var guards = []Guard{
 	{"threads_pkey", "one thread per pair of addresses", "threads", []string{"id"}, ""},
 	{"payments_key", "one payment per payment ID", "payments", []string{"payment_id", "namespace"}, ""},
 	{"payments_across_namespaces", "one payment across namespaces", "payments", []string{"payment_id", "account", "amount"}, ""},
+	{"reservations_key", "one reservation per reference", "reservations", []string{"reference", "account"}, ""},
 	{"entries_in_order", "the order of the running balance", "entries", []string{"account", "posted_at"}, ""},
 	{"entries_one_debit_per_message", "one debit per message", "entries", []string{"message"}, "(kind = 'debit'::text)"},
 	{"entries_one_per_payment", "one entry per payment", "entries", []string{"payment"}, "(payment IS NOT NULL)"},
@@ -53,7 +54,7 @@ func MissingGuards(ctx context.Context, q postgres.Querier) ([]Guard, error) {
 		SELECT indrelid::regclass::text AS relation, coalesce(pg_get_expr(indpred, indrelid), '') AS predicate,
 			ARRAY(SELECT pg_get_indexdef(indexrelid, place, true) FROM generate_series(1, indnkeyatts) place) AS columns
 		FROM pg_index
-		WHERE indisunique AND indisvalid AND indisready AND indrelid = ANY ('{events,messages,threads,payments,entries}'::regclass[])
+		WHERE indisunique AND indisvalid AND indisready AND indrelid = ANY ('{events,messages,threads,payments,reservations,entries}'::regclass[])
 		UNION ALL
 		SELECT 'entries', '', '{}' FROM pg_trigger
 		WHERE tgrelid = 'entries'::regclass AND tgfoid = to_regproc('refuse_change') AND tgtype = 58

@@ -11,6 +11,7 @@ const (
 	RuleDebit          Rule = "debit"
 	RuleMessage        Rule = "message"
 	RulePayment        Rule = "payment"
+	RuleReservation    Rule = "reservation"
 	RuleEntry          Rule = "entry"
 	RuleEvent          Rule = "event"
 	RuleKey            Rule = "key"
@@ -65,6 +66,8 @@ var rules = []struct {
 		payments p LEFT JOIN entries e ON e.id = p.entry LEFT JOIN payments whole ON whole.id = p.part_of,
 		LATERAL (SELECT coalesce(whole.story -> 'parts' -> p.payment_id ->> 'amount', p.story ->> 'paid')::numeric AS told) story
 		WHERE p.entry IS NOT NULL`) + ` UNION ALL ` + paymentWorths},
+
+	{RuleReservation, reservedTotals + ` UNION ALL ` + settledReservations + ` UNION ALL ` + reservedMessages},
 
 	{RuleEntry, breaches(`e.id, e.account`, `
 		WHEN e.currency <> a.currency THEN format('It is in %s, and its account is in %s.', e.currency, a.currency)

@@ -107,6 +107,36 @@ func TestEachKindOfDamageIsFound(t *testing.T) {
 	}
 }
 
+func TestDamageToReservationsIsFound(t *testing.T) {
+	t.Parallel()
+	const settled = ` WHERE reference = 'settled'`
+	for says, damage := range map[string]string{
+		"It has a record of 0.5 reserved, and its open reservations add up to 0.01.": `UPDATE reserved_totals SET amount = 0.5`,
+		"It has a record of 0 reserved":                                              `DELETE FROM reserved_totals`,
+		"no message was billed for it":                                               `UPDATE reservations SET state = 'settled' WHERE reference = 'open'; UPDATE reserved_totals SET amount = 0`,
+		"is still marked released":                                                   `UPDATE reservations SET state = 'released'` + settled,
+		"It was debited 0.02, and its reservation":                                   `UPDATE reservations SET segments = 3, amount = 0.03` + settled,
+		"belongs to the account rival":                                               `UPDATE reservations SET account = 'rival'` + settled,
+		"It is in EUR":                                                               `UPDATE reservations SET currency = 'EUR'` + settled,
+		"does not exist":                                                             `DELETE FROM reservations` + settled,
+	} {
+		t.Run(says, func(t *testing.T) {
+			app, hook := trading(t)
+			app.Account("rival")
+			app.Rate(event.Outbound, event.SMS, "", "0.01")
+			platform, sent := app.Platform(), apptest.Message("e6", "m5", event.Sent)
+			platform.Reserve(apptest.Acme, "open")
+			sent.Reservation = platform.Reserve(apptest.Acme, "settled", `"segments": 2`).ID
+			hook.Deliver(sent)
+			require.True(t, runCheck(t, app).Clean())
+			app.Exec(damage)
+			check := runCheck(t, app)
+			assert.Equal(t, []verify.Rule{verify.RuleReservation}, broken(check))
+			assert.Contains(t, fmt.Sprint(check.Findings.V), says)
+		})
+	}
+}
+
 func TestSoundBooksAreCleanWhileTrafficFlows(t *testing.T) {
 	app, hook := trading(t)
 	var traffic sync.WaitGroup

@@ -11,6 +11,8 @@ import (
 
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/books/reservation"
+	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
 	"github.com/hookledger/hookledger/internal/intake/sender"
@@ -33,6 +35,7 @@ const (
 	// Every number here is in a range that is set aside for fiction.
 	bakeryNumber = "+13035550110"
 	clinicNumber = "+13035550120"
+	sharedNumber = "+13035550130"
 )
 
 // Run does nothing on a database that has had the demo. Requests are signed
@@ -59,6 +62,13 @@ func Run(ctx context.Context, db *sqlx.DB, box *secret.Box, publicURL, localURL 
 	}
 	if err := openAccount(ctx, db, clinic, "Demo clinic", clinicNumber); err != nil {
 		return err
+	}
+	script.reserve = func(reference string, draft reservation.Draft) (reservation.Reservation, error) {
+		ask, err := draft.ForReservation(reference, nil)
+		if err != nil {
+			return reservation.Reservation{}, err
+		}
+		return intake.ReserveAlone(ctx, db, ask)
 	}
 	return script.play()
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/hookledger/hookledger/internal/books/reservation"
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/sender"
 	"github.com/hookledger/hookledger/internal/value/address"
@@ -16,6 +17,7 @@ import (
 type script struct {
 	senders map[provider.Name]sender.Sender
 	post    func(provider.Request) (sender.Reply, error)
+	reserve func(reference string, draft reservation.Draft) (reservation.Reservation, error)
 	err     error
 }
 
@@ -24,6 +26,7 @@ func (s *script) play() error {
 	s.send("standard", topUp("demo-pay-2", clinic, "20"))
 	s.carriers()
 	s.conversations()
+	s.reservations()
 	s.troubles()
 
 	ticket := message(TicketEventID, "demo-m-ticket", event.Sent, bakeryNumber, "+12025550142", "Your order is ready for collection.")
@@ -60,6 +63,24 @@ func (s *script) conversations() {
 		s.send("standard", message(id, id, event.Received, person, bakeryNumber, text))
 		s.send("standard", message(id+"-resent", id, event.Received, person, bakeryNumber, text))
 		s.send("standard", message(id+"-reply", id+"-reply", event.Delivered, bakeryNumber, person, "Yes, we are open until six."))
+	}
+}
+
+// reservations asks before sending from a number that customers share. One message goes out, one fails, and one is yet to be sent.
+func (s *script) reservations() {
+	const offer = "Our summer menu starts on Monday: rye with walnuts, apricot tarts and cold coffee. " +
+		"Show this message at the counter before Friday, and your second loaf is on us. Reply STOP to opt out."
+	for n, status := range []event.Status{event.Delivered, event.Failed, ""} {
+		id, to := fmt.Sprintf("demo-offer-%d", n+1), fmt.Sprintf("+120255501%02d", 60+n)
+		var granted reservation.Reservation
+		if s.err == nil {
+			granted, s.err = s.reserve(id, reservation.Draft{Account: bakery, To: to, Text: offer})
+		}
+		if status != "" {
+			sample := message(id, id, status, sharedNumber, address.Address(to), "")
+			sample.Reservation = granted.ID
+			s.send("twilio", sample)
+		}
 	}
 }
 

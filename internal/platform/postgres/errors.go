@@ -40,7 +40,7 @@ func Unavailable(err error) bool {
 		return true
 	}
 	return slices.ContainsFunc(
-		[]error{ErrUnclearCommit, driver.ErrBadConn, sql.ErrConnDone, io.EOF, io.ErrUnexpectedEOF, context.DeadlineExceeded},
+		[]error{errNotBegun, ErrUnclearCommit, driver.ErrBadConn, sql.ErrConnDone, io.EOF, io.ErrUnexpectedEOF, context.DeadlineExceeded},
 		func(target error) bool { return errors.Is(err, target) })
 }
 

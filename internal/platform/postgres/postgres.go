@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 
 	"github.com/jmoiron/sqlx"
 
@@ -53,6 +54,9 @@ func InSnapshot(ctx context.Context, db *sqlx.DB, doing string, work func(tx *Tx
 // ErrUnclearCommit wraps the error of a COMMIT that may or may not have taken effect.
 var ErrUnclearCommit = errors.New("the commit was not confirmed")
 
+// errNotBegun can be no statement's fault. A standby refuses with the code of any unsupported feature.
+var errNotBegun = errors.New("no transaction could begin")
+
 func run(ctx context.Context, db *sqlx.DB, options *sql.TxOptions, prepared *Prepared, work func(tx *Tx) error) error {
 	conn, err := db.Connx(ctx)
 	if err != nil {
@@ -62,7 +66,7 @@ func run(ctx context.Context, db *sqlx.DB, options *sql.TxOptions, prepared *Pre
 	// A cancelled COMMIT can succeed without its standby, so only statements get the caller's context.
 	tx, err := conn.BeginTxx(context.WithoutCancel(ctx), options)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w: %w", errNotBegun, err)
 	}
 	defer tx.Rollback() //nolint:errcheck // After a commit it does nothing, and before one the first error matters.
 	open := &Tx{Tx: tx, prepared: prepared}

@@ -16,6 +16,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/books/outbox"
 	"github.com/hookledger/hookledger/internal/books/reservation"
+	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
 	"github.com/hookledger/hookledger/internal/ops/destination"
@@ -266,4 +267,28 @@ func TestAGrantWhoseCommitIsUnconfirmedIsMadeOnce(t *testing.T) {
 	<-cut
 	require.Equal(t, 1, r.Count("reservations WHERE id = $1", granted.ID))
 	require.Equal(t, "balance 1.00, reserved 0.01, available 0.99", r.Funds(acme))
+}
+
+func TestPlansMadeOnAnEmptyTableReadNoOtherReservations(t *testing.T) {
+	t.Parallel()
+	db, err := intake.Pool.Open(pgtest.URL(t))
+	require.NoError(t, err)
+	defer db.Close()
+	require.NoError(t, postgres.NewPrepared(db).InTx(t.Context(), func(tx *postgres.Tx) error {
+		load := func() reservation.Standing {
+			found, err := reservation.Load(t.Context(), tx, []ident.Reservation{"rsv_7"}, []reservation.Key{{Account: acme, Reference: "8"}, {Account: acme, Reference: "new"}})
+			require.NoError(t, err)
+			return found
+		}
+		load()
+		// Half expired before their total was written, and half are open.
+		tx.MustExec(`
+			INSERT INTO reserved_totals VALUES ('acme', 1000, now());
+			INSERT INTO reservations SELECT 'rsv_' || n, 'acme', n, '', '', 'sms', '', '', false, 1, 'USD', 1, false, 1, '', '', 'open', NULL, '', NULL, NULL,
+				now() + (n % 2 - 0.5) * interval '1 day', now() FROM generate_series(1, 2000) n`)
+		require.Len(t, load().Reservations, 2)
+		read, err := postgres.Get[int](t.Context(), tx, `SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'reservations'`)
+		require.Less(t, read, 10)
+		return err
+	}))
 }

@@ -28,10 +28,11 @@ type Standing struct {
 	Totals       []*Total       `json:"totals"`
 }
 
+// A range of rows can be read from the key's index alone. With two equalities, a plan made on an empty table walks the account's.
 var readStanding = `
 	WITH asked AS (SELECT unnest($2::text[]) AS account, unnest($3::text[]) AS reference),
 	found AS (` + selectReservations + `WHERE id = ANY ($1::text[] || ARRAY(
-		SELECT (SELECT id::text FROM reservations WHERE reference = asked.reference AND account = asked.account) FROM asked)))
+		SELECT (SELECT id::text FROM reservations WHERE (reference, account) BETWEEN (asked.reference, asked.account) AND (asked.reference, asked.account)) FROM asked)))
 	SELECT json_build_object('reservations', (SELECT json_agg(found) FROM found), 'totals', (
 		SELECT json_agg(total) FROM (
 			SELECT account, amount, as_of FROM (SELECT account FROM found UNION SELECT account FROM asked) owners, reserved_now(account)) total))`

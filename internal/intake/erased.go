@@ -5,26 +5,41 @@ import (
 
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/value/address"
 )
 
 // forgetErased takes the person out of each arrival about an erased message, before anything is decided or stored.
 // It changes the caller's facts, so that a log's rows lose them too.
 func (s storedKeys) forgetErased(arrivals []*arrival) {
+	for _, r := range s.Reserved.Reservations {
+		if !r.Outside.Erased() {
+			continue
+		}
+		// Such an event would be filed under the stand-in, where no erasure could find it.
+		for _, a := range arrivals {
+			if a.Facts != nil && a.Facts.Message != nil && a.Facts.Message.Reservation == r.ID && a.Facts.Message.To == "" {
+				a.forget(r.Outside)
+			}
+		}
+	}
 	for _, ruling := range s.Rulings {
 		if ruling.ErasedAs == "" {
 			continue
 		}
 		for _, a := range arrivals {
-			if a.Facts == nil || a.Facts.Message == nil || !s.erases(ruling, a) {
-				continue
-			}
-			stated := a.Facts.Message
-			a.Delivery.ProviderEventID, a.Delivery.SubjectID = stated.Veil(a.Delivery.ProviderEventID), stated.Veil(stated.ID)
-			stated.Erase(ruling.ErasedAs)
-			if a.request != nil {
-				a.request.Withheld = true
+			if a.Facts != nil && a.Facts.Message != nil && s.erases(ruling, a) {
+				a.forget(ruling.ErasedAs)
 			}
 		}
+	}
+}
+
+func (a *arrival) forget(standIn address.Address) {
+	stated := a.Facts.Message
+	a.Delivery.ProviderEventID, a.Delivery.SubjectID = stated.Veil(a.Delivery.ProviderEventID), stated.Veil(stated.ID)
+	stated.Erase(standIn)
+	if a.request != nil {
+		a.request.Withheld = true
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/sender"
+	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/ops/destination"
 	"github.com/hookledger/hookledger/internal/ops/erasure"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -148,4 +149,33 @@ func TestAReplyThatIsOnItsWayBringsNothingBack(t *testing.T) {
 	close(erased)
 	w.settle()
 	require.Empty(t, w.tablesWith(ada))
+}
+
+func TestWhatOnlyAReservationTiesToThePersonIsErasedToo(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.TopUp(apptest.Acme, "1")
+	w.Account("rival")
+	reserve := func(id string) provider.Sample {
+		sample := ada.sample(id, event.Delivered)
+		sample.Reservation, sample.To = w.platform.Reserve(apptest.Acme, id, fmt.Sprintf(`"to": %q`, ada.number)).ID, ""
+		return sample
+	}
+	contested, held, late, linked := reserve("contested"), reserve("held"), reserve("late"), reserve("linked")
+	contested.Account = "rival"
+	require.Equal(t, event.Conflict, w.main.Deliver(contested).Outcome)
+	w.platform.Link(linked.Reservation, "main", linked.SubjectID)
+	require.NoError(t, source.Pause(t.Context(), w.DB, apptest.Actor, "main", "upkeep"))
+	require.Equal(t, event.Held, w.main.Deliver(held).Outcome)
+
+	erased, err := erasure.Erase(t.Context(), w.DB, apptest.Actor, erasure.Request{Address: string(ada.number)}, "asked")
+	require.NoError(t, err)
+	require.Equal(t, []int{4, 2}, []int{erased.Reservations, erased.RawRequests})
+	require.NoError(t, source.Resume(t.Context(), w.DB, apptest.Actor, "main", "done"))
+	w.main.Deliver(late)
+	w.main.Deliver(ada.sample("linked", event.Sent))
+	w.AwaitCount(3, "entries WHERE amount = -0.04")
+	w.settle()
+	require.Empty(t, w.tablesWith(ada))
+	w.RequireVerified()
 }

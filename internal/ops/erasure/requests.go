@@ -17,12 +17,18 @@ import (
 // linkedRequests are those of the person's events, which go with them.
 var linkedRequests = `
 	SELECT request FROM deliveries WHERE request IS NOT NULL AND event IN (
-		SELECT e.id FROM ((` + filedKeys + `) UNION ALL (` + unappliedKeys + `)) k, ` + eventsOfKey + `)`
+		SELECT e.id FROM ((` + filedKeys + `) UNION ALL (` + unappliedKeys + `)
+			UNION ALL SELECT message_id, namespace, outside, message, account FROM (` + reservedKeys + `) reserved) k, ` + eventsOfKey + `)`
 
 func (p person) countRequests(ctx context.Context, db *sqlx.DB, extent *Extent) (err error) {
 	if extent.loose, err = p.looseRequests(ctx, db); err != nil {
 		return err
 	}
+	contested, err := postgres.Select[ident.Request](ctx, db, contestedRequests, p.args()...)
+	if err != nil {
+		return err
+	}
+	extent.loose = slices.Compact(slices.Sorted(slices.Values(append(extent.loose, contested...))))
 	linked, err := postgres.Get[int](ctx, db, `SELECT count(*) FROM requests WHERE id IN (`+linkedRequests+`)`, p.args()...)
 	extent.RawRequests = linked + len(extent.loose)
 	return err

@@ -15,6 +15,21 @@ import (
 
 const reservationsOfPerson = ` reservations WHERE outside_address = ANY ($1) AND account = coalesce($2, account) `
 
+// reservedKeys are the messages that only a reservation shows to be the person's: linked and not heard of yet, or held with no recipient.
+const reservedKeys = `
+	SELECT message_id, namespace, outside_address::text AS outside, NULL::id AS message, account, r.id AS reservation
+	FROM (SELECT id, account, outside_address FROM` + reservationsOfPerson + `) r JOIN (
+		SELECT reservation, message_id, namespace FROM reservation_links
+		UNION SELECT facts -> 'message' ->> 'reservation', subject_id, namespace FROM events WHERE state <> 'applied' AND ` + statedOutside + ` IS NULL
+	) k ON k.reservation = r.id
+	WHERE NOT EXISTS (SELECT FROM messages WHERE message_id = k.message_id AND namespace = k.namespace)
+		AND NOT EXISTS (SELECT FROM events WHERE subject_id = k.message_id AND namespace = k.namespace AND ` + statedOutside + ` <> ALL ($1))`
+
+// contestedRequests named another account than the person's reservation, and so made no event.
+const contestedRequests = `
+	SELECT request FROM deliveries WHERE outcome = 'conflict' AND event IS NULL AND request IS NOT NULL AND source = ANY (ARRAY(SELECT name FROM sources))
+		AND substring(detail FROM 'rsv_\w+') IN (SELECT id FROM` + reservationsOfPerson + `)`
+
 func (p person) countReservations(ctx context.Context, db *sqlx.DB, extent *Extent) (err error) {
 	extent.Reservations, err = postgres.Get[int](ctx, db, `SELECT count(*) FROM`+reservationsOfPerson, p.args()...)
 	return err
@@ -45,17 +60,19 @@ func (p person) eraseReservations(ctx context.Context, db *sqlx.DB, _ Extent) er
 
 // eraseReserved replaces a reference that holds the number whole, as it must stay unique.
 func (p person) eraseReserved(ctx context.Context, tx *postgres.Tx, ids []ident.Reservation) error {
+	keys, err := postgres.Select[messageKey](ctx, tx,
+		`SELECT DISTINCT message_id, namespace, outside, message, account FROM (`+reservedKeys+`) k WHERE reservation = ANY ($3)`, p.args(postgres.Array(ids))...)
+	if err == nil && len(keys) > 0 {
+		err = p.eraseStep(ctx, tx, keys)
+	}
+	if err != nil {
+		return err
+	}
 	const never = `$.`
-	if _, err := tx.ExecContext(ctx, `
+	_, err = tx.ExecContext(ctx, `
 		UPDATE reservations SET outside_address = $2::json ->> outside_address, text = '', text_erased = true,
 			reference = CASE WHEN reference::text COLLATE "default" ~ $3 THEN '`+redaction+` ' || id ELSE reference END
 		WHERE id = ANY ($1) AND $2::json ->> outside_address IS NOT NULL`,
-		postgres.Array(ids), postgres.JSON[map[address.Address]address.Address]{V: p.standIns}, cmp.Or(p.spellings(), never)); err != nil {
-		return err
-	}
-	// The key of a filed message is veiled with that message.
-	_, err := tx.ExecContext(ctx, `
-		DELETE FROM reservation_links l WHERE reservation = ANY ($1) AND message_id::text COLLATE "default" ~ $2
-			AND NOT EXISTS (SELECT FROM events WHERE subject_id = l.message_id)`, postgres.Array(ids), cmp.Or(p.spellings(), never))
+		postgres.Array(ids), postgres.JSON[map[address.Address]address.Address]{V: p.standIns}, cmp.Or(p.spellings(), never))
 	return err
 }

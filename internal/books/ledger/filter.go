@@ -16,7 +16,7 @@ type View string
 const (
 	// DebitedButFailed is debits whose message was reported as failed or undelivered, in whole or in part.
 	DebitedButFailed View = "debited_but_failed"
-	// AmountDiffers is debits whose message had another amount stated by a later event.
+	// AmountDiffers is debits whose message had another amount stated by a later event, until a correction has brought them to it.
 	AmountDiffers View = "amount_differs"
 	// SegmentsAssumed is debits priced as one segment for want of a count or a text, until one of those confirms or corrects them.
 	SegmentsAssumed View = "segments_assumed"
@@ -30,6 +30,9 @@ const (
 	// One part of a long SMS can fail while another arrives. WhatsApp reports both for a person's two devices, and that message did arrive.
 	failedInPart = `m.status IN ('delivered', 'read') AND m.channel <> 'whatsapp' AND m.statuses::text ~ 'failed|undelivered'`
 )
+
+// stillDiffers is a condition on "entries e".
+const stillDiffers = `(SELECT m.other_amount + debit.amount + corrected <> 0 FROM entries debit, messages m, standing(e.id) WHERE debit.id = e.id AND m.id = e.message)`
 
 // StillAssumed is a condition on "entries e". A log's other count leaves it true until finance has corrected by that.
 const StillAssumed = `(e.segments_assumed AND e.kind = 'debit' AND EXISTS (
@@ -140,6 +143,7 @@ func (f Filter) Where() *postgres.Where {
 	where.AndIf(f.View != "" || f.Refunded != nil || f.Reconciliation != "", "e.kind = 'debit'")
 	where.AndIf(f.View == DebitedButFailed, "e.message IN (SELECT id FROM messages m WHERE status = ANY (?) OR "+failedInPart+")", postgres.Array(event.Failures))
 	where.AndIf(f.View == AmountDiffers, "e.message IN (SELECT id FROM messages m WHERE "+hasOtherAmount+")")
+	where.AndIf(f.View == AmountDiffers, stillDiffers)
 	where.AndIf(f.View == SegmentsAssumed, StillAssumed)
 	where.AndIf(f.View == BelowCost, "(SELECT "+CostSQL+" + e.amount + corrected FROM messages m, standing(e.id) WHERE m.id = e.message) > 0")
 	if f.Refunded != nil {

@@ -43,7 +43,9 @@ func (f Filter) divide() (rest *postgres.Where, parts []string) {
 		return rest, append(parts, debitsOf(failedInPart))
 	case view == AmountDiffers:
 		f.View = ""
-		return f.Where(), []string{debitsOf(hasOtherAmount)}
+		rest = f.Where()
+		rest.And(stillDiffers)
+		return rest, []string{debitsOf(hasOtherAmount)}
 	case status != "" && status != event.Sent && status != event.Delivered:
 		f.Status = ""
 		rest = f.Where()

@@ -219,9 +219,11 @@ func (r Record) changedSince() (found []Finding) {
 		add("Corrected", "Its debit was corrected from %s %s to %s.", first.Currency, first.Amount.Neg(), now.Neg())
 	}
 	switch other := r.Message.OtherAmount; {
-	case other == nil:
+	case other == nil, other.Equal(now.Neg()):
 	case r.Message.Reservation == "":
 		add("Amount differs", "Another event stated %s, which moved nothing.", other)
+	case other.Sign() == 0:
+		add("Amount differs", "It was billed as its reservation quoted. It went otherwise, in a way that the rate card has no price for.")
 	default:
 		var count string
 		if r.Message.Segments > 0 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -46,6 +47,7 @@ func walkReservations(admin client) {
 	platform.post("/reservations", asking("order-2", `"to": "+447700900123"`)).is(422).has("reason", "no_rate")
 	admin.call("PATCH", "/accounts/acme", `{"suspended": true, "reason": "fraud check"}`).is(200).
 		has("suspended", true, "suspension_reason", "fraud check", "reserved", "0.01", "available", "0.01", "balance", "0.00")
+	admin.call("PATCH", "/accounts/acme", `{"suspended": true, "reason": "fraud"}`).has("suspension_reason", "fraud")
 	platform.post("/reservations", asking("order-2")).is(402).has("reason", "suspended")
 	admin.get("/accounts?view=suspended").has("data.#.reserved", []string{"0.01"})
 	admin.get("/reservations").has("data.#.id", []string{id})
@@ -144,4 +146,30 @@ func TestAWebhookThatNamesAnotherAccountThanItsReservationIsAConflictToReview(t 
 	hooks.Deliver(sent)
 	admin.get("/conflicts?state=reviewed").has("data.#", 2)
 	assert.Zero(t, admin.app.Count("entries"))
+}
+
+func TestFinanceBillsAMessageAsItWentAndThatStands(t *testing.T) {
+	t.Parallel()
+	admin := start(t)
+	hooks := admin.app.Source("hooks", "standard")
+	admin.app.Rate(event.Outbound, event.SMS, "", "0.01")
+	admin.app.Account("acme")
+	admin.app.TopUp("acme", "1")
+	sent := apptest.Message("e1", "m1", event.Sent)
+	sent.Amount, sent.Currency, sent.Segments = nil, "", 3
+	sent.Reservation = ident.Reservation(admin.post("/reservations", asking("a")).is(201).text("id"))
+	page := "/events/" + hooks.Deliver(sent).Event.String()
+	admin.get("/ledger?view=amount_differs").has("data.#.other_amount", []string{"0.03"})
+	assert.Contains(t, admin.get(page).body, "which moved nothing")
+
+	path := "/corrections/" + admin.post("/corrections?view=amount_differs", "").is(201).text("id")
+	admin.await(path, "stage", "previewed")
+	admin.post(path+"/confirm", why).is(200)
+	admin.await(path, "stage", "done")
+	sent.EventID, sent.Type, sent.OccurredAt = "e2", "message.delivered", time.Now().Add(-time.Minute)
+	hooks.Deliver(sent)
+	admin.get("/accounts/acme").has("balance", "0.97")
+	admin.get("/ledger?view=amount_differs").has("data.#", 0)
+	assert.NotContains(t, admin.get(page).body, "which moved nothing")
+	admin.app.RequireVerified()
 }

@@ -73,26 +73,36 @@ func toReserve(ask reservation.Ask) *arrival {
 }
 
 // Link says which of a source's messages a reservation is for. A caller with an account reaches only that one's reservations.
-func (in *Intake) Link(ctx context.Context, by auth.Caller, id ident.Reservation, name ident.Source, messageID string) (none reservation.Reservation, err error) {
+func (in *Intake) Link(ctx context.Context, by auth.Caller, id ident.Reservation, name ident.Source, messageID string) (linked reservation.Reservation, err error) {
 	messageID = strings.TrimSpace(messageID)
 	if err := cmp.Or(text.CheckID("source", name.String()), text.CheckID("message_id", messageID)); err != nil {
-		return none, err
+		return linked, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, answerWithin)
 	defer cancel()
 	from, err := in.sources.get(ctx, name)
 	switch {
 	case fault.Is(err, fault.KindNotFound):
-		return none, fault.Invalid("source", "%v", err)
+		return linked, fault.Invalid("source", "%v", err)
 	case err != nil:
-		return none, err
+		return linked, err
 	case !from.Format().Traits().Messages:
-		return none, fault.Invalid("source", "%s carries payments, and no messages", name)
+		return linked, fault.Invalid("source", "%s carries payments, and no messages", name)
 	}
-	a := newArrival(name, from.Namespace, event.OriginWorker, now())
-	a.Delivery.SubjectID, a.NewEntry = messageID, ident.New[ident.Entry]()
-	a.Order = &rules.Order{Reservation: id, Links: true, Actor: by.Actor, Within: by.Account}
-	return in.order(a)
+	// The recipients of a group's message have a key each. Those that are filed come first, as any of them may refuse the link.
+	members, err := postgres.Select[string](ctx, in.config.General, `
+		SELECT message_id FROM messages m WHERE message_id > $1 || ':' AND message_id < $1 || ';' AND namespace = $2
+			AND (SELECT facts -> 'message' ->> 'alias' FROM events WHERE id = m.event) = $1`, messageID, from.Namespace)
+	for _, key := range append(members, messageID) {
+		if err != nil {
+			break
+		}
+		a := newArrival(name, from.Namespace, event.OriginWorker, now())
+		a.Delivery.SubjectID, a.NewEntry = key, ident.New[ident.Entry]()
+		a.Order = &rules.Order{Reservation: id, Links: true, InGroup: key != messageID, Actor: by.Actor, Within: by.Account}
+		linked, err = in.order(a)
+	}
+	return linked, err
 }
 
 // Release gives an open reservation's money back. Any other stays as it is.

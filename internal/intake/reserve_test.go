@@ -17,6 +17,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/outbox"
 	"github.com/hookledger/hookledger/internal/books/reservation"
 	"github.com/hookledger/hookledger/internal/intake"
+	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
 	"github.com/hookledger/hookledger/internal/ops/destination"
@@ -72,7 +73,8 @@ func TestTwoServersGrantNoMoreThanTheFunds(t *testing.T) {
 
 func TestLinksRaceWithTheirWebhooksOverTwoServers(t *testing.T) {
 	t.Parallel()
-	r, platform := prepaid(t, "3")
+	// Until its link, a message is both debited and reserved for.
+	r, platform := prepaid(t, "4")
 	second := apptest.Start(t, apptest.On(r.DatabaseURL))
 	var racing sync.WaitGroup
 	for n := range 100 {
@@ -88,7 +90,7 @@ func TestLinksRaceWithTheirWebhooksOverTwoServers(t *testing.T) {
 	}
 	racing.Wait()
 	r.AwaitCount(100, "reservations WHERE state = 'settled'")
-	r.requireBooks(100, 100, "0.00")
+	r.requireBooks(100, 100, "1.00")
 	r.RequireVerified()
 }
 
@@ -149,13 +151,28 @@ func TestAGroupsRecipientsAreEachBilledAtTheLinkedPrice(t *testing.T) {
 	t.Parallel()
 	r, platform := prepaid(t, "1")
 	r.Rate(event.Outbound, event.MMS, "", "0.05")
+	r.Rate(event.Outbound, event.MMS, "1", "0.02")
+	r.Account("rival")
+	r.TopUp("rival", "1")
 	telnyx := r.Source("telnyx", "telnyx")
-	require.Equal(t, http.StatusOK, platform.Link(platform.Reserve(acme, "group", `"channel": "mms"`).ID, "telnyx", "g1").Status)
-	r.Post(telnyx.GroupMMS("g1", "delivered", apptest.Outside, "+12025550102"))
-	r.Post(telnyx.GroupMMS("g1", "delivered", "+12025550102", apptest.Outside))
+	const abroad, ask = "+447700900123", `"channel": "mms", "to": "+447700900123"`
+	// One is filed before the link and one after, and neither is the reservation's own recipient.
+	r.Post(telnyx.GroupMMS("g1", "delivered", apptest.Outside, "+12025550102", abroad))
+	require.Equal(t, http.StatusConflict, platform.Link(platform.Reserve("rival", "group", ask).ID, "telnyx", "g1").Status)
+	require.Equal(t, reservation.Settled, platform.Link(platform.Reserve(acme, "group", ask).ID, "telnyx", "g1").State)
+	r.Post(telnyx.GroupMMS("g1", "delivered", "+12025550102", apptest.Outside, abroad))
 	require.Equal(t, 2, r.Count("threads"))
 	require.Equal(t, 2, r.Count("messages WHERE reservation IS NOT NULL"))
 	require.Equal(t, "balance 0.90, reserved 0.00, available 0.90", r.Funds(acme))
+	r.RequireVerified()
+}
+
+func TestALinkDoesNotBillWhatStaffDismissed(t *testing.T) {
+	t.Parallel()
+	r, platform := prepaid(t, "1")
+	held := r.hooks.Deliver(carrying("", "m1", event.Sent))
+	require.NoError(t, journal.Dismiss(t.Context(), r.DB, apptest.Actor, held.Event, "a test"))
+	require.Contains(t, platform.Link(platform.Reserve(acme, "a").ID, "hooks", "m1").Detail, "dismissed")
 }
 
 func TestAnotherCountMovesNothingAndIsListedForFinance(t *testing.T) {
@@ -205,6 +222,11 @@ func TestRunningOutIsToldOnceUntilThereAreFundsAgain(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, want, got)
 	}
+	r.TopUp(acme, "1")
+	platform.Reserve(acme, "far too long", `"segments": 1000`)
+	told()
+	hoard := platform.Reserve(acme, "hoard", `"segments": 100`)
+	r.expect("accepted", carrying(hoard.ID, "m0", event.Sent))
 	first := platform.Reserve(acme, "a")
 	told()
 	platform.Reserve(acme, "b")

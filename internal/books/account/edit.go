@@ -94,7 +94,7 @@ func (c Changes) editSettings(ctx context.Context, tx *postgres.Tx, actor audit.
 }
 
 func (c Changes) editSuspension(ctx context.Context, tx *postgres.Tx, actor audit.Actor, was Account) error {
-	if c.Suspended == nil || *c.Suspended == was.Suspended {
+	if c.Suspended == nil || (*c.Suspended == was.Suspended && (!was.Suspended || c.Reason == "")) {
 		return nil
 	}
 	action, shown := audit.Action("account.resume"), ""

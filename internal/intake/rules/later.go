@@ -21,12 +21,9 @@ func (b *Books) changesPrice(a *Arrival, was, now *inbox.Message) bool {
 		return false
 	}
 	from := b.known.Sources[a.Delivery.Source].Messaging
-	if now.Reservation != "" {
-		return was.Reservation == "" || was.Free() != now.Free() || billable(from, was) != billable(from, now)
-	}
 	counted := now.Channel.BySegment() && (was.Segments != now.Segments || (now.Segments == 0 && was.Text != now.Text))
 	return (was.Billing == inbox.Debited && counted) || was.Channel != now.Channel || was.Category() != now.Category() ||
-		was.Free() != now.Free() || sentEarlier(was, now) || billable(from, was) != billable(from, now)
+		was.Free() != now.Free() || sentEarlier(was, now) || billable(from, was) != billable(from, now) || was.Reservation != now.Reservation
 }
 
 func sentEarlier(was, now *inbox.Message) bool {

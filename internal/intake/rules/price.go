@@ -156,7 +156,7 @@ func (b *Books) debit(try attempt, message *inbox.Message, owner account.Account
 	debit.Currency = owner.Currency
 	due, missing := debit.price(b.Card, message)
 	if try.reservation != nil {
-		due, missing = debit.quoted(try.reservation, message), ""
+		due, missing = b.quoted(debit, try.reservation, message)
 	}
 	if missing != "" && charge != event.ChargeIfRated {
 		return b.unrated(try, message, owner, missing)

@@ -84,9 +84,9 @@ type Order struct {
 	// Reservation is a newly minted ID where there is an Ask.
 	Reservation ident.Reservation
 	Ask         *reservation.Ask
-	// Links is set where the arrival's source and subject name the message.
-	Links bool
-	Actor audit.Actor
+	// Links is set where the arrival's source and subject name the message, and InGroup where that is one recipient's of several.
+	Links, InGroup bool
+	Actor          audit.Actor
 	// Within is set where the reservation must be that account's.
 	Within ident.Account
 }
@@ -110,6 +110,9 @@ func (b *Books) Fulfil(a *Arrival) (reservation.Reservation, error) {
 	return r.At(b.totals[r.Account].AsOf), nil
 }
 
+// An account that can pay for this many segments has not run out, whatever it is refused.
+const longestUsualMessage = 10
+
 func (b *Books) reserve(id ident.Reservation, ask reservation.Ask) (*reservation.Reservation, error) {
 	owner, exists := b.accounts[ask.Account]
 	if !exists || owner.Sandbox != ask.Sandbox {
@@ -121,7 +124,7 @@ func (b *Books) reserve(id ident.Reservation, ask reservation.Ask) (*reservation
 	total := b.totals[owner.ID]
 	owner.Balance, owner.Reserved = b.balanceOf(owner), total.Amount
 	quote := QuoteFor(b.Card, owner, ask, total.AsOf)
-	if quote.Refusal == InsufficientFunds {
+	if quote.Refusal == InsufficientFunds && owner.Available().Cmp(quote.price.how.Rate.Times(longestUsualMessage)) < 0 {
 		b.planTotal(owner.ID).Exhausted = true
 	}
 	if quote.Refusal != "" {

@@ -20,7 +20,7 @@ import (
 )
 
 // reserved is what every story starts with. "two" is acme's, for two segments at a rate that the card no longer has.
-// "late" is the same and has expired, "theirs" is globex's, and "wa" is acme's for WhatsApp.
+// "late" is the same and has expired, "theirs" is globex's, and "wa" is acme's for WhatsApp. "gratis" quoted nothing, for Viber.
 func reserved() reservation.Standing {
 	sms := func(id ident.Reservation, owner ident.Account, expires time.Time) *reservation.Reservation {
 		return &reservation.Reservation{
@@ -31,8 +31,10 @@ func reserved() reservation.Standing {
 	}
 	wa := sms("wa", "acme", april)
 	wa.Channel, wa.Category, wa.Segments, wa.Rate, wa.Amount = event.WhatsApp, "marketing", 1, new(money.Must("0.07")), money.Must("0.07")
+	gratis := sms("gratis", "acme", april)
+	gratis.Channel, gratis.Segments, gratis.Rate, gratis.Amount = "viber", 1, new(money.Amount), money.Amount{}
 	return reservation.Standing{
-		Reservations: []*reservation.Reservation{sms("two", "acme", april), sms("late", "acme", february), sms("theirs", "globex", april), wa},
+		Reservations: []*reservation.Reservation{sms("two", "acme", april), sms("late", "acme", february), sms("theirs", "globex", april), wa, gratis},
 		Totals:       []*reservation.Total{{Account: "acme", Amount: money.Must("0.17"), AsOf: february}, {Account: "globex", Amount: money.Must("0.10"), AsOf: february}},
 	}
 }
@@ -42,7 +44,7 @@ func order(words []string, says map[string]string) *rules.Arrival {
 	source := cmp.Or(says["via"], "card")
 	return minted(&rules.Arrival{
 		Delivery: journal.Delivery{Source: ident.Source(source), SubjectID: says["message"]}, Namespace: event.Namespace(source),
-		Order: &rules.Order{Reservation: ident.Reservation(words[1]), Links: words[0] == "link", Actor: "platform"},
+		Order: &rules.Order{Reservation: ident.Reservation(words[1]), Links: words[0] == "link", Actor: "platform", Within: ident.Account(says["key"])},
 	})
 }
 
@@ -124,6 +126,12 @@ func TestWhatAReservedMessageCosts(t *testing.T) {
 			{"queued w2 channel=whatsapp for=wa", "accepted"},
 			{"delivered w2 channel=whatsapp terms=assumed", "accepted"},
 		}, end: "2 filed, wa settled"},
+		"what the card says where nothing was quoted for something else": {steps: [][2]string{
+			{"sent m1 for=gratis", "accepted"},
+			{"delivered m1 channel=viber terms=marketing", "acme -0.09"},
+			{"sent m2 for=gratis channel=sms segments=2", "acme -0.02"},
+			{"sent m3 for=gratis channel=pigeon", "held no_rate"},
+		}, end: "acme -0.11, 2 filed, 1 held, gratis settled"},
 		"nothing if an earlier system settled it": {steps: [][2]string{
 			{"sent old for=two", "accepted"},
 		}, end: "1 filed, two settled"},
@@ -159,7 +167,7 @@ func TestWhatALinkDoes(t *testing.T) {
 		"it releases what was held for want of an account or a rate": {steps: [][2]string{
 			{"sent m1 from=+12025550177", "held unknown_account"},
 			{"link theirs message=m1", "accepted"},
-			{"sent m2 to=+4915112345678", "held no_rate"},
+			{"sent m2 channel=pigeon", "held no_rate"},
 			{"link two message=m2", "accepted"},
 		}, end: "acme -0.10, globex -0.10, 2 filed, two settled, theirs settled"},
 		"it bills a message that waits for its terms": {steps: [][2]string{
@@ -182,6 +190,23 @@ func TestWhatALinkDoes(t *testing.T) {
 			{"sent m1 for=two", "acme -0.10"},
 			{"link late message=m1", "conflict"},
 		}, end: "acme -0.10, 1 filed, two settled", otherEnds: []string{"acme -0.10, 1 filed, late settled"}},
+		"nothing to a message for someone else": {steps: [][2]string{
+			{"sent m1 to=+447700900123", "acme -0.04"},
+			{"link two message=m1", "conflict"},
+			{"delivered m1 to=none", "accepted"},
+		}, end: "acme -0.04, 1 filed", otherEnds: []string{"acme -0.10, 1 filed, two settled"}},
+		"its work where the provider spells the number otherwise": {steps: [][2]string{
+			{"sent m1 to=+19025550101", "acme -0.01"},
+			{"link two message=m1", "acme -0.09"},
+		}, end: "acme -0.10, 1 filed, two settled"},
+		"nothing to a message from before the reservation": {steps: [][2]string{
+			{"sent m1 in=december", "acme -0.01"},
+			{"link two message=m1", "conflict"},
+		}, end: "acme -0.01, 1 filed", otherEnds: []string{"acme -0.10, 1 filed, two settled"}},
+		"nothing to another account's row, with a key for one account": {steps: [][2]string{
+			{"queued m1", "accepted"},
+			{"link theirs message=m1 key=globex", "conflict"},
+		}, end: "1 filed"},
 		"nothing to an inbound message": {steps: [][2]string{
 			{"received m1 channel=whatsapp", "accepted"},
 			{"link two message=m1", "conflict"},
@@ -195,6 +220,7 @@ func TestAMessageThatWentOtherwiseThanQuotedIsListedAndFinanceCanBillItSo(t *tes
 		"delivered w1 for=wa channel=whatsapp terms=utility": "0.05 0.02",
 		"sent w1 for=wa channel=sms segments=9":              "0.09 -0.02",
 		"sent w1 for=wa channel=sms to=+447700900123":        "0.04 0.03",
+		"sent w1 for=wa channel=sms to=+4915112345678":       "0.00 no_rate",
 	} {
 		w := newWorld()
 		assert.Equal(t, "acme -0.07", word(w.commit(arrive(line))[0]), line)

@@ -7,9 +7,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/reservation"
-	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/value/event"
-	"github.com/hookledger/hookledger/internal/value/fault"
 )
 
 // How a message meets its reservation, and what that makes of its price.
@@ -34,6 +32,9 @@ func (b *Books) followReservation(try *attempt) {
 	}
 	filed := b.findMessage(*try)
 	r, linked := b.claimed(try.Namespace, try.facts.Message)
+	if linked && b.linkIsVoid(*try, filed, r) {
+		r = b.reservations[try.facts.Message.Reservation]
+	}
 	switch {
 	case filed != nil && filed.Reservation != "":
 		own := b.reservations[filed.Reservation]
@@ -43,8 +44,6 @@ func (b *Books) followReservation(try *attempt) {
 		// Another account's reservation contradicts the message as that account's name would.
 		try.named = cmp.Or(try.named, cmp.Or(r, own).Account)
 	case r == nil, b.accounts[r.Account].Sandbox != (try.Namespace.Sandbox() != ""), try.assigned && try.named != r.Account:
-	case linked && filed != nil && filed.Billing.Priced() && filed.Account != r.Account:
-		// Another server took the debit in the very moment of the link, which is void as a later one would have been.
 	default:
 		try.reservation, try.named = r, cmp.Or(try.named, r.Account)
 	}
@@ -85,25 +84,39 @@ func meet(message *inbox.Message, r *reservation.Reservation) (news bool) {
 }
 
 // quoted is the reservation's price, unless the message proved to be free.
-func (d Debit) quoted(r *reservation.Reservation, message *inbox.Message) price {
-	if d.waived(message) {
-		return free(message)
+// A quote of nothing holds only for what it was given for, as it leaves no debit that finance could correct.
+func (b *Books) quoted(debit Debit, r *reservation.Reservation, message *inbox.Message) (price, event.Reason) {
+	switch {
+	case debit.waived(message):
+		return free(message), ""
+	case r.Amount.Sign() == 0 && !wentAsQuoted(r, message):
+		return priceByCard(b.Card, asReserved(*message, r), r.Currency, r.CreatedAt)
 	}
-	return price{r.Amount, r.Pricing}
+	return price{r.Amount, r.Pricing}, ""
+}
+
+// wentAsQuoted reports that the message has its reservation's rate, whatever its count.
+func wentAsQuoted(r *reservation.Reservation, message *inbox.Message) bool {
+	return message.Channel == r.Channel && message.Category() == r.Category && sameRecipient(r.Outside, message.Outside)
 }
 
 // billAsQuoted is billAgain for a message with a reservation.
 func (b *Books) billAsQuoted(try attempt, was, message *inbox.Message, owner account.Account, debit Debit) verdict {
+	r, accepted := try.reservation, verdict{outcome: event.Accepted}
 	if message.Billing == inbox.Free {
 		return b.debit(try, message, owner, debit, event.ChargeDue)
 	}
-	correction, _ := debit.correctTo(debit.quoted(try.reservation, message), "")
-	if correction == nil {
-		return verdict{outcome: event.Accepted}
+	// Finance may have corrected the debit since, and only news of the kind that changes a quote undoes that.
+	if was.Reservation != "" && debit.waived(was) == debit.waived(message) && r.Amount.Sign() > 0 {
+		return accepted
 	}
-	correction.Reason = fmt.Sprintf("The message met its reservation %s, and costs what that quoted.", try.reservation.ID)
+	correction, _ := debit.correctTo(b.quoted(debit, r, message))
+	if correction == nil {
+		return accepted
+	}
+	correction.Reason = fmt.Sprintf("The message met its reservation %s, and costs what that quoted.", r.ID)
 	if was.Reservation != "" {
-		correction.Reason = "A later event stated " + learned(was, message, correction.Pricing, correction.Pricing) + "."
+		correction.Reason = "A later event stated " + learned(was, message, debit.PaidFor, correction.Pricing) + "."
 	}
 	return b.correct(try, owner, debit, correction)
 }
@@ -126,11 +139,12 @@ func (b *Books) updateReservation(r *reservation.Reservation, message *inbox.Mes
 	if message.Billing != inbox.Debited || message.Free() {
 		return
 	}
-	asSent, missing := priceByCard(b.Card, asReserved(*message, r), r.Currency, r.CreatedAt)
-	if missing != "" {
-		asSent = priceAt(r.Pricing, asReserved(*message, r))
+	asSent := priceAt(r.Pricing, asReserved(*message, r))
+	if !wentAsQuoted(r, message) {
+		// With no rate for it, this is zero.
+		asSent, _ = priceByCard(b.Card, asReserved(*message, r), r.Currency, r.CreatedAt)
 	}
-	if !asSent.amount.Equal(r.Amount) {
+	if !asSent.amount.Equal(r.Amount) && r.Amount.Sign() > 0 {
 		message.OtherAmount = &asSent.amount
 	}
 }
@@ -141,54 +155,4 @@ func asReserved(message inbox.Message, r *reservation.Reservation) *inbox.Messag
 		message.Segments = r.Segments
 	}
 	return &message
-}
-
-// link makes a provider's message the reservation's: now if it is filed, and else when its first event is applied.
-func (b *Books) link(a *Arrival, r *reservation.Reservation) error {
-	try := attempt{Arrival: a, facts: &event.Facts{Message: &event.Message{ID: a.Delivery.SubjectID, ChannelAssumed: true}}, named: r.Account, reservation: r}
-	filed := b.findMessage(try)
-	if err := b.checkLink(try, filed); err != nil {
-		return err
-	}
-	if key := try.messageKey(); b.links[key] == "" {
-		b.links[key] = r.ID
-		b.changes.Reservations.Links = append(b.changes.Reservations.Links, reservation.Link{
-			MessageID: key.ID, Namespace: key.Namespace, Reservation: r.ID, Source: a.Delivery.Source, LinkedAt: b.planTotal(r.Account).AsOf,
-		})
-		b.changes.Journal.Subjects = append(b.changes.Journal.Subjects, key.ID)
-	}
-	if filed == nil || filed.Reservation != "" {
-		return nil
-	}
-	// The link is applied as an event that tells nothing new, on behalf of the message's own.
-	try.record, try.facts.Message.Status, try.facts.Message.Channel = &journal.Event{ID: filed.Event}, filed.Status, filed.Channel
-	if b.applyMessage(try).posted != nil {
-		b.changes.Entries[len(b.changes.Entries)-1].Actor = a.Order.Actor
-	}
-	return nil
-}
-
-// checkLink names no other account or reservation, as the caller's key may be for one account only.
-func (b *Books) checkLink(try attempt, filed *inbox.Message) error {
-	r, id := try.reservation, try.facts.Message.ID
-	taken := b.links[try.messageKey()]
-	another := cmp.Or(b.rulings[try.messageKey()].Account, r.Account) != r.Account
-	for _, held := range b.heldBeside(try) {
-		another = another || cmp.Or(NamedAccount(try.Namespace, b.holds[held.ID], held.Facts.V), r.Account) != r.Account
-	}
-	if filed != nil {
-		taken = cmp.Or(filed.Reservation, taken)
-		another = another || (filed.Account != r.Account && (filed.Billing.Priced() || !filed.AccountInferred))
-	}
-	switch {
-	case b.accounts[r.Account].Sandbox:
-		return fault.Conflict("the reservation belongs to a smoke test")
-	case another:
-		return fault.Conflict("the message %q belongs to another account than the reservation's", id)
-	case filed != nil && filed.Direction == event.Inbound:
-		return fault.Conflict("the message %q is inbound, and a reservation is for one that is sent", id)
-	case taken != "" && taken != r.ID:
-		return fault.Conflict("the message %q has another reservation already", id)
-	}
-	return nil
 }

@@ -46,7 +46,7 @@ var (
 	january  = time.Date(2026, time.January, 15, 0, 0, 0, 0, time.UTC)
 	february = time.Date(2026, time.February, 1, 0, 0, 0, 0, time.UTC)
 	april    = time.Date(2026, time.April, 1, 0, 0, 0, 0, time.UTC)
-	months   = map[string]time.Time{"january": january, "february": february, "evening": february.Add(18 * time.Hour), "april": april}
+	months   = map[string]time.Time{"december": january.AddDate(0, -1, 0), "january": january, "february": february, "evening": february.Add(18 * time.Hour), "april": april}
 	numbers  = map[string]address.Address{"": ourNumber, "moved": moved, "returned": returned, "noon": noon, "none": ""}
 	accounts = map[ident.Account]account.Account{
 		"acme": {ID: "acme", Currency: "USD"}, "globex": {ID: "globex", Currency: "USD"}, "euro": {ID: "euro", Currency: "EUR"},
@@ -111,7 +111,7 @@ func arrive(line string) *rules.Arrival {
 	}
 	source := cmp.Or(says["via"], "card")
 	return minted(&rules.Arrival{
-		Delivery:  journal.Delivery{Source: ident.Source(source), ProviderEventID: cmp.Or(says["id"], line), SubjectID: words[1]},
+		Delivery:  journal.Delivery{Source: ident.Source(source), ProviderEventID: cmp.Or(says["id"], line), SubjectID: words[1], ReceivedAt: facts.OccurredAt},
 		Namespace: event.Namespace(source), Facts: facts,
 	})
 }

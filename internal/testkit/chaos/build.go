@@ -16,7 +16,10 @@ const module = "github.com/hookledger/hookledger"
 const (
 	mutantFile  = "committer.go"
 	mutantFind  = "func (c *committer) submit("
-	mutantPatch = `func (c *committer) submit(_ context.Context, arrivals []*arrival) ([]rules.Result, error) {
+	mutantPatch = `func (c *committer) submit(ctx context.Context, arrivals []*arrival) ([]rules.Result, error) {
+	if arrivals[0].Order != nil {
+		return c.submitAndWait(ctx, arrivals)
+	}
 	results := make([]rules.Result, len(arrivals))
 	for i, a := range arrivals {
 		results[i].Delivery = a.Delivery

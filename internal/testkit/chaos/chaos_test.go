@@ -25,6 +25,7 @@ func TestNothingIsLostOrDoubledUnderEachKindOfFault(t *testing.T) {
 	require.Len(t, found.tallies, len(faultKinds))
 	require.Positive(t, found.failedTries, "the faults must reach the sender")
 	require.Positive(t, found.notifications)
+	require.Positive(t, found.reservations)
 }
 
 func TestABuildThatRepliesBeforeItCommitsIsCaught(t *testing.T) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hookledger/hookledger/internal/intake/sender"
+	"github.com/hookledger/hookledger/internal/value/secret"
 )
 
 const (
@@ -25,15 +27,24 @@ type client struct {
 	sender  sender.Sender
 	servers []*process
 
+	platform *http.Client
+	key      secret.Text
+	bookings map[string]booking
+
 	acknowledged, failedTries atomic.Int64
 
 	mutex sync.Mutex
 	// replies holds every 200, by the provider's event ID.
 	replies map[string][]sender.Reply
+	// grants holds the reference of every reservation that was answered with.
+	grants map[string]string
 }
 
-func newClient(signer sender.Sender, servers []*process) *client {
-	return &client{sender: signer, servers: servers, replies: map[string][]sender.Reply{}}
+func newClient(s *site, bookings map[string]booking) *client {
+	return &client{
+		sender: s.sender, servers: s.servers, replies: map[string][]sender.Reply{},
+		platform: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections}}, key: s.senderKey, bookings: bookings, grants: map[string]string{},
+	}
 }
 
 // deliver returns once each event has had a 200.
@@ -41,30 +52,45 @@ func (c *client) deliver(ctx context.Context, events []*sample) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(connections)
 	for place, next := range events {
-		group.Go(func() error { return c.insist(ctx, *next, place) })
+		group.Go(func() error { return c.send(ctx, *next, place) })
 	}
 	return group.Wait()
 }
 
-// insist gives up on any status but 200 and 503: the server's own trouble must never look like the sender's.
-func (c *client) insist(ctx context.Context, next sample, place int) error {
-	for ; ; next.Attempt++ {
+// send gives up on any status but 200 and 503: the server's own trouble must never look like the sender's.
+func (c *client) send(ctx context.Context, next sample, place int) error {
+	if err := c.prepare(ctx, &next, place); err != nil {
+		return err
+	}
+	return c.insist(ctx, place, func(ctx context.Context, server string, attempt int) error {
 		via := c.sender
-		if via.PublicURL = c.servers[(place+next.Attempt)%len(c.servers)].url(); via.PublicURL != "" {
-			try, cancel := context.WithTimeout(ctx, answerWithin)
-			reply, err := via.Send(try, next)
-			cancel()
-			switch {
-			case err != nil, reply.Status == http.StatusServiceUnavailable:
-				c.failedTries.Add(1)
-			case reply.Status == http.StatusOK:
-				c.note(next.EventID, reply)
-				return nil
-			default:
-				return fmt.Errorf("event %s was answered with %d: %s", next.EventID, reply.Status, reply.Detail)
-			}
+		via.PublicURL, next.Attempt = server, attempt
+		reply, err := via.Send(ctx, next)
+		switch {
+		case err != nil, reply.Status == http.StatusServiceUnavailable:
+			return errTryAgain
+		case reply.Status != http.StatusOK:
+			return fmt.Errorf("event %s was answered with %d: %s", next.EventID, reply.Status, reply.Detail)
 		}
-		if err := pause(ctx, min(time.Duration(next.Attempt)*20*time.Millisecond, maxBackOff)); err != nil {
+		c.note(next.EventID, reply)
+		return nil
+	})
+}
+
+var errTryAgain = errors.New("no answer, or a 503")
+
+// insist takes the servers in turn until a try ends in anything but errTryAgain.
+func (c *client) insist(ctx context.Context, place int, try func(ctx context.Context, server string, attempt int) error) error {
+	for attempt := 0; ; attempt++ {
+		if server := c.servers[(place+attempt)%len(c.servers)].url(); server != "" {
+			limited, cancel := context.WithTimeout(ctx, answerWithin)
+			err := try(limited, server, attempt)
+			if cancel(); !errors.Is(err, errTryAgain) {
+				return err
+			}
+			c.failedTries.Add(1)
+		}
+		if err := pause(ctx, min(time.Duration(attempt)*20*time.Millisecond, maxBackOff)); err != nil {
 			return err
 		}
 	}

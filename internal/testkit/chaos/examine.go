@@ -25,16 +25,17 @@ type examiner struct {
 	err      error
 }
 
-func examine(ctx context.Context, s *site, sent *traffic, replies map[string][]sender.Reply) ([]string, error) {
+func examine(ctx context.Context, s *site, sent *traffic, answered *client) ([]string, error) {
 	e := &examiner{site: s}
 	// An event that is merely late is not lost, so a build that commits behind its replies gets time to finish.
 	e.drain(ctx, fmt.Sprintf(`SELECT %d - count(*) FROM events`, len(sent.events)), 3*time.Second)
-	e.checkReplies(ctx, replies)
+	e.checkReplies(ctx, answered.replies)
 	if len(e.findings) > 0 {
 		return e.findings, e.err
 	}
 	e.drain(ctx, `SELECT count(*) FROM holds`, stalledAfter)
 	e.checkBooks(ctx, sent)
+	e.checkReservations(ctx, sent, answered.grants)
 	e.checkVerify(ctx)
 	e.drain(ctx, `SELECT count(*) FROM notifications WHERE state = 'waiting'`, stalledAfter)
 	e.checkDestination(ctx)
@@ -121,6 +122,14 @@ func (e *examiner) checkBooks(ctx context.Context, sent *traffic) {
 	e.compare("counters differ from the deliveries",
 		e.read(ctx, `SELECT origin || ' ' || outcome, count(*) FROM deliveries GROUP BY 1`),
 		e.read(ctx, `SELECT origin || ' ' || outcome, sum(count) FROM counters GROUP BY 1`))
+}
+
+func (e *examiner) checkReservations(ctx context.Context, sent *traffic, grants map[string]string) {
+	e.compare("reservations are not those that were granted", grants, e.read(ctx, `SELECT id, reference FROM reservations`))
+	e.compare("reservations did not end as their messages did", sent.ends,
+		e.read(ctx, `SELECT reference, state FROM reservations WHERE account <> '`+shortAccount.String()+`'`))
+	e.compare("accounts have other than their funds reserved", map[string]string{shortAccount.String(): segments(sent.shortFunds()).String()},
+		e.read(ctx, `SELECT id, `+spelled("amount")+` FROM accounts, reserved_now(id) WHERE amount <> 0`))
 }
 
 // spelled is SQL that writes an amount as the sender does.

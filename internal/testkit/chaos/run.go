@@ -28,9 +28,9 @@ type result struct {
 	settings
 	took time.Duration
 	// acknowledged counts copies too.
-	acknowledged, failedTries, notifications int
-	tallies                                  map[string]*tally
-	findings                                 []string
+	acknowledged, failedTries, notifications, reservations int
+	tallies                                                map[string]*tally
+	findings                                               []string
 }
 
 // tally is about one kind of fault.
@@ -66,16 +66,19 @@ func run(ctx context.Context, config settings) (_ *result, err error) {
 	started := time.Now()
 	random := rand.New(rand.NewPCG(config.seed, 0))
 	traffic := newTraffic(random, config.events)
-	client := newClient(site.sender, site.servers)
+	if err := site.openAccount(ctx, shortAccount, segments(traffic.shortFunds())); err != nil {
+		return nil, err
+	}
+	client := newClient(site, traffic.bookings)
 	outcome := &result{settings: config, tallies: map[string]*tally{}}
 	if err := outcome.play(ctx, site, client, traffic.schedule(random), random); err != nil {
 		return nil, err
 	}
-	if outcome.findings, err = examine(ctx, site, traffic, client.replies); err != nil {
+	if outcome.findings, err = examine(ctx, site, traffic, client); err != nil {
 		return nil, err
 	}
 	outcome.acknowledged, outcome.failedTries = int(client.acknowledged.Load()), int(client.failedTries.Load())
-	outcome.notifications, outcome.took = site.destination.count(), time.Since(started)
+	outcome.notifications, outcome.reservations, outcome.took = site.destination.count(), len(client.grants), time.Since(started)
 	return outcome, nil
 }
 
@@ -89,7 +92,7 @@ func (r *result) play(ctx context.Context, site *site, client *client, schedule 
 		group, ctx := errgroup.WithContext(ctx)
 		group.Go(func() error { return client.deliver(ctx, batch) })
 		if round == rounds/2 {
-			group.Go(func() error { return site.openAccount(ctx, lateAccount) })
+			group.Go(func() error { return site.openAccount(ctx, lateAccount, segments(0)) })
 		}
 		if len(plan) == 0 {
 			return group.Wait()
@@ -125,13 +128,13 @@ func (r *result) print(out io.Writer) {
 		}
 	}
 	_ = table.Flush()
-	fmt.Fprintf(out, "\nSeed %d: %d events, %d faults, %d requests acknowledged, %d failed tries, %d notifications heard, in %s.\n",
-		r.seed, r.events, r.faults, r.acknowledged, r.failedTries, r.notifications, r.took.Round(time.Second))
+	fmt.Fprintf(out, "\nSeed %d: %d events, %d reservations, %d faults, %d requests acknowledged, %d failed tries, %d notifications heard, in %s.\n",
+		r.seed, r.events, r.reservations, r.faults, r.acknowledged, r.failedTries, r.notifications, r.took.Round(time.Second))
 	for _, finding := range r.findings {
 		fmt.Fprintln(out, "FAIL:", finding)
 	}
 	if len(r.findings) == 0 {
-		fmt.Fprintln(out, "PASS: every event is there once, the balances are the sender's, verify is clean, and the destination heard of each change.")
+		fmt.Fprintln(out, "PASS: every event and reservation is there once, the balances are the sender's, verify is clean, and the destination heard of each change.")
 	}
 }
 

@@ -11,15 +11,18 @@ import (
 
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/outbox"
+	"github.com/hookledger/hookledger/internal/books/rates"
 	"github.com/hookledger/hookledger/internal/intake/provider/standard"
 	"github.com/hookledger/hookledger/internal/intake/sender"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/ops/destination"
 	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/testkit/pgtest"
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
 	"github.com/hookledger/hookledger/internal/value/secret"
 )
 
@@ -34,6 +37,7 @@ type site struct {
 	db          *sqlx.DB
 	destination *listener
 	sender      sender.Sender
+	senderKey   secret.Text
 }
 
 // open needs a close even if it fails.
@@ -76,9 +80,15 @@ func (s *site) furnish(ctx context.Context, key secret.Text) error {
 		return err
 	}
 	for _, id := range accounts {
-		if err := s.openAccount(ctx, id); err != nil {
+		if err := s.openAccount(ctx, id, segments(1e9)); err != nil {
 			return err
 		}
+	}
+	if _, err := rates.Set(ctx, s.db, actor, rates.Form{Direction: "outbound", Channel: "sms", Price: segments(1).String(), Currency: "USD"}); err != nil {
+		return err
+	}
+	if _, s.senderKey, err = auth.CreateKey(ctx, s.db, actor, auth.NewKey{Name: "platform", Roles: auth.Roles{auth.Sender}}); err != nil {
+		return err
 	}
 	signing := standard.Provider{}.NewKey()
 	created, err := source.Create(ctx, s.db, box, actor, source.Draft{Name: "relay", Provider: string(standard.Name), Secret: signing.Verifying})
@@ -94,9 +104,9 @@ func (s *site) furnish(ctx context.Context, key secret.Text) error {
 }
 
 // openAccount tries until the database is there to take it.
-func (s *site) openAccount(ctx context.Context, id ident.Account) error {
+func (s *site) openAccount(ctx context.Context, id ident.Account, credit money.Amount) error {
 	for {
-		_, err := account.Create(ctx, s.db, actor, account.Draft{ID: id.String(), Currency: "USD"})
+		_, err := account.Create(ctx, s.db, actor, account.Draft{ID: id.String(), Currency: "USD", CreditLimit: credit.String()})
 		if err == nil || fault.Is(err, fault.KindConflict) {
 			return nil
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookledger/hookledger/internal/books/reservation"
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -18,6 +19,15 @@ type sample = provider.Sample
 
 // lateAccount is opened halfway, so its earlier events are held and then released among the faults.
 const lateAccount ident.Account = "late"
+
+// shortAccount sends nothing. It is asked for twice as many reservations as it has funds for.
+const (
+	shortAccount      ident.Account = "short"
+	eventsPerShortAsk               = 20
+)
+
+// segments is what the rate card asks for that many.
+func segments(count int) money.Amount { return money.FromMinor(int64(count), 3) }
 
 var (
 	accounts = []ident.Account{"busy", "second", "third", "fourth", "fifth"}
@@ -47,10 +57,19 @@ type traffic struct {
 	balances map[ident.Account]money.Amount
 	// By the provider's ID: each message's last status, and the entry of each message or payment that has one.
 	statuses, entries map[string]string
+	// By reference, which is a message's ID or, for the short account, an event's: what is reserved, and how a message's must end.
+	bookings map[string]booking
+	ends     map[string]string
 }
 
+// shortFunds is how many reservations the short account can have.
+func (t *traffic) shortFunds() int { return len(t.events) / eventsPerShortAsk / 2 }
+
 func newTraffic(random *rand.Rand, count int) *traffic {
-	t := &traffic{balances: map[ident.Account]money.Amount{}, statuses: map[string]string{}, entries: map[string]string{}}
+	t := &traffic{
+		balances: map[ident.Account]money.Amount{}, statuses: map[string]string{}, entries: map[string]string{},
+		bookings: map[string]booking{}, ends: map[string]string{},
+	}
 	for subject := 0; len(t.events) < count; subject++ {
 		base := sample{Account: accountShares[random.IntN(len(accountShares))], Currency: "USD", OccurredAt: time.Now()}
 		chosen := lives[random.IntN(len(lives))]
@@ -70,16 +89,31 @@ func newTraffic(random *rand.Rand, count int) *traffic {
 		for _, status := range chosen.statuses {
 			t.add(base, event.Type("message."+status))
 		}
+		price := *base.Amount
+		if chosen.final != event.Received && base.Account != lateAccount && random.IntN(3) == 0 {
+			price = t.book(base, booking{base.Account, base.To, 1 + random.IntN(9), random.IntN(2) == 0}, chosen.billed)
+		}
 		if t.statuses[base.SubjectID] = string(chosen.final); chosen.billed {
-			t.post(base, base.Amount.Neg())
+			t.post(base, price.Neg())
 		}
 	}
 	return t
 }
 
+// book returns the quote, which stands whatever amount the message's events state.
+func (t *traffic) book(of sample, booked booking, billed bool) money.Amount {
+	t.bookings[of.SubjectID], t.ends[of.SubjectID] = booked, string(reservation.Released)
+	if billed {
+		t.ends[of.SubjectID] = string(reservation.Settled)
+	}
+	return segments(booked.segments)
+}
+
 func (t *traffic) add(base sample, kind event.Type) {
 	base.EventID, base.Type = fmt.Sprint("e", len(t.events)), kind
-	t.events = append(t.events, &base)
+	if t.events = append(t.events, &base); len(t.events)%eventsPerShortAsk == 0 {
+		t.bookings[base.EventID] = booking{account: shortAccount, to: "+14155550100", segments: 1}
+	}
 }
 
 func (t *traffic) post(of sample, amount money.Amount) {

@@ -78,7 +78,7 @@ func exchange(conn net.Conn, replies *bufio.Reader, load traffic) (time.Duration
 	}
 	defer reply.Body.Close()
 	body, err := io.ReadAll(reply.Body)
-	if err == nil && reply.Header.Get("Hookledger-Outcome") != load.outcome {
+	if err == nil && cmp.Or(reply.Header.Get("Hookledger-Outcome"), reply.Status) != load.outcome {
 		err = fmt.Errorf("wanted %s, got %d %s", load.outcome, reply.StatusCode, body)
 	}
 	return time.Since(sent), err

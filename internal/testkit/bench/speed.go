@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -17,16 +18,20 @@ type work struct {
 }
 
 const (
-	plainWork      = "(a) one transaction per event"
-	insertWork     = "(b) check and insert one row"
-	hotWork        = "new events, one hot account"
-	spreadWork     = "new events, 1,000 accounts"
-	ratedWork      = "new events, priced by the card"
-	stormWork      = "a storm of duplicates"
-	floodWork      = "8 good connections beside a flood"
-	alonePlainWork = "one connection, (a)"
-	aloneWork      = "one connection"
-	notifiedWork   = "new events, with a destination"
+	plainWork            = "(a) one transaction per event"
+	insertWork           = "(b) check and insert one row"
+	hotWork              = "new events, one hot account"
+	spreadWork           = "new events, 1,000 accounts"
+	ratedWork            = "new events, priced by the card"
+	stormWork            = "a storm of duplicates"
+	floodWork            = "8 good connections beside a flood"
+	alonePlainWork       = "one connection, (a)"
+	aloneWork            = "one connection"
+	notifiedWork         = "new events, with a destination"
+	reservingWork        = "reservations, one hot account"
+	settlingWork         = "new events that settle reservations"
+	expiredHotWork       = "new events, beside 1,000,000 expired reservations"
+	expiredReservingWork = "reservations, beside 1,000,000 expired"
 )
 
 var hot = shape{accounts: 1}
@@ -37,7 +42,9 @@ func measureSpeed(ctx context.Context, lab *lab, chosen options) error {
 		return err
 	}
 	servers := map[string]*server{}
-	for name, baseline := range map[string]string{"plain": plainBaseline, "one_row": insertBaseline, "hot": "", "spread": "", "flooded": "", "notified": ""} {
+	for name, baseline := range map[string]string{
+		"plain": plainBaseline, "one_row": insertBaseline, "hot": "", "spread": "", "flooded": "", "notified": "", "reserving": "", "expired": "",
+	} {
 		if servers[name], err = lab.start(ctx, name, baseline); err != nil {
 			return err
 		}
@@ -52,6 +59,17 @@ func measureSpeed(ctx context.Context, lab *lab, chosen options) error {
 	if err != nil {
 		return err
 	}
+	campaign, err := newReserver(ctx, servers["reserving"])
+	if err != nil {
+		return err
+	}
+	veteran, err := newReserver(ctx, servers["expired"])
+	if err == nil && (only.MatchString(expiredHotWork) || only.MatchString(expiredReservingWork)) {
+		err = veteran.abandon(ctx, 1_000_000)
+	}
+	if err != nil {
+		return err
+	}
 	works := slices.DeleteFunc([]*work{
 		{name: plainWork, run: driving("plain", connections, (*server).newEvents, hot)},
 		{name: insertWork, run: driving("one_row", connections, (*server).newEvents, hot)},
@@ -60,6 +78,10 @@ func measureSpeed(ctx context.Context, lab *lab, chosen options) error {
 		{name: spreadWork, run: driving("spread", connections, (*server).newEvents, shape{accounts: accounts})},
 		{name: ratedWork, run: driving("spread", connections, (*server).newEvents, shape{accounts: 1, rated: true})},
 		{name: notifiedWork, run: func(more func() bool) (turn, error) { return subscriber.run(ctx, more) }},
+		{name: reservingWork, run: func(more func() bool) (turn, error) { return campaign.reserve(ctx, more) }},
+		{name: settlingWork, run: func(more func() bool) (turn, error) { return campaign.settle(ctx, more) }},
+		{name: expiredHotWork, run: driving("expired", connections, (*server).newEvents, hot)},
+		{name: expiredReservingWork, run: func(more func() bool) (turn, error) { return veteran.reserve(ctx, more) }},
 		{name: floodWork, run: func(more func() bool) (turn, error) { return flood.run(ctx, more) }},
 		{name: alonePlainWork, run: driving("plain", 1, (*server).newEvents, hot)},
 		{name: aloneWork, run: driving("hot", 1, (*server).newEvents, hot)},
@@ -81,10 +103,13 @@ func measureSpeed(ctx context.Context, lab *lab, chosen options) error {
 			}
 		}
 	}
-	for _, name := range []string{"plain", "hot", "spread", "flooded", "notified"} {
+	for _, name := range []string{"plain", "hot", "spread", "flooded", "notified", "reserving", "expired"} {
 		if err := servers[name].checkBooks(ctx); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
+	}
+	if err := errors.Join(campaign.check(ctx), veteran.check(ctx)); err != nil {
+		return err
 	}
 	printSpeeds(works)
 	if err := flood.report(ctx); err != nil {
@@ -112,8 +137,10 @@ func printSpeeds(works []*work) {
 		median := medians[done.name]
 		ofPlain, ofInsert, note := ratio(median.perSecond, medians[plainWork].perSecond), ratio(median.perSecond, medians[insertWork].perSecond), ""
 		switch done.name {
-		case stormWork, notifiedWork:
+		case stormWork, notifiedWork, reservingWork, settlingWork, expiredHotWork:
 			note = ratio(median.perSecond, medians[hotWork].perSecond) + " the hot account's speed"
+		case expiredReservingWork:
+			note = ratio(median.perSecond, medians[reservingWork].perSecond) + " the speed with none"
 		case aloneWork:
 			ofPlain, ofInsert, note = "", "", ratio(median.p50.Seconds(), medians[alonePlainWork].p50.Seconds())+" the median of (a)"
 		case alonePlainWork, floodWork:

@@ -18,7 +18,7 @@ import (
 // traffic makes requests, and says what answer each must get.
 type traffic struct {
 	next func() []byte
-	// outcome is that of the Hookledger-Outcome header, which the baselines send too.
+	// outcome is that of the Hookledger-Outcome header, which the baselines send too, or else the status.
 	outcome string
 }
 
@@ -38,11 +38,16 @@ func recipient(n int64) string {
 	return fmt.Sprintf("+120255%05d", binary.BigEndian.Uint32(sum[:])%100_000)
 }
 
+func content(n int64) string {
+	return fmt.Sprintf(`"from":"+13035550100","to":%q,"text":"Your order %d is on its way and should be with you tomorrow."`, recipient(n), n)
+}
+
 // shape is what varies between kinds of new event.
 type shape struct {
 	accounts int
 	// rated leaves the amount out, so that segments are counted and the card is read.
-	rated bool
+	rated       bool
+	reservation ident.Reservation
 }
 
 // Each event is a new message, and so the most work that one can be: a debit, an inbox row and a thread.
@@ -65,15 +70,17 @@ func request(n int64, like shape, key string) []byte {
 	if like.rated {
 		amount = ""
 	}
+	if like.reservation != "" {
+		amount = `,"reservation":"` + like.reservation.String() + `"`
+	}
 	status := "sent"
 	if n%1000 == 0 {
 		// So that the pages that look for rare rows have some to find.
 		status = "undelivered"
 	}
 	now, id := time.Now(), eventID(n)
-	body := fmt.Sprintf(`{"type":"message.%s","timestamp":%q,"data":{"message_id":%q,"account":%q,"from":"+13035550100","to":%q,`+
-		`"text":"Your order %d is on its way and should be with you tomorrow."%s}}`,
-		status, now.UTC().Format(time.RFC3339), messageID(n), accountID(int(n%int64(like.accounts))), recipient(n), n, amount)
+	body := fmt.Sprintf(`{"type":"message.%s","timestamp":%q,"data":{"message_id":%q,"account":%q,%s%s}}`,
+		status, now.UTC().Format(time.RFC3339), messageID(n), accountID(int(n%int64(like.accounts))), content(n), amount)
 	signer := hmac.New(sha256.New, []byte(key))
 	fmt.Fprintf(signer, "%s.%d.%s", id, now.Unix(), body)
 	return fmt.Appendf(nil, "POST /webhooks/bench HTTP/1.1\r\nHost: bench\r\nContent-Type: application/json\r\nContent-Length: %d\r\n"+

@@ -588,7 +588,7 @@ func accountAddresses(a AccountOverview) templ.Component {
 						}
 					}
 					if len(a.Numbers.Rows) == 0 {
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "<span class=\"muted\">None, so its messages must name the account.</span>")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "<span class=\"muted\">None, so its messages must be reserved or name the account.</span>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -103,7 +103,7 @@ func overviewConcerns(ctx context.Context, o overview.Overview) []concern {
 	if Can(ctx, auth.Administer) {
 		add(o.FailingDestinations, Warn, "failing destination", "failing destinations", "Its notifications wait.", "/destinations")
 	}
-	add(o.Overdrawn, Orange, "overdrawn account", "overdrawn accounts", "The balance is below zero.", "/accounts?view=overdrawn")
+	add(o.Overdrawn, Orange, "overdrawn account", "overdrawn accounts", "The balance is below zero, and past any credit limit.", "/accounts?view=overdrawn")
 	for _, unkept := range o.Unkept {
 		concerns = append(concerns, concern{
 			Bad, Plural(unkept.Count, "refusal", "refusals") + " at " + unkept.Source.String() + " not stored",

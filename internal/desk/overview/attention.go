@@ -51,7 +51,7 @@ func LoadAttention(ctx context.Context, q postgres.Querier, most int) (Attention
 		count(`deliveries WHERE outcome = 'conflict' AND origin <> 'smoke' AND reviewed_at IS NULL ORDER BY id DESC`)+` AS conflicts, `+
 		count(`incident_states WHERE state = 'open'`)+` AS open_incidents, `+
 		count(`reviews WHERE approved_at IS NULL`)+` AS open_reviews, `+
-		count(`accounts WHERE balance < 0 AND NOT sandbox`)+` AS overdrawn, `+
+		count(`accounts WHERE balance < -credit_limit AND NOT sandbox`)+` AS overdrawn, `+
 		count(`messages WHERE billing = 'awaiting_terms' AND filed_at < now() - interval '1 minute' AND `+event.OutsideSandboxes+` ORDER BY id DESC`)+` AS awaiting_terms, `+
 		count(`sources WHERE paused OR name IN (SELECT source FROM readbacks WHERE problem <> '' UNION ALL TABLE refusing)`)+` AS stalled_sources, `+
 		count(`destinations WHERE failing_since IS NOT NULL AND NOT disabled`)+` AS failing_destinations`, most)

@@ -48,7 +48,7 @@ func TestBrowserFromARefusedReservationThroughATopUpToTheSettledMessage(t *testi
 	b.See("Settled: its message was billed.", "Its messages")
 	b.Audit("reservation-settled")
 	b.Visit("/events")
-	b.Click("SM"+provider.HexID("m1")+":sent")
+	b.Click("SM" + provider.HexID("m1") + ":sent")
 	b.See("Arrived once. Debited once. Filed once.", "USD 0.02 was set aside", "Its message was billed", "USD -0.02", "Your parcel is on its way.",
 		"with a segment count of 3, comes to 0.03, which moved nothing", "Reference: "+reference)
 	b.Audit("event-reserved")
@@ -99,7 +99,8 @@ func TestBrowserFinanceSetsACreditLimitSuspendsAndReleases(t *testing.T) {
 	other := apptest.Message("e2", "m2", event.Sent)
 	other.Account, other.Reservation = "globex", next.ID
 	b.Visit("/deliveries/" + hooks.Deliver(other).Delivery.String())
-	b.See(`reservation ` + next.ID.String() + ` is for "acme"`)
+	b.See(`reservation `+next.ID.String()+` is for "acme"`, "This billed nobody.")
+	b.NotSee("Unverified")
 	b.Audit("conflict-reservation")
 	b.Visit("/reservations")
 	b.Audit("reservations")

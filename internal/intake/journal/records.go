@@ -62,7 +62,9 @@ type Delivery struct {
 }
 
 // Unverified reports that the delivery's IDs are only claims, kept for search.
-func (d Delivery) Unverified() bool { return d.Event == "" || d.Outcome == event.RejectedSignature }
+func (d Delivery) Unverified() bool {
+	return (d.Event == "" && d.Outcome != event.Conflict) || d.Outcome == event.RejectedSignature
+}
 
 // Event is one keyed fact from a provider.
 type Event struct {

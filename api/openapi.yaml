@@ -820,7 +820,7 @@ paths:
     post:
       operationId: linkReservation
       summary: Say which of a provider's messages a reservation is for
-      description: "After the debit it posts the difference. A message of another account or reservation is a 409."
+      description: "After the debit it posts the difference. A message of another account, recipient or reservation is a 409, as is one that is inbound, dismissed or over an hour older."
       tags: [Reservations]
       x-roles: [sender, finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]

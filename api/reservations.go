@@ -121,17 +121,21 @@ func reserve(c *call, body reserveBody) (grantReply, error) {
 	return grantReply{presentReservation(granted.Reservation), all(granted.Passes)}, err
 }
 
+func (c *call) asker() reservation.Asker {
+	return reservation.Asker{Actor: c.actor, Within: c.caller.Account}
+}
+
 type linkBody struct {
 	Source    ident.Source `json:"source"`
 	MessageID string       `json:"message_id"`
 }
 
 func linkReservation(c *call, body linkBody) (reservationReply, error) {
-	linked, err := c.Intake.Link(c.ctx, c.caller, idOf[ident.Reservation](c), body.Source, body.MessageID)
+	linked, err := c.Intake.Link(c.ctx, c.asker(), idOf[ident.Reservation](c), body.Source, body.MessageID)
 	return presentReservation(linked), err
 }
 
 func releaseReservation(c *call, _ none) (reservationReply, error) {
-	released, err := c.Intake.Release(c.caller, idOf[ident.Reservation](c))
+	released, err := c.Intake.Release(c.asker(), idOf[ident.Reservation](c))
 	return presentReservation(released), err
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/audit"
-	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -72,8 +71,8 @@ func toReserve(ask reservation.Ask) *arrival {
 	return &arrival{Arrival: rules.Arrival{Order: &rules.Order{Reservation: ident.New[ident.Reservation](), Ask: &ask}}}
 }
 
-// Link says which of a source's messages a reservation is for. A caller with an account reaches only that one's reservations.
-func (in *Intake) Link(ctx context.Context, by auth.Caller, id ident.Reservation, name ident.Source, messageID string) (linked reservation.Reservation, err error) {
+// Link says which of a source's messages a reservation is for.
+func (in *Intake) Link(ctx context.Context, by reservation.Asker, id ident.Reservation, name ident.Source, messageID string) (linked reservation.Reservation, err error) {
 	messageID = strings.TrimSpace(messageID)
 	if err := cmp.Or(text.CheckID("source", name.String()), text.CheckID("message_id", messageID)); err != nil {
 		return linked, err
@@ -99,19 +98,19 @@ func (in *Intake) Link(ctx context.Context, by auth.Caller, id ident.Reservation
 		}
 		a := newArrival(name, from.Namespace, event.OriginWorker, now())
 		a.Delivery.SubjectID, a.NewEntry = key, ident.New[ident.Entry]()
-		a.Order = &rules.Order{Reservation: id, Links: true, InGroup: key != messageID, Actor: by.Actor, Within: by.Account}
+		a.Order = &rules.Order{Reservation: id, Links: true, InGroup: key != messageID, Asker: by}
 		linked, err = in.order(a)
 	}
 	return linked, err
 }
 
 // Release gives an open reservation's money back. Any other stays as it is.
-func (in *Intake) Release(by auth.Caller, id ident.Reservation) (reservation.Reservation, error) {
+func (in *Intake) Release(by reservation.Asker, id ident.Reservation) (reservation.Reservation, error) {
 	return in.order(toRelease(by, id))
 }
 
-func toRelease(by auth.Caller, id ident.Reservation) *arrival {
-	return &arrival{Arrival: rules.Arrival{Order: &rules.Order{Reservation: id, Actor: by.Actor, Within: by.Account}}}
+func toRelease(by reservation.Asker, id ident.Reservation) *arrival {
+	return &arrival{Arrival: rules.Arrival{Order: &rules.Order{Reservation: id, Asker: by}}}
 }
 
 func (in *Intake) order(a *arrival) (reservation.Reservation, error) {
@@ -140,7 +139,7 @@ func ReleaseByHand(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident
 		return err
 	}
 	return postgres.InTx(ctx, db, "releasing reservation "+id.String(), func(tx *postgres.Tx) error {
-		found, err := orderIn(ctx, tx, toRelease(auth.Caller{Actor: actor}, id))
+		found, err := orderIn(ctx, tx, toRelease(reservation.Asker{Actor: actor}, id))
 		switch {
 		case err != nil:
 			return err

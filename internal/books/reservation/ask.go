@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hookledger/hookledger/internal/books/rates"
+	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/fault"
@@ -39,6 +40,13 @@ type Ask struct {
 	Lifetime     time.Duration
 	// Sandbox is set by a smoke run, which alone may use its account.
 	Sandbox bool
+}
+
+// Asker is who links or releases a reservation.
+type Asker struct {
+	Actor audit.Actor
+	// Within is set where the reservation must be that account's.
+	Within ident.Account
 }
 
 // Key is what a reservation is made once for.

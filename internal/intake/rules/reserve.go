@@ -9,7 +9,6 @@ import (
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/rates"
 	"github.com/hookledger/hookledger/internal/books/reservation"
-	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -86,9 +85,7 @@ type Order struct {
 	Ask         *reservation.Ask
 	// Links is set where the arrival's source and subject name the message, and InGroup where that is one recipient's of several.
 	Links, InGroup bool
-	Actor          audit.Actor
-	// Within is set where the reservation must be that account's.
-	Within ident.Account
+	reservation.Asker
 }
 
 // Fulfil carries out an arrival's order, and returns the reservation as it then stands. An error is a fault, and changes no money.
@@ -102,7 +99,7 @@ func (b *Books) Fulfil(a *Arrival) (reservation.Reservation, error) {
 	case a.Order.Links:
 		err = b.link(a, r)
 	default:
-		b.release(r, a.Order.Actor)
+		b.release(r, a.Order.Asker)
 	}
 	if err != nil {
 		return reservation.Reservation{}, err
@@ -176,10 +173,10 @@ func (b *Books) balanceOf(owner account.Account) money.Amount {
 }
 
 // release leaves alone one that holds no money any more.
-func (b *Books) release(r *reservation.Reservation, by audit.Actor) {
+func (b *Books) release(r *reservation.Reservation, by reservation.Asker) {
 	if now := b.totals[r.Account].AsOf; r.At(now).State == reservation.Open {
 		b.end(r, reservation.Released)
-		r.ReleasedAt, r.ReleasedBy = &now, by
+		r.ReleasedAt, r.ReleasedBy = &now, by.Actor
 	}
 }
 

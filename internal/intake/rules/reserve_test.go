@@ -44,7 +44,7 @@ func order(words []string, says map[string]string) *rules.Arrival {
 	source := cmp.Or(says["via"], "card")
 	return minted(&rules.Arrival{
 		Delivery: journal.Delivery{Source: ident.Source(source), SubjectID: says["message"]}, Namespace: event.Namespace(source),
-		Order: &rules.Order{Reservation: ident.Reservation(words[1]), Links: words[0] == "link", Actor: "platform", Within: ident.Account(says["key"])},
+		Order: &rules.Order{Reservation: ident.Reservation(words[1]), Links: words[0] == "link", Asker: reservation.Asker{Within: ident.Account(says["key"])}},
 	})
 }
 

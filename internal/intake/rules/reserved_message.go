@@ -134,7 +134,7 @@ func (b *Books) updateReservation(r *reservation.Reservation, message *inbox.Mes
 		r.Message = message.ID
 	}
 	if failure(message.Status) && r.Message == message.ID {
-		b.release(r, "")
+		b.release(r, reservation.Asker{})
 	}
 	if message.Billing != inbox.Debited || message.Free() {
 		return

@@ -21,10 +21,9 @@ type sample = provider.Sample
 const lateAccount ident.Account = "late"
 
 // shortAccount sends nothing. It is asked for twice as many reservations as it has funds for.
-const (
-	shortAccount      ident.Account = "short"
-	eventsPerShortAsk               = 20
-)
+const shortAccount ident.Account = "short"
+
+const eventsPerShortAsk = 20
 
 // segments is what the rate card asks for that many.
 func segments(count int) money.Amount { return money.FromMinor(int64(count), 3) }

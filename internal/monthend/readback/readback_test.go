@@ -444,3 +444,26 @@ func TestASourceWhoseDebitsStayAssumedIsNotReady(t *testing.T) {
 	require.NoError(t, source.RemoveAPIKey(t.Context(), d.DB, apptest.Actor, d.source.Name()))
 	assert.True(t, report().Ready(), "the count is confirmed, though it moved no money")
 }
+
+func TestReadingBackLeavesAQuoteAloneAndBillsALostLinkedMessageByItsOwn(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, 10)
+	d.TopUp("globex", "1")
+	platform := d.Platform()
+	counted, uncounted, lost := sms("counted", 3, 30), sms("uncounted", 3, 30), sms("lost", 3, 30)
+	for ask, m := range map[string]twiliotest.Message{`"segments": 2`: counted, `"from": ""`: uncounted} {
+		sent := callback(m, event.Delivered)
+		sent.Reservation = platform.Reserve("globex", m.Sid, ask).ID
+		d.source.Deliver(sent)
+	}
+	platform.Link(platform.Reserve("globex", "lost", `"segments": 4`).ID, d.source.Name(), lost.Sid)
+	d.twilio.Hold(counted, uncounted, lost)
+	d.setKey(d.twilio.APIKey())
+	state := d.readNow()
+	require.Equal(t, "balance 0.97, reserved 0.04, available 0.93", d.Funds("globex"))
+	require.Equal(t, 2, d.Count("messages WHERE other_amount = 0.03"))
+	d.confirm(state.Reconciliation)
+	require.Equal(t, "balance 0.93, reserved 0.00, available 0.93", d.Funds("globex"))
+	require.Equal(t, "0.00", d.Balance(apptest.Acme))
+	d.RequireVerified()
+}

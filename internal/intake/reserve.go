@@ -92,14 +92,16 @@ func (in *Intake) Link(ctx context.Context, by reservation.Asker, id ident.Reser
 	members, err := postgres.Select[string](ctx, in.config.General, `
 		SELECT message_id FROM messages m WHERE message_id > $1 || ':' AND message_id < $1 || ';' AND namespace = $2
 			AND (SELECT facts -> 'message' ->> 'alias' FROM events WHERE id = m.event) = $1`, messageID, from.Namespace)
+	if err != nil {
+		return linked, err
+	}
 	for _, key := range append(members, messageID) {
-		if err != nil {
-			break
-		}
 		a := newArrival(name, from.Namespace, event.OriginWorker, now())
 		a.Delivery.SubjectID, a.NewEntry = key, ident.New[ident.Entry]()
 		a.Order = &rules.Order{Reservation: id, Links: true, InGroup: key != messageID, Asker: by}
-		linked, err = in.order(a)
+		if linked, err = in.order(a); err != nil {
+			break
+		}
 	}
 	return linked, err
 }

@@ -32,7 +32,7 @@ const (
 )
 
 // stillDiffers is a condition on "entries e".
-const stillDiffers = `(SELECT m.other_amount + debit.amount + corrected <> 0 FROM entries debit, messages m, standing(e.id) WHERE debit.id = e.id AND m.id = e.message)`
+const stillDiffers = `(SELECT m.other_amount + e.amount + corrected <> 0 FROM messages m, standing(e.id) WHERE m.id = e.message)`
 
 // StillAssumed is a condition on "entries e". A log's other count leaves it true until finance has corrected by that.
 const StillAssumed = `(e.segments_assumed AND e.kind = 'debit' AND EXISTS (

@@ -60,6 +60,6 @@ func (f Filter) divide() (rest *postgres.Where, parts []string) {
 
 // debitsOf takes posted_at from the message, whose index then serves the order, the window and the cursor.
 func debitsOf(messages string) string {
-	return `SELECT debit.id, debit.account, debit.kind, debit.message, m.debited_at AS posted_at
+	return `SELECT debit.id, debit.account, debit.kind, debit.amount, debit.message, m.debited_at AS posted_at
 		FROM messages m JOIN entries debit ON debit.id = m.entry WHERE m.debited_at IS NOT NULL AND ` + messages
 }

@@ -43,9 +43,10 @@ func (b *Books) followReservation(try *attempt) {
 		}
 		// Another account's reservation contradicts the message as that account's name would.
 		try.named = cmp.Or(try.named, cmp.Or(r, own).Account)
-	case r == nil, b.accounts[r.Account].Sandbox != (try.Namespace.Sandbox() != ""), try.assigned && try.named != r.Account:
-	default:
-		try.reservation, try.named = r, cmp.Or(try.named, r.Account)
+	case r != nil && (!try.assigned || try.named == r.Account):
+		if _, usable := b.accountFor(*try, r.Account); usable {
+			try.reservation, try.named = r, cmp.Or(try.named, r.Account)
+		}
 	}
 }
 
@@ -90,9 +91,18 @@ func (b *Books) quoted(debit Debit, r *reservation.Reservation, message *inbox.M
 	case debit.waived(message):
 		return free(message), ""
 	case r.Amount.Sign() == 0 && !wentAsQuoted(r, message):
-		return priceByCard(b.Card, asReserved(*message, r), r.Currency, r.CreatedAt)
+		return b.priceAsSent(r, message)
 	}
 	return price{r.Amount, r.Pricing}, ""
+}
+
+// priceAsSent is what the message would have been quoted, had its reservation described it truly. With no rate for it, that is zero.
+func (b *Books) priceAsSent(r *reservation.Reservation, message *inbox.Message) (price, event.Reason) {
+	counted := asReserved(*message, r)
+	if wentAsQuoted(r, message) {
+		return priceAt(r.Pricing, counted), ""
+	}
+	return priceByCard(b.Card, counted, r.Currency, r.CreatedAt)
 }
 
 // wentAsQuoted reports that the message has its reservation's rate, whatever its count.
@@ -136,15 +146,10 @@ func (b *Books) updateReservation(r *reservation.Reservation, message *inbox.Mes
 	if failure(message.Status) && r.Message == message.ID {
 		b.release(r, reservation.Asker{})
 	}
-	if message.Billing != inbox.Debited || message.Free() {
+	if message.Billing != inbox.Debited || message.Free() || r.Amount.Sign() == 0 {
 		return
 	}
-	asSent := priceAt(r.Pricing, asReserved(*message, r))
-	if !wentAsQuoted(r, message) {
-		// With no rate for it, this is zero.
-		asSent, _ = priceByCard(b.Card, asReserved(*message, r), r.Currency, r.CreatedAt)
-	}
-	if !asSent.amount.Equal(r.Amount) && r.Amount.Sign() > 0 {
+	if asSent, _ := b.priceAsSent(r, message); !asSent.amount.Equal(r.Amount) {
 		message.OtherAmount = &asSent.amount
 	}
 }

@@ -104,4 +104,11 @@ func TestBrowserFinanceSetsACreditLimitSuspendsAndReleases(t *testing.T) {
 	b.Audit("conflict-reservation")
 	b.Visit("/reservations")
 	b.Audit("reservations")
+
+	app.Account("globex")
+	app.TopUp("globex", "1")
+	platform.Reserve("globex", "stuck")
+	b.Search("stuck")
+	b.See("acme", "globex")
+	b.Audit("search-reference")
 }

@@ -4,8 +4,12 @@ package secret
 import (
 	"crypto/aes"
 	"crypto/cipher"
+	"crypto/hkdf"
+	"crypto/hmac"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/base64"
+	"encoding/hex"
 	"errors"
 	"strings"
 )
@@ -38,7 +42,10 @@ func Random() Text {
 var ErrWrongKey = errors.New("HOOKLEDGER_SECRET_KEY is not the key that this database's secrets were encrypted with")
 
 // Box seals and opens secrets with AES-256-GCM.
-type Box struct{ aead cipher.AEAD }
+type Box struct {
+	aead      cipher.AEAD
+	digestKey []byte
+}
 
 // NewBox takes the installation's key.
 func NewBox(key Text) (*Box, error) {
@@ -51,7 +58,11 @@ func NewBox(key Text) (*Box, error) {
 		return nil, err
 	}
 	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return &Box{aead}, err
+	if err != nil {
+		return nil, err
+	}
+	digestKey, err := hkdf.Expand(sha256.New, raw, "digests", keyBytes)
+	return &Box{aead, digestKey}, err
 }
 
 // Seal encrypts text for the row named by owner, so that it opens in no other row.
@@ -67,3 +78,15 @@ func (b *Box) Open(sealed []byte, owner string) (Text, error) {
 	}
 	return Text(text), nil
 }
+
+const digestMark = "hidden."
+
+// Digest stands for a secret where it must be recognised again, and never read. It is keyed, so no guess can be tested against it.
+func (b *Box) Digest(text Text, owner string) Text {
+	mac := hmac.New(sha256.New, b.digestKey)
+	mac.Write([]byte(owner + "\n" + text.Reveal()))
+	return Text(digestMark + hex.EncodeToString(mac.Sum(nil)[:16]))
+}
+
+// IsDigest reports text that has a digest's form.
+func (t Text) IsDigest() bool { return strings.HasPrefix(string(t), digestMark) }

@@ -22,6 +22,7 @@ paths:
       description: >-
         The body and signature are the provider's own. The standard provider is signed as Standard Webhooks
         specifies, and webhook-id is its event ID. A 2xx follows a durable commit. The limit is 4 MiB.
+        A custom source with a reply answers every success with that text.
       tags: [Webhooks]
       security: []
       requestBody:
@@ -39,6 +40,7 @@ paths:
     get:
       operationId: handshake
       summary: Answer the challenge with which WhatsApp proves an endpoint
+      description: On a custom source, a GET is an event, and is answered as a POST is.
       tags: [Webhooks]
       security: []
       parameters:
@@ -608,6 +610,17 @@ paths:
       parameters: [{$ref: "#/components/parameters/name"}]
       requestBody: {$ref: "#/components/requestBodies/Reason"}
       responses: {"200": {$ref: "#/components/responses/SourceReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
+  /api/v1/sources/{name}/mappings:
+    get:
+      operationId: listMappings
+      summary: List the revisions of a custom source's mapping
+      tags: [Sources]
+      x-roles: [support, finance, operator, admin]
+      parameters:
+        - $ref: "#/components/parameters/name"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses: {"200": {$ref: "#/components/responses/MappingListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/sources/{name}/secrets:
     get:
       operationId: listSecrets
@@ -1711,7 +1724,11 @@ components:
     reconciliationFilter: {name: reconciliation, in: query, schema: {type: string}, description: Only what that reconciliation lists. For staff keys only.}
     findingFilter: {name: finding, in: query, schema: {type: string, enum: [segments, cost, account, not_billable_in_log, not_in_log]}, description: Why the reconciliation lists the debits; segments by default.}
     refunded: {name: refunded, in: query, schema: {type: boolean}}
-    outcomeFilter: {name: outcome, in: query, schema: {$ref: "#/components/schemas/Outcome"}}
+    outcomeFilter:
+      name: outcome
+      in: query
+      description: "turned_away is rejected_signature, rejected_malformed, dropped and conflict together."
+      schema: {type: string, enum: [accepted, duplicate, conflict, held, dropped, rejected_signature, rejected_window, rejected_malformed, turned_away]}
     originFilter: {name: origin, in: query, schema: {$ref: "#/components/schemas/Origin"}}
     directionFilter: {name: direction, in: query, schema: {$ref: "#/components/schemas/Direction"}}
     numberFilter: {name: number, in: query, schema: {type: string}, description: "A phone number, however it is typed."}
@@ -1945,6 +1962,9 @@ components:
     SecretReply:
       description: The secret.
       content: {application/json: {schema: {$ref: "#/components/schemas/Secret"}}}
+    MappingListReply:
+      description: The revisions, newest first.
+      content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/MappingRevision"}}}}}}
     SecretListReply:
       description: The secret list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Secret"}}}}}}
@@ -2410,13 +2430,26 @@ components:
         pause_reason: {type: [string, "null"]}
         created_at: {$ref: "#/components/schemas/Time"}
         readback: {anyOf: [{$ref: "#/components/schemas/ReadBack"}, {type: "null"}], description: Null without an API key.}
+        mapping: {$ref: "#/components/schemas/Mapping"}
+    Mapping:
+      type: object
+      description: How a custom source reads its webhooks, in up to 16 KiB. The manual's page on custom sources lists its parts.
+      additionalProperties: {}
+    MappingRevision:
+      type: object
+      required: [revision, mapping, actor, saved_at]
+      properties:
+        revision: {type: integer}
+        mapping: {$ref: "#/components/schemas/Mapping"}
+        actor: {type: string}
+        saved_at: {$ref: "#/components/schemas/Time"}
     SourceInput:
       type: object
       allOf: [{$ref: "#/components/schemas/SourceOptionsInput"}]
       required: [name, provider]
       properties:
         name: {type: string}
-        provider: {type: string, description: "standard, twilio, telnyx, vonage, whatsapp or stripe."}
+        provider: {type: string, description: "standard, twilio, telnyx, vonage, whatsapp, stripe, or custom with a preset or a mapping."}
         namespace: {type: string}
         secret: {type: string, maxLength: 1024, description: "Made for you if left out, unless the provider issues its own."}
         handshake_token: {type: string, maxLength: 255}
@@ -2433,6 +2466,8 @@ components:
         pricing: {type: string, description: event or rates.}
         livemode: {type: boolean}
         readback: {$ref: "#/components/schemas/ReadBackInput"}
+        mapping: {$ref: "#/components/schemas/Mapping"}
+        preset: {type: string, description: "In place of a mapping: infobip, sinch, bandwidth, vonage-sms, jasmin or kannel."}
     ReadBack:
       type: object
       required: [account_sid, api_key, api_url, state, problem, read_through, read_at, next_at, corrected, odd_message, waiting, reconciliation]

@@ -1,13 +1,17 @@
 package api
 
 import (
+	"encoding/json"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/provider"
+	"github.com/hookledger/hookledger/internal/intake/provider/custom"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/monthend/readback"
+	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -22,6 +26,7 @@ func sourceRoutes() []route {
 		post("/sources", auth.Administer, createSource).creates(),
 		get("/sources/:name", auth.Read, getSource),
 		post("/sources/:name", auth.Administer, updateSource).as(http.MethodPatch),
+		getBy("/sources/:name/mappings", auth.Read, (*query.Reader).Page, listMappings),
 		get("/sources/:name/health", auth.Read, getHealth),
 		post("/sources/:name/pause", auth.Operate, withReason(source.Pause, getSource)),
 		post("/sources/:name/resume", auth.Operate, withReason(source.Resume, getSource)),
@@ -47,6 +52,8 @@ type sourceReply struct {
 	PauseReason   optional       `json:"pause_reason"`
 	CreatedAt     instant        `json:"created_at"`
 	ReadBack      *readBackReply `json:"readback"`
+	// Only a custom source has one.
+	Mapping json.RawMessage `json:"mapping,omitempty"`
 }
 
 // sourcePresenter reads once what a source's reply needs beside its row.
@@ -56,6 +63,7 @@ func (c *call) sourcePresenter() (func(source.Source) sourceReply, error) {
 		reply := sourceReply{
 			Name: s.Name, Provider: s.Provider, URL: s.PasteURL(c.PublicURL), Namespace: s.Namespace, WindowSeconds: s.WindowSeconds,
 			Pricing: s.Pricing, Livemode: s.Livemode, Paused: s.Paused, PauseReason: optional(s.PauseReason), CreatedAt: instant(s.CreatedAt),
+			Mapping: json.RawMessage(s.Mapping),
 		}
 		if state, keyed := states[s.Name]; keyed {
 			reply.ReadBack = presentReadBack(state)
@@ -91,15 +99,21 @@ type sourceOptionsBody struct {
 	Pricing  string        `json:"pricing"`
 	Livemode *bool         `json:"livemode"`
 	ReadBack *readBackBody `json:"readback"`
+	Mapping  json.RawMessage `json:"mapping"`
+	Preset   string `json:"preset"`
 }
 
 func (b sourceOptionsBody) options() source.Options {
-	return source.Options{WindowSeconds: b.WindowSeconds, Pricing: b.Pricing, Livemode: b.Livemode, APIKey: b.ReadBack.key()}
+	options := source.Options{WindowSeconds: b.WindowSeconds, Pricing: b.Pricing, Livemode: b.Livemode, APIKey: b.ReadBack.key(), Preset: b.Preset}
+	if string(b.Mapping) != "null" {
+		options.Mapping = custom.Document(b.Mapping)
+	}
+	return options
 }
 
 type sourceBody struct {
 	Name string `json:"name"`
-	// standard, twilio, telnyx, vonage, whatsapp or stripe.
+	// standard, twilio, telnyx, vonage, whatsapp, stripe or custom.
 	Provider  string `json:"provider"`
 	Namespace string `json:"namespace"`
 	// Made for you if left out, unless the provider issues its own.
@@ -132,6 +146,26 @@ func updateSource(c *call, body sourceOptionsBody) (sourceReply, error) {
 		return sourceReply{}, err
 	}
 	return getSource(c)
+}
+
+type revisionReply struct {
+	Revision int             `json:"revision"`
+	Mapping  json.RawMessage `json:"mapping"`
+	Actor    audit.Actor     `json:"actor"`
+	SavedAt  instant         `json:"saved_at"`
+}
+
+func listMappings(c *call, page query.Page) (listReply[revisionReply], error) {
+	if _, err := getSource(c); err != nil {
+		return listReply[revisionReply]{}, err
+	}
+	revisions, err := source.Revisions(c.ctx, c.DB, c.source())
+	if err != nil {
+		return listReply[revisionReply]{}, err
+	}
+	return pageOf(revisions, page, func(r source.Revision) place { return place{r.SavedAt, strconv.Itoa(r.Number)} }, func(r source.Revision) revisionReply {
+		return revisionReply{r.Number, json.RawMessage(r.Mapping), r.Actor, instant(r.SavedAt)}
+	})
 }
 
 type healthReply struct {

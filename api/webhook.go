@@ -15,7 +15,16 @@ import (
 func (a *API) mountWebhooks(engine *gin.Engine) {
 	bodies := newBodyBudget()
 	engine.POST("/webhooks/:source", func(g *gin.Context) { a.receive(g, bodies) })
-	engine.GET("/webhooks/:source", a.handshake)
+	engine.GET("/webhooks/:source", func(g *gin.Context) {
+		switch isEvent, err := a.Intake.TakesGET(g.Request.Context(), ident.Source(g.Param("source"))); {
+		case err != nil:
+			a.refuseWebhook(g, err)
+		case isEvent:
+			a.receive(g, bodies)
+		default:
+			a.handshake(g)
+		}
+	})
 }
 
 func (a *API) receive(g *gin.Context, bodies bodyBudget) {
@@ -27,9 +36,18 @@ func (a *API) receive(g *gin.Context, bodies bodyBudget) {
 			Source: ident.Source(g.Param("source")), Target: g.Request.URL.RequestURI(), Header: g.Request.Header, Body: body,
 		})
 	}
+	if err != nil {
+		a.refuseWebhook(g, err)
+		return
+	}
+	reply(g, receipt)
+}
+
+func (a *API) refuseWebhook(g *gin.Context, err error) {
 	switch {
-	case err == nil:
-		reply(g, receipt)
+	case errors.Is(err, intake.ErrChallenge):
+		g.Header("WWW-Authenticate", `Basic realm="hookledger"`)
+		writeProblem(g, http.StatusUnauthorized, err.Error())
 	case errors.Is(err, errBodyCutShort):
 		writeProblem(g, http.StatusBadRequest, err.Error())
 	case errors.Is(err, errTooManyBytes):
@@ -63,17 +81,30 @@ func reply(g *gin.Context, receipt intake.Receipt) {
 		}
 	}
 	status := receipt.Status()
-	if len(replies) > 1 {
-		g.JSON(status, struct {
-			Events []eventReply `json:"events"`
-		}{replies})
-		return
-	}
 	if status == http.StatusServiceUnavailable {
 		g.Header("Retry-After", retryAfterSeconds)
 	}
-	g.Header("Hookledger-Outcome", string(replies[0].Outcome))
-	g.JSON(status, replies[0])
+	if g.Request.Method == http.MethodGet {
+		g.Header("Cache-Control", "no-store")
+	}
+	if len(replies) == 1 {
+		g.Header("Hookledger-Outcome", string(replies[0].Outcome))
+	}
+	switch body := receipt.Body(); {
+	case body != nil:
+		plainText(g, *body)
+	case len(replies) == 1:
+		g.JSON(status, replies[0])
+	default:
+		g.JSON(status, struct {
+			Events []eventReply `json:"events"`
+		}{replies})
+	}
+}
+
+func plainText(g *gin.Context, body string) {
+	g.Header("X-Content-Type-Options", "nosniff")
+	g.Data(http.StatusOK, "text/plain; charset=utf-8", []byte(body))
 }
 
 func (a *API) handshake(g *gin.Context) {
@@ -86,6 +117,5 @@ func (a *API) handshake(g *gin.Context) {
 		a.fail(g, err)
 		return
 	}
-	g.Header("X-Content-Type-Options", "nosniff")
-	g.Data(http.StatusOK, "text/plain; charset=utf-8", []byte(answer))
+	plainText(g, answer)
 }

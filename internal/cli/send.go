@@ -64,6 +64,9 @@ func (c sendCommand) Run(ctx context.Context, settings Settings) error {
 func (c sendCommand) sender(ctx context.Context, database Database, publicURL string) (sender.Sender, error) {
 	target, err := source.Get(ctx, database.DB, ident.Source(c.Source))
 	from := sender.Sender{Source: target, PublicURL: publicURL, Key: secret.Text(c.Key)}
+	if err == nil && c.Tamper && target.Format().Traits().SendsSecret {
+		err = errors.New("--tamper would not be noticed, as a token or password does not cover the body; give a wrong one with --key")
+	}
 	if err != nil || from.Key != "" {
 		return from, err
 	}

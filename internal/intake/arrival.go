@@ -7,7 +7,6 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
-	"github.com/hookledger/hookledger/internal/value/text"
 )
 
 // arrival is one delivery on its way to a transaction. Where the gate
@@ -39,14 +38,7 @@ func newArrival(from ident.Source, namespace event.Namespace, origin event.Origi
 // states gives the arrival its event.
 func (a *arrival) states(providerEventID string, facts *event.Facts) *arrival {
 	at := a.Delivery.ReceivedAt
-	// PostgreSQL would round, and could round the year 9999 into one that JSON cannot hold.
-	facts.OccurredAt = facts.OccurredAt.Truncate(time.Microsecond)
-	if message := facts.Message; message != nil {
-		message.BeganAt, message.SentAt = message.BeganAt.Truncate(time.Microsecond), message.SentAt.Truncate(time.Microsecond)
-		if len(message.Text) > event.MaxTextBytes {
-			message.Text = text.Clip(message.Text, event.MaxTextBytes)
-		}
-	}
+	facts.FitStorage()
 	a.Facts, a.Delivery.ProviderEventID, a.Delivery.SubjectID = facts, providerEventID, facts.SubjectID()
 	a.NewEvent, a.NewEntry = ident.At[ident.Event](at), ident.At[ident.Entry](at)
 	if facts.Payment != nil {

@@ -1,8 +1,8 @@
 package intake
 
 import (
+	"cmp"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -30,25 +30,28 @@ func (s *keyedSource) admit(request *journal.Request, publicURL string, origin e
 		return s.refuse(request, signed.namespace, origin, at, event.RejectedWindow, *refusal)
 	}
 
-	items := s.Format().Parse(signed.request, s.Settings())
+	items := s.format.Parse(signed.request, s.Settings())
 	arrivals := make([]*arrival, len(items))
 	for place, item := range items {
 		next := newArrival(s.Name, signed.namespace, origin, at)
 		next.Delivery.Request, next.Delivery.Item, next.signer = request.ID, new(place), signed.key
-		switch {
-		case item.Malformed != nil:
-			next.endAtGate(item, event.RejectedMalformed, event.InvalidField, item.Malformed.Error())
-		case item.Facts == nil:
-			next.endAtGate(item, event.Dropped, event.OutsideContract, item.Dropped)
-		default:
-			if item.Facts.OccurredAt.IsZero() {
-				item.Facts.OccurredAt = request.ReceivedAt
-			}
-			next.states(item.ID, item.Facts)
-		}
-		arrivals[place] = next
+		arrivals[place] = next.reads(item, request.ReceivedAt)
 	}
 	return arrivals
+}
+
+// reads gives the arrival its item's event, or the outcome of having none.
+func (a *arrival) reads(item event.Item, receivedAt time.Time) *arrival {
+	switch {
+	case item.Malformed != nil:
+		a.endAtGate(item, event.RejectedMalformed, event.InvalidField, item.Malformed.Error())
+	case item.Facts == nil:
+		a.endAtGate(item, event.Dropped, event.OutsideContract, item.Dropped)
+	default:
+		item.Facts.OccurredAt = cmp.Or(item.Facts.OccurredAt, receivedAt)
+		a.states(item.ID, item.Facts)
+	}
+	return a
 }
 
 // signature is a request whose signature holds.
@@ -72,7 +75,7 @@ func (s *keyedSource) verify(request *journal.Request, publicURL string, at time
 			if key.Purpose == source.Handshake || (!key.Active(at) && !key.ValidAt(request.ReceivedAt)) {
 				continue
 			}
-			signedAt, refusal := s.Format().Verify(sent, key.Text)
+			signedAt, refusal := s.format.Verify(sent, s.verifying(key))
 			if refusal == nil {
 				return signature{request: sent, at: signedAt, namespace: s.namespaceOf(key), key: key}, nil
 			}
@@ -112,7 +115,8 @@ func (s *keyedSource) markedNamespace(request *journal.Request) event.Namespace 
 func judgeWindow(signedAt time.Time, request *journal.Request) *provider.Refusal {
 	// Signed times are whole seconds, so the arrival is too.
 	age, window := request.ReceivedAt.Truncate(time.Second).Sub(signedAt), time.Duration(request.WindowSeconds)*time.Second
-	if window == 0 || age.Abs() <= window {
+	// A mapping may sign no time now, though it did when the request came.
+	if window == 0 || signedAt.IsZero() || age.Abs() <= window {
 		return nil
 	}
 	reason, side := event.TooOld, "before"
@@ -134,7 +138,7 @@ func (s *keyedSource) refuse(request *journal.Request, namespace event.Namespace
 	}
 	refused := newArrival(s.Name, namespace, origin, at)
 	refused.Delivery.Request = request.ID
-	refused.endAtGate(s.Format().Parse(sent, s.Settings())[0], outcome, refusal.Reason, refusal.Detail)
+	refused.endAtGate(s.format.Parse(sent, s.Settings())[0], outcome, refusal.Reason, refusal.Detail)
 	return []*arrival{refused}
 }
 
@@ -161,17 +165,4 @@ func mentionsOf(request *journal.Request, arrivals []*arrival) func() []string {
 		}
 		return mention.In(request.Target, request.Body, keyed...)
 	}
-}
-
-// keptHeaders leaves out all that a replay does not need, such as a proxy's credentials.
-func keptHeaders(sent http.Header, format provider.Provider) http.Header {
-	kept := http.Header{}
-	for _, names := range [][]string{format.Traits().Headers, {"Content-Type", "User-Agent", SmokeHeader}} {
-		for _, name := range names {
-			if values := sent[name]; len(values) > 0 {
-				kept[name] = values
-			}
-		}
-	}
-	return kept
 }

@@ -7,6 +7,7 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -38,6 +39,9 @@ const SmokeHeader = "Hookledger-Smoke"
 
 // ErrUnavailable means that nothing was confirmed, and the sender should try again.
 var ErrUnavailable = errors.New("intake is unavailable")
+
+// ErrChallenge means that the request is to be sent again with its Basic credentials. Nothing was stored or counted.
+var ErrChallenge = errors.New("this source takes HTTP Basic credentials; send the request again with them")
 
 // Pool is intake's own connections: one each to commit, prepare statements, read
 // sources, find due holds and answer health checks.
@@ -126,8 +130,16 @@ func (r Receipt) Status() int {
 	return r.format.Status(r.Results[0].Outcome, r.Results[0].Reason)
 }
 
+// Body is what the provider must hear in place of our own reply, or nil.
+func (r Receipt) Body() *string {
+	if r.Status() >= http.StatusMultipleChoices {
+		return nil
+	}
+	return r.format.Traits().Reply
+}
+
 // Receive answers a live request, once its outcome is durable. The error is a
-// fault.NotFound for an unknown source; any other means "try again".
+// fault.NotFound for an unknown source, or ErrChallenge; any other means "try again".
 func (in *Intake) Receive(inbound Inbound) (Receipt, error) {
 	receivedAt := now()
 	defer func() { in.metrics.latency.Observe(time.Since(receivedAt).Seconds()) }()
@@ -139,27 +151,44 @@ func (in *Intake) Receive(inbound Inbound) (Receipt, error) {
 		if err != nil {
 			return Receipt{}, err
 		}
-		request := &journal.Request{
-			ID: ident.At[ident.Request](receivedAt), Source: keyed.Name, ReceivedAt: receivedAt,
-			PublicURL: in.config.PublicURL, Target: text.Text(inbound.Target), Body: inbound.Body, WindowSeconds: keyed.WindowSeconds,
-		}
-		request.Headers.V = keptHeaders(inbound.Header, keyed.Format())
-		arrivals := keyed.admit(request, in.config.PublicURL, event.OriginProvider, receivedAt)
-		request.Refused = true
-		mentions := mentionsOf(request, arrivals)
-		for _, arrival := range arrivals {
-			arrival.request, arrival.revision, arrival.mentions = request, keyed.Revision, mentions
-			request.Refused = request.Refused && arrival.Delivery.Outcome.Refused()
-		}
-		results, err := in.committer.submit(ctx, arrivals)
-		if err == nil && !request.Refused {
-			in.prove(ctx, arrivals[0].signer)
-		}
+		results, err := in.receiveAs(ctx, keyed, inbound, receivedAt)
 		if !errors.Is(err, errStaleSource) {
-			return Receipt{Results: results, format: keyed.Format()}, err
+			return Receipt{Results: results, format: keyed.format}, err
 		}
 		in.sources.forget(keyed)
 	}
+}
+
+func (in *Intake) receiveAs(ctx context.Context, keyed *keyedSource, inbound Inbound, receivedAt time.Time) ([]rules.Result, error) {
+	if asker, asks := keyed.format.(provider.Concealer); asks && asker.Challenges(inbound.Header) {
+		return nil, cmp.Or(in.sources.confirm(ctx, keyed), ErrChallenge)
+	}
+	kept := keyed.toKeep(inbound, in.config.Box)
+	request := &journal.Request{
+		ID: ident.At[ident.Request](receivedAt), Source: keyed.Name, ReceivedAt: receivedAt,
+		PublicURL: in.config.PublicURL, Target: text.Text(kept.URL), Body: kept.Body, WindowSeconds: keyed.WindowSeconds,
+	}
+	request.Headers.V = kept.Header
+	arrivals := keyed.admit(request, in.config.PublicURL, event.OriginProvider, receivedAt)
+	request.Refused = true
+	mentions := mentionsOf(request, arrivals)
+	for _, arrival := range arrivals {
+		arrival.request, arrival.revision, arrival.mentions = request, keyed.Revision, mentions
+		request.Refused = request.Refused && arrival.Delivery.Outcome.Refused()
+	}
+	results, err := in.committer.submit(ctx, arrivals)
+	if err == nil && !request.Refused {
+		in.prove(ctx, arrivals[0].signer)
+	}
+	return results, err
+}
+
+// TakesGET reports whether a GET to the source is an event, and not a handshake. That never changes for a source.
+func (in *Intake) TakesGET(ctx context.Context, name ident.Source) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerWithin)
+	defer cancel()
+	keyed, err := in.sources.get(ctx, name)
+	return err == nil && keyed.format.Traits().TakesGET, err
 }
 
 // Handshake answers the GET with which some providers prove an endpoint.
@@ -168,7 +197,7 @@ func (in *Intake) Handshake(ctx context.Context, name ident.Source, query url.Va
 	if err != nil {
 		return "", err
 	}
-	handshaker, ok := keyed.Format().(provider.Handshaker)
+	handshaker, ok := keyed.format.(provider.Handshaker)
 	if !ok {
 		return "", fault.Invalid("", "the source %s takes POST requests only", name)
 	}

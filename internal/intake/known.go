@@ -71,7 +71,11 @@ func look(ctx context.Context, q postgres.Querier, arrivals []*arrival) (known, 
 	if err != nil {
 		return known{}, err
 	}
-	ids := append(stored.accounts(), keys.named...)
+	return keys.openUnlocked(ctx, q, stored)
+}
+
+func (w wanted) openUnlocked(ctx context.Context, q postgres.Querier, stored storedKeys) (known, error) {
+	ids := append(stored.accounts(), w.named...)
 	for _, held := range slices.Concat(stored.Waiting, stored.Unapplied) {
 		ids = append(ids, held.Facts.V.Account)
 	}
@@ -84,7 +88,7 @@ func look(ctx context.Context, q postgres.Querier, arrivals []*arrival) (known, 
 	if err != nil {
 		return known{}, err
 	}
-	return open(ctx, q, arrivals, stored, accounts)
+	return open(ctx, q, w.arrivals, stored, accounts)
 }
 
 // open loads adoptions only where an ID is known in another namespace, which is rare.

@@ -19,7 +19,7 @@ func (in *Intake) readmit(ctx context.Context, q postgres.Querier, ids []ident.D
 		return nil, err
 	}
 	var replays []Replayed
-	admitted, events, bytes := map[ident.Request][]*arrival{}, 0, 0
+	admitted, events, bytes := map[ident.Request]*readmitted{}, 0, 0
 	for _, id := range ids {
 		if events >= maxGroupArrivals || bytes >= maxGroupBytes {
 			break
@@ -44,24 +44,37 @@ func (in *Intake) readmit(ctx context.Context, q postgres.Querier, ids []ident.D
 			}
 			bytes += len(request.Body)
 		}
-		replay := pick(admitted[delivery.Request], delivery)
+		replay := admitted[delivery.Request].pick(delivery)
 		replays, events = append(replays, replay), events+len(replay.arrivals)
 	}
 	return replays, nil
 }
 
-func (in *Intake) admitStored(ctx context.Context, q postgres.Querier, request *journal.Request) ([]*arrival, error) {
+// readmitted is a stored request as it reads now.
+type readmitted struct {
+	arrivals []*arrival
+	// lastItem is the last that it was read as holding on arrival. A new mapping may find more, and that one's delivery stands for them.
+	lastItem int
+}
+
+func (in *Intake) admitStored(ctx context.Context, q postgres.Querier, request *journal.Request) (*readmitted, error) {
 	keyed, err := loadKeyed(ctx, q, in.config.Box, request.Source, request.ReceivedAt)
 	if err != nil {
 		return nil, err
 	}
-	return keyed.admit(request, in.config.PublicURL, event.OriginReplay, now()), nil
+	again := &readmitted{arrivals: keyed.admit(request, in.config.PublicURL, event.OriginReplay, now())}
+	if again.lastItem = len(again.arrivals) - 1; again.lastItem > 0 && keyed.IsCustom() {
+		again.lastItem, err = journal.LastItem(ctx, q, request.ID)
+	}
+	return again, err
 }
 
 // pick takes a delivery's events from those of its request.
-func pick(admitted []*arrival, delivery journal.Delivery) (replay Replayed) {
-	for _, a := range admitted {
-		if delivery.Item == nil || a.Delivery.Item == nil || *a.Delivery.Item == *delivery.Item {
+func (r *readmitted) pick(delivery journal.Delivery) Replayed {
+	replay := Replayed{original: delivery}
+	for _, a := range r.arrivals {
+		was, now := delivery.Item, a.Delivery.Item
+		if was == nil || now == nil || *now == *was || (*was == r.lastItem && *now > *was) {
 			replay.arrivals = append(replay.arrivals, a.replayOf(delivery))
 		}
 	}

@@ -23,6 +23,7 @@ type Replayed struct {
 	// Record has the outcome that matters most, with the counts around the replay. A preview leaves it empty.
 	Record journal.Replay
 
+	original journal.Delivery
 	arrivals []*arrival
 }
 
@@ -129,9 +130,13 @@ func (in *Intake) ReplayMany(ctx context.Context, tx *postgres.Tx, actor audit.A
 		return nil, err
 	}
 	var records []journal.Replay
+	var mended []ident.Delivery
 	for i := range replays {
 		if replays[i].Skipped != nil {
 			continue
+		}
+		if replays[i].mends() {
+			mended = append(mended, replays[i].original.ID)
 		}
 		chief := replays[i].chief()
 		replays[i].Record = journal.Replay{
@@ -141,7 +146,18 @@ func (in *Intake) ReplayMany(ctx context.Context, tx *postgres.Tx, actor audit.A
 		}
 		records = append(records, replays[i].Record)
 	}
+	if err := journal.CloseRecovered(ctx, tx, actor, mended); err != nil {
+		return nil, err
+	}
 	return replays, journal.SaveReplays(ctx, tx, records)
+}
+
+// mends reports that a delivery which was misread, as by an earlier mapping, is now read whole.
+func (r Replayed) mends() bool {
+	misread := []event.Outcome{event.RejectedMalformed, event.Dropped, event.Conflict}
+	return slices.Contains(misread, r.original.Outcome) && !slices.ContainsFunc(r.Results, func(result rules.Result) bool {
+		return result.Outcome.Refused() || result.Outcome == event.Conflict
+	}) && r.chief().Outcome != r.original.Outcome
 }
 
 // chief is the result that matters most: one that changed the books before one that did not.

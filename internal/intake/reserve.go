@@ -38,7 +38,7 @@ type Grant struct {
 	reservation.Reservation
 	// Repeated is set where an earlier ask made the reservation.
 	Repeated bool
-	// Passes has one for each source of messages.
+	// Passes has one for each source whose messages can carry one.
 	Passes []Pass
 }
 
@@ -59,8 +59,8 @@ func (in *Intake) Reserve(ask reservation.Ask) (Grant, error) {
 	}
 	grant := Grant{Reservation: found, Repeated: found.ID != a.Order.Reservation}
 	for _, name := range slices.Sorted(maps.Keys(a.sources)) {
-		from := source.Source{Name: name, Provider: a.sources[name].Provider}
-		if format := from.Format(); format != nil && format.Traits().Messages {
+		from := source.Source{Name: name, Provider: a.sources[name].Provider, Mapping: a.sources[name].Mapping}
+		if format := from.Format(); format != nil && format.Traits().Carrier.Field != "" {
 			grant.Passes = append(grant.Passes, Pass{name, format.Traits().Carrier.Field, from.Carrying(in.config.PublicURL, found.ID)})
 		}
 	}
@@ -96,14 +96,27 @@ func (in *Intake) Link(ctx context.Context, by reservation.Asker, id ident.Reser
 		return linked, err
 	}
 	for _, key := range append(members, messageID) {
-		a := newArrival(name, from.Namespace, event.OriginWorker, now())
-		a.Delivery.SubjectID, a.NewEntry = key, ident.New[ident.Entry]()
-		a.Order = &rules.Order{Reservation: id, Links: true, InGroup: key != messageID, Asker: by}
+		a := toLink(id, name, event.Key{Namespace: from.Namespace, ID: key})
+		a.Order.InGroup, a.Order.Asker = key != messageID, by
 		if linked, err = in.order(a); err != nil {
 			break
 		}
 	}
 	return linked, err
+}
+
+func toLink(id ident.Reservation, from ident.Source, message event.Key) *arrival {
+	a := newArrival(from, message.Namespace, event.OriginWorker, now())
+	a.Delivery.SubjectID, a.NewEntry, a.Order = message.ID, ident.New[ident.Entry](), &rules.Order{Reservation: id, Links: true}
+	return a
+}
+
+// LinkAlone is Link for a smoke run, whose keys are not in the source's namespace.
+func LinkAlone(ctx context.Context, db *sqlx.DB, id ident.Reservation, from ident.Source, message event.Key) error {
+	return postgres.InTx(ctx, db, "linking reservation "+id.String(), func(tx *postgres.Tx) error {
+		_, err := orderIn(ctx, tx, toLink(id, from, message))
+		return err
+	})
 }
 
 // Release gives an open reservation's money back. Any other stays as it is.

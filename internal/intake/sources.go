@@ -10,6 +10,7 @@ import (
 	"github.com/jmoiron/sqlx"
 	"golang.org/x/sync/singleflight"
 
+	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/fault"
@@ -20,12 +21,14 @@ import (
 // keyedSource is a source with its secrets opened.
 type keyedSource struct {
 	source.Source
-	keys []*signingKey
+	format provider.Provider
+	keys   []*signingKey
 }
 
 // signingKey is a secret, and whether this copy of the source has seen a real request pass under it.
 type signingKey struct {
 	source.Secret
+	digest secret.Text
 	proved atomic.Bool
 	newest bool
 }
@@ -48,10 +51,10 @@ func loadKeyed(ctx context.Context, q postgres.Querier, box *secret.Box, name id
 		return nil, err
 	}
 	keys, err := source.Keys(ctx, q, box, name, since)
-	keyed := &keyedSource{Source: found}
+	keyed := &keyedSource{Source: found, format: found.Format()}
 	newest := slices.IndexFunc(keys, func(key source.Secret) bool { return key.Purpose == source.Signing })
 	for i, key := range keys {
-		keyed.keys = append(keyed.keys, &signingKey{Secret: key, newest: i == newest})
+		keyed.keys = append(keyed.keys, &signingKey{Secret: key, digest: box.Digest(key.Text, name.String()), newest: i == newest})
 	}
 	return keyed, err
 }
@@ -75,31 +78,47 @@ func (c *sourceCache) get(ctx context.Context, name ident.Source) (*keyedSource,
 	if cached, ok := c.copies.Load(name); ok {
 		return cached.(*keyedSource), nil
 	}
-	select {
-	case loaded := <-c.flights.DoChan(name.String(), func() (any, error) { return c.load(ctx, name) }):
-		if loaded.Err != nil {
-			return nil, loaded.Err
+	return inTurn(ctx, c, "load "+name.String(), func(ctx context.Context) (*keyedSource, error) {
+		keyed, err := loadKeyed(ctx, c.db, c.box, name, now())
+		if err == nil {
+			c.copies.Store(name, keyed)
 		}
-		return loaded.Val.(*keyedSource), nil
-	case <-ctx.Done():
-		return nil, ErrUnavailable
-	}
+		return keyed, err
+	})
 }
 
-func (c *sourceCache) load(ctx context.Context, name ident.Source) (*keyedSource, error) {
+// confirm returns errStaleSource for a copy that is out of date. It is for an answer that no transaction follows.
+func (c *sourceCache) confirm(ctx context.Context, keyed *keyedSource) error {
+	revision, err := inTurn(ctx, c, "confirm "+keyed.Name.String(), func(ctx context.Context) (int64, error) {
+		return postgres.Get[int64](ctx, c.db, `SELECT revision FROM sources WHERE name = $1`, keyed.Name)
+	})
+	if err == nil && revision != keyed.Revision {
+		return errStaleSource
+	}
+	return err
+}
+
+// inTurn shares one read among all who ask for it at once.
+func inTurn[T any](ctx context.Context, c *sourceCache, what string, read func(context.Context) (T, error)) (none T, _ error) {
+	flight := c.flights.DoChan(what, func() (any, error) {
+		select {
+		case c.turn <- struct{}{}:
+			defer func() { <-c.turn }()
+		case <-ctx.Done():
+			return none, ErrUnavailable
+		}
+		found, err := read(context.WithoutCancel(ctx))
+		if err != nil && fault.As(err) == nil {
+			postgres.DropIdle(c.db)
+		}
+		return found, err
+	})
 	select {
-	case c.turn <- struct{}{}:
-		defer func() { <-c.turn }()
+	case landed := <-flight:
+		return landed.Val.(T), landed.Err
 	case <-ctx.Done():
-		return nil, ErrUnavailable
+		return none, ErrUnavailable
 	}
-	keyed, err := loadKeyed(context.WithoutCancel(ctx), c.db, c.box, name, now())
-	if err == nil {
-		c.copies.Store(name, keyed)
-	} else if fault.As(err) == nil {
-		postgres.DropIdle(c.db)
-	}
-	return keyed, err
 }
 
 func (c *sourceCache) forget(stale *keyedSource) { c.copies.CompareAndDelete(stale.Name, stale) }

@@ -234,12 +234,12 @@ func (s storedKeys) reservations() (ids []ident.Reservation) {
 	return ids
 }
 
-const sourceAsJSON = `json_build_object('revision', revision, 'paused', paused, 'pricing', pricing, 'provider', provider)`
+const sourceAsJSON = `json_build_object('revision', revision, 'paused', paused, 'pricing', pricing, 'provider', provider, 'mapping', mapping)`
 
 const readSources = `SELECT json_object_agg(name, ` + sourceAsJSON + `) FROM sources WHERE `
 
 func withMessaging(from rules.Source) rules.Source {
-	if format, known := catalog.Find(from.Provider); known {
+	if format := catalog.Of(from.Provider, from.Mapping); format != nil {
 		from.Messaging = format.Traits().Messaging
 	}
 	return from

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -92,9 +91,6 @@ func (t *trial) post(ctx context.Context, request provider.Request) (sender.Repl
 	defer cancel()
 	request.Header.Set(intake.SmokeHeader, t.run.Sandbox.String())
 	reply, err := sender.Post(ctx, request)
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err
-	}
 	const advice = "Check that the server is running and that HOOKLEDGER_PUBLIC_URL leads to it."
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):

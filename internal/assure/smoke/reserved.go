@@ -8,35 +8,55 @@ import (
 	"github.com/hookledger/hookledger/internal/books/reservation"
 	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
-// More than the sample states, so that only the reservation can give the right debit.
-const reservedSegments = 3
-
 func (t *trial) reserved(ctx context.Context) (string, error) {
-	if !t.traits().Messages {
+	sample := t.sample(StepReserved)
+	sample.Segments, sample.Amount = 0, nil
+	switch {
+	case !t.traits().Messages:
 		return "", inapplicable(t.traits().Title + " reports payments only, so nothing is reserved for it.")
+	case sample.Status() == event.Received:
+		return "", inapplicable("The mapping bills no outbound message, so nothing is reserved for it.")
 	}
-	granted, err := intake.ReserveAlone(ctx, t.DB, reservation.Ask{
-		Key:     reservation.Key{Account: t.run.Sandbox, Reference: t.run.ID.String()},
-		Outside: outsideNumber, Channel: event.SMS, Segments: reservedSegments, Lifetime: runWithin, Sandbox: true,
-	})
+	// More than the sample states, so that only the reservation can give the right debit.
+	message, segments := t.read(sample).Facts.Message, 3
+	if t.traits().Messaging.ByPart || !message.Channel.BySegment() {
+		segments = 1
+	}
+	quoted := outboundPrice.Times(segments)
+	granted, err := t.reserve(ctx, message, segments)
+	if err == nil {
+		err = t.expectReserved(ctx, quoted)
+	}
+	how := "carried the reservation in " + t.traits().Carrier.Field
+	if sample.Reservation = granted; err == nil && t.read(sample).Facts.Message.Reservation == "" {
+		how, err = "was linked to the reservation, as the mapping has no field for one", t.link(ctx, granted, message)
+	}
 	if err != nil {
 		return "", err
 	}
-	quoted := outboundPrice.Times(reservedSegments)
-	if err := t.expectReserved(ctx, quoted); err != nil {
-		return "", err
-	}
-	sample := t.sample(StepReserved)
-	sample.Reservation, sample.Segments, sample.Amount = granted.ID, 0, nil
 	t.posted = append(t.posted, quoted.Neg())
 	if err := t.exchange(ctx, []verdict{accepted}, nil, sample); err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("%s %s was set aside. The message carried the reservation in %s, and settled it with one debit of that amount.",
-		currency, quoted, t.traits().Carrier.Field), t.expectReserved(ctx, money.Amount{})
+	return fmt.Sprintf("%s %s was set aside. The message %s, and settled it with one debit of that amount.", currency, quoted, how),
+		t.expectReserved(ctx, money.Amount{})
+}
+
+func (t *trial) reserve(ctx context.Context, message *event.Message, segments int) (ident.Reservation, error) {
+	ask := reservation.Ask{
+		Key: reservation.Key{Account: t.run.Sandbox, Reference: message.ID},
+		Own: ownNumber, Outside: outsideNumber, Channel: message.Channel, Segments: segments, Lifetime: runWithin, Sandbox: true,
+	}
+	granted, err := intake.ReserveAlone(ctx, t.DB, ask)
+	return granted.ID, err
+}
+
+func (t *trial) link(ctx context.Context, id ident.Reservation, message *event.Message) error {
+	return intake.LinkAlone(ctx, t.DB, id, t.source.Name, event.Key{Namespace: event.SandboxNamespace(t.run.Sandbox), ID: message.ID})
 }
 
 func (t *trial) expectReserved(ctx context.Context, want money.Amount) error {

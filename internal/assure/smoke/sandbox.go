@@ -50,7 +50,7 @@ func (t *trial) openSandbox(ctx context.Context) error {
 	}
 	t.run.Sandbox, t.sender = id, sender.Sender{Source: t.source, PublicURL: t.PublicURL, Key: key.Signing}
 	// Apart from the account: both wake held events, and together they could deadlock with an import that does too.
-	return rates.AddSandboxCard(ctx, t.DB, id, currency, outboundPrice, inboundPrice)
+	return rates.AddSandboxCard(ctx, t.DB, id, t.channels(), currency, outboundPrice, inboundPrice)
 }
 
 // closeSandbox removes what staff could stumble on: the rates, and any event that was held, as by a pause in mid-run.

@@ -10,10 +10,8 @@ import (
 	"github.com/hookledger/hookledger/internal/assure/verify"
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/sender"
-	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/fault"
-	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 // script is the test. A step returns what it saw, in a sentence, or a failure or inapplicable.
@@ -40,12 +38,7 @@ var script = []struct {
 	{StepCounters, "Each outcome is counted under its own name", (*trial).counters, true},
 }
 
-const (
-	copiesAtOnce = 8
-	// Numbers that are reserved for fiction.
-	ownNumber     address.Address = "+12025550198"
-	outsideNumber address.Address = "+12025550199"
-)
+const copiesAtOnce = 8
 
 func (t *trial) traits() provider.Traits { return t.source.Format().Traits() }
 
@@ -55,31 +48,6 @@ func (t *trial) noun() string {
 		return "message"
 	}
 	return "payment"
-}
-
-// sample is an event that moves money: an outbound message, or a top-up where the provider has no messages.
-// Its IDs come from the step that it belongs to.
-func (t *trial) sample(of StepName) provider.Sample {
-	seed := t.run.ID.String() + "-" + string(of)
-	sample := provider.Sample{
-		EventID: seed, SubjectID: seed + "-" + t.noun(), Account: t.run.Sandbox, Currency: currency, OccurredAt: t.run.StartedAt,
-		Type: "payment.succeeded", Amount: &paymentAmount,
-	}
-	if t.traits().Messages {
-		sample.Type, sample.Amount = "message.delivered", &outboundPrice
-		sample.From, sample.To, sample.Text, sample.Segments = ownNumber, outsideNumber, "Hookledger smoke test", 1
-	}
-	return sample
-}
-
-// expect notes that the sample's subject should have exactly one entry from now on, and returns its amount.
-func (t *trial) expect(sample provider.Sample) money.Amount {
-	amount := *sample.Amount
-	if t.traits().Messages {
-		amount = amount.Neg()
-	}
-	t.posted = append(t.posted, amount)
-	return amount
 }
 
 func (t *trial) begin(ctx context.Context) (string, error) {
@@ -100,7 +68,13 @@ func (t *trial) constraints(ctx context.Context) (string, error) {
 
 func (t *trial) first(ctx context.Context) (string, error) {
 	sample := t.sample(StepFirst)
-	amount := t.expect(sample)
+	if !t.bills(sample) {
+		return "", failf("No request could be made that the mapping reads as a billable message. Try a sample on the mapping's page.")
+	}
+	amount, err := t.expect(ctx, sample)
+	if err != nil {
+		return "", err
+	}
 	return fmt.Sprintf("Accepted, with one entry of %s %s.", currency, amount), t.exchange(ctx, []verdict{accepted}, nil, sample)
 }
 
@@ -112,7 +86,9 @@ func (t *trial) retry(ctx context.Context) (string, error) {
 
 func (t *trial) copies(ctx context.Context) (string, error) {
 	sample := t.sample(StepCopies)
-	t.expect(sample)
+	if _, err := t.expect(ctx, sample); err != nil {
+		return "", err
+	}
 	want := append(slices.Repeat([]verdict{sameEvent}, copiesAtOnce-1), accepted)
 	return fmt.Sprintf("Of %d copies of a new event, 1 was accepted and %d were duplicates. One entry.", copiesAtOnce, copiesAtOnce-1),
 		t.exchange(ctx, want, nil, slices.Repeat([]provider.Sample{sample}, copiesAtOnce)...)
@@ -120,23 +96,32 @@ func (t *trial) copies(ctx context.Context) (string, error) {
 
 func (t *trial) newEventID(ctx context.Context) (string, error) {
 	sample := t.sample(StepFirst)
-	sample.EventID += "-again"
-	if t.traits().DerivedEventID {
-		sample.Type = "message.sent"
-		return t.traits().Title + " sends no event ID, so this was another status of the same message. It was filed, with no second debit.",
-			t.exchange(ctx, []verdict{accepted}, nil, sample)
+	key, first := t.read(sample).ID, sample.Status()
+	if sample.EventID += "-again"; t.read(sample).ID != key {
+		return fmt.Sprintf("A duplicate by its %s ID, linked to the first entry.", t.noun()), t.exchange(ctx, []verdict{sameSubject}, nil, sample)
 	}
-	return fmt.Sprintf("A duplicate by its %s ID, linked to the first entry.", t.noun()), t.exchange(ctx, []verdict{sameSubject}, nil, sample)
+	for _, status := range receipts {
+		if sample.Type = event.MessageTypes + event.Type(status); status != first && first != event.Received && t.read(sample).Facts != nil {
+			return t.traits().Title + " sends no event ID, so this was another status of the same message. It was filed, with no second debit.",
+				t.exchange(ctx, []verdict{accepted}, nil, sample)
+		}
+	}
+	return "", inapplicable("The mapping has no event ID and one status for a message, so a message has one event.")
 }
 
 func (t *trial) inbound(ctx context.Context) (string, error) {
-	if !t.traits().Messages {
+	sample := received(t.sample(StepInbound))
+	switch {
+	case !t.traits().Messages:
 		return "", inapplicable(t.traits().Title + " reports payments only, so it has no inbound messages.")
+	case !t.bills(sample):
+		return "", inapplicable("The mapping bills no inbound message.")
 	}
-	sample := t.sample(StepInbound)
-	sample.Type, sample.From, sample.To, sample.Amount = "message.received", outsideNumber, ownNumber, &inboundPrice
-	t.expect(sample)
-	if err := t.exchange(ctx, []verdict{accepted}, nil, sample); err != nil {
+	_, err := t.expect(ctx, sample)
+	if err == nil {
+		err = t.exchange(ctx, []verdict{accepted}, nil, sample)
+	}
+	if err != nil {
 		return "", err
 	}
 	sample.Attempt = 1
@@ -155,13 +140,22 @@ func (t *trial) stale(ctx context.Context) (string, error) {
 }
 
 func (t *trial) tampered(ctx context.Context) (string, error) {
+	if t.traits().SendsSecret {
+		own := t.sender.Key
+		defer func() { t.sender.Key = own }()
+		t.sender.Key = t.source.Format().NewKey().Signing
+		return "A token or password does not cover the body, so this was sent with a wrong one: refused as rejected_signature, with no entry.",
+			t.exchange(ctx, []verdict{{outcome: event.RejectedSignature}}, nil, t.sample(StepTampered))
+	}
 	return "Changed after signing: refused as rejected_signature, with no entry.",
 		t.exchange(ctx, []verdict{{outcome: event.RejectedSignature}}, sender.Tamper, t.sample(StepTampered))
 }
 
 func (t *trial) unknownType(ctx context.Context) (string, error) {
 	sample := t.sample(StepUnknownType)
-	sample.Type = "smoke.unknown"
+	if sample.Type = "smoke.unknown"; t.read(sample).Dropped == "" {
+		return "", inapplicable("The mapping gives every event its status, so none is unknown.")
+	}
 	return "Acknowledged and dropped, as it is outside the contract.", t.exchange(ctx, []verdict{{outcome: event.Dropped}}, nil, sample)
 }
 

@@ -23,11 +23,17 @@ type DeliveryFilter struct {
 	Window  query.Window  `json:"window"`
 }
 
+// TurnedAway is a filter's word for every outcome that another mapping could change.
+const TurnedAway event.Outcome = "turned_away"
+
+// OutcomeFilters is what a filter's Outcome may be.
+var OutcomeFilters = append(slices.Clone(event.Outcomes), TurnedAway)
+
 // ParseDeliveryFilter reads "source", "outcome", "origin", "event", "from" and "to".
 func ParseDeliveryFilter(r *query.Reader) DeliveryFilter {
 	filter := DeliveryFilter{
 		Source:  ident.Source(r.Text("source")),
-		Outcome: query.OneOf(r, "outcome", event.Outcomes),
+		Outcome: query.OneOf(r, "outcome", OutcomeFilters),
 		Origin:  query.OneOf(r, "origin", event.Origins),
 		Event:   ident.Event(r.Text("event")),
 		Window:  r.Window(),
@@ -76,10 +82,13 @@ func (f DeliveryFilter) NewestIDs(where *postgres.Where, limit int) string {
 }
 
 func (f DeliveryFilter) outcomes() []event.Outcome {
-	if f.Outcome != "" {
-		return []event.Outcome{f.Outcome}
+	switch f.Outcome {
+	case "":
+		return event.Outcomes
+	case TurnedAway:
+		return []event.Outcome{event.RejectedSignature, event.RejectedMalformed, event.Dropped, event.Conflict}
 	}
-	return event.Outcomes
+	return []event.Outcome{f.Outcome}
 }
 
 func (f DeliveryFilter) origins() []event.Origin {

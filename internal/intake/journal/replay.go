@@ -61,3 +61,25 @@ func MarkRecovered(ctx context.Context, q postgres.Querier, ids []ident.Request)
 	_, err := q.ExecContext(ctx, `UPDATE requests SET refused = false WHERE id = ANY ($1) AND refused`, postgres.Array(ids))
 	return err
 }
+
+// CloseRecovered marks deliveries as reviewed, now that a replay has made up for them.
+func CloseRecovered(ctx context.Context, q postgres.Querier, actor audit.Actor, ids []ident.Delivery) error {
+	_, err := q.ExecContext(ctx, `
+		UPDATE deliveries SET reviewed_by = $2, reviewed_at = now(), review_note = 'A replay recovered it.' WHERE id = ANY ($1) AND reviewed_at IS NULL`,
+		postgres.Array(ids), actor)
+	return err
+}
+
+// LastItem is the place of the last event that a request was read as holding when it came.
+func LastItem(ctx context.Context, q postgres.Querier, id ident.Request) (int, error) {
+	return postgres.Get[int](ctx, q, `SELECT coalesce(max(item), 0) FROM requests r, deliveries d WHERE r.id = $1 AND `+ArrivedIn, id)
+}
+
+// CountOpen counts the filter's newest deliveries whose requests are stored, and that nothing has made up for.
+func CountOpen(ctx context.Context, q postgres.Querier, filter DeliveryFilter) (int, error) {
+	var where postgres.Where
+	newest := filter.NewestIDs(&where, MaxRecoverableCounted)
+	return postgres.Get[int](ctx, q, `
+		SELECT count(*) FROM deliveries d JOIN requests r ON r.id = d.request
+		WHERE d.id = ANY (ARRAY(`+newest+`)) AND d.reviewed_at IS NULL AND (d.item IS NOT NULL OR r.refused)`, where.Args...)
+}

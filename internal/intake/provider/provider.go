@@ -49,6 +49,17 @@ type Handshaker interface {
 	Handshake(query url.Values, token secret.Text) (answer string, ok bool)
 }
 
+// Concealer is a provider whose requests may carry the secret itself, which must never be stored.
+type Concealer interface {
+	// Conceal returns the request as it is to be kept, given all the headers that it came with. Verify then takes a key's digest, if Traits say SendsSecret.
+	Conceal(request Request, all http.Header, digests Digests) Request
+	// Challenges reports a request that is to be asked for its credentials, and not refused.
+	Challenges(header http.Header) bool
+}
+
+// Digests gives what stands for a value in a stored request, and whether the value is one of the source's secrets.
+type Digests func(value secret.Text) (digest secret.Text, isSecret bool)
+
 // PaymentExporter is a provider whose payments are reconciled from a file that it exports.
 type PaymentExporter interface {
 	ExportColumns() []sheet.Column
@@ -74,13 +85,20 @@ type Traits struct {
 	Messaging          Messaging
 	// PaymentPrefix starts every payment key, where the provider has several IDs for a payment.
 	PaymentPrefix string
-	// DerivedEventID is set where the event key is the message ID and status.
-	DerivedEventID bool
+	// SendsSecret is set where a request carries a token or a password, in SecretPlace, and no signature.
+	SendsSecret bool
+	SecretPlace string
+	// TakesGET is set where an event may come as a GET.
+	TakesGET bool
+	// Reply is set where every success must have this body.
+	Reply *string
 	// Headers are stored with each request, because a replay needs them.
 	Headers []string
 	// URLSuffix is added to the URL that a person pastes into the provider's console.
 	URLSuffix string
-	// Carrier is how a message takes its reservation's ID along.
+	// URLQuery shows a person where the URL takes the secret.
+	URLQuery string
+	// Carrier is how a message takes its reservation's ID along. It is zero where none can.
 	Carrier Carrier
 	// SecretHelp and URLHelp say where the provider keeps its secret, and where the URL goes.
 	SecretHelp, URLHelp string

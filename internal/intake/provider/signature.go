@@ -19,13 +19,27 @@ import (
 // UsualWindow is the default replay window of a provider that signs each attempt afresh.
 const UsualWindow = 5 * time.Minute
 
+// No provider retries for longer than 30 days.
+const maxWindowSeconds = 30 * 24 * 60 * 60
+
+// CheckWindow refuses a replay window that is out of range.
+func CheckWindow(field string, seconds int) error {
+	if seconds < 1 || seconds > maxWindowSeconds {
+		return fault.Invalid(field, "must be from 1 to %d (30 days)", maxWindowSeconds)
+	}
+	return nil
+}
+
 // lastSecond is the end of the year 9999 in Unix time: the latest that RFC 3339 can spell.
 const lastSecond = 253402300799
 
-// Missing refuses a request that lacks a header of its signature.
-func Missing(header string) *Refusal {
-	return &Refusal{Reason: event.Unsigned, Detail: "The request has no " + header + " header."}
+// Missing refuses a request that lacks a part of its signature.
+func Missing(part string) *Refusal {
+	return &Refusal{Reason: event.Unsigned, Detail: "The request has no " + part + "."}
 }
+
+// MissingHeader is Missing for a header.
+func MissingHeader(header string) *Refusal { return Missing(header + " header") }
 
 // Unreadable refuses a signature that is not in the provider's form.
 func Unreadable(format string, args ...any) *Refusal {

@@ -16,6 +16,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/reservation"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/provider"
+	"github.com/hookledger/hookledger/internal/intake/provider/custom"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -54,6 +55,7 @@ type Source struct {
 	Paused   bool          `json:"paused"`
 	Pricing  event.Pricing `json:"pricing"`
 	Provider provider.Name `json:"provider"`
+	Mapping  custom.Document `json:"mapping"`
 	// Messaging is that provider's.
 	Messaging provider.Messaging `json:"-"`
 }

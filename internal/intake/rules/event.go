@@ -79,11 +79,13 @@ func (b *Books) attempt(a *Arrival, facts *event.Facts, previous *journal.Hold) 
 func (b *Books) decideEvent(a *Arrival) verdict {
 	record := b.events[a.key()]
 	if record != nil {
-		// The worker's facts are the stored ones, though retention may have erased their text since.
-		if differences := a.Facts.DifferencesFrom(record.Facts.V); len(differences) > 0 && !a.Unasked {
+		differences := a.Facts.DifferencesFrom(record.Facts.V)
+		if len(differences) > 0 && !a.Unasked {
 			return conflict(event.EventDiffers, "event ID", record.ID, differences)
 		}
-		if record.State != event.StateHeld || !a.Retries {
+		// The worker's facts were the stored ones. If a new mapping has restated those since, the wrong keys are loaded, and it comes again.
+		restated := len(differences) > 0 && a.Facts.Message != nil && !a.Facts.Message.Erased()
+		if record.State != event.StateHeld || !a.Retries || restated {
 			return verdict{outcome: event.Duplicate, signal: event.SignalEventID, event: record.ID}
 		}
 	} else {

@@ -53,7 +53,7 @@ func (b *Books) checkLink(try attempt, filed *inbox.Message) error {
 		another = another || (filed.Account != r.Account && (filed.Billing.Priced() || !filed.AccountInferred || try.Order.Within != ""))
 	}
 	switch {
-	case b.accounts[r.Account].Sandbox:
+	case b.accounts[r.Account].Sandbox && try.Namespace.Sandbox() != r.Account:
 		return fault.Conflict("the reservation belongs to a smoke test")
 	case another:
 		return fault.Conflict("the message %q belongs to another account than the reservation's", id)

@@ -55,7 +55,7 @@ func (b *Books) applyMessage(try attempt) verdict {
 	if v.outcome != event.Accepted {
 		return v
 	}
-	b.updateReservation(try.reservation, &next)
+	b.updateReservation(try, &next)
 	news = b.noteAmounts(try, &next, owner) || news || v.posted != nil
 	b.planMessage(try, filed, next)
 	switch {

@@ -93,7 +93,17 @@ func (b *Books) quoted(debit Debit, r *reservation.Reservation, message *inbox.M
 	case r.Amount.Sign() == 0 && !wentAsQuoted(r, message):
 		return b.priceAsSent(r, message)
 	}
-	return price{r.Amount, r.Pricing}, ""
+	return share(debit.Source, r), ""
+}
+
+// share is what one message pays of its reservation: all of it, or one segment where the provider reports each apart.
+func share(from Source, r *reservation.Reservation) price {
+	whole := price{r.Amount, r.Pricing}
+	if !from.Messaging.ByPart || r.Segments <= 1 {
+		return whole
+	}
+	whole.how.Segments = 1
+	return price{*r.Pricing.Rate, whole.how}
 }
 
 // priceAsSent is what the message would have been quoted, had its reservation described it truly. With no rate for it, that is zero.
@@ -132,7 +142,8 @@ func (b *Books) billAsQuoted(try attempt, was, message *inbox.Message, owner acc
 }
 
 // updateReservation settles or releases it as its message now stands, and notes for finance a message that went otherwise than it was quoted.
-func (b *Books) updateReservation(r *reservation.Reservation, message *inbox.Message) {
+func (b *Books) updateReservation(try attempt, message *inbox.Message) {
+	r := try.reservation
 	switch {
 	case r == nil:
 		return
@@ -149,7 +160,7 @@ func (b *Books) updateReservation(r *reservation.Reservation, message *inbox.Mes
 	if message.Billing != inbox.Debited || message.Free() || r.Amount.Sign() == 0 {
 		return
 	}
-	if asSent, _ := b.priceAsSent(r, message); !asSent.amount.Equal(r.Amount) {
+	if asSent, _ := b.priceAsSent(r, message); !asSent.amount.Equal(share(b.known.Sources[try.Delivery.Source], r).amount) {
 		message.OtherAmount = &asSent.amount
 	}
 }

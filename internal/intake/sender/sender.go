@@ -5,8 +5,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"time"
 
@@ -79,6 +81,10 @@ func Post(ctx context.Context, signed provider.Request) (Reply, error) {
 	}
 	request.Header = signed.Header.Clone()
 	response, err := client.Do(request)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		// It quotes the URL, which may hold a token.
+		err = failed.Err
+	}
 	if err != nil {
 		return Reply{}, err
 	}

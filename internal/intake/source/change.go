@@ -24,13 +24,21 @@ func Update(ctx context.Context, db *sqlx.DB, box *secret.Box, actor audit.Actor
 		if err != nil {
 			return err
 		}
-		if updated, err = options.applyTo(current); err != nil || updated == current {
+		if updated, err = options.mapped(current); err != nil {
 			return err
 		}
+		remapped := updated
+		if updated, err = options.applyTo(updated); err != nil || updated == current {
+			return err
+		}
+		otherOptions := updated != remapped
 		updated, err = postgres.Get[Source](ctx, tx, `
-			UPDATE sources SET window_seconds = $2, pricing = $3, livemode = $4, settings_changed_at = now()
-			WHERE name = $1 RETURNING `+postgres.Columns[Source](), name, updated.WindowSeconds, updated.Pricing, updated.Livemode)
-		if err != nil {
+			UPDATE sources SET window_seconds = $2, pricing = $3, livemode = $4, mapping = $5, settings_changed_at = now()
+			WHERE name = $1 RETURNING `+postgres.Columns[Source](), name, updated.WindowSeconds, updated.Pricing, updated.Livemode, updated.Mapping)
+		if err == nil && updated.Mapping != current.Mapping {
+			err = saveRevision(ctx, tx, actor, current.Mapping, updated)
+		}
+		if err != nil || !otherOptions {
 			return err
 		}
 		return audit.Record(ctx, tx, actor, "source.update", name.String(), updated.describe())

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
+	"github.com/hookledger/hookledger/internal/intake/provider/custom"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
@@ -20,9 +21,6 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/secret"
 )
-
-// No provider retries for longer than 30 days.
-const maxWindowSeconds = 30 * 24 * 60 * 60
 
 // A name goes into a URL unescaped. It has no colon, which keeps sandbox namespaces apart.
 var nameShape = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
@@ -34,6 +32,9 @@ type Options struct {
 	Livemode      *bool
 	// APIKey is for a provider that is read back, and replaces any other.
 	APIKey *provider.APIKey
+	// Mapping, or the name of a Preset, is for a custom source.
+	Mapping custom.Document
+	Preset  string
 }
 
 // Draft is a new source as a person typed it.
@@ -71,9 +72,9 @@ func Create(ctx context.Context, db *sqlx.DB, box *secret.Box, actor audit.Actor
 	}
 	err = postgres.InTx(ctx, db, "creating a source", func(tx *postgres.Tx) error {
 		created.Source, err = postgres.Get[Source](ctx, tx, `
-			INSERT INTO sources (name, provider, namespace, window_seconds, pricing, livemode)
-			VALUES ($1, $2, $3, $4, $5, $6) RETURNING `+postgres.Columns[Source](),
-			checked.Name, checked.Provider, checked.Namespace, checked.WindowSeconds, checked.Pricing, checked.Livemode)
+			INSERT INTO sources (name, provider, namespace, window_seconds, pricing, livemode, mapping)
+			VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING `+postgres.Columns[Source](),
+			checked.Name, checked.Provider, checked.Namespace, checked.WindowSeconds, checked.Pricing, checked.Livemode, checked.Mapping)
 		if postgres.Violates(err, "sources_pkey") {
 			return fault.Conflict("the source %q exists already", checked.Name)
 		} else if err != nil {
@@ -87,7 +88,11 @@ func Create(ctx context.Context, db *sqlx.DB, box *secret.Box, actor audit.Actor
 				return err
 			}
 		}
-		if err := audit.Record(ctx, tx, actor, "source.create", checked.Name.String(), checked.describe()); err != nil || draft.APIKey == nil {
+		err = audit.Record(ctx, tx, actor, "source.create", checked.Name.String(), checked.describe())
+		if err == nil && checked.IsCustom() {
+			err = saveRevision(ctx, tx, actor, "", checked)
+		}
+		if err != nil || draft.APIKey == nil {
 			return err
 		}
 		return saveAPIKey(ctx, tx, box, actor, checked, *draft.APIKey)
@@ -104,14 +109,17 @@ func (d Draft) check() (Source, error) {
 	for _, format := range catalog.All() {
 		names = append(names, format.Traits().Name)
 	}
-	chosen, err := query.Choose("provider", d.Provider, names)
+	chosen, err := query.Choose("provider", d.Provider, append(names, custom.Name))
 	if err != nil {
 		return Source{}, err
 	}
 	if chosen == "" {
 		return Source{}, fault.Invalid("provider", "is required")
 	}
-	checked := Source{Name: ident.Source(name), Provider: chosen, Livemode: true}
+	checked, err := d.mapped(Source{Name: ident.Source(name), Provider: chosen, Livemode: true})
+	if err != nil {
+		return Source{}, err
+	}
 	traits := checked.Format().Traits()
 	checked.Pricing, checked.WindowSeconds = cmp.Or(traits.Pricing, event.PricingEvent), int(traits.Window.Seconds())
 
@@ -145,8 +153,8 @@ func (o Options) applyTo(source Source) (Source, error) {
 	}
 	// Where no time is signed there is nothing for a window to judge, and the source goes on saying 0.
 	if o.WindowSeconds != nil && source.Format().Traits().Window > 0 {
-		if *o.WindowSeconds < 1 || *o.WindowSeconds > maxWindowSeconds {
-			return Source{}, fault.Invalid("window_seconds", "must be from 1 to %d (30 days)", maxWindowSeconds)
+		if err := provider.CheckWindow("window_seconds", *o.WindowSeconds); err != nil {
+			return Source{}, err
 		}
 		source.WindowSeconds = *o.WindowSeconds
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
+	"github.com/hookledger/hookledger/internal/intake/provider/custom"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -25,6 +26,8 @@ type Source struct {
 	Livemode      bool          `db:"livemode"`
 	Paused        bool          `db:"paused"`
 	PauseReason   string        `db:"pause_reason"`
+	// Mapping is a custom source's.
+	Mapping custom.Document `db:"mapping"`
 	// Revision rises with every change to the source or its secrets.
 	Revision int64 `db:"revision"`
 	// SettingsChangedAt moves only with changes that outdate a smoke run.
@@ -33,10 +36,7 @@ type Source struct {
 }
 
 // Format is the source's provider.
-func (s Source) Format() provider.Provider {
-	format, _ := catalog.Find(s.Provider)
-	return format
-}
+func (s Source) Format() provider.Provider { return catalog.Of(s.Provider, s.Mapping) }
 
 // Settings is what the provider needs to read this source's payloads.
 func (s Source) Settings() provider.Settings { return provider.Settings{Livemode: s.Livemode} }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
+	"github.com/hookledger/hookledger/internal/intake/provider/custom"
 	"github.com/hookledger/hookledger/internal/monthend/readback"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -43,7 +44,7 @@ func (g Gap) Window() query.Window {
 // Open lists the gaps that are neither dismissed nor reconciled, newest first. A gap is reconciled once
 // each namespace of messages has been compared over it, by a file or by read-back, with nothing lost left to post.
 func Open(ctx context.Context, q postgres.Querier) ([]Gap, error) {
-	var carriers []provider.Name
+	carriers := []provider.Name{custom.Name}
 	for _, format := range catalog.All() {
 		if traits := format.Traits(); traits.Messages {
 			carriers = append(carriers, traits.Name)

@@ -30,6 +30,9 @@ func Violates(err error, constraint string) bool {
 // transaction won, and trying again will see what it wrote.
 func LostRace(err error) bool { return hasCode(err, "23505", "40") }
 
+// GaveUpLock reports a wait for a lock that timed out, or was part of a deadlock.
+func GaveUpLock(err error) bool { return hasCode(err, "55P03", "40P01") }
+
 // Unavailable reports trouble with the database itself rather than with a statement.
 func Unavailable(err error) bool {
 	// Connection, read-only, idle time-out, sign-in, no such database, resources, lock time-out, shutdown, system.

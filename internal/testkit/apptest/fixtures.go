@@ -13,6 +13,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/rates"
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
+	"github.com/hookledger/hookledger/internal/intake/provider/custom"
 	"github.com/hookledger/hookledger/internal/intake/sender"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/audit"
@@ -89,13 +90,29 @@ type Source struct {
 	app       *App
 }
 
-// Source adds a source with a fresh key.
+// Source adds a source with a fresh key. The format may be a preset's name.
 func (a *App) Source(name string, format provider.Name, changes ...func(*source.Draft)) *Source {
 	a.t.Helper()
 	found, ok := catalog.Find(format)
-	require.True(a.t, ok, "no provider %s", format)
-	key := found.NewKey()
-	draft := source.Draft{Name: name, Provider: string(format), Secret: key.Verifying}
+	if !ok {
+		preset, err := custom.FindPreset(string(format))
+		require.NoError(a.t, err)
+		return a.Mapped(name, preset.Document(), changes...)
+	}
+	return a.addSource(source.Draft{Name: name, Provider: string(format)}, found.NewKey(), changes)
+}
+
+// Mapped adds a custom source with a fresh key.
+func (a *App) Mapped(name string, mapping custom.Document, changes ...func(*source.Draft)) *Source {
+	a.t.Helper()
+	format, err := custom.Read(mapping)
+	require.NoError(a.t, err)
+	return a.addSource(source.Draft{Name: name, Provider: string(custom.Name), Options: source.Options{Mapping: mapping}}, format.NewKey(), changes)
+}
+
+func (a *App) addSource(draft source.Draft, key provider.Key, changes []func(*source.Draft)) *Source {
+	a.t.Helper()
+	draft.Secret = key.Verifying
 	for _, change := range changes {
 		change(&draft)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
+	"github.com/hookledger/hookledger/internal/value/text"
 )
 
 // Item is one thing that a provider read from a request. Exactly one of Facts,
@@ -163,6 +164,18 @@ func (f *Facts) Sent() time.Time {
 
 // MaxTextBytes keeps a group of events small. The longest SMS, of 255 segments, is under 80 KiB.
 const MaxTextBytes = 128 << 10
+
+// FitStorage cuts what is finer or longer than is kept.
+func (f *Facts) FitStorage() {
+	// PostgreSQL would round, and could round the year 9999 into one that JSON cannot hold.
+	f.OccurredAt = f.OccurredAt.Truncate(time.Microsecond)
+	if message := f.Message; message != nil {
+		message.BeganAt, message.SentAt = message.BeganAt.Truncate(time.Microsecond), message.SentAt.Truncate(time.Microsecond)
+		if len(message.Text) > MaxTextBytes {
+			message.Text = text.Clip(message.Text, MaxTextBytes)
+		}
+	}
+}
 
 // Addresses returns our address in the message, and the outside one.
 func (m *Message) Addresses() (own, outside address.Address) {

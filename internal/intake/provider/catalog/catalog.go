@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/hookledger/hookledger/internal/intake/provider"
+	"github.com/hookledger/hookledger/internal/intake/provider/custom"
 	"github.com/hookledger/hookledger/internal/intake/provider/standard"
 	"github.com/hookledger/hookledger/internal/intake/provider/stripe"
 	"github.com/hookledger/hookledger/internal/intake/provider/telnyx"
@@ -30,8 +31,19 @@ var byName = func() map[provider.Name]provider.Provider {
 	return index
 }()
 
-// All returns every provider, in the order that pages show them.
+// All returns every provider that needs no mapping, in the order that pages show them.
 func All() []provider.Provider { return slices.Clone(providers) }
+
+// Of returns a source's provider: the one of that name, or the custom one that its mapping describes. It is nil if this version has none.
+func Of(name provider.Name, mapping custom.Document) provider.Provider {
+	if name != custom.Name {
+		return byName[name]
+	}
+	if saved := custom.Saved(mapping); saved != nil {
+		return saved
+	}
+	return nil
+}
 
 // Find returns the provider of that name.
 func Find(name provider.Name) (provider.Provider, bool) {

@@ -25,6 +25,8 @@ import (
 type Fields struct {
 	object gjson.Result
 	form   url.Values
+	// alone is set where object is one value, which every name reads.
+	alone bool
 	// path leads to this object, and ends with a dot below the root.
 	path string
 	// first is shared with the objects inside this one.
@@ -56,6 +58,11 @@ func List(body []byte) iter.Seq[Fields] {
 
 // Form reads decoded form or query parameters.
 func Form(values url.Values) Fields { return Fields{form: values, first: new(error)} }
+
+// Value is for a value that the caller found itself. Any name reads it, and serves only to word a fault.
+func (f Fields) Value(value gjson.Result) Fields {
+	return Fields{object: value, alone: true, first: f.first}
+}
 
 // Apart returns the same fields with no fault, and keeps later ones from its neighbours.
 func (f Fields) Apart() Fields {
@@ -141,6 +148,9 @@ func (f Fields) inner(name string, value gjson.Result) Fields {
 }
 
 func (f Fields) get(name string) gjson.Result {
+	if f.alone {
+		return f.object
+	}
 	if f.form.Has(name) {
 		return gjson.Result{Type: gjson.String, Str: f.form.Get(name)}
 	}

@@ -88,7 +88,7 @@ func (Provider) Verify(request provider.Request, key secret.Text) (time.Time, *p
 	names := headerNames(request.Header)
 	for _, name := range []string{names.signature, names.id, names.timestamp} {
 		if request.Header.Get(name) == "" {
-			return time.Time{}, provider.Missing(strings.ToLower(name))
+			return time.Time{}, provider.MissingHeader(strings.ToLower(name))
 		}
 	}
 	timestamp := request.Header.Get(names.timestamp)

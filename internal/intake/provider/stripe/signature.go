@@ -32,7 +32,7 @@ func (Provider) NewKey() provider.Key {
 func (Provider) Verify(request provider.Request, key secret.Text) (time.Time, *provider.Refusal) {
 	header := request.Header.Get(signatureHeader)
 	if header == "" {
-		return time.Time{}, provider.Missing(signatureHeader)
+		return time.Time{}, provider.MissingHeader(signatureHeader)
 	}
 	var timestamp string
 	var signatures [][]byte

@@ -46,7 +46,7 @@ func (Provider) NewKey() provider.Key {
 func (Provider) Verify(request provider.Request, key secret.Text) (time.Time, *provider.Refusal) {
 	for _, name := range []string{signatureHeader, timestampHeader} {
 		if request.Header.Get(name) == "" {
-			return time.Time{}, provider.Missing(strings.ToLower(name))
+			return time.Time{}, provider.MissingHeader(strings.ToLower(name))
 		}
 	}
 	timestamp := request.Header.Get(timestampHeader)

@@ -32,7 +32,7 @@ func (Provider) Verify(request provider.Request, key secret.Text) (time.Time, *p
 func check(request provider.Request, key secret.Text) *provider.Refusal {
 	encoded := request.Header.Get(signatureHeader)
 	if encoded == "" {
-		return provider.Missing(signatureHeader)
+		return provider.MissingHeader(signatureHeader)
 	}
 	signature, err := base64.StdEncoding.DecodeString(encoded)
 	if err != nil {

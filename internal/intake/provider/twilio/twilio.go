@@ -74,7 +74,6 @@ func (Provider) Traits() provider.Traits {
 		OwnSecret:      true,
 		Messages:       true,
 		Messaging:      messaging,
-		DerivedEventID: true,
 		Headers:        []string{signatureHeader, settingsHeader},
 		Carrier:        provider.Carrier{Field: "StatusCallback", IsURL: true},
 		// Without this Twilio retries no 5xx and no read time-out.

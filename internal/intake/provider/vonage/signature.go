@@ -27,7 +27,7 @@ var parser = jwt.NewParser(jwt.WithValidMethods([]string{jwt.SigningMethodHS256.
 func (Provider) Verify(request provider.Request, key secret.Text) (time.Time, *provider.Refusal) {
 	authorization := request.Header.Get(signatureHeader)
 	if authorization == "" {
-		return time.Time{}, provider.Missing(signatureHeader)
+		return time.Time{}, provider.MissingHeader(signatureHeader)
 	}
 	scheme, encoded, _ := strings.Cut(authorization, " ")
 	var stated claims

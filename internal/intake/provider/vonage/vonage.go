@@ -76,7 +76,6 @@ func (Provider) Traits() provider.Traits {
 		OwnSecret:      true,
 		Messages:       true,
 		Messaging:      messaging,
-		DerivedEventID: true,
 		Headers:        []string{signatureHeader},
 		Carrier:        provider.Carrier{Field: "client_ref"},
 		SecretHelp:     "Paste the signature secret from API Settings in the Vonage dashboard. It is not the API secret.",

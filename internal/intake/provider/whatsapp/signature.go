@@ -23,7 +23,7 @@ func (Provider) Verify(request provider.Request, key secret.Text) (time.Time, *p
 	signature, err := hex.DecodeString(encoded)
 	switch {
 	case header == "":
-		return time.Time{}, provider.Missing(signatureHeader)
+		return time.Time{}, provider.MissingHeader(signatureHeader)
 	case !prefixed || err != nil:
 		return time.Time{}, provider.Unreadable(`The %s header is not of the form "sha256=HEX".`, signatureHeader)
 	case !hmac.Equal(signature, sign(request.Body, key)):

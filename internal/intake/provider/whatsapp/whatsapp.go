@@ -30,7 +30,6 @@ func (Provider) Traits() provider.Traits {
 		OwnSecret:      true,
 		Messages:       true,
 		Messaging:      messaging,
-		DerivedEventID: true,
 		Headers:        []string{signatureHeader},
 		Carrier:        provider.Carrier{Field: carrierField},
 		SecretHelp:     "Paste the app secret, from App settings > Basic in Meta's App Dashboard.",

@@ -1,0 +1,192 @@
+// Package custom reads any provider's webhooks by a mapping, which is data: how a
+// request proves itself, where its fields are, and what its status words mean.
+package custom
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hookledger/hookledger/internal/intake/provider"
+	"github.com/hookledger/hookledger/internal/intake/provider/payload"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/money"
+)
+
+// Name is this provider's name in the API.
+const Name provider.Name = "custom"
+
+// Provider is one mapping, compiled. It never changes.
+type Provider struct {
+	provider.UsualReplies
+	proof
+	mapping Mapping
+	events  *path
+	shapes  []shape
+	traits  provider.Traits
+}
+
+// Read decodes and compiles a document.
+func Read(document Document) (*Provider, error) {
+	mapping, err := Decode(document)
+	if err != nil {
+		return nil, err
+	}
+	return Compile(mapping)
+}
+
+// compiled grows only when an admin saves a mapping.
+var compiled sync.Map
+
+// Saved is Read for a source's document, which every group of events asks for. It is nil for one that this version cannot read.
+func Saved(document Document) *Provider {
+	found, known := compiled.Load(document)
+	if !known {
+		read, _ := Read(document)
+		found, _ = compiled.LoadOrStore(document, read)
+	}
+	return found.(*Provider)
+}
+
+// Document is the mapping in its one spelling.
+func (p *Provider) Document() Document { return p.mapping.Document() }
+
+// Traits describes the mapping.
+func (p *Provider) Traits() provider.Traits { return p.traits }
+
+func (p *Provider) describe() provider.Traits {
+	m := p.mapping
+	traits := provider.Traits{
+		Name: Name, Title: cmp.Or(m.Title, "Custom"), Pricing: event.PricingRates, Messages: true, Messaging: p.messaging(),
+		TakesGET: true, Reply: m.Reply,
+		URLHelp:  cmp.Or(m.Help, "Give this URL to the provider, for delivery receipts and inbound messages alike."),
+		Contract: provider.Contract{Types: p.words(), MoneyKey: p.spelled(MessageID), EventKey: p.spelled(EventID)},
+	}
+	if traits.Contract.EventKey == "" {
+		traits.Contract.EventKey = "The money key and the status"
+	}
+	for _, s := range p.shapes {
+		if carrying := s.fields[Reservation]; carrying != nil {
+			traits.Carrier.Field = cmp.Or(traits.Carrier.Field, m.Carrier, carrying[0].written)
+		}
+	}
+	p.describeProof(&traits)
+	return traits
+}
+
+// Places lists the paths and templates that a field is read from.
+func (p *Provider) Places(field Field) (places []string) {
+	for _, s := range p.shapes {
+		for _, t := range s.fields[field] {
+			if !slices.Contains(places, t.written) {
+				places = append(places, t.written)
+			}
+		}
+	}
+	return places
+}
+
+func (p *Provider) spelled(field Field) string { return strings.Join(p.Places(field), " or ") }
+
+// words are the statuses that the mapping takes, as the provider spells them.
+func (p *Provider) words() (words []string) {
+	for _, reading := range p.mapping.readings() {
+		words = slices.AppendSeq(words, maps.Keys(reading.Statuses))
+	}
+	for _, s := range p.shapes {
+		if constant := s.constants[Status]; constant != "" {
+			words = append(words, string(constant))
+		}
+		if len(s.statuses) == 0 && s.fields[Status] != nil {
+			for _, status := range event.Statuses {
+				words = append(words, string(status))
+			}
+		}
+	}
+	slices.Sort(words)
+	return slices.Compact(words)
+}
+
+func (m Mapping) readings() []Reading {
+	readings := []Reading{m.Reading}
+	for _, s := range m.Shapes {
+		readings = append(readings, s.Reading)
+	}
+	return readings
+}
+
+func (p *Provider) messaging() provider.Messaging {
+	m := p.mapping
+	messaging := provider.Messaging{Statuses: map[string]event.Status{}, OmitsPlus: m.Numbers == Digits, ByPart: m.ByPart}
+	// A log has no shapes, so the mapping's own meaning of a word wins.
+	for _, reading := range slices.Backward(m.readings()) {
+		for word, status := range reading.Statuses {
+			messaging.Statuses[strings.ToLower(word)] = status
+		}
+	}
+	if m.Bills != nil {
+		messaging.Charge = func(_ event.Channel, status event.Status) event.Charge {
+			if slices.Contains(m.Bills, status) {
+				return event.ChargeDue
+			}
+			return event.ChargeNone
+		}
+	}
+	var patterns []string
+	for _, s := range p.shapes {
+		if s.fields[Status] == nil && s.status(string(s.constants[Status]), true) == event.Received {
+			continue
+		}
+		for _, t := range s.fields[MessageID] {
+			// A log's bare ID and recipient give the key only where the number's spelling is known.
+			grouped := s.byRecipient(t) && m.Numbers != ""
+			messaging.Groups = messaging.Groups || grouped
+			if patterns = append(patterns, t.pattern()); grouped {
+				patterns = append(patterns, ".+")
+			}
+		}
+	}
+	if len(patterns) > 0 && !slices.Contains(patterns, ".+") {
+		messaging.Joined = &provider.Joined{Form: p.spelled(MessageID), Pattern: regexp.MustCompile("^(" + strings.Join(patterns, "|") + ")$")}
+	}
+	if messaging.Groups {
+		messaging.Log = func(row *event.Message, _ *money.Amount) {
+			if row.Alias != "" {
+				row.Alias = p.recipientKey(row.ID, string(row.To))
+			}
+		}
+	}
+	return messaging
+}
+
+func (t template) pattern() string {
+	if t.texts == nil {
+		return ".+"
+	}
+	quoted := make([]string, len(t.texts))
+	for i, written := range t.texts {
+		quoted[i] = regexp.QuoteMeta(written)
+	}
+	return strings.Join(quoted, ".+")
+}
+
+// byRecipient reports a key of the form {id}:{recipient}, under which a group's message bills for each.
+func (s shape) byRecipient(t template) bool {
+	return slices.Equal(t.texts, []string{"", ":", ""}) &&
+		slices.ContainsFunc(s.fields[To], func(to template) bool { return to.written == t.paths[1].written })
+}
+
+// recipientKey spells the number as the mapping says, as a provider may write one recipient with and without its plus.
+func (p *Provider) recipientKey(id, recipient string) string {
+	digits := strings.TrimPrefix(recipient, "+")
+	switch {
+	case p.mapping.Numbers == Digits:
+		recipient = digits
+	case p.mapping.Numbers == E164 && payload.FitsE164(digits):
+		recipient = "+" + digits
+	}
+	return id + ":" + recipient
+}

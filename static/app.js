@@ -3,6 +3,7 @@
 
 const liveIntervalMs = 2000;
 const copiedMs = 1500;
+const typingPauseMs = 200;
 const byScript = { headers: { "Hookledger-Fragment": "true" } };
 
 async function copy(text) {
@@ -75,6 +76,34 @@ async function refresh(region) {
   setTimeout(refresh, liveIntervalMs, region);
 }
 
+// A form with a preview asks for it again as it is changed. Its lists follow the sample, and keep what is chosen.
+function keepPreviewed(form) {
+  let timer, changes = 0;
+  async function preview(change) {
+    const body = new URLSearchParams(new FormData(form));
+    const response = await fetch(form.dataset.preview, { ...byScript, method: "POST", body }).catch(() => null);
+    const page = new DOMParser().parseFromString(response?.ok ? await response.text() : "", "text/html");
+    if (change !== changes) return;
+    const shown = form.querySelector("[data-previewed]"), fresh = page.querySelector("[data-previewed]");
+    shown.replaceChildren(...(fresh?.childNodes ?? ["This could not be previewed. Press Preview to see why."]));
+    shown.ariaBusy = null;
+    for (const offered of page.querySelectorAll("[data-preview] select[name^=mapping]")) {
+      const list = form.elements[offered.name];
+      const labels = (select) => [...select.options].map((option) => option.label).join("\n");
+      if (!list || labels(list) === labels(offered)) continue;
+      const chosen = list.value;
+      list.replaceChildren(...offered.options);
+      list.value = chosen;
+    }
+  }
+  form.addEventListener("input", () => {
+    form.querySelector("[data-previewed]").ariaBusy = "true";
+    clearTimeout(timer);
+    timer = setTimeout(preview, typingPauseMs, ++changes);
+  });
+}
+
 labelCells(document);
+document.querySelectorAll("[data-preview]").forEach(keepPreviewed);
 document.querySelectorAll("[data-late]").forEach(loadLate);
 document.querySelectorAll("[data-live]").forEach((region) => setTimeout(refresh, liveIntervalMs, region));

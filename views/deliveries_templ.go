@@ -117,7 +117,7 @@ func DeliveriesPage(list query.List[journal.Delivery], sources []source.Source) 
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Select("outcome", "Outcome", OrAny(Choices(event.Outcomes))).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Select("outcome", "Outcome", OrAny(Choices(journal.OutcomeFilters))).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

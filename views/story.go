@@ -76,6 +76,18 @@ var refusalAdvice = map[event.Reason]string{
 	event.OutsideContract: "Nothing is owed for it. To stop these, narrow the types that the provider sends.",
 }
 
+var mappingAdvice = map[event.Reason]string{
+	event.InvalidField:    "If the provider sends it this way, correct the source’s mapping. A replay then recovers the request.",
+	event.OutsideContract: "If it should count, add its status or shape to the source’s mapping. A replay then recovers it.",
+}
+
+func adviceFor(told story.Delivery) string {
+	if advice := mappingAdvice[told.Delivery.Reason]; advice != "" && told.Mapped {
+		return advice
+	}
+	return refusalAdvice[told.Delivery.Reason]
+}
+
 // OutcomeSummary lists the outcomes that occurred: "3 accepted, 2 duplicate".
 func OutcomeSummary(counts journal.OutcomeCounts) string {
 	var parts []string
@@ -117,7 +129,12 @@ func attachmentURL(attachment event.Attachment) string {
 // requestText spells a request as it was sent, with the headers that were kept.
 func requestText(request story.Excerpt) string {
 	var text strings.Builder
-	text.WriteString("POST " + request.URL() + "\n")
+	// The method is not kept, as nothing depends on it. Only a GET has its fields in the URL alone.
+	method := "POST "
+	if request.BodyBytes == 0 && strings.Contains(request.Target, "?") {
+		method = "GET "
+	}
+	text.WriteString(method + request.URL() + "\n")
 	for _, name := range slices.Sorted(maps.Keys(request.Headers.V)) {
 		for _, value := range request.Headers.V[name] {
 			text.WriteString(name + ": " + value + "\n")

@@ -66,7 +66,7 @@ func (c *Console) serve(route Route, formPage *Route) gin.HandlerFunc {
 		r := &request{console: c, gin: g, http: g.Request, ctx: g.Request.Context(), route: route, frame: views.Frame{URL: g.Request.URL, Needs: c.needs}}
 		defer r.release()
 		err := r.admit(route, origins)
-		switch posted := route.Method == http.MethodPost; {
+		switch posted := r.posted(); {
 		case posted && errors.Is(err, errSignedOut):
 			err = r.repeatSignedOut()
 		case posted && err == nil:

@@ -20,8 +20,8 @@ func (r *request) submit(formPage *Route) error {
 	if err := r.readForm(r.route.maxBodyBytes); err != nil {
 		return r.refuse(formPage, err)
 	}
-	if r.field(views.TokenField) == "" && r.caller.ID == "" {
-		// Nothing tells one such stranger from another.
+	// Nothing tells one stranger without a token from another.
+	if r.route.storesNothing || (r.field(views.TokenField) == "" && r.caller.ID == "") {
 		return r.refuse(formPage, r.route.handle(r))
 	}
 	form, err := r.sentForm()

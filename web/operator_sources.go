@@ -5,6 +5,7 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
+	"github.com/hookledger/hookledger/internal/intake/provider/custom"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/monthend/readback"
 	"github.com/hookledger/hookledger/internal/platform/auth"
@@ -74,11 +75,17 @@ func (c *Console) addSourcePage(r *request, name provider.Name) error {
 	if err := r.caller.Require(auth.Administer); err != nil {
 		return err
 	}
-	chosen, found := catalog.Find(name)
-	if !found {
+	if chosen, found := catalog.Find(name); found {
+		return r.show(views.AddSourcePage(chosen.Traits(), ""))
+	}
+	if name == custom.Name {
+		return r.redirect(views.NewMappingPath)
+	}
+	preset, err := custom.FindPreset(string(name))
+	if err != nil {
 		return fault.NotFound("there is no provider %.40q", name)
 	}
-	return r.show(views.AddSourcePage(catalog.All(), chosen.Traits()))
+	return r.show(views.AddSourcePage(preset.Traits(), custom.Preset(name)))
 }
 
 func (c *Console) createSource(r *request) error {
@@ -90,6 +97,11 @@ func (c *Console) createSource(r *request) error {
 	if key := r.apiKey(); key != (provider.APIKey{}) {
 		draft.APIKey = &key
 	}
+	draft.Preset = r.field("preset")
+	return c.create(r, draft)
+}
+
+func (c *Console) create(r *request, draft source.Draft) error {
 	created, err := source.Create(r.ctx, c.DB, c.Box, r.actor, draft)
 	if err != nil {
 		return err
@@ -98,6 +110,8 @@ func (c *Console) createSource(r *request) error {
 	switch {
 	case created.HandshakeToken != "":
 		return r.reveal(page, created.HandshakeToken, "Added the source. Give the provider this verify token, with the URL below.")
+	case created.Secret != "" && created.Format().Traits().SendsSecret:
+		return r.reveal(page, created.Secret, "Added the source. Give the provider the URL below, and this secret in %s.", created.Format().Traits().SecretPlace)
 	case created.Secret != "":
 		return r.reveal(page, created.Secret, "Added the source. Give the sender this signing secret, with the URL below.")
 	default:
@@ -119,6 +133,12 @@ func (c *Console) sourcePage(r *request) error {
 		return err
 	}
 	if setup.Recoverable, err = journal.Recoverable(r.ctx, c.DB, found.Name, c.PublicURL); err != nil {
+		return err
+	}
+	if setup.Revisions, err = source.Revisions(r.ctx, c.DB, found.Name); err != nil {
+		return err
+	}
+	if setup.Offer, err = c.replayOffer(r, found.Name, setup.Revisions); err != nil {
 		return err
 	}
 	states, err := readback.States(r.ctx, c.DB)

@@ -75,6 +75,8 @@ func (r *request) release() {
 	}
 }
 
+func (r *request) posted() bool { return r.http.Method == http.MethodPost }
+
 // param is a parameter of the route's path.
 func (r *request) param(name string) string { return r.gin.Param(name) }
 

@@ -17,6 +17,7 @@ func (c *Console) Routes() []Route {
 		c.inboxRoutes(),
 		c.financeRoutes(),
 		c.operatorRoutes(),
+		c.mappingRoutes(),
 		c.smokeRoutes(),
 		c.destinationRoutes(),
 		c.importRoutes(),
@@ -46,6 +47,7 @@ type Route struct {
 	handle       handler
 	maxBodyBytes int64
 	formPage     string
+	storesNothing bool
 }
 
 // A handler returns any fault or trouble, and request.fail turns it into a page.
@@ -71,6 +73,12 @@ func exports(stem string, permission auth.Permission, export func(*request, shee
 // withUpload lets the form carry a file.
 func (route Route) withUpload() Route {
 	route.maxBodyBytes = maxUploadBytes
+	return route
+}
+
+// storingNothing is for a form that only shows a page. It needs no guard against a repeat, which would keep its reply.
+func (route Route) storingNothing() Route {
+	route.storesNothing = true
 	return route
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/fault"
@@ -60,6 +61,8 @@ type Delivery struct {
 	Keyed *journal.Event
 	// Standing is the request of the version that stands, in a conflict and while it is stored.
 	Standing *Excerpt
+	// Mapped is set where a mapping read it, so that the flaw may be ours.
+	Mapped bool
 }
 
 // OfDelivery tells a delivery's story.
@@ -69,7 +72,11 @@ func OfDelivery(ctx context.Context, db *sqlx.DB, id ident.Delivery) (told Deliv
 		if err != nil {
 			return err
 		}
-		told.Delivery = delivery
+		from, err := source.Get(ctx, tx, delivery.Source)
+		if err != nil {
+			return err
+		}
+		told.Delivery, told.Mapped = delivery, from.IsCustom()
 		var standing journal.Delivery
 		switch {
 		case delivery.Outcome == event.Conflict && delivery.Event != "":

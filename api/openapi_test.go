@@ -142,7 +142,8 @@ func TestDescriptionHasEveryRouteAndNoOther(t *testing.T) {
 
 var walks = map[string]func(client){
 	"accounts": walkAccounts, "numbers": walkNumbers, "money": walkMoney, "bulk refund": walkBulkRefund, "rates": walkRates, "sources": walkSources,
-	"events": walkEvents, "held": walkHeld, "bulk replay": walkBulkReplay, "incidents": walkIncidents,
+	"custom sources": walkCustomSources,
+	"events":         walkEvents, "held": walkHeld, "bulk replay": walkBulkReplay, "incidents": walkIncidents,
 	"payments": walkPayments, "read-back": walkReadBack, "inbox": walkInbox, "reservations": walkReservations,
 	"close": walkClose, "reconciliation": walkReconciliation, "reviews": walkReviews, "move in": walkMoveIn, "destinations": walkDestinations, "server": walkServer,
 }

@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -45,6 +46,24 @@ func walkSources(c client) {
 	c.call("DELETE", "/sources/main/secrets/"+added.text("id"), "").is(204)
 	third := c.post("/sources/main/secrets", `{"overlap_seconds": 0}`).is(201).text("secret")
 	assert.Equal(t, []int{401, 401, 200}, []int{statusUnder(made.text("secret")), statusUnder(second), statusUnder(third)})
+}
+
+func walkCustomSources(c client) {
+	const mapping = `{"auth": {"kind": "basic"}, "fields": {"message_id": "%s", "status": "state"}}`
+	c.post("/sources", `{"name": "agg", "provider": "custom"}`).blames("mapping")
+	c.post("/sources", `{"name": "agg", "provider": "custom", "preset": "acme"}`).blames("preset")
+	c.post("/sources", `{"name": "agg", "provider": "twilio", "preset": "sinch"}`).blames("preset")
+	c.post("/sources", `{"name": "agg", "provider": "custom", "mapping": `+fmt.Sprintf(mapping, "a..b")+`}`).blames("mapping.fields.message_id")
+	c.post("/sources", `{"name": "agg", "provider": "custom", "preset": "bandwidth", "secret": "no-colon"}`).blames("secret")
+	made := c.post("/sources", `{"name": "agg", "provider": "custom", "preset": "sinch"}`).is(201).
+		has("pricing", "rates", "window_seconds", 172800, "namespace", "agg", "mapping.title", "Sinch")
+	assert.NotEmpty(c.t, made.text("secret"))
+	for range 2 {
+		c.call("PATCH", "/sources/agg", `{"mapping": `+fmt.Sprintf(mapping, "id")+`}`).is(200).has("window_seconds", 0, "mapping.fields.message_id", "id")
+	}
+	c.call("PATCH", "/sources/agg", `{"preset": "kannel", "pricing": "free"}`).blames("pricing")
+	c.as(auth.Support).get("/sources/agg/mappings").has("data.#.revision", []int{2, 1}, "data.#.mapping.auth.kind", []string{"basic", "hmac"})
+	c.get("/deliveries?source=agg&outcome=turned_away").has("data.#", 0)
 }
 
 func walkHeld(admin client) {

@@ -56,7 +56,7 @@ var access = []struct {
 			GET /conflicts /held /held/causes /outages
 			GET /accounts /numbers/:address /payers
 			GET /payments /payments/:id /ledger/totals /incidents /incidents/:id /verify
-			GET /sources /sources/:name /sources/:name/health /sources/:name/readiness /sources/:name/smoke
+			GET /sources /sources/:name /sources/:name/health /sources/:name/mappings /sources/:name/readiness /sources/:name/smoke
 			GET /smoke/:id /smoke/:id/evidence.csv /smoke/:id/evidence.xlsx
 			POST /deliveries/:id/review`,
 	},

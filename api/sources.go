@@ -96,11 +96,11 @@ func getSource(c *call) (sourceReply, error) {
 type sourceOptionsBody struct {
 	WindowSeconds *int `json:"window_seconds"`
 	// event or rates.
-	Pricing  string        `json:"pricing"`
-	Livemode *bool         `json:"livemode"`
-	ReadBack *readBackBody `json:"readback"`
+	Pricing  string          `json:"pricing"`
+	Livemode *bool           `json:"livemode"`
+	ReadBack *readBackBody   `json:"readback"`
 	Mapping  json.RawMessage `json:"mapping"`
-	Preset   string `json:"preset"`
+	Preset   string          `json:"preset"`
 }
 
 func (b sourceOptionsBody) options() source.Options {

@@ -174,7 +174,7 @@ func MappingPage(e MappingEditor) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<div class=\"stack\" data-previewed>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<div class=\"stack\" role=\"group\" aria-label=\"Preview\" tabindex=\"0\" data-previewed>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -777,7 +777,7 @@ func mappingExchange(f mappingForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Input("mapping.title", "Its name", f.value("mapping.title"), Placeholder("Custom"), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Input("mapping.title", "Its name", f.value("mapping.title"), Placeholder("Custom provider"), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -20,6 +20,7 @@ import (
 	"github.com/hookledger/hookledger/internal/ops/destination"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
+	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/views"
 	"github.com/hookledger/hookledger/web"
 )
@@ -108,6 +109,7 @@ func busyDesk(t *testing.T) *apptest.App {
 	_, _, err := destination.Create(t.Context(), app.DB, app.Box, apptest.Actor, destination.Draft{URL: app.URL + "/healthz", AllowPrivate: true})
 	require.NoError(t, err)
 	require.NoError(t, demo.Run(t.Context(), app.DB, app.Box, app.PublicURL, app.URL))
+	app.Source("aggregator", "infobip").Deliver(apptest.Message("", "m-1", event.Delivered))
 	app.Smoke("demo-standard")
 	app.PostAgain("demo-m-ticket")
 	_, err = incident.Detect(t.Context(), app.DB)

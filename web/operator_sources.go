@@ -111,7 +111,7 @@ func (c *Console) create(r *request, draft source.Draft) error {
 	case created.HandshakeToken != "":
 		return r.reveal(page, created.HandshakeToken, "Added the source. Give the provider this verify token, with the URL below.")
 	case created.Secret != "" && created.Format().Traits().SendsSecret:
-		return r.reveal(page, created.Secret, "Added the source. Give the provider the URL below, and this secret in %s.", created.Format().Traits().SecretPlace)
+		return r.reveal(page, created.Secret, "Added the source. Give the provider this secret, with the URL below.")
 	case created.Secret != "":
 		return r.reveal(page, created.Secret, "Added the source. Give the sender this signing secret, with the URL below.")
 	default:

@@ -44,9 +44,9 @@ type Route struct {
 	Path       string
 	Permission auth.Permission
 
-	handle       handler
-	maxBodyBytes int64
-	formPage     string
+	handle        handler
+	maxBodyBytes  int64
+	formPage      string
 	storesNothing bool
 }
 

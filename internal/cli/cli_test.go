@@ -63,6 +63,28 @@ func TestTheMainJobOnTheEmbeddedDatabase(t *testing.T) {
 	require.Zero(t, server.Stop())
 }
 
+func TestSendWritesByAMappingOrSaysWhyItCannot(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t)
+	app.Account(apptest.Acme, apptest.Own)
+	app.Rate(event.Outbound, event.SMS, "", "0.01")
+	token := app.Source("jasmin", "jasmin").Key.Reveal()
+	app.Source("bandwidth", "bandwidth")
+	for flags, want := range map[string]string{
+		"jasmin --segments 2 --repeat 2": "200 duplicate",
+		"jasmin --key wrong":             "401 rejected_signature",
+		"jasmin --tamper":                "does not cover the body",
+		"jasmin --type message.read":     "sends no such event",
+		"bandwidth --account acme":       "no field that could carry --account",
+	} {
+		args := strings.Fields("send --public-url " + app.URL + " --source " + flags)
+		stdout, stderr, _ := run(t, apptest.Command(t, apptest.Env(app.DatabaseURL), args...))
+		require.Contains(t, stdout+stderr, want, flags)
+		require.NotContains(t, stdout+stderr, token)
+	}
+	require.Equal(t, "-0.02", app.Balance(apptest.Acme))
+}
+
 func TestServersThatStartTogetherMigrateAndPostTheDemoOnce(t *testing.T) {
 	t.Parallel()
 	url := pgtest.EmptyURL(t)

@@ -122,7 +122,10 @@ func (c sendCommand) post(ctx context.Context, from sender.Sender, sample provid
 	if err != nil {
 		return err
 	}
-	stated := from.Source.Format().Parse(request, from.Source.Settings())[0].ID
+	stated := from.Source.Format().Parse(request, from.Source.Settings())[0]
+	if lost := lostFlag(sample, stated.Facts); lost != "" && from.Source.IsCustom() {
+		return fmt.Errorf("the source's mapping has no field that could carry %s", lost)
+	}
 	if c.Tamper {
 		request = sender.Tamper(request)
 	}
@@ -133,7 +136,22 @@ func (c sendCommand) post(ctx context.Context, from sender.Sender, sample provid
 	if reply.Outcome == "" {
 		return fmt.Errorf("%s answered %d with no outcome. %s", from.PublicURL, reply.Status, reply.Detail)
 	}
-	words := []string{stated + ":", fmt.Sprint(reply.Status), string(reply.Outcome), string(reply.Signal), reply.Event.String(), reply.Detail}
+	words := []string{stated.ID + ":", fmt.Sprint(reply.Status), string(reply.Outcome), string(reply.Signal), reply.Event.String(), reply.Detail}
 	fmt.Println(strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " "))
 	return nil
+}
+
+// lostFlag names one that says who pays or how much, and that the request does not state.
+func lostFlag(asked provider.Sample, stated *event.Facts) string {
+	switch {
+	case stated == nil || stated.Message == nil:
+		return ""
+	case asked.Account != "" && stated.Account != asked.Account:
+		return "--account"
+	case asked.Reservation != stated.Message.Reservation:
+		return "--reservation"
+	case asked.Segments != 0 && stated.Message.Segments != asked.Segments:
+		return "--segments"
+	}
+	return ""
 }

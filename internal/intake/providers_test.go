@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookledger/hookledger/internal/intake/provider"
-	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
 	"github.com/hookledger/hookledger/internal/intake/provider/whatsapp"
 	"github.com/hookledger/hookledger/internal/intake/sender"
 	"github.com/hookledger/hookledger/internal/intake/source"
@@ -62,14 +61,21 @@ func TestEveryProvider(t *testing.T) {
 		"vonage":   {200, true, []event.Type{"message.delivered", "message.sent", "message.read"}, "-0.0075", "read"},
 		"whatsapp": {200, false, []event.Type{"message.delivered", "message.sent", "message.failed", "message.read"}, "-0.0075", "read"},
 		"stripe":   {200, true, []event.Type{"payment.succeeded", "payment.reversed", "payment.reinstated"}, "20.00", ""},
+
+		"infobip":    {200, false, []event.Type{"message.delivered", "message.queued", "message.undelivered", "message.failed"}, "-0.0075", "delivered"},
+		"sinch":      {200, true, []event.Type{"message.delivered", "message.queued", "message.sent", "message.undelivered", "message.failed"}, "-0.0075", "delivered"},
+		"bandwidth":  {200, false, []event.Type{"message.delivered", "message.queued", "message.sent", "message.failed", "message.read"}, "-0.0075", "read"},
+		"vonage-sms": {200, false, []event.Type{"message.delivered", "message.sent", "message.undelivered"}, "-0.0075", "delivered"},
+		"jasmin":     {200, false, []event.Type{"message.delivered", "message.queued", "message.sent", "message.undelivered", "message.failed"}, "-0.0075", "delivered"},
+		"kannel":     {200, false, []event.Type{"message.delivered", "message.sent", "message.undelivered", "message.failed"}, "-0.0075", "delivered"},
 	}
-	for _, format := range catalog.All() {
-		name := format.Traits().Name
+	for _, name := range apptest.Formats() {
 		t.Run(string(name), func(t *testing.T) {
 			t.Parallel()
 			want, listed := rows[name]
 			require.True(t, listed, "add the provider to this table")
 			r := startWith(t, name)
+			traits := r.hooks.Source.Format().Traits()
 			sample := func(subject string, kind event.Type) provider.Sample {
 				built := message(subject+string(kind), subject, event.Sent)
 				if want.status == "" {
@@ -87,10 +93,15 @@ func TestEveryProvider(t *testing.T) {
 			once := sample("once", want.types[0])
 			first, retry := r.hooks.Signed(once), r.hooks.Signed(with(once, func(s *provider.Sample) { s.Attempt = 1 }))
 			require.NotEqual(t, first.Body, retry.Body)
-			require.Equal(t, "401 rejected_signature", answer(sender.Tamper(first)))
+			stranger := *r.hooks
+			stranger.Key = r.hooks.Source.Format().NewKey().Signing
+			require.Equal(t, "401 rejected_signature", answer(stranger.Signed(once)))
+			if !traits.SendsSecret {
+				require.Equal(t, "401 rejected_signature", answer(sender.Tamper(first)))
+			}
 			require.Equal(t, ok+" accepted", answer(first))
 			require.Equal(t, ok+" duplicate", answer(retry))
-			stale := answer(r.hooks.Signed(with(once, func(s *provider.Sample) { s.SignedAt = time.Now().Add(-26 * time.Hour) })))
+			stale := answer(r.hooks.Signed(with(once, func(s *provider.Sample) { s.SignedAt = time.Now().Add(-49 * time.Hour) })))
 			require.Equal(t, map[bool]string{true: "403 rejected_window", false: ok + " duplicate"}[want.signsTime], stale)
 			require.Equal(t, ok+" dropped", answer(r.hooks.Signed(sample("other", "contact.updated"))))
 
@@ -99,7 +110,7 @@ func TestEveryProvider(t *testing.T) {
 			require.Equal(t, map[bool]string{true: "duplicate 0/0 0/0", false: "duplicate 1/1 1/1"}[want.status == ""], counts(r.replay(id)))
 			require.Equal(t, want.net, r.Balance(acme))
 
-			if format.Traits().GlobalIDs {
+			if traits.GlobalIDs {
 				failover := r.Source("failover", name)
 				require.Equal(t, event.Duplicate, failover.Deliver(once).Outcome)
 				require.Equal(t, 1, r.Count("events"))

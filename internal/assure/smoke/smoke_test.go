@@ -16,6 +16,7 @@ import (
 
 	"github.com/hookledger/hookledger/internal/assure/smoke"
 	"github.com/hookledger/hookledger/internal/intake/provider"
+	"github.com/hookledger/hookledger/internal/intake/provider/custom"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
@@ -69,8 +70,15 @@ func TestEveryProviderIsGreenAndLeavesCustomersAlone(t *testing.T) {
 		"telnyx":   {"19.9575", nil},
 		"vonage":   {"19.9575", nil},
 		"twilio":   {"19.9575", []smoke.StepName{smoke.StepStale}},
-		"whatsapp": {"19.9575", []smoke.StepName{smoke.StepStale}},
+		"whatsapp": {"19.9725", []smoke.StepName{smoke.StepStale}},
 		"stripe":   {"30.00", []smoke.StepName{smoke.StepInbound, smoke.StepReserved}},
+
+		"infobip":    {"19.9575", []smoke.StepName{smoke.StepStale}},
+		"sinch":      {"19.9575", nil},
+		"bandwidth":  {"19.9575", []smoke.StepName{smoke.StepStale}},
+		"vonage-sms": {"19.9725", []smoke.StepName{smoke.StepStale}},
+		"jasmin":     {"19.9575", []smoke.StepName{smoke.StepStale}},
+		"kannel":     {"19.9575", []smoke.StepName{smoke.StepStale}},
 	} {
 		green := run(t, app, app.URL, app.Source(string(name), name).Name())
 		require.Equal(t, smoke.Green, green.Result, "%s: %s", name, green.Cause)
@@ -82,6 +90,34 @@ func TestEveryProviderIsGreenAndLeavesCustomersAlone(t *testing.T) {
 	assert.Zero(t, app.Count(`counters WHERE origin <> 'smoke'`))
 	assert.Equal(t, 1, app.Count(`rates`))
 	app.RequireBalanced()
+}
+
+func TestASparseMappingIsGreenAndSaysWhichStepsItHasNoFormFor(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t)
+	for name, test := range map[string]struct {
+		reading      string
+		inapplicable []smoke.StepName
+	}{
+		"no-addresses": {
+			`"fields": {"message_id": "id", "status": "state"}, "statuses": {"OK": "sent"}`,
+			[]smoke.StepName{smoke.StepNewEventID, smoke.StepInbound, smoke.StepStale},
+		},
+		"inbound-only": {
+			`"fields": {"message_id": "id", "from": "a.b", "to": "?to"}, "constants": {"status": "received", "channel": "viber"}`,
+			[]smoke.StepName{smoke.StepNewEventID, smoke.StepReserved, smoke.StepStale, smoke.StepUnknownType},
+		},
+		"own-event-ids": {
+			`"events": "a.list", "fields": {"event_id": "e", "message_id": "{id}/{to}", "status": "s", "to": "to"}, "bills": ["sent"], "reply": ""`,
+			[]smoke.StepName{smoke.StepInbound, smoke.StepStale},
+		},
+	} {
+		mapping := custom.Document(`{"auth": {"kind": "token", "header": "X-Key"}, ` + test.reading + `}`)
+		green := run(t, app, app.URL, app.Mapped(name, mapping).Name())
+		require.Equal(t, smoke.Green, green.Result, "%s: %s", name, green.Cause)
+		assert.Equal(t, test.inapplicable, stepsThatAre(smoke.NotApplicable, green), name)
+	}
+	app.RequireVerified()
 }
 
 func TestEvidencePutsEachEventBesideItsEntry(t *testing.T) {

@@ -51,10 +51,10 @@ type Known struct {
 
 // Source is what the rules need of one.
 type Source struct {
-	Revision int64         `json:"revision"`
-	Paused   bool          `json:"paused"`
-	Pricing  event.Pricing `json:"pricing"`
-	Provider provider.Name `json:"provider"`
+	Revision int64           `json:"revision"`
+	Paused   bool            `json:"paused"`
+	Pricing  event.Pricing   `json:"pricing"`
+	Provider provider.Name   `json:"provider"`
 	Mapping  custom.Document `json:"mapping"`
 	// Messaging is that provider's.
 	Messaging provider.Messaging `json:"-"`

@@ -160,6 +160,39 @@ func TestAGroupsBareIDIsItsRecipientsOwnMessageInEitherOrder(t *testing.T) {
 	assert.Equal(t, 1, opened)
 }
 
+func TestALogOfACustomSourceMeetsItsKeysOrSaysWhyNot(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	const ann, bob = "12025550101", "12025550102"
+	logOf := func(rows ...string) (log string) {
+		for _, row := range rows {
+			log += fmt.Sprintf("%s,%s,%s\n", row, apptest.Own, time.Now().UTC().Format(time.RFC3339))
+		}
+		return "id,to,status,from,time\n" + log
+	}
+	receipt := func(from *apptest.Source, id string, to address.Address) event.Outcome {
+		sample := apptest.Message(id, id, event.Delivered)
+		sample.To = "+" + to
+		return from.Deliver(sample).Outcome
+	}
+	sinch := d.Source("sinch", "sinch")
+	require.Equal(t, event.Accepted, receipt(sinch, "batch", ann))
+	log := logOf("batch,"+ann+",Delivered", "batch,"+bob+",Dispatched", "alone,"+ann+",Delivered", "never,"+ann+",Aborted")
+	found := d.compareAs(reconcile.Request{Source: sinch.Source, Window: aroundNow()}, log)
+	assert.Equal(t, counts{reconcile.Matched: 1, reconcile.Lost: 3}, found.Summary.V.Counts)
+	d.post(found.ID)
+	receipt(sinch, "batch", bob)
+	receipt(sinch, "alone", ann)
+	assert.Equal(t, 3, d.Count("entries WHERE kind = 'debit'"))
+
+	joined := d.Mapped("joined", `{"auth": {"kind": "basic"}, "fields": {"message_id": "{job}/{to}", "status": "s", "from": "from", "to": "to"}}`)
+	require.Equal(t, event.Accepted, receipt(joined, "job", ann))
+	found = d.compareAs(reconcile.Request{Source: joined.Source, Window: aroundNow()}, logOf("job/+"+ann+",+"+ann+",sent", "job,+"+ann+",sent"))
+	assert.Equal(t, counts{reconcile.Matched: 1, reconcile.Unreadable: 1}, found.Summary.V.Counts)
+	assert.Equal(t, 1, d.Count("reconciliation_rows WHERE strpos(detail, 'not of the form {job}/{to}') > 0"))
+	d.RequireVerified()
+}
+
 func TestAMangledSidIsNotPostedAsALostMessage(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t)

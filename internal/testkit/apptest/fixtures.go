@@ -90,6 +90,17 @@ type Source struct {
 	app       *App
 }
 
+// Formats names every provider and every preset.
+func Formats() (names []provider.Name) {
+	for _, format := range catalog.All() {
+		names = append(names, format.Traits().Name)
+	}
+	for _, preset := range custom.Presets {
+		names = append(names, provider.Name(preset))
+	}
+	return names
+}
+
 // Source adds a source with a fresh key. The format may be a preset's name.
 func (a *App) Source(name string, format provider.Name, changes ...func(*source.Draft)) *Source {
 	a.t.Helper()
@@ -123,6 +134,20 @@ func (a *App) addSource(draft source.Draft, key provider.Key, changes []func(*so
 
 // Name is the source's.
 func (s *Source) Name() ident.Source { return s.Source.Name }
+
+// Remap saves another mapping.
+func (s *Source) Remap(mapping custom.Document) error {
+	saved, err := source.Update(s.app.t.Context(), s.app.DB, s.app.Box, Actor, s.Name(), source.Options{Mapping: mapping})
+	if err == nil {
+		s.Source = saved
+	}
+	return err
+}
+
+// Raw is any body, with any further parameters, for a source that takes its token in ?key.
+func (s *Source) Raw(query, body string) provider.Request {
+	return provider.Request{URL: s.Source.Endpoint(s.PublicURL) + "?key=" + s.Key.Reveal() + query, Header: http.Header{}, Body: []byte(body)}
+}
 
 // Via is the same source, reached through another server.
 func (s *Source) Via(url string) *Source {

@@ -27,6 +27,7 @@ const (
 	accounts = 1000
 	// These guard nothing: the databases are made for one run and then removed.
 	signingKey             = "a benchmark's own signing key..."
+	token      secret.Text = "a-benchmarks-own-token"
 	storageKey secret.Text = "YSBiZW5jaG1hcmsncyBvd24gc3RvcmFnZSBrZXkuLi4="
 )
 
@@ -86,7 +87,7 @@ func (l *lab) close() {
 	}
 }
 
-// start gives a server a database of its own, with the accounts, a rate card and the source "bench".
+// start gives a server a database of its own, with the accounts, a rate card and the sources "bench" and "mapped".
 // An empty baseline starts the real program.
 func (l *lab) start(ctx context.Context, name, baseline string) (*server, error) {
 	if _, err := l.admin.ExecContext(ctx, "CREATE DATABASE "+name); err != nil {
@@ -121,8 +122,13 @@ func (l *lab) furnish(ctx context.Context, db *sqlx.DB) error {
 	if err := migrations.Apply(ctx, db); err != nil {
 		return err
 	}
-	if _, err := source.Create(ctx, db, l.box, actor, source.Draft{Name: "bench", Provider: "standard", Secret: signingSecret()}); err != nil {
-		return err
+	for _, draft := range []source.Draft{
+		{Name: "bench", Provider: "standard", Secret: signingSecret()},
+		{Name: "mapped", Provider: "custom", Secret: token, Options: source.Options{Mapping: mapping, Pricing: "event"}},
+	} {
+		if _, err := source.Create(ctx, db, l.box, actor, draft); err != nil {
+			return err
+		}
 	}
 	if _, err := rates.Set(ctx, db, actor, rates.Form{Direction: "outbound", Channel: "sms", Prefix: "1", Price: "0.0075", Currency: "USD"}); err != nil {
 		return err

@@ -23,6 +23,7 @@ const (
 	hotWork              = "new events, one hot account"
 	spreadWork           = "new events, 1,000 accounts"
 	ratedWork            = "new events, priced by the card"
+	mappedWork           = "new events, to a custom source"
 	stormWork            = "a storm of duplicates"
 	floodWork            = "8 good connections beside a flood"
 	alonePlainWork       = "one connection, (a)"
@@ -43,7 +44,7 @@ func measureSpeed(ctx context.Context, lab *lab, chosen options) error {
 	}
 	servers := map[string]*server{}
 	for name, baseline := range map[string]string{
-		"plain": plainBaseline, "one_row": insertBaseline, "hot": "", "spread": "", "flooded": "", "notified": "", "reserving": "", "expired": "",
+		"plain": plainBaseline, "one_row": insertBaseline, "hot": "", "mapped": "", "spread": "", "flooded": "", "notified": "", "reserving": "", "expired": "",
 	} {
 		if servers[name], err = lab.start(ctx, name, baseline); err != nil {
 			return err
@@ -74,6 +75,7 @@ func measureSpeed(ctx context.Context, lab *lab, chosen options) error {
 		{name: plainWork, run: driving("plain", connections, (*server).newEvents, hot)},
 		{name: insertWork, run: driving("one_row", connections, (*server).newEvents, hot)},
 		{name: hotWork, run: driving("hot", connections, (*server).newEvents, hot)},
+		{name: mappedWork, run: driving("mapped", connections, (*server).newEvents, shape{accounts: 1, mapped: true})},
 		{name: stormWork, run: driving("hot", connections, (*server).duplicates, hot)},
 		{name: spreadWork, run: driving("spread", connections, (*server).newEvents, shape{accounts: accounts})},
 		{name: ratedWork, run: driving("spread", connections, (*server).newEvents, shape{accounts: 1, rated: true})},
@@ -103,7 +105,7 @@ func measureSpeed(ctx context.Context, lab *lab, chosen options) error {
 			}
 		}
 	}
-	for _, name := range []string{"plain", "hot", "spread", "flooded", "notified", "reserving", "expired"} {
+	for _, name := range []string{"plain", "hot", "mapped", "spread", "flooded", "notified", "reserving", "expired"} {
 		if err := servers[name].checkBooks(ctx); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
@@ -137,7 +139,7 @@ func printSpeeds(works []*work) {
 		median := medians[done.name]
 		ofPlain, ofInsert, note := ratio(median.perSecond, medians[plainWork].perSecond), ratio(median.perSecond, medians[insertWork].perSecond), ""
 		switch done.name {
-		case stormWork, notifiedWork, reservingWork, settlingWork, expiredHotWork:
+		case mappedWork, stormWork, notifiedWork, reservingWork, settlingWork, expiredHotWork:
 			note = ratio(median.perSecond, medians[hotWork].perSecond) + " the hot account's speed"
 		case expiredReservingWork:
 			note = ratio(median.perSecond, medians[reservingWork].perSecond) + " the speed with none"

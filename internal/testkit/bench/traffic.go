@@ -48,7 +48,16 @@ type shape struct {
 	// rated leaves the amount out, so that segments are counted and the card is read.
 	rated       bool
 	reservation ident.Reservation
+	// mapped sends the same body to the custom source.
+	mapped bool
 }
+
+// mapping reads what a standard source does, after trying a shape that does not fit.
+const mapping = `{"auth": {"kind": "token", "query": "key"},
+	"fields": {"event_id": "?id", "message_id": "data.message_id", "time": "timestamp", "account": "data.account", "from": "data.from", "to": "data.to",
+		"text": "data.text", "segments": "data.segments", "reservation": "data.reservation", "amount": "data.amount", "currency": "data.currency"},
+	"statuses": {"message.sent": "sent", "message.undelivered": "undelivered"},
+	"shapes": [{"when": {"has": "received_at"}, "constants": {"status": "received"}}, {"when": {"has": "type"}, "fields": {"status": "type"}}]}`
 
 // Each event is a new message, and so the most work that one can be: a debit, an inbox row and a thread.
 func (s *server) newEvents(like shape) traffic {
@@ -81,6 +90,10 @@ func request(n int64, like shape, key string) []byte {
 	now, id := time.Now(), eventID(n)
 	body := fmt.Sprintf(`{"type":"message.%s","timestamp":%q,"data":{"message_id":%q,"account":%q,%s%s}}`,
 		status, now.UTC().Format(time.RFC3339), messageID(n), accountID(int(n%int64(like.accounts))), content(n), amount)
+	if like.mapped {
+		return fmt.Appendf(nil, "POST /webhooks/mapped?key=%s&id=%s HTTP/1.1\r\nHost: bench\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
+			token.Reveal(), id, len(body), body)
+	}
 	signer := hmac.New(sha256.New, []byte(key))
 	fmt.Fprintf(signer, "%s.%d.%s", id, now.Unix(), body)
 	return fmt.Appendf(nil, "POST /webhooks/bench HTTP/1.1\r\nHost: bench\r\nContent-Type: application/json\r\nContent-Length: %d\r\n"+

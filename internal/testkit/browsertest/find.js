@@ -5,7 +5,7 @@
   const open = document.querySelector("dialog[open], :popover-open");
   // The page's own content comes before the navigation, which has links of the same names.
   let roots = open ? [open] : [document.querySelector("main"), document.body];
-  if (near) roots = visible(roots[0], "tr, .card").filter((element) => words(element).includes(near)).reverse();
+  if (near) roots = visible(roots[0], "tr, .card, fieldset").filter((element) => words(element).includes(near)).reverse();
   const first = (selector, matches) => roots.flatMap((root) => visible(root, selector)).find(matches);
 
   if (kind === "click") {
@@ -33,5 +33,6 @@
     control.value = option?.value ?? value;
     if (value && !control.value && !option) throw new Error(`the field does not take "${value}"`);
   }
+  if (kind === "fill" || kind === "tick") control.dispatchEvent(new Event("input", { bubbles: true }));
   return { found: true, value: control.value };
 }

@@ -158,7 +158,7 @@ func (p proof) credential(request provider.Request) (secret.Text, *provider.Refu
 		return "", provider.MissingHeader(p.auth.Header)
 	}
 	scheme, presented := p.inHeader(written)
-	if wanted := p.scheme(); !strings.EqualFold(scheme, wanted) {
+	if wanted := p.scheme(); wanted != "" && !strings.EqualFold(scheme, wanted) {
 		return "", provider.Unreadable("The %s header has %q before its token, and the mapping says %q.", p.auth.Header, scheme, wanted)
 	}
 	return presented, nil

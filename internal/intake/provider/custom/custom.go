@@ -60,7 +60,7 @@ func (p *Provider) Traits() provider.Traits { return p.traits }
 func (p *Provider) describe() provider.Traits {
 	m := p.mapping
 	traits := provider.Traits{
-		Name: Name, Title: cmp.Or(m.Title, "Custom"), Pricing: event.PricingRates, Messages: true, Messaging: p.messaging(),
+		Name: Name, Title: cmp.Or(m.Title, "Custom provider"), Pricing: event.PricingRates, Messages: true, Messaging: p.messaging(),
 		TakesGET: true, Reply: m.Reply,
 		URLHelp:  cmp.Or(m.Help, "Give this URL to the provider, for delivery receipts and inbound messages alike."),
 		Contract: provider.Contract{Types: p.words(), MoneyKey: p.spelled(MessageID), EventKey: p.spelled(EventID)},

@@ -67,15 +67,15 @@ type Provider struct{ provider.TextSecret }
 // Traits describes the format.
 func (Provider) Traits() provider.Traits {
 	return provider.Traits{
-		Name:           Name,
-		Title:          "Twilio",
-		GlobalIDs:      true,
-		Pricing:        event.PricingRates,
-		OwnSecret:      true,
-		Messages:       true,
-		Messaging:      messaging,
-		Headers:        []string{signatureHeader, settingsHeader},
-		Carrier:        provider.Carrier{Field: "StatusCallback", IsURL: true},
+		Name:      Name,
+		Title:     "Twilio",
+		GlobalIDs: true,
+		Pricing:   event.PricingRates,
+		OwnSecret: true,
+		Messages:  true,
+		Messaging: messaging,
+		Headers:   []string{signatureHeader, settingsHeader},
+		Carrier:   provider.Carrier{Field: "StatusCallback", IsURL: true},
 		// Without this Twilio retries no 5xx and no read time-out.
 		URLSuffix:  "#rc=5&rp=all",
 		SecretHelp: "Paste the account's primary auth token from the Twilio Console, or the secret of the shared key that signs these webhooks.",

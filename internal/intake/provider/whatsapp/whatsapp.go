@@ -23,17 +23,17 @@ type Provider struct {
 // Traits describes the format.
 func (Provider) Traits() provider.Traits {
 	return provider.Traits{
-		Name:           Name,
-		Title:          "WhatsApp Cloud API",
-		GlobalIDs:      true,
-		Pricing:        event.PricingRates,
-		OwnSecret:      true,
-		Messages:       true,
-		Messaging:      messaging,
-		Headers:        []string{signatureHeader},
-		Carrier:        provider.Carrier{Field: carrierField},
-		SecretHelp:     "Paste the app secret, from App settings > Basic in Meta's App Dashboard.",
-		URLHelp:        "Set this URL as the callback URL under WhatsApp > Configuration, with this source's verify token, and subscribe to the messages and smb_message_echoes fields.",
+		Name:       Name,
+		Title:      "WhatsApp Cloud API",
+		GlobalIDs:  true,
+		Pricing:    event.PricingRates,
+		OwnSecret:  true,
+		Messages:   true,
+		Messaging:  messaging,
+		Headers:    []string{signatureHeader},
+		Carrier:    provider.Carrier{Field: carrierField},
+		SecretHelp: "Paste the app secret, from App settings > Basic in Meta's App Dashboard.",
+		URLHelp:    "Set this URL as the callback URL under WhatsApp > Configuration, with this source's verify token, and subscribe to the messages and smb_message_echoes fields.",
 		Contract: provider.Contract{
 			Types:    []string{"sent", "failed", "delivered", "read", "played", inbound, echo},
 			EventKey: "wamid and status",

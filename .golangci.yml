@@ -130,6 +130,8 @@ linters:
           allow:
             - github.com/hookledger/hookledger/internal/intake/provider/catalog
             - github.com/hookledger/hookledger/internal/intake/provider/payload
+            # A mapping is stored, edited and changed outside its provider.
+            - github.com/hookledger/hookledger/internal/intake/provider/custom
             # Notifications are signed in this format too.
             - github.com/hookledger/hookledger/internal/intake/provider/standard
           deny:

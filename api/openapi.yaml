@@ -2437,10 +2437,11 @@ components:
       additionalProperties: {}
     MappingRevision:
       type: object
-      required: [revision, mapping, actor, saved_at]
+      required: [revision, mapping, missed, actor, saved_at]
       properties:
         revision: {type: integer}
         mapping: {$ref: "#/components/schemas/Mapping"}
+        missed: {type: integer, description: "Events that the revision before took for another message's, or never read. A replay of all the source's deliveries bills them."}
         actor: {type: string}
         saved_at: {$ref: "#/components/schemas/Time"}
     SourceInput:

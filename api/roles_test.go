@@ -105,6 +105,8 @@ var access = []struct {
 		root: `
 			GET /users /users/:id /keys /audit /destinations /destinations/:id /erasures
 			POST /erasures /users /users/:id/roles /users/:id/disable /users/:id/enable /users/:id/reset /keys /keys/:id/disable
+			GET /mappings/new /sources/:name/mapping
+			POST /mappings/new /mappings/new/preview /sources/:name/mapping /sources/:name/mapping/preview
 			POST /sources /sources/:name/options /sources/:name/secrets /sources/:name/secrets/:secret/revoke
 			POST /sources/:name/rotate /sources/:name/verify-token /sources/:name/readback-key /sources/:name/readback-key/remove
 			POST /destinations /destinations/:id/disable /destinations/:id/enable /destinations/:id/rotate /destinations/:id/test /destinations/:id/resend`,

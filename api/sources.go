@@ -151,6 +151,7 @@ func updateSource(c *call, body sourceOptionsBody) (sourceReply, error) {
 type revisionReply struct {
 	Revision int             `json:"revision"`
 	Mapping  json.RawMessage `json:"mapping"`
+	Missed   int             `json:"missed"`
 	Actor    audit.Actor     `json:"actor"`
 	SavedAt  instant         `json:"saved_at"`
 }
@@ -164,7 +165,7 @@ func listMappings(c *call, page query.Page) (listReply[revisionReply], error) {
 		return listReply[revisionReply]{}, err
 	}
 	return pageOf(revisions, page, func(r source.Revision) place { return place{r.SavedAt, strconv.Itoa(r.Number)} }, func(r source.Revision) revisionReply {
-		return revisionReply{r.Number, json.RawMessage(r.Mapping), r.Actor, instant(r.SavedAt)}
+		return revisionReply{r.Number, json.RawMessage(r.Mapping), r.Missed, r.Actor, instant(r.SavedAt)}
 	})
 }
 

@@ -8,6 +8,8 @@ CREATE TABLE mapping_revisions (
     source   id NOT NULL REFERENCES sources,
     number   integer NOT NULL,
     mapping  text NOT NULL,
+    -- Events that the mapping before had missed in requests that passed.
+    missed   integer NOT NULL,
     actor    text NOT NULL,
     saved_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     PRIMARY KEY (source, number)

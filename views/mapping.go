@@ -43,6 +43,8 @@ type MappingEditor struct {
 type ReplayOffer struct {
 	Filter journal.DeliveryFilter
 	Count  int
+	// Missed are events in deliveries that passed.
+	Missed int
 }
 
 func (e MappingEditor) isNew() bool { return e.Source.Name == "" }

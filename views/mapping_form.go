@@ -27,15 +27,17 @@ type control struct {
 func EditMapping(m *custom.Mapping, posted url.Values) {
 	for _, c := range controlsOf(m) {
 		typed := slices.Clone(posted[c.name])
+		// A browser takes the line breaks out of what an input shows.
+		if slices.EqualFunc(typed, c.shown, func(got, shown string) bool { return got == lineBreaks.Replace(shown) }) {
+			continue
+		}
 		for i := range typed {
 			// A prefix may end in a space.
 			if !strings.HasSuffix(c.name, ".prefix") {
 				typed[i] = strings.TrimSpace(typed[i])
 			}
 		}
-		if !slices.Equal(typed, c.shown) {
-			c.set(append(typed, ""))
-		}
+		c.set(append(typed, ""))
 	}
 	if m.Auth = m.Auth.Used(); posted.Get("mapping.auth.kind") == tokenInHeader {
 		m.Auth.Query = ""
@@ -49,6 +51,8 @@ func EditMapping(m *custom.Mapping, posted url.Values) {
 		m.Events = ""
 	}
 }
+
+var lineBreaks = strings.NewReplacer("\n", "", "\r", "")
 
 // shownValues is what the form's controls hold.
 func shownValues(m custom.Mapping) url.Values {
@@ -104,7 +108,7 @@ func controlsOf(m *custom.Mapping) []control {
 	for i := range m.Shapes {
 		part, when := shapePart(i), &m.Shapes[i].When
 		controls = append(controls, word(part+".when.has", &when.Has, ""), word(part+".when.field", &when.Field, ""),
-			control{part + ".when.equals", []string{commaList(when.Equals)}, func(v []string) { when.Equals = fromCommas[custom.Literal](v[0]) }})
+			control{part + ".when.equals", []string{commaList(when.Equals)}, func(v []string) { when.Equals = fromCommas(v[0], when.Equals) }})
 		controls = append(controls, fieldControls(part, &m.Shapes[i].Reading)...)
 	}
 	return controls
@@ -158,8 +162,13 @@ func fieldControls(part string, reading *custom.Reading) (controls []control) {
 			return func(v []string) {
 				*half = v[0]
 				chooseField(reading, field, first)
-				if chosen := reading.Fields[field]; second != "" && len(chosen) == 1 {
-					chosen[0] = "{" + chosen[0] + "}:{" + custom.Literal(second) + "}"
+				for i, chosen := range reading.Fields[field] {
+					if !strings.Contains(string(chosen), "{") {
+						chosen = "{" + chosen + "}"
+					}
+					if second != "" {
+						reading.Fields[field][i] = chosen + ":{" + custom.Literal(second) + "}"
+					}
 				}
 			}
 		}
@@ -194,7 +203,7 @@ func statusControls(reading *custom.Reading) (controls []control) {
 		words := slices.DeleteFunc(slices.Sorted(maps.Keys(reading.Statuses)), func(w string) bool { return reading.Statuses[w] != status })
 		controls = append(controls, control{"means." + string(status), []string{commaList(words)}, func(v []string) {
 			maps.DeleteFunc(reading.Statuses, func(_ string, meaning event.Status) bool { return meaning == status })
-			for _, typed := range fromCommas[string](v[0]) {
+			for _, typed := range fromCommas(v[0], words) {
 				put(&reading.Statuses, typed, status)
 			}
 		}})
@@ -210,7 +219,13 @@ func commaList[T ~string](items []T) string {
 	return strings.Join(written, ", ")
 }
 
-func fromCommas[T ~string](written string) (items []T) {
+// fromCommas keeps whole an earlier item that holds a comma itself.
+func fromCommas[T ~string](written string, earlier []T) (items []T) {
+	for _, item := range earlier {
+		if before, after, found := strings.Cut(written, string(item)); found && strings.Contains(string(item), ",") {
+			items, written = append(items, item), before+","+after
+		}
+	}
 	for item := range strings.SplitSeq(written, ",") {
 		if item = strings.TrimSpace(item); item != "" {
 			items = append(items, T(item))

@@ -21,7 +21,7 @@ func TestEveryFormActsOnce(t *testing.T) {
 	var acted atomic.Int64
 	var forms []Route
 	for _, route := range (&Console{}).Routes() {
-		if route.Method != http.MethodGet {
+		if route.Method != http.MethodGet && !route.storesNothing {
 			route.Path, route.formPage = "/counted"+route.Path, ""
 			route.handle = func(r *request) error { return r.reveal("/", "the secret", "Action %d.", acted.Add(1)) }
 			forms = append(forms, route)

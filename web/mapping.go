@@ -90,9 +90,27 @@ func (c *Console) replayOffer(r *request, name ident.Source, revisions []source.
 		return offer, nil
 	}
 	offer.Filter = journal.DeliveryFilter{Source: name, Outcome: journal.TurnedAway, Origin: event.OriginProvider, Window: query.Window{To: revisions[0].SavedAt}}
+	// What was missed is in deliveries that passed, so then all are replayed.
+	whole := offer.Filter
+	whole.Outcome = ""
+	for _, revision := range revisions {
+		if revision.Missed == 0 {
+			continue
+		}
+		started, err := bulkreplay.StartedSince(r.ctx, c.DB, whole, revision.SavedAt)
+		if err != nil {
+			return offer, err
+		} else if started {
+			break
+		}
+		offer.Missed += revision.Missed
+	}
 	started, err := bulkreplay.StartedSince(r.ctx, c.DB, offer.Filter, revisions[0].SavedAt)
 	if err == nil && !started {
 		offer.Count, err = journal.CountOpen(r.ctx, c.DB, offer.Filter)
+	}
+	if offer.Missed > 0 {
+		offer.Filter = whole
 	}
 	return offer, err
 }

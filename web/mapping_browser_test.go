@@ -130,6 +130,18 @@ func TestBrowserTheMappingPageNeedsNoScriptAndChangesOnlyWhatWasChanged(t *testi
 	}
 	assert.Equal(t, len(custom.Presets), app.Count("mapping_revisions"))
 
+	odd := app.Mapped("odd", `{"auth": {"kind": "hmac", "header": "S", "signed": "{url}\n{body}\n"}, "reply": "OK\n",
+		"fields": {"message_id": ["id", "ref"], "status": "s", "to": "to"}, "statuses": {"Failed, for good": "failed"}}`)
+	b.Visit("/sources/odd/mapping")
+	b.Fill("Body", `{"to": "x"}`)
+	b.Click("Preview")
+	b.Fill("Joined with", "to = x")
+	b.Fill("means.failed", b.Value("means.failed")+", Gone")
+	b.Click("Save mapping")
+	edited := strings.NewReplacer(`["id","ref"]`, `["{id}:{to}","{ref}:{to}"]`, `"failed"}`, `"failed","Gone":"failed"}`).Replace(string(odd.Source.Mapping))
+	assert.Equal(t, 1, app.Count("sources WHERE mapping = $1", edited))
+
+	b.Visit("/sources/kannel/mapping")
 	b.Fill("Body", "https://hooks.example.com/webhooks/kannel?key=pasted-token&status=received&id=1&from=%2B12025550101&to=%2B12025550100&text=Hi")
 	b.Enter("URL, if it has parameters")
 	b.See("1 event: 1 accepted", "Debit USD 0.001")
@@ -139,5 +151,22 @@ func TestBrowserTheMappingPageNeedsNoScriptAndChangesOnlyWhatWasChanged(t *testi
 	b.Click("Save mapping")
 	b.See(`"sender" is not one of message_id`)
 	assert.Contains(t, b.Value("json"), `"sender": "from"`)
-	assert.Equal(t, len(custom.Presets), app.Count("mapping_revisions"))
+	assert.Equal(t, 1, app.Count("mapping_revisions WHERE source = 'kannel'"))
+}
+
+func TestBrowserWhatAMappingMissedInRequestsThatPassedIsOfferedForReplay(t *testing.T) {
+	app, b := mappingDesk(t)
+	const mapping = `{"auth": {"kind": "token", "query": "key"}, %s "fields": {"message_id": "%[2]suid", "status": "%[2]sresult", "from": "%[2]ssrc", "to": "%[2]sdst"}}`
+	pigeon := app.Mapped("pigeon", custom.Document(fmt.Sprintf(mapping, "", "reports.0.")))
+	app.Post(pigeon.Raw("", pigeonReports("", "sent", 1, 2, 3)))
+	require.NoError(t, pigeon.Remap(custom.Document(fmt.Sprintf(mapping, `"events": "reports",`, ""))))
+	b.Visit("/sources/pigeon")
+	b.See("2 events were missed, or taken for another message.")
+	b.Click("Preview their replay")
+	b.Click("Start replay")
+	b.Fill("Reason", "The whole list is read now")
+	b.Click("Start replay")
+	b.See("1 already applied, 2 debited USD 0.02")
+	b.Visit("/sources/pigeon")
+	b.NotSee("were missed")
 }

@@ -1,7 +1,6 @@
 package intake
 
 import (
-	"crypto/subtle"
 	"net/http"
 
 	"github.com/hookledger/hookledger/internal/intake/provider"
@@ -15,13 +14,11 @@ func (s *keyedSource) toKeep(inbound Inbound, box *secret.Box) provider.Request 
 	if !conceals {
 		return kept
 	}
-	return concealer.Conceal(kept, inbound.Header, func(value secret.Text) (secret.Text, bool) {
-		digest, matches := box.Digest(value, s.Name.String()), 0
-		for _, key := range s.keys {
-			matches |= subtle.ConstantTimeCompare([]byte(digest), []byte(key.digest))
-		}
-		return digest, matches == 1
-	})
+	known := provider.Secrets{Digest: func(value secret.Text) secret.Text { return box.Digest(value, s.Name.String()) }}
+	for _, key := range s.keys {
+		known.Texts = append(known.Texts, key.Text)
+	}
+	return concealer.Conceal(kept, inbound.Header, known)
 }
 
 // keptHeaders leaves out all that a replay does not need, such as a proxy's credentials.

@@ -1,6 +1,7 @@
 package intake_test
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"sync"
@@ -98,22 +99,84 @@ func TestAnIDThatChangesUnderLoadBillsEachMessageOnce(t *testing.T) {
 
 func TestAChangeOfIDThatCannotReachEveryMessageIsRefused(t *testing.T) {
 	t.Parallel()
-	r := startMapped(t, keyedOn("id"))
-	r.Post(r.reports("S", 1))
-	r.Post(r.reports("S", 2))
-	sameIDs := func() {
-		t.Helper()
-		require.NoError(t, r.hooks.Remap(keyedOn("id", `"id"`, `["uuid", "id"]`)))
-		require.NoError(t, r.hooks.Remap(keyedOn("id", `"id"`, `["uuid", "id"]`, `"S"`, `"SENT"`)))
+	for why, cause := range map[string]func(rig){
+		"the source failover shares their IDs": func(r rig) {
+			r.Mapped("failover", keyedOn("id"), func(d *source.Draft) { d.Namespace = "mapped" })
+		},
+		"requests are no longer stored": func(r rig) { r.Exec("DELETE FROM requests") },
+		"more than the 10,000 deliveries": func(r rig) {
+			r.Exec(`INSERT INTO deliveries SELECT (json_populate_record(d, json_build_object('id', id || n))).* FROM deliveries d, generate_series(1, $1) n`, remap.MaxDeliveries)
+		},
+		"it is not found in delivery dlv_": func(r rig) {
+			request := r.reports("S", 2)
+			request.Body = bytes.Replace(request.Body, []byte(`"ref"`), []byte(`"none"`), 1)
+			r.Post(request)
+		},
+		"posted from a log": func(r rig) {
+			_, err := r.asOneGroup([]provider.Sample{message("", "logged", event.Sent)})
+			require.NoError(r.t, err)
+		},
+		"moved in as settled": func(r rig) {
+			r.Exec("INSERT INTO settled (subject_id, namespace, kind) VALUES ('old', 'mapped', 'message')")
+		},
+	} {
+		t.Run(why, func(t *testing.T) {
+			t.Parallel()
+			r := startMapped(t, keyedOn("id"))
+			r.Post(r.reports("S", 1))
+			cause(r)
+			assert.ErrorContains(t, r.hooks.Remap(keyedOn("ref")), why)
+			if !strings.Contains(why, "not found") {
+				assert.ErrorContains(t, r.hooks.Remap(keyedOn("id", `"id"`, `["ref", "id"]`)), why)
+			}
+			require.NoError(t, r.hooks.Remap(keyedOn("id", `"id"`, `["id", "ref"]`, `"D"`, `"DONE"`)))
+			assert.Equal(t, 1, r.Count("messages WHERE message_id = 'm1'"))
+		})
 	}
-	r.Mapped("failover", keyedOn("id"), func(d *source.Draft) { d.Namespace = "mapped" })
-	assert.ErrorContains(t, r.hooks.Remap(keyedOn("ref")), "the source failover shares their IDs")
-	r.Exec("DELETE FROM requests WHERE id = (SELECT min(id) FROM requests)")
-	assert.ErrorContains(t, r.hooks.Remap(keyedOn("ref")), "some of the source's requests are no longer stored")
-	r.Exec(`INSERT INTO deliveries SELECT (json_populate_record(d, json_build_object('id', id || n))).* FROM deliveries d, generate_series(1, $1) n`, remap.MaxEvents/2)
-	assert.ErrorContains(t, r.hooks.Remap(keyedOn("ref")), "more than the 10,000 events")
-	sameIDs()
-	assert.Equal(t, 2, r.Count("messages WHERE message_id IN ('m1', 'm2')"))
+}
+
+func TestEventsThatWereTakenForAnotherMessagesAreBilledByAReplay(t *testing.T) {
+	t.Parallel()
+	ownEventIDs := []string{`"status":`, `"event_id": "{ref}/{state}", "status":`}
+	r := startMapped(t, keyedOn("batch", ownEventIDs...))
+	r.Post(r.reports("S", 1, 2))
+	r.Post(r.reports("D", 3))
+	r.requireBooks(1, 1, "-0.0075")
+
+	require.NoError(t, r.hooks.Remap(keyedOn("{batch}:{to}", ownEventIDs...)))
+	assert.Equal(t, 1, r.Count("mapping_revisions WHERE missed = 2"))
+	r.replayEverything()
+	r.requireBooks(3, 3, "-0.0225")
+	assert.Zero(t, r.Count("deliveries WHERE outcome = 'conflict'"))
+
+	r.TopUp(acme, "1")
+	platform := r.Platform()
+	assert.EqualValues(t, "settled", platform.Link(platform.Reserve(acme, "a", `"to": "+12025000001"`).ID, "mapped", "b").State, "a group's bare ID finds a renamed message")
+	r.RequireVerified()
+}
+
+func TestNewIDsMayBeOldOnesOrMakeSeveralMessagesOne(t *testing.T) {
+	t.Parallel()
+	r := startMapped(t, keyedOn("seq"))
+	report := func(id, seq int, state string) event.Outcome {
+		return r.Post(r.hooks.Raw("", fmt.Sprintf(`{"reports": {"id": %d, "seq": %d, "state": %q, "from": %q, "to": %q}}`, id, seq, state, apptest.Own, apptest.Outside))).Outcome
+	}
+	report(1, 2, "S")
+	report(2, 3, "S")
+	report(2, 9, "D")
+	require.NoError(t, r.hooks.Remap(keyedOn("id")))
+	assert.Equal(t, []event.Outcome{event.Duplicate, event.Duplicate, event.Duplicate, event.Accepted, event.Accepted},
+		[]event.Outcome{report(1, 2, "S"), report(2, 3, "S"), report(2, 9, "D"), report(1, 4, "D"), report(3, 5, "S")})
+	r.requireBooks(4, 4, "-0.03")
+	r.RequireVerified()
+}
+
+func TestAGroupsBareIDThatWasMovedInSettlesEachRecipient(t *testing.T) {
+	t.Parallel()
+	r := startWith(t, "sinch")
+	r.Exec("INSERT INTO settled (subject_id, namespace, kind) VALUES ('batch', 'carrier', 'message')")
+	r.expect("accepted", message("", "batch", event.Delivered))
+	r.requireBooks(0, 1, "0.00")
 }
 
 func TestHeldEventsAreReadAgainAndADismissalFollowsItsMessage(t *testing.T) {
@@ -123,11 +186,12 @@ func TestHeldEventsAreReadAgainAndADismissalFollowsItsMessage(t *testing.T) {
 	require.Equal(t, "held unknown_message", verdict(held[0]))
 	require.NoError(t, journal.Dismiss(t.Context(), r.DB, apptest.Actor, held[2].Event, "a test of ours"))
 
+	assert.ErrorContains(t, r.hooks.Remap(keyedOn("id", `"S": "sent", `, "")), "which is held and would still be billed")
 	require.NoError(t, r.hooks.Remap(keyedOn("ref")))
 	r.AwaitCount(0, "holds")
 	r.Post(r.reports("D", 1, 2, 3))
 	r.requireBooks(2, 2, "-0.015")
-	assert.Equal(t, 1, r.Count("audit_log WHERE detail = 'revision 2; messages given a new ID: 3; held events read again: 2'"))
+	assert.Equal(t, 1, r.Count("audit_log WHERE starts_with(detail, 'revision 2; messages given a new ID: 3; held events read again: 2;')"))
 }
 
 func TestARequestThatWasReadAsOneEventIsReplayedAsAllOfThem(t *testing.T) {

@@ -77,8 +77,8 @@ func (t *trial) books(ctx context.Context) (string, error) {
 	switch {
 	case got.Entries != count || got.Subjects != count:
 		return "", failf("Each %s should have one entry. Sent: %d. Entries: %d.", t.noun(), count, got.Entries)
-	case got.InboxRows != inboxRows || got.Threads != min(inboxRows, 1):
-		return "", failf("Inbox rows: %d, and should be %d. Threads: %d, and should be %d.", got.InboxRows, inboxRows, got.Threads, min(inboxRows, 1))
+	case got.InboxRows != inboxRows || got.Threads != len(t.threads):
+		return "", failf("Inbox rows: %d, and should be %d. Threads: %d, and should be %d.", got.InboxRows, inboxRows, got.Threads, len(t.threads))
 	case !got.Balance.Equal(balance) || !got.Sum.Equal(balance):
 		return "", failf("The balance is %s and its entries add up to %s. Both should be %s.", got.Balance, got.Sum, balance)
 	}

@@ -1,12 +1,14 @@
 package smoke
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/reservation"
 	"github.com/hookledger/hookledger/internal/intake"
+	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
@@ -49,8 +51,10 @@ func (t *trial) reserved(ctx context.Context) (string, error) {
 func (t *trial) reserve(ctx context.Context, message *event.Message, segments int) (ident.Reservation, error) {
 	ask := reservation.Ask{
 		Key: reservation.Key{Account: t.run.Sandbox, Reference: message.ID},
-		Own: ownNumber, Outside: outsideNumber, Channel: message.Channel, Segments: segments, Lifetime: runWithin, Sandbox: true,
+		Own: cmp.Or(message.From, ownNumber), Outside: cmp.Or(message.To, outsideNumber),
+		Channel: message.Channel, Segments: segments, Lifetime: runWithin, Sandbox: true,
 	}
+	t.threads[[2]address.Address{ask.Own, ask.Outside}] = true
 	granted, err := intake.ReserveAlone(ctx, t.DB, ask)
 	return granted.ID, err
 }

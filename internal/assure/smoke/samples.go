@@ -79,7 +79,8 @@ func (t *trial) expect(ctx context.Context, sample provider.Sample) (money.Amoun
 		return amount, nil
 	}
 	t.posted = append(t.posted, amount.Neg())
-	if message.From != "" && message.To != "" {
+	if own, outside := message.Addresses(); own != "" && outside != "" {
+		t.threads[[2]address.Address{own, outside}] = true
 		return amount.Neg(), nil
 	}
 	granted, err := t.reserve(ctx, message, 1)

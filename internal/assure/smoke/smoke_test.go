@@ -107,6 +107,10 @@ func TestASparseMappingIsGreenAndSaysWhichStepsItHasNoFormFor(t *testing.T) {
 			`"fields": {"message_id": "id", "from": "a.b", "to": "?to"}, "constants": {"status": "received", "channel": "viber"}`,
 			[]smoke.StepName{smoke.StepNewEventID, smoke.StepReserved, smoke.StepStale, smoke.StepUnknownType},
 		},
+		"templates": {
+			`"fields": {"message_id": "id", "status": "{a}/{b}", "to": "+{to}"}, "constants": {"from": "Bakery"}, "statuses": {"1/0": "sent", "2/0": "received"}`,
+			[]smoke.StepName{smoke.StepNewEventID, smoke.StepStale},
+		},
 		"own-event-ids": {
 			`"events": "a.list", "fields": {"event_id": "e", "message_id": "{id}/{to}", "status": "s", "to": "to"}, "bills": ["sent"], "reply": ""`,
 			[]smoke.StepName{smoke.StepInbound, smoke.StepStale},

@@ -14,6 +14,7 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
 	"github.com/hookledger/hookledger/internal/value/secret"
@@ -44,6 +45,8 @@ type trial struct {
 	// step is the one now running, and posted is the entries that events should have made by now.
 	step   StepName
 	posted []money.Amount
+	// threads are the pairs of addresses that those events were read as having.
+	threads map[[2]address.Address]bool
 }
 
 // failure turns a step red. Any other error is our own trouble, and ends the run with no verdict.
@@ -64,7 +67,7 @@ func (tester Tester) Run(ctx context.Context, actor audit.Actor, name ident.Sour
 	if err != nil {
 		return Run{}, err
 	}
-	t := &trial{Tester: tester, source: target, run: Run{
+	t := &trial{Tester: tester, source: target, threads: map[[2]address.Address]bool{}, run: Run{
 		ID: ident.New[ID](), Source: name, PublicURL: tester.PublicURL, SettingsChangedAt: target.SettingsChangedAt,
 		Result: Green, Actor: actor, StartedAt: time.Now(),
 	}}

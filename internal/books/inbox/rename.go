@@ -7,18 +7,14 @@ import (
 	"github.com/hookledger/hookledger/internal/value/event"
 )
 
-// Renaming gives a message another provider's ID.
-type Renaming struct {
-	From string `json:"old_id"`
-	To   string `json:"new_id"`
-}
-
-// Renamings is the SQL for those in the parameter $2.
-const Renamings = `json_to_recordset($2) renaming (old_id text, new_id text)`
-
 // Rename changes the keys of filed messages. It breaks a unique constraint if one is taken.
-func Rename(ctx context.Context, tx *postgres.Tx, namespace event.Namespace, renamings []Renaming) error {
-	_, err := tx.ExecContext(ctx, `UPDATE messages SET message_id = new_id FROM `+Renamings+` WHERE message_id = old_id AND namespace = $1`,
-		namespace, postgres.Rows(renamings))
-	return err
+func Rename(ctx context.Context, tx *postgres.Tx, namespace event.Namespace, renamings []event.Renaming) error {
+	// Each steps aside first, as one may take the key that another leaves.
+	for _, step := range []string{`message_id = 'renaming:' || md5(old_id) FROM ` + event.Renamings + ` WHERE message_id = old_id`,
+		`message_id = new_id FROM ` + event.Renamings + ` WHERE message_id = 'renaming:' || md5(old_id)`} {
+		if _, err := tx.ExecContext(ctx, `UPDATE messages SET `+step+` AND namespace = $1`, namespace, postgres.Rows(renamings)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

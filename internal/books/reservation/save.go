@@ -8,6 +8,7 @@ import (
 
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
 )
@@ -99,5 +100,15 @@ func RefreshTotals(ctx context.Context, db *sqlx.DB) error {
 			return err
 		})
 	}
+	return err
+}
+
+// FollowRenamings moves each link to its message's new ID.
+func FollowRenamings(ctx context.Context, tx *postgres.Tx, namespace event.Namespace, renamings []event.Renaming) error {
+	_, err := tx.ExecContext(ctx, `
+		WITH left_behind AS (
+			DELETE FROM reservation_links USING `+event.Renamings+` WHERE message_id = old_id AND namespace = $1 RETURNING new_id, reservation, source, linked_at)
+		INSERT INTO reservation_links (message_id, namespace, reservation, source, linked_at)
+		SELECT new_id, $1, reservation, source, linked_at FROM left_behind ORDER BY new_id ON CONFLICT DO NOTHING`, namespace, postgres.Rows(renamings))
 	return err
 }

@@ -72,11 +72,11 @@ func List(ctx context.Context, q postgres.Querier, page query.Page) (query.List[
 	return bulk.List(ctx, q, Replays, page, func(row Replay) ID { return row.ID })
 }
 
-// StartedSince reports whether a replay of that source and outcome was previewed after a time, and is running or done.
+// StartedSince reports whether a replay of that source, and that outcome or all, was previewed after a time, and is running or done.
 func StartedSince(ctx context.Context, q postgres.Querier, filter journal.DeliveryFilter, since time.Time) (bool, error) {
 	return postgres.Get[bool](ctx, q, `
 		SELECT EXISTS (SELECT FROM bulk_actions WHERE id >= $1 AND kind = $2 AND state IN ('running', 'finished')
-			AND data -> 'filter' ->> 'source' = $3 AND data -> 'filter' ->> 'outcome' = $4)`, ident.Floor[ID](since), Replays.Name, filter.Source, filter.Outcome)
+			AND data -> 'filter' ->> 'source' = $3 AND data -> 'filter' ->> 'outcome' IN ($4, '') AND coalesce(data -> 'filter' ->> 'event', '') = '')`, ident.Floor[ID](since), Replays.Name, filter.Source, filter.Outcome)
 }
 
 // Preview selects the deliveries that match now, and works out what replaying them

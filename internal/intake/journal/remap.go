@@ -3,22 +3,40 @@ package journal
 import (
 	"context"
 
-	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// Rename makes the events of messages, and what staff decided for them, follow their new IDs. Deliveries keep what they stated.
-func Rename(ctx context.Context, tx *postgres.Tx, namespace event.Namespace, renamings []inbox.Renaming) error {
+// Rekeyed is an event's keys under a new mapping. Key is empty where it gives its own up.
+type Rekeyed struct {
+	Event   ident.Event `json:"event"`
+	Key     string      `json:"key,omitempty"`
+	Message string      `json:"message_id"`
+	Alias   string      `json:"alias"`
+}
+
+// Rename gives events their new keys, and moves what staff decided to their messages' new IDs. Deliveries keep what they stated.
+func Rename(ctx context.Context, tx *postgres.Tx, namespace event.Namespace, renamings []event.Renaming, events []Rekeyed) error {
+	const rekeyed = ` FROM json_to_recordset($1) rekeyed (event text, key text, message_id text, alias text) WHERE events.id = rekeyed.event`
+	// Each steps aside first, as one may take the key that another leaves.
+	for _, step := range []string{
+		`UPDATE events SET provider_event_id = 'superseded:' || id` + rekeyed + ` AND provider_event_id IS DISTINCT FROM key`,
+		`WITH renamed AS (
+			UPDATE events SET provider_event_id = coalesce(key, provider_event_id), subject_id = message_id,
+				facts = jsonb_set(facts::jsonb, '{message}', (facts -> 'message')::jsonb || jsonb_build_object('id', message_id, 'alias', alias))` + rekeyed + `
+			RETURNING id, subject_id)
+		UPDATE holds SET waits_for = subject_id, tries = tries + 1 FROM renamed WHERE event = renamed.id`,
+	} {
+		if _, err := tx.ExecContext(ctx, step, postgres.Rows(events)); err != nil {
+			return err
+		}
+	}
 	_, err := tx.ExecContext(ctx, `
-		WITH renamed AS (
-			UPDATE events SET subject_id = new_id, facts = jsonb_set(facts::jsonb, '{message,id}', to_jsonb(new_id))
-			FROM `+inbox.Renamings+` WHERE subject_id = old_id AND namespace = $1 RETURNING id, new_id
-		), waiting AS (UPDATE holds SET waits_for = new_id, tries = tries + 1 FROM renamed WHERE event = renamed.id)
+		WITH left_behind AS (
+			DELETE FROM rulings USING `+event.Renamings+` WHERE message_id = old_id AND namespace = $1 RETURNING new_id, account, dismissal, erased_as, marks)
 		INSERT INTO rulings (message_id, namespace, account, dismissal, erased_as, marks)
-		SELECT new_id, namespace, account, dismissal, erased_as, marks FROM rulings, `+inbox.Renamings+`
-		WHERE message_id = old_id AND namespace = $1 ON CONFLICT DO NOTHING`, namespace, postgres.Rows(renamings))
+		SELECT new_id, $1, account, dismissal, erased_as, marks FROM left_behind ORDER BY new_id ON CONFLICT DO NOTHING`, namespace, postgres.Rows(renamings))
 	return err
 }
 

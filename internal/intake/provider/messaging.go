@@ -33,16 +33,10 @@ type Messaging struct {
 	IDs *regexp.Regexp
 	// KnownLog is set where the provider's export has the usual column names, so that nobody needs to pick them.
 	KnownLog bool
-	// Joined is set where an outbound message's key joins several fields, so that a log must have it whole.
-	Joined *Joined
+	// KeyLogged is set where a key may join several fields. It gives a log's row its keys, or says why they cannot be told.
+	KeyLogged func(row *event.Message) (problem string)
 	// ByPart is set where each part of a long SMS is a message of its own, and all carry its one reservation.
 	ByPart bool
-}
-
-// Joined is the form of a key, for people and as a pattern.
-type Joined struct {
-	Form    string
-	Pattern *regexp.Regexp
 }
 
 // FailureOf is what an error code means, or empty. A sender may also use our own word as its code.
@@ -91,11 +85,11 @@ func (m Messaging) BillLogged(message *event.Message, cost *money.Amount) {
 	if message.Charge = m.ChargeOf(message.Channel, message.Status); message.Charge == event.ChargeOnTerms {
 		message.Charge = event.ChargeDue
 	}
-	if m.Groups && message.Status != event.Received && message.To != "" && !strings.Contains(message.ID, ":") {
-		message.Alias = message.ID + ":" + string(message.To)
-	}
 	if m.Log != nil {
 		m.Log(message, cost)
+	}
+	if m.Groups && m.KeyLogged == nil && message.Status != event.Received && message.To != "" && !strings.Contains(message.ID, ":") {
+		message.Alias = message.ID + ":" + string(message.To)
 	}
 }
 

@@ -52,13 +52,16 @@ type Handshaker interface {
 // Concealer is a provider whose requests may carry the secret itself, which must never be stored.
 type Concealer interface {
 	// Conceal returns the request as it is to be kept, given all the headers that it came with. Verify then takes a key's digest, if Traits say SendsSecret.
-	Conceal(request Request, all http.Header, digests Digests) Request
+	Conceal(request Request, all http.Header, known Secrets) Request
 	// Challenges reports a request that is to be asked for its credentials, and not refused.
 	Challenges(header http.Header) bool
 }
 
-// Digests gives what stands for a value in a stored request, and whether the value is one of the source's secrets.
-type Digests func(value secret.Text) (digest secret.Text, isSecret bool)
+// Secrets are a source's, with what stands for a value in its stored requests.
+type Secrets struct {
+	Texts  []secret.Text
+	Digest func(secret.Text) secret.Text
+}
 
 // PaymentExporter is a provider whose payments are reconciled from a file that it exports.
 type PaymentExporter interface {

@@ -5,9 +5,9 @@ package remap
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/hookledger/hookledger/internal/books/inbox"
+	"github.com/hookledger/hookledger/internal/books/reservation"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/provider/custom"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -16,8 +16,8 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// MaxEvents is how many can be read again while every source waits. A wrong ID shows long before.
-const MaxEvents = 10_000
+// MaxDeliveries is how many can be read again while every source waits. A wrong ID shows long before.
+const MaxDeliveries = 10_000
 
 // Change is a source's step from one mapping to the next.
 type Change struct {
@@ -27,38 +27,35 @@ type Change struct {
 }
 
 // Followed counts what a change touched.
-type Followed struct{ Renamed, Restated int }
+type Followed struct {
+	Renamed, Restated int
+	// Missed are events that were taken for another message's, or never read, in requests that passed. Only a replay of those bills them.
+	Missed int
+}
 
 // String ends a line of the audit log.
 func (f Followed) String() string {
 	if f == (Followed{}) {
 		return ""
 	}
-	return fmt.Sprintf("; messages given a new ID: %d; held events read again: %d", f.Renamed, f.Restated)
+	return fmt.Sprintf("; messages given a new ID: %d; held events read again: %d; events that were missed: %d", f.Renamed, f.Restated, f.Missed)
 }
 
 // Follow runs in the transaction that saves the mapping. It refuses a change of ID that it cannot carry out for every message.
 func Follow(ctx context.Context, tx *postgres.Tx, change Change) (Followed, error) {
-	found, err := change.survey(ctx, tx)
-	if err == nil && (len(found.renames) > 0 || found.events == 0) {
+	found, err := change.plan(ctx, tx)
+	if err == nil && found.changesIDs {
 		if err = stopIntake(ctx, tx); err == nil {
-			found, err = change.survey(ctx, tx)
+			found, err = change.plan(ctx, tx)
 		}
 	}
-	if err != nil {
-		return Followed{}, err
-	}
-	err = inbox.Rename(ctx, tx, change.Namespace, found.renames)
-	if postgres.LostRace(err) {
-		return Followed{}, refuse("would give a message the ID that another is filed under")
-	}
-	if err == nil {
-		err = journal.Rename(ctx, tx, change.Namespace, found.renames)
+	if err == nil && found.changesIDs {
+		err = change.rename(ctx, tx, found)
 	}
 	if err == nil {
 		err = journal.Restate(ctx, tx, found.restated)
 	}
-	return Followed{len(found.renames), len(found.restated)}, err
+	return Followed{len(found.renames), len(found.restated), found.missed}, err
 }
 
 // stopIntake waits for every group that was read by the earlier mapping, as each reads this table. Later ones wait for the commit.
@@ -73,28 +70,52 @@ func stopIntake(ctx context.Context, tx *postgres.Tx) error {
 	return err
 }
 
+func (c Change) rename(ctx context.Context, tx *postgres.Tx, found plan) error {
+	err := inbox.Rename(ctx, tx, c.Namespace, found.renames)
+	if err == nil {
+		err = journal.Rename(ctx, tx, c.Namespace, found.renames, found.rekeyed)
+	}
+	if postgres.LostRace(err) {
+		return refuse("would give a message the ID that another is filed under")
+	} else if err != nil {
+		return err
+	}
+	return reservation.FollowRenamings(ctx, tx, c.Namespace, found.renames)
+}
+
 func refuse(format string, args ...any) error {
 	return &fault.Error{Kind: fault.KindConflict, Field: "mapping.fields.message_id", Message: fmt.Sprintf(format, args...)}
 }
 
 // checkReach refuses to change IDs where some would be left as they are.
 func (c Change) checkReach(ctx context.Context, q postgres.Querier, found survey) error {
-	const advice = "could bill known messages again: %s. Keep it, or give the provider a new source's URL"
-	// A kind of event may be too rare to be among those that were read.
-	dropsPlace := c.From != nil && slices.ContainsFunc(c.From.Places(custom.MessageID), func(place string) bool {
-		return !slices.Contains(c.To.Places(custom.MessageID), place)
-	})
-	switch changes := len(found.renames) > 0 || dropsPlace; {
-	case changes && found.events > MaxEvents:
-		return refuse(advice, "the source has more than the 10,000 events that can be given new IDs")
-	case changes && found.expired:
-		return refuse(advice, "some of the source's requests are no longer stored, so their new IDs are not known")
-	case len(found.renames) == 0:
+	others, err := postgres.Get[struct {
+		Sharing         string
+		Logged, Settled bool
+	}](ctx, q, `
+		SELECT coalesce((SELECT min(name) FROM sources WHERE namespace = $2 AND name <> $1), '') AS sharing,
+			EXISTS (SELECT FROM deliveries WHERE source = $1 AND outcome IN ('accepted', 'held') AND origin = 'reconciliation') AS logged,
+			EXISTS (SELECT FROM settled WHERE namespace = $2) AS settled`, c.Source, c.Namespace)
+	var why string
+	switch {
+	case err != nil:
+		return err
+	case found.deliveries > MaxDeliveries:
+		why = "the source has more than the 10,000 deliveries that can be read again"
+	case found.expired:
+		why = "some of the source's requests are no longer stored"
+	case found.unread != "":
+		why = fmt.Sprintf("it is not found in delivery %s", found.unread)
+	case others.Sharing != "":
+		why = fmt.Sprintf("the source %s shares their IDs", others.Sharing)
+	case others.Logged:
+		why = "some were posted from a log, and have no request"
+	case found.elsewhere:
+		why = "some are filed under another ID, or by another source"
+	case others.Settled && found.deliveries > 0:
+		why = "some were moved in as settled, and have no request"
+	default:
 		return nil
 	}
-	sharing, err := postgres.Select[string](ctx, q, `SELECT name FROM sources WHERE namespace = $1 AND name <> $2 ORDER BY name`, c.Namespace, c.Source)
-	if err == nil && len(sharing) > 0 {
-		return refuse(advice, "the source "+sharing[0]+" shares their IDs")
-	}
-	return err
+	return refuse("cannot change, as known messages could be billed again: %s. List the new place after the present one, or give the provider a new source's URL", why)
 }

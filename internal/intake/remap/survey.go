@@ -9,36 +9,47 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/provider"
+	"github.com/hookledger/hookledger/internal/intake/provider/custom"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
 // survey is what the new mapping makes of the source's stored requests.
 type survey struct {
-	events int
-	// expired is set where an event's request is gone.
-	expired  bool
-	renames  []inbox.Renaming
+	deliveries int
+	// expired is set where a request is gone, and unread is a delivery that has no message ID now.
+	expired   bool
+	unread    ident.Delivery
+	elsewhere bool
+	// read is the other deliveries, oldest first.
+	read     []reading
 	restated []journal.Restated
+	// added counts the events that requests prove to hold beyond those that were read.
+	added int
 }
 
-// known is an event that the source has keyed.
-type known struct {
-	Event ident.Event `json:"event"`
-	Item  int         `json:"item"`
-	// Key is that of its message's row, if it has one. Party tells that message from another person's.
-	Key   string `json:"key"`
+// reading is a delivery that led to an event.
+type reading struct {
+	Delivery ident.Delivery `json:"delivery"`
+	Item     int            `json:"item"`
+	Event    ident.Event    `json:"event"`
+	// Key is the message's ID. Elsewhere is set where its row has another, or is another source's.
+	Key       string `json:"key"`
+	Elsewhere bool   `json:"elsewhere"`
+	// Party tells the message from another person's. It is empty until it is filed.
 	Party string `json:"party"`
-	// Bills is set on the event that priced its message.
-	Bills bool         `json:"bills"`
-	Held  *event.Facts `json:"held"`
+	// Own is set on the event that its message's row goes by, and Priced where that row has its price.
+	Own    bool `json:"own"`
+	Priced bool `json:"priced"`
+	// Held is set where this delivery made an event that is still held.
+	Held *event.Facts `json:"held"`
 
-	newKey string
+	now custom.Keys
 }
 
 type storedRequest struct {
@@ -46,54 +57,65 @@ type storedRequest struct {
 	Headers    postgres.JSON[http.Header]
 	Body       []byte
 	ReceivedAt time.Time `db:"received_at"`
-	Events     postgres.JSON[[]known]
+	Readings   postgres.JSON[[]reading]
 }
 
-// Held events are selected apart, so that a busy source's accepted ones do not crowd them out.
-const newestEvents = `
-	SELECT r.target, r.headers, r.body, coalesce(r.received_at, now()) AS received_at, found.events FROM (
+// Each outcome has its own limit, so that a busy source's accepted events do not crowd out its held ones.
+const newestReadings = `
+	SELECT r.target, r.headers, r.body, coalesce(r.received_at, now()) AS received_at, found.readings FROM (
 		SELECT d.request, json_agg(json_build_object(
-			'event', e.id, 'item', d.item, 'key', coalesce(m.message_id, e.subject_id), 'party', m.direction || ' ' || m.outside_address,
-			'bills', m.event = e.id AND m.price IS NOT NULL, 'held', CASE e.state WHEN 'held' THEN e.facts END)) AS events
-		FROM unnest('{accepted,held}'::text[]) each_outcome, unnest('{provider,replay}'::text[]) each_origin, LATERAL (
-			SELECT event, request, item FROM deliveries WHERE source = ANY (ARRAY[$1::text]) AND outcome = each_outcome AND origin = each_origin
+			'delivery', d.id, 'item', d.item, 'event', e.id, 'key', e.subject_id,
+			'elsewhere', (m.message_id, m.namespace) <> (e.subject_id, e.namespace),
+			'party', m.direction || ' ' || m.outside_address, 'own', m.event = e.id, 'priced', m.price IS NOT NULL,
+			'held', CASE WHEN e.state = 'held' AND d.received_at = e.received_at THEN e.facts END)) AS readings
+		FROM unnest('{accepted,held,duplicate}'::text[]) each_outcome, unnest('{provider,replay}'::text[]) each_origin, LATERAL (
+			SELECT id, event, request, item, received_at FROM deliveries
+			WHERE source = ANY (ARRAY[$1::text]) AND outcome = each_outcome AND origin = each_origin
 			ORDER BY source DESC, id DESC LIMIT $2) d
 		JOIN events e ON e.id = d.event LEFT JOIN messages m ON m.id = e.message
 		GROUP BY d.request) found
 	LEFT JOIN requests r ON r.id = found.request`
 
 func (c Change) survey(ctx context.Context, q postgres.Querier) (found survey, err error) {
-	var all []known
 	err = query.Each(ctx, q, func(stored storedRequest) error {
-		if found.events += len(stored.Events.V); stored.Target == nil {
+		if found.deliveries += len(stored.Readings.V); stored.Target == nil {
 			found.expired = true
 			return nil
 		}
-		request := provider.Request{URL: *stored.Target, Header: stored.Headers.V, Body: stored.Body}
-		keys := c.To.MessageIDs(request)
-		var items []event.Item
-		for _, one := range stored.Events.V {
-			if one.Item >= len(keys) || keys[one.Item] == "" {
-				continue
-			}
-			if one.Held != nil && items == nil {
+		return c.reread(stored, &found)
+	}, newestReadings, c.Source, MaxDeliveries+1)
+	slices.SortFunc(found.read, func(a, b reading) int { return cmp.Compare(a.Delivery, b.Delivery) })
+	return found, err
+}
+
+func (c Change) reread(stored storedRequest, found *survey) error {
+	request := provider.Request{URL: *stored.Target, Header: stored.Headers.V, Body: stored.Body}
+	keys := c.To.KeysOf(request)
+	found.added += max(0, len(keys)-max(len(c.From.KeysOf(request)), len(stored.Readings.V)))
+	var items []event.Item
+	for _, one := range stored.Readings.V {
+		if one.Item >= len(keys) || keys[one.Item].Message == "" {
+			found.unread = one.Delivery
+			continue
+		}
+		if one.Held != nil {
+			if items == nil {
 				items = c.To.Parse(request, provider.Settings{})
 			}
-			if one.Held != nil && restates(one.Held, items[one.Item].Facts, stored.ReceivedAt) {
-				found.restated = append(found.restated, journal.Restated{Event: one.Event, Facts: items[one.Item].Facts})
+			switch item := items[one.Item]; {
+			case item.Dropped != "":
+				return &fault.Error{Kind: fault.KindConflict, Field: "mapping.statuses", Message: "would drop the event " + one.Event.String() +
+					", which is held and would still be billed. Give its word a status that does not bill, or dismiss it first"}
+			case restates(one.Held, item.Facts, stored.ReceivedAt):
+				found.restated = append(found.restated, journal.Restated{Event: one.Event, Facts: item.Facts})
 			}
-			one.newKey, one.Held = keys[one.Item], nil
-			all = append(all, one)
+			// Only that it is held matters from here on, and there may be thousands.
+			one.Held = &event.Facts{}
 		}
-		return nil
-	}, newestEvents, c.Source, MaxEvents+1)
-	if err == nil {
-		found.renames, err = renames(all)
+		one.now, found.elsewhere = keys[one.Item], found.elsewhere || one.Elsewhere
+		found.read = append(found.read, one)
 	}
-	if err == nil {
-		err = c.checkReach(ctx, q, found)
-	}
-	return found, err
+	return nil
 }
 
 // restates reports that a held event now reads otherwise. What was erased from it must not come back.
@@ -106,32 +128,4 @@ func restates(was, now *event.Facts, receivedAt time.Time) bool {
 	before, _ := json.Marshal(was)
 	after, _ := json.Marshal(now)
 	return !bytes.Equal(before, after)
-}
-
-// renames gives each key the new one of the event that billed it, or else of its first. Its other events may
-// prove to be of other messages, which were never billed. Of several keys that become one, the first that billed takes it.
-func renames(all []known) (renamed []inbox.Renaming, _ error) {
-	rank := map[bool]int{true: 0, false: 1}
-	slices.SortFunc(all, func(a, b known) int {
-		return cmp.Or(rank[a.Bills]-rank[b.Bills], rank[a.Party != ""]-rank[b.Party != ""], cmp.Compare(a.Event, b.Event))
-	})
-	decided, takers := map[string]bool{}, map[string]known{}
-	for _, one := range all {
-		if decided[one.Key] {
-			continue
-		}
-		decided[one.Key] = true
-		taker, taken := takers[one.newKey]
-		switch {
-		case taken && one.Party != "" && one.Party != taker.Party:
-			return nil, refuse("is not unique: it reads as %.60q for two of the source's messages, with different people", one.newKey)
-		case taken:
-		case one.Key != one.newKey:
-			renamed = append(renamed, inbox.Renaming{From: one.Key, To: one.newKey})
-			fallthrough
-		default:
-			takers[one.newKey] = one
-		}
-	}
-	return renamed, nil
 }

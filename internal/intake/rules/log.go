@@ -86,7 +86,8 @@ func (b *Books) Compare(row *Arrival) Finding {
 		stated.Segments > 0 && found.Segments > 0 && stated.Segments != found.Segments
 	otherAmount := found.otherAmount(row.Facts)
 	switch {
-	case open && b.settledEarlier(stated.ID, row.Namespace, found.Filed.Namespace), billing == inbox.Settled && !otherAmount:
+	case open && b.settledEarlier(stated.ID, row.Namespace, found.Filed.Namespace), open && b.settledEarlier(stated.Alias, row.Namespace, found.Filed.Namespace),
+		billing == inbox.Settled && !otherAmount:
 		found.Known, found.Note = true, SettledEarlier
 	case (open || untold != "") && try.dismissal != "":
 		found.Note = Note(event.StateDismissed)

@@ -140,7 +140,7 @@ func (b *Books) bill(try attempt, message *inbox.Message, owner account.Account)
 		charge = event.ChargeOnTerms
 	}
 	switch {
-	case b.settledEarlier(message.MessageID, try.Namespace, message.Namespace):
+	case b.settledEarlier(message.MessageID, try.Namespace, message.Namespace), b.settledEarlier(try.facts.Message.Alias, try.Namespace, message.Namespace):
 		message.Billing = inbox.Settled
 	case charge == event.ChargeNone:
 	case charge == event.ChargeOnTerms && message.Terms.V == nil && try.reservation == nil:

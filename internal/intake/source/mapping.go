@@ -17,8 +17,10 @@ import (
 type Revision struct {
 	Number  int             `db:"number"`
 	Mapping custom.Document `db:"mapping"`
-	Actor   audit.Actor     `db:"actor"`
-	SavedAt time.Time       `db:"saved_at"`
+	// Missed is as remap.Followed counts it.
+	Missed  int         `db:"missed"`
+	Actor   audit.Actor `db:"actor"`
+	SavedAt time.Time   `db:"saved_at"`
 }
 
 // Revisions lists a source's mappings, newest first. Only a custom source has any.
@@ -71,8 +73,9 @@ func saveRevision(ctx context.Context, tx *postgres.Tx, actor audit.Actor, earli
 		}
 	}
 	number, err := postgres.Get[int](ctx, tx, `
-		INSERT INTO mapping_revisions (source, number, mapping, actor)
-		SELECT $1::text, coalesce(max(number), 0) + 1, $2, $3 FROM mapping_revisions WHERE source = $1 RETURNING number`, saved.Name, saved.Mapping, actor)
+		INSERT INTO mapping_revisions (source, number, mapping, missed, actor)
+		SELECT $1::text, coalesce(max(number), 0) + 1, $2, $3, $4 FROM mapping_revisions WHERE source = $1 RETURNING number`,
+		saved.Name, saved.Mapping, followed.Missed, actor)
 	if err != nil {
 		return err
 	}

@@ -193,14 +193,15 @@ const findUnlogged = `
 	INSERT INTO reconciliation_rows (reconciliation, class, position, message_id, message, account, occurred_at, status, from_address, to_address,
 		log_segments, our_segments, log_amount, log_currency, our_amount, our_currency, note)
 	SELECT $1, 'not_in_log', row_number() OVER (ORDER BY m.id), m.message_id, m.id, m.account, m.occurred_at, m.status,
-		CASE m.direction WHEN 'inbound' THEN m.outside_address ELSE m.own_address END,
-		CASE m.direction WHEN 'inbound' THEN m.own_address ELSE m.outside_address END,
+		CASE m.direction WHEN 'inbound' THEN m.outside_address ELSE m.own_address END, recipient,
 		0, coalesce((SELECT segments FROM entries WHERE id = repriced_by), debit.segments), NULL, '', -debit.amount - corrected, debit.currency,
 		CASE WHEN refunded_by IS NULL THEN '' ELSE 'refunded' END
-	FROM messages m JOIN entries debit ON debit.id = m.entry, standing(debit.id)
+	FROM messages m JOIN entries debit ON debit.id = m.entry, standing(debit.id),
+		LATERAL (SELECT CASE m.direction WHEN 'inbound' THEN m.own_address ELSE m.outside_address END AS recipient) sent
 	WHERE m.id >= $5 AND m.namespace = $2 AND m.occurred_at >= $3 AND m.occurred_at < $4
 		AND NOT EXISTS (SELECT FROM staged_log WHERE message_id = m.message_id)
-		AND NOT EXISTS (SELECT FROM staged_log WHERE message_id = m.message_id || ':' || m.outside_address)
+		AND NOT EXISTS (SELECT FROM staged_log WHERE message_id = m.message_id || ':' || recipient)
+		AND NOT EXISTS (SELECT FROM staged_log WHERE message_id = m.message_id || ':' || ltrim(recipient, '+'))
 		AND NOT EXISTS (SELECT FROM staged_log WHERE message_id = split_part(m.message_id, ':', 1) AND problem <> '')`
 
 const findUnexported = `

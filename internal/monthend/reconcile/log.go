@@ -112,8 +112,10 @@ func (l logReader) read(row *sheet.Row) reading {
 	// No webhook could share its key, so posting it might bill a message again.
 	if l.messaging.KnownLog && !l.messaging.IDs.MatchString(message.ID) {
 		row.Fail("message_id", "%.40q is not an ID as the provider writes one", message.ID)
-	} else if joined := l.messaging.Joined; joined != nil && message.Status != event.Received && !joined.Pattern.MatchString(message.ID) {
-		row.Fail("message_id", "%.40q is not of the form %s, under which the source keys its messages", message.ID, joined.Form)
+	} else if l.messaging.KeyLogged != nil && message.To != "" {
+		if problem := l.messaging.KeyLogged(message); problem != "" {
+			row.Fail("message_id", "can be matched but not posted, as %s", problem)
+		}
 	}
 	read.note(row, unpostable)
 

@@ -13,6 +13,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/provider"
+	"github.com/hookledger/hookledger/internal/intake/provider/custom"
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
@@ -177,19 +178,29 @@ func TestALogOfACustomSourceMeetsItsKeysOrSaysWhyNot(t *testing.T) {
 	}
 	sinch := d.Source("sinch", "sinch")
 	require.Equal(t, event.Accepted, receipt(sinch, "batch", ann))
-	log := logOf("batch,"+ann+",Delivered", "batch,"+bob+",Dispatched", "alone,"+ann+",Delivered", "never,"+ann+",Aborted")
+	log := logOf("batch:+"+ann+","+ann+",Delivered", "batch,"+bob+",Dispatched", "alone,"+ann+",Delivered", "never,"+ann+",Aborted")
 	found := d.compareAs(reconcile.Request{Source: sinch.Source, Window: aroundNow()}, log)
 	assert.Equal(t, counts{reconcile.Matched: 1, reconcile.Lost: 3}, found.Summary.V.Counts)
 	d.post(found.ID)
 	receipt(sinch, "batch", bob)
 	receipt(sinch, "alone", ann)
 	assert.Equal(t, 3, d.Count("entries WHERE kind = 'debit'"))
+	assert.Equal(t, counts{reconcile.Matched: 4}, d.compareAs(reconcile.Request{Source: sinch.Source, Window: aroundNow()}, log).Summary.V.Counts)
+	require.NoError(t, sinch.Remap(custom.Document(strings.Replace(string(sinch.Source.Mapping), "Sinch", "Ours", 1))), "its keys stay as they are")
 
-	joined := d.Mapped("joined", `{"auth": {"kind": "basic"}, "fields": {"message_id": "{job}/{to}", "status": "s", "from": "from", "to": "to"}}`)
-	require.Equal(t, event.Accepted, receipt(joined, "job", ann))
-	found = d.compareAs(reconcile.Request{Source: joined.Source, Window: aroundNow()}, logOf("job/+"+ann+",+"+ann+",sent", "job,+"+ann+",sent"))
-	assert.Equal(t, counts{reconcile.Matched: 1, reconcile.Unreadable: 1}, found.Summary.V.Counts)
-	assert.Equal(t, 1, d.Count("reconciliation_rows WHERE strpos(detail, 'not of the form {job}/{to}') > 0"))
+	for name, key := range map[string]string{"dashed": "{job}-{to}", "unspelled": "{job}:{to}"} {
+		joined := d.Mapped(name, custom.Document(`{"auth": {"kind": "basic"}, "fields": {"message_id": ["`+key+`", "uuid"], "status": "s", "from": "from", "to": "to"}}`))
+		require.Equal(t, event.Accepted, receipt(joined, "a-"+name, ann))
+		whole := strings.NewReplacer("{job}", "a-"+name, "{to}", "+"+ann).Replace(key)
+		found = d.compareAs(reconcile.Request{Source: joined.Source, Window: aroundNow()}, logOf(whole+",+"+ann+",sent", "a-"+name+",+"+ann+",sent"))
+		assert.Equal(t, counts{reconcile.Matched: 1, reconcile.Unreadable: 1}, found.Summary.V.Counts)
+		assert.Equal(t, 1, d.Count("reconciliation_rows WHERE class = 'unreadable' AND strpos(detail, $1) > 0", "not posted, as the source keys its messages on "+key))
+	}
+
+	both := d.Mapped("both", `{"auth": {"kind": "basic"}, "numbers": "e164", "fields": {"message_id": "{id}:{to}", "status": "s", "from": "from", "to": "to"}}`)
+	require.Equal(t, event.Accepted, both.Deliver(apptest.Message("", "in", event.Received)).Outcome)
+	log = fmt.Sprintf("id,from,to,status,time\nin,%s,%s,received,%s\n", apptest.Outside, apptest.Own, time.Now().UTC().Format(time.RFC3339))
+	assert.Equal(t, counts{reconcile.Matched: 1}, d.compareAs(reconcile.Request{Source: both.Source, Window: aroundNow()}, log).Summary.V.Counts)
 	d.RequireVerified()
 }
 

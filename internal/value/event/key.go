@@ -32,3 +32,12 @@ type Key struct {
 	Namespace Namespace `json:"namespace"`
 	ID        string    `json:"id"`
 }
+
+// Renaming gives a message another provider's ID.
+type Renaming struct {
+	From string `json:"old_id"`
+	To   string `json:"new_id"`
+}
+
+// Renamings is the SQL for a list of them in the parameter $2.
+const Renamings = `json_to_recordset($2) renaming (old_id text, new_id text)`

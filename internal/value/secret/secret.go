@@ -11,6 +11,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
+	"regexp"
 	"strings"
 )
 
@@ -88,5 +89,9 @@ func (b *Box) Digest(text Text, owner string) Text {
 	return Text(digestMark + hex.EncodeToString(mac.Sum(nil)[:16]))
 }
 
-// IsDigest reports text that has a digest's form.
-func (t Text) IsDigest() bool { return strings.HasPrefix(string(t), digestMark) }
+var digestForm = regexp.MustCompile(regexp.QuoteMeta(digestMark) + `[0-9a-f]{32}`)
+
+// HoldsDigest reports text with a digest's form in it.
+func (t Text) HoldsDigest() bool {
+	return strings.Contains(string(t), digestMark) && digestForm.MatchString(string(t))
+}

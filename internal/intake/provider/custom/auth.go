@@ -39,6 +39,9 @@ func compileAuth(auth Auth, format Format) (proof, error) {
 	if err := cmp.Or(choose(authPart+"kind", auth.Kind, AuthKinds), checkUnused(auth)); err != nil {
 		return proof{}, err
 	}
+	if !httpguts.ValidHeaderFieldValue(auth.Prefix) {
+		return proof{}, fault.Invalid(authPart+"prefix", "holds a character that no header can")
+	}
 	p := proof{auth: auth}
 	var err error
 	switch {
@@ -84,7 +87,9 @@ func (p *proof) keep(part, header string) (string, error) {
 	if !httpguts.ValidHeaderFieldName(header) {
 		return "", fault.Invalid(authPart+part, "needs a header's name, such as X-Signature, and has %.40q", header)
 	}
-	header = http.CanonicalHeaderKey(header)
+	if header = http.CanonicalHeaderKey(header); header == "Host" {
+		return "", fault.Invalid(authPart+part, "cannot be Host, which a proxy may change; sign {url} instead")
+	}
 	p.headers = append(p.headers, header)
 	return header, nil
 }
@@ -173,12 +178,10 @@ func (p proof) scheme() string {
 
 // parameter keeps a plus in the value, as no token holds a space.
 func parameter(pair string) (name string, value secret.Text) {
-	name, written, _ := strings.Cut(pair, "=")
-	unescaped := func(escaped string) string {
-		plain, _ := url.PathUnescape(escaped)
-		return cmp.Or(plain, escaped)
-	}
-	return unescaped(name), secret.Text(unescaped(written))
+	escapedName, escaped, _ := strings.Cut(pair, "=")
+	name, _ = url.QueryUnescape(escapedName)
+	plain, _ := url.PathUnescape(escaped)
+	return name, secret.Text(cmp.Or(plain, escaped))
 }
 
 // inHeader also knows the usual schemes, so that a request is still recovered after its mapping had the wrong one.

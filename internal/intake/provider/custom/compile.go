@@ -180,6 +180,8 @@ func (s shape) checkConstant(part string, field Field, value Literal) error {
 		return fault.Invalid(part, "is empty")
 	case field == MessageID, field == EventID, field == Reservation, field == Time:
 		return fault.Invalid(part, "cannot be the same for every event; give its path under fields")
+	case field == Coding && decoderOf(string(value), "") == nil:
+		return fault.Invalid(part, "%.40q is neither a character set, such as ISO-8859-1, nor one of SMPP's numbers for one", value)
 	case field == Status && s.statuses[strings.ToLower(string(value))] == "":
 		return checkStatus(part, event.Status(value))
 	}
@@ -217,12 +219,31 @@ func (p *Provider) checkKeys(part string, s shape) error {
 	if !s.states(Status) {
 		return fault.Invalid(part+string(Status), "is required, unless a constant gives it")
 	}
-	for _, t := range s.fields[MessageID] {
-		if !p.proof.coversURL() && slices.ContainsFunc(t.paths, func(at path) bool { return at.inURL }) {
-			return fault.Invalid(part+string(MessageID), "is in the URL, which is not signed, so one request could be billed again under another ID")
+	for _, field := range Fields {
+		for _, t := range s.fields[field] {
+			if problem := p.misplaced(s, field, t); problem != "" {
+				return fault.Invalid(part+string(field), "%s", problem)
+			}
 		}
 	}
 	return nil
+}
+
+func (p *Provider) misplaced(s shape, field Field, t template) (problem string) {
+	for _, at := range t.paths {
+		if at.name == p.auth.Query && (at.inURL || p.mapping.Format == Form) {
+			return "is the token's parameter"
+		}
+		if field == MessageID && at.inURL && !p.coversURL() {
+			return "is in the URL, which is not signed, so one request could be billed again under another ID"
+		}
+	}
+	for _, other := range []Field{Status, From, To} {
+		if field == MessageID && slices.ContainsFunc(s.fields[other], func(shared template) bool { return shared.written == t.written }) {
+			return fmt.Sprintf("is the same as %s, which many messages share", other)
+		}
+	}
+	return ""
 }
 
 func (s shape) states(field Field) bool { return s.fields[field] != nil || s.constants[field] != "" }

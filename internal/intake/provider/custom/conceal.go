@@ -1,8 +1,7 @@
 package custom
 
 import (
-	"bytes"
-	"maps"
+	"crypto/subtle"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -14,106 +13,131 @@ import (
 )
 
 const (
-	// Each value that is tested costs a hash, and anyone can send many.
-	maxTested = 100
-	// A shorter secret could be a word of a message, or a part of a number.
+	// A shorter secret could be a word of a message or a part of a number, so it is hidden only where it is a whole value.
 	minEchoBytes = 12
+	// And a yet shorter one could be a status.
+	minStrayBytes = 4
+	// Each costs a hash, and anyone can send many. Further values are hidden all the same.
+	maxDigests = 100
+	standIn    = "hidden"
 )
 
-// A request that lacks these could not be recovered once its mapping names them.
-var signatureLike = regexp.MustCompile(`Sign|Hmac|Nonce|Timestamp`)
+// These are for a request that lacks its proof, as the mapping may name the wrong place. It can then be recovered once that is mended.
+var (
+	signatureLike = regexp.MustCompile(`Sign|Hmac|Nonce|Timestamp`)
+	secretLike    = regexp.MustCompile(`(?i)token|key$|secret|passw|^auth`)
+)
 
-// Conceal puts its digest in the place of the request's token or password. Where the mapping's
-// place has no secret, the mapping may be wrong, so every other parameter and header is tested for one.
-func (p proof) Conceal(request provider.Request, all http.Header, digests provider.Digests) provider.Request {
-	c := concealer{proof: p, digests: digests}
-	address, query, hasQuery := strings.Cut(request.URL, "?")
-	pairs := strings.Split(query, "&")
-	request.Header = request.Header.Clone()
-	for i, pair := range pairs {
-		if name, _ := parameter(pair); name == p.auth.Query && name != "" {
-			pairs[i] = c.inPair(pair, true)
+// Conceal puts a digest in the place of the request's token or password, and of the source's secrets wherever else they are.
+func (p proof) Conceal(request provider.Request, all http.Header, known provider.Secrets) provider.Request {
+	presented, refusal := p.credential(provider.Request{URL: request.URL, Header: all})
+	c := concealer{proof: p, Secrets: known, lacksProof: refusal != nil && (p.auth.Header == "" || all.Get(p.auth.Header) == "")}
+	c.echoes = slices.Clip(known.Texts)
+	if p.auth.Kind != HMAC && !c.isSecret(presented) {
+		c.echoes = append(c.echoes, presented)
+	}
+
+	kept := http.Header{}
+	for name, values := range all {
+		_, needed := request.Header[name]
+		carries := p.auth.Kind != HMAC && name == p.auth.Header
+		guessed := c.lacksProof && !needed && secretLike.MatchString(name)
+		written := c.headerValue(values[0], carries || guessed)
+		if needed || guessed || (c.lacksProof && written != values[0]) || ((c.lacksProof || p.auth.Kind == HMAC) && signatureLike.MatchString(name)) {
+			kept.Set(name, written)
 		}
 	}
-	if written := all.Get(p.auth.Header); written != "" && p.auth.Kind != HMAC {
-		request.Header.Set(p.auth.Header, c.inHeaderValue(written, true))
+	request.Header = kept
+	if address, query, found := strings.Cut(request.URL, "?"); found {
+		request.URL = address + "?" + c.withoutEchoes(c.parameters(query))
 	}
-	if c.found == "" {
-		c.search(pairs, all, request.Header)
+	body := string(request.Body)
+	hidden := body
+	if start := strings.TrimSpace(body); !strings.HasPrefix(start, "{") && !strings.HasPrefix(start, "[") {
+		hidden = c.parameters(body)
 	}
-	if hasQuery {
-		request.URL = address + "?" + strings.Join(pairs, "&")
+	if hidden = c.withoutEchoes(hidden); hidden != body {
+		request.Body = []byte(hidden)
 	}
-	return c.withoutEchoes(request)
+	return request
 }
 
 type concealer struct {
 	proof
-	digests provider.Digests
-	// found is the source's secret that the request carries, if it carries one.
-	found secret.Text
+	provider.Secrets
+	// echoes are hidden within any text: the source's secrets, and what the request gave as one.
+	echoes     []secret.Text
+	lacksProof bool
+	digests    int
 }
 
-// hide digests a value that looks like a digest too, as one that is read off a page must prove nothing.
-func (c *concealer) hide(value secret.Text, always bool) (string, bool) {
-	digest, isSecret := c.digests(value)
-	if isSecret {
-		c.found = value
+func (c *concealer) isSecret(value secret.Text) bool {
+	matches := 0
+	for _, known := range c.Texts {
+		matches |= subtle.ConstantTimeCompare([]byte(value), []byte(known))
 	}
-	return digest.Reveal(), always || isSecret || value.IsDigest()
+	return matches == 1
 }
 
-func (c *concealer) inPair(pair string, always bool) string {
-	name, _, _ := strings.Cut(pair, "=")
-	if _, value := parameter(pair); value != "" {
-		if digest, hidden := c.hide(value, always); hidden {
-			return name + "=" + digest
+func (c *concealer) digest(value secret.Text) string {
+	if c.digests++; c.digests > maxDigests {
+		return standIn
+	}
+	return c.Digest(value).Reveal()
+}
+
+// hides is true of what holds a digest too, as one that is read off a page must prove nothing.
+func (c *concealer) hides(value secret.Text) bool {
+	return (len(value) >= minStrayBytes && c.isSecret(value)) || value.HoldsDigest()
+}
+
+func (c *concealer) parameters(written string) string {
+	var hidden strings.Builder
+	for pair := range strings.SplitSeq(written, "&") {
+		name, value := parameter(pair)
+		carries := (name == c.auth.Query && name != "") || (c.lacksProof && secretLike.MatchString(name))
+		if value != "" && (carries || c.hides(value)) {
+			escapedName, _, _ := strings.Cut(pair, "=")
+			pair = escapedName + "=" + c.digest(value)
 		}
+		hidden.WriteString(pair + "&")
 	}
-	return pair
+	return strings.TrimSuffix(hidden.String(), "&")
 }
 
-func (c *concealer) inHeaderValue(written string, always bool) string {
+// headerValue keeps what stands before a secret, which may be a prefix that the mapping has yet to be told of.
+func (c *concealer) headerValue(written string, carries bool) string {
 	scheme, value := c.inHeader(written)
-	if digest, hidden := c.hide(value, always); hidden {
-		return scheme + digest
+	if c.hides(value) {
+		return scheme + c.digest(value)
 	}
-	return written
-}
-
-func (c *concealer) search(pairs []string, all, kept http.Header) {
-	for i, pair := range pairs {
-		if name, value := parameter(pair); name != c.auth.Query && (i < maxTested || value.IsDigest()) {
-			pairs[i] = c.inPair(pair, false)
+	for _, known := range c.Texts {
+		if at := known.Find(value.Reveal()); len(known) >= minEchoBytes && at >= 0 && at+len(known) == len(value) {
+			return scheme + c.withoutEchoes(value.Reveal()[:at]) + c.digest(known)
 		}
 	}
-	names := slices.Sorted(maps.Keys(all))
-	for _, name := range names[:min(len(names), maxTested)] {
-		if name == c.auth.Header && c.auth.Kind != HMAC {
+	if carries && value != "" {
+		return scheme + c.digest(value)
+	}
+	return c.withoutEchoes(written)
+}
+
+// withoutEchoes is for a provider that repeats its callback's URL or its credentials, or puts them in an odd place.
+func (c *concealer) withoutEchoes(written string) string {
+	for _, echo := range c.echoes {
+		plain := echo.Reveal()
+		if _, password, paired := strings.Cut(plain, ":"); paired && len(password) >= minEchoBytes {
+			plain = password
+		}
+		if len(plain) < minEchoBytes {
 			continue
 		}
-		if written := c.inHeaderValue(all.Get(name), false); written != all.Get(name) || signatureLike.MatchString(name) {
-			kept.Set(name, written)
+		for _, spelling := range slices.Compact([]string{url.QueryEscape(plain), plain, strings.ReplaceAll(plain, "/", `\/`)}) {
+			// Once it is found, the sender has shown that it knows it, and the time can tell it nothing.
+			if secret.Text(spelling).Find(written) >= 0 {
+				written = strings.ReplaceAll(written, spelling, standIn)
+			}
 		}
 	}
-}
-
-// withoutEchoes is for a provider that repeats its callback's URL or credentials. The sender has shown
-// that it knows the secret, so this search need not take constant time. A signed body must stay as it is.
-func (c *concealer) withoutEchoes(request provider.Request) provider.Request {
-	echo := c.found.Reveal()
-	if c.auth.Kind == Basic {
-		_, echo, _ = strings.Cut(echo, ":")
-	}
-	if len(echo) < minEchoBytes || c.auth.Kind == HMAC {
-		return request
-	}
-	const standIn = "hidden"
-	for _, spelling := range slices.Compact([]string{echo, url.QueryEscape(echo)}) {
-		if bytes.Contains(request.Body, []byte(spelling)) {
-			request.Body = bytes.ReplaceAll(request.Body, []byte(spelling), []byte(standIn))
-		}
-		request.URL = strings.ReplaceAll(request.URL, spelling, standIn)
-	}
-	return request
+	return written
 }

@@ -5,15 +5,12 @@ package custom
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/hookledger/hookledger/internal/intake/provider"
-	"github.com/hookledger/hookledger/internal/intake/provider/payload"
 	"github.com/hookledger/hookledger/internal/value/event"
-	"github.com/hookledger/hookledger/internal/value/money"
 )
 
 // Name is this provider's name in the API.
@@ -77,8 +74,9 @@ func (p *Provider) describe() provider.Traits {
 	return traits
 }
 
-// Places lists the paths and templates that a field is read from.
-func (p *Provider) Places(field Field) (places []string) {
+// spelled lists the places that a field is read from.
+func (p *Provider) spelled(field Field) string {
+	var places []string
 	for _, s := range p.shapes {
 		for _, t := range s.fields[field] {
 			if !slices.Contains(places, t.written) {
@@ -86,10 +84,8 @@ func (p *Provider) Places(field Field) (places []string) {
 			}
 		}
 	}
-	return places
+	return strings.Join(places, " or ")
 }
-
-func (p *Provider) spelled(field Field) string { return strings.Join(p.Places(field), " or ") }
 
 // words are the statuses that the mapping takes, as the provider spells them.
 func (p *Provider) words() (words []string) {
@@ -135,58 +131,9 @@ func (p *Provider) messaging() provider.Messaging {
 			return event.ChargeNone
 		}
 	}
-	var patterns []string
+	messaging.KeyLogged = p.keyLogged
 	for _, s := range p.shapes {
-		if s.fields[Status] == nil && s.status(string(s.constants[Status]), true) == event.Received {
-			continue
-		}
-		for _, t := range s.fields[MessageID] {
-			// A log's bare ID and recipient give the key only where the number's spelling is known.
-			grouped := s.byRecipient(t) && m.Numbers != ""
-			messaging.Groups = messaging.Groups || grouped
-			if patterns = append(patterns, t.pattern()); grouped {
-				patterns = append(patterns, ".+")
-			}
-		}
-	}
-	if len(patterns) > 0 && !slices.Contains(patterns, ".+") {
-		messaging.Joined = &provider.Joined{Form: p.spelled(MessageID), Pattern: regexp.MustCompile("^(" + strings.Join(patterns, "|") + ")$")}
-	}
-	if messaging.Groups {
-		messaging.Log = func(row *event.Message, _ *money.Amount) {
-			if row.Alias != "" {
-				row.Alias = p.recipientKey(row.ID, string(row.To))
-			}
-		}
+		messaging.Groups = messaging.Groups || (m.Numbers != "" && slices.ContainsFunc(s.fields[MessageID], s.byRecipient))
 	}
 	return messaging
-}
-
-func (t template) pattern() string {
-	if t.texts == nil {
-		return ".+"
-	}
-	quoted := make([]string, len(t.texts))
-	for i, written := range t.texts {
-		quoted[i] = regexp.QuoteMeta(written)
-	}
-	return strings.Join(quoted, ".+")
-}
-
-// byRecipient reports a key of the form {id}:{recipient}, under which a group's message bills for each.
-func (s shape) byRecipient(t template) bool {
-	return slices.Equal(t.texts, []string{"", ":", ""}) &&
-		slices.ContainsFunc(s.fields[To], func(to template) bool { return to.written == t.paths[1].written })
-}
-
-// recipientKey spells the number as the mapping says, as a provider may write one recipient with and without its plus.
-func (p *Provider) recipientKey(id, recipient string) string {
-	digits := strings.TrimPrefix(recipient, "+")
-	switch {
-	case p.mapping.Numbers == Digits:
-		recipient = digits
-	case p.mapping.Numbers == E164 && payload.FitsE164(digits):
-		recipient = "+" + digits
-	}
-	return id + ":" + recipient
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/payload"
+	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 )
 
@@ -73,14 +74,17 @@ func (r reader) require(fields ...Field) {
 	}
 }
 
+func (r reader) address(field Field) address.Address {
+	if r.digits {
+		return read(r, field, payload.Fields.OptionalNumber)
+	}
+	return read(r, field, payload.Fields.OptionalAddress)
+}
+
 // facts reads all but the keys and the status.
 func (r reader) facts(id string, status event.Status) *event.Facts {
-	readAddress := payload.Fields.OptionalAddress
-	if r.digits {
-		readAddress = payload.Fields.OptionalNumber
-	}
 	message := &event.Message{
-		ID: id, Status: status, From: read(r, From, readAddress), To: read(r, To, readAddress),
+		ID: id, Status: status, From: r.address(From), To: r.address(To),
 		Text: r.text(), Segments: read(r, Segments, payload.Fields.Segments),
 	}
 	if status != event.Received {
@@ -132,7 +136,9 @@ func (r reader) readChannel(message *event.Message) {
 func (r reader) text() string {
 	found := r.find(Text)
 	if coding := scalar(r.find(Coding).value); coding != "" && found.value.Type == gjson.String {
-		found.value = textValue(decode(scalar(found.value), coding))
+		if decode := decoderOf(coding, string(r.shape.constants[Coding])); decode != nil {
+			found.value = textValue(decode(scalar(found.value)))
+		}
 	}
 	return found.as(r).Text(found.name)
 }

@@ -32,7 +32,8 @@ func checkForm(part string, value gjson.Result, wanted reflect.Type) error {
 	}
 	seen := map[string]bool{}
 	for key, member := range value.ForEach {
-		inner, innerType := part+"."+text.Clip(key.Str, 40), reflect.Type(nil)
+		inner := part + "." + text.Clip(key.Str, 40)
+		var innerType reflect.Type
 		switch wanted.Kind() {
 		case reflect.Slice:
 			inner, innerType = part+"["+key.String()+"]", wanted.Elem()

@@ -43,6 +43,8 @@ func (p *proof) compileHMAC(format Format) (err error) {
 	switch {
 	case err != nil:
 		return err
+	case auth.TimestampHeader == auth.Header:
+		return fault.Invalid(authPart+"timestamp_header", "cannot be the signature's own header")
 	case !slices.Contains(p.signed, signedBody) && (format != Form || !p.coversURL()):
 		return fault.Invalid(authPart+"signed", "must hold {body}, or anyone could change a request's fields")
 	case auth.TimestampHeader != "" && !slices.Contains(p.signed, auth.TimestampHeader):

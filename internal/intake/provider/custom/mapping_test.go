@@ -72,6 +72,13 @@ var wrongMappings = map[custom.Document]string{
 	document(token, keys, `"statuses": {"OK": "done"}`):    `mapping.statuses.OK: "done" is not one of`,
 	document(token, keys, `"constants": {"segments": -1}`): `mapping.constants.segments: "-1" is not a whole number`,
 
+	fields(`"message_id": "list.*"`):                         "has a wildcard",
+	fields(`"message_id": "to", "to": "to"`):                 "mapping.fields.message_id: is the same as to",
+	fields(`"message_id": "id", "account": "?key"`):          "mapping.fields.account: is the token's parameter",
+	auth(`"kind": "token", "header": "host"`):                "mapping.auth.header: cannot be Host",
+	auth(`"kind": "token", "header": "K", "prefix": "a\n"`):  "mapping.auth.prefix: holds a character",
+	document(token, keys, `"constants": {"coding": "nope"}`): "is neither a character set",
+
 	document(token, keys, `"format": "form"`, `"events": "a"`):                           "mapping.events: is for a list in a JSON body",
 	document(token, keys, `"statuses": {"OK": "sent", "ok": "failed"}`):                  "means both sent and failed",
 	document(token, keys, `"constants": {"message_id": "1"}`):                            "mapping.constants.message_id: cannot be the same for every event",

@@ -53,7 +53,7 @@ var pastedAddress = regexp.MustCompile(`^(https?://\S*|/\S*)?\?\S*$`)
 func (m Mapping) withoutToken(query string) string {
 	return strings.Join(slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool {
 		name, value := parameter(pair)
-		return (name == m.Auth.Query && name != "") || value.IsDigest()
+		return (name == m.Auth.Query && name != "") || value.HoldsDigest()
 	}), "&")
 }
 

@@ -31,25 +31,13 @@ func (p *Provider) Parse(request provider.Request, _ provider.Settings) []event.
 	}
 	items := make([]event.Item, len(scopes))
 	for i, in := range scopes {
-		if s := p.shapeOf(in); s != nil {
-			items[i] = p.read(reader{shape: s, in: in, faults: payload.Form(nil), digits: p.mapping.Numbers == Digits})
+		if r := p.readerOf(in); r.shape != nil {
+			items[i] = p.read(r)
 		} else {
 			items[i].Dropped = "The event fits none of the mapping's shapes."
 		}
 	}
 	return items
-}
-
-// MessageIDs gives each event's, whatever else is wrong with it. One that cannot be read is empty.
-func (p *Provider) MessageIDs(request provider.Request) []string {
-	scopes, _ := p.scopes(request)
-	ids := make([]string, len(scopes))
-	for i, in := range scopes {
-		if s := p.shapeOf(in); s != nil {
-			ids[i], _ = p.messageID(reader{shape: s, in: in, faults: payload.Form(nil)})
-		}
-	}
-	return ids
 }
 
 // scopes finds the request's events.
@@ -108,14 +96,15 @@ func parameters(where, written string) (url.Values, error) {
 	return values, nil
 }
 
-func (p *Provider) shapeOf(in scope) *shape {
-	for i := range p.shapes {
-		s := &p.shapes[i]
-		if (s.has == nil || present(in.get(*s.has))) && (s.field == nil || s.takes(scalar(in.get(*s.field)))) {
-			return s
-		}
+// readerOf has no shape where none fits.
+func (p *Provider) readerOf(in scope) reader {
+	r := reader{in: in, faults: payload.Form(nil), digits: p.mapping.Numbers == Digits}
+	if at := slices.IndexFunc(p.shapes, func(s shape) bool {
+		return (s.has == nil || present(in.get(*s.has))) && (s.field == nil || s.takes(scalar(in.get(*s.field))))
+	}); at >= 0 {
+		r.shape = &p.shapes[at]
 	}
-	return nil
+	return r
 }
 
 func (s shape) takes(value string) bool {
@@ -135,35 +124,19 @@ func (s shape) status(word string, constant bool) event.Status {
 }
 
 func (p *Provider) read(r reader) event.Item {
-	r.require(MessageID, Status)
-	id, group := p.messageID(r)
-	stated := r.find(Status)
-	word := strings.TrimSpace(stated.as(r).Label(stated.name))
-	key := read(r, EventID, payload.Fields.OptionalID)
-	if key == "" {
-		key = r.faults.Key(r.find(MessageID).name, id, word)
-	}
-	status := r.shape.status(word, stated.from == nil)
+	keys, word := p.keys(r)
+	status := r.shape.status(word, r.find(Status).from == nil)
 	if status == "" {
-		return r.faults.Drop(key, "The status %q is not among the mapping's statuses.", word)
+		return r.faults.Drop(keys.Event, "The status %q is not among the mapping's statuses.", word)
 	}
 	if status == event.Received {
 		r.require(From, To)
 	}
-	facts := r.facts(id, status)
-	facts.ProviderType, facts.Message.Charge = word, p.traits.Messaging.ChargeOf(facts.Message.Channel, status)
-	if status != event.Received {
-		facts.Message.Alias = group
+	facts := r.facts(keys.Message, status)
+	message := facts.Message
+	facts.ProviderType, message.Alias, message.Charge = word, keys.Group, p.traits.Messaging.ChargeOf(message.Channel, status)
+	if p.mapping.ByPart && message.Channel == event.SMS {
+		message.Segments = 1
 	}
-	return r.faults.Item(key, facts)
-}
-
-// messageID also gives a group's own ID, where the key adds the recipient to it.
-func (p *Provider) messageID(r reader) (id, group string) {
-	stated := r.find(MessageID)
-	if t := stated.from; t != nil && r.shape.byRecipient(*t) {
-		group = strings.Clone(strings.TrimSpace(scalar(r.in.get(t.paths[0]))))
-		stated.value = textValue(p.recipientKey(group, strings.TrimSpace(scalar(r.in.get(t.paths[1])))))
-	}
-	return stated.as(r).ID(stated.name), group
+	return r.faults.Item(keys.Event, facts)
 }

@@ -132,13 +132,14 @@ func mustRead(t testing.TB, mapping custom.Document) *custom.Provider {
 func TestAnEventThatDoesNotFitNamesItsFieldAndLeavesTheOthers(t *testing.T) {
 	t.Parallel()
 	p := mustRead(t, document(token, `"events": "data.list"`, `"statuses": {"OK": "sent", "IN": "received"}`,
-		`"fields": {"message_id": "{job}/{n}", "event_id": "e", "status": "s", "from": "a\\.b", "to": ["to", "?to"], "time": "t", "segments": "#"}`))
+		`"fields": {"message_id": "{job}/{n}", "event_id": "e", "status": "s", "from": "a\\.b", "to": ["to", "?to"], "time": "t", "segments": "\\#"}`))
 	list := func(events ...string) string { return `{"data": {"list": [` + strings.Join(events, ",") + `]}}` }
 	const good = `{"job": 12345678901234567890, "n": 0, "s": "ok"}`
 	check(t, p, []readCase{
 		{"", list(`{"job": "j", "s": "OK"}`, good, `7`),
 			"refused: data.list[0].n (message_id): is required\n12345678901234567890/0:ok sent sms >\nrefused: data.list[2].job (message_id): is required"},
 		{"", list(`{"job": "j", "n": 1, "s": "IN", "a.b": "x"}`), "refused: data.list[0].to: is required"},
+		{"", list(`{"job": "j", "n": 1, "s": "OK", "e": "j/1"}`), "j/1:OK sent sms >"},
 		{"to=y", list(`{"job": "j", "n": 1, "s": "IN", "a.b": "x", "e": 9, "t": 1767607200123}`), "9 received sms x>y at 2026-01-05 10:00:00"},
 		{"", list(`{"job": "j", "n": 1, "s": "OK", "to": ["x"], "#": 2}`), "j/1:OK sent sms >x ×2"},
 		{"", list(`{"job": "j", "n": 1, "s": "OK", "to": ["x", "y"]}`), "refused: data.list[0].to: must be one string or number, not a list or an object"},
@@ -154,7 +155,7 @@ func TestAnEventThatDoesNotFitNamesItsFieldAndLeavesTheOthers(t *testing.T) {
 
 func TestAPathIsNeverAQuery(t *testing.T) {
 	t.Parallel()
-	for _, written := range []string{"list.#", "list.#(a==1).a", "li*", "list|0|a", "@this", "list.@reverse.0.a", "!1", "[list]"} {
+	for _, written := range []string{"list.#(a==1).a", "li*", "list|0|a", "@this", "list.@reverse.0.a", "!1", "[list]"} {
 		p := mustRead(t, fields(fmt.Sprintf(`"message_id": %q`, written)))
 		check(t, p, []readCase{{"", `{"s": "sent", "list": [{"a": 1}]}`, "refused: " + written + " (message_id): is required"}})
 	}
@@ -167,4 +168,10 @@ func TestUnsignedParametersAreNotAFormsFields(t *testing.T) {
 			`"fields": {"message_id": "id", "status": "s", "account": "account"}`))
 		check(t, p, []readCase{{"account=other&id=b", "id=a&s=sent", want}})
 	}
+}
+
+func TestAConstantCodingIsTheDefaultAlphabet(t *testing.T) {
+	t.Parallel()
+	p := mustRead(t, document(token, `"format": "form"`, `"fields": {"message_id": "id", "text": "t", "coding": "c"}`, `"constants": {"status": "sent", "coding": "ISO-8859-1"}`))
+	check(t, p, []readCase{{"id=a&c=%00&t=a@b", "", `a:sent sent sms > "a@b"`}, {"id=a&c=8&t=%00a", "", `a:sent sent sms > "a"`}})
 }

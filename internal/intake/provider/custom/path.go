@@ -43,6 +43,9 @@ func parsePath(written string) (path, error) {
 	}
 	p := path{written: written, inURL: inURL}
 	for i, step := range steps {
+		if step == "*" || step == "#" {
+			return path{}, fmt.Errorf("%.40q has a wildcard, and a path leads to one value; give a list of events as events, or a member's number", written)
+		}
 		key := escapeMark.ReplaceAllString(step, "$1")
 		p.keys, steps[i] = append(p.keys, key), gjson.Escape(key)
 	}
@@ -51,7 +54,7 @@ func parsePath(written string) (path, error) {
 }
 
 // step spells a key or a parameter's name for use in a path.
-var step = strings.NewReplacer(`\`, `\\`, ".", `\.`, "?", `\?`, "{", `\{`, "}", `\}`).Replace
+var step = strings.NewReplacer(`\`, `\\`, ".", `\.`, "?", `\?`, "{", `\{`, "}", `\}`, "*", `\*`, "#", `\#`).Replace
 
 var placeholder = regexp.MustCompile(`\{((?:\\.|[^{}\\])*)\}`)
 

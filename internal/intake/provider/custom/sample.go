@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +19,8 @@ import (
 
 // Sign reads the mapping backwards. It writes the sample in each shape and word, and takes the first that reads as it was meant.
 func (p *Provider) Sign(sample provider.Sample, endpoint string, key secret.Text) (provider.Request, error) {
-	var fitting []provider.Request
+	// A sample is a plain text message, so that shape comes first.
+	var plain, fitting []provider.Request
 	for _, s := range p.shapes {
 		for _, word := range p.wordsFor(s, sample) {
 			request := p.write(s, sample, word, endpoint)
@@ -28,15 +30,14 @@ func (p *Provider) Sign(sample provider.Sample, endpoint string, key secret.Text
 					fitting = append(fitting, request)
 				}
 			case item.Facts.Message.Status != sample.Status():
-			// A sample is a plain text message, so that shape comes first.
 			case item.Facts.Message.Channel == event.SMS:
-				fitting = slices.Insert(fitting, 0, request)
+				plain = append(plain, request)
 			default:
 				fitting = append(fitting, request)
 			}
 		}
 	}
-	if len(fitting) == 0 || sample.PaymentKind() != "" {
+	if fitting = append(plain, fitting...); len(fitting) == 0 || sample.PaymentKind() != "" {
 		return provider.Request{}, provider.ErrCannotSend
 	}
 	p.authenticate(&fitting[0], key, sample.SignedAt)
@@ -104,8 +105,8 @@ func (p *Provider) write(s shape, sample provider.Sample, word, endpoint string)
 	keys := []Field{MessageID, EventID}
 	for _, field := range append(slices.DeleteFunc(slices.Clone(Fields), func(f Field) bool { return slices.Contains(keys, f) }), keys...) {
 		if alternatives := s.fields[field]; alternatives != nil {
-			for _, at := range alternatives[0].paths {
-				d.set(at, values[field])
+			for i, part := range d.parts(alternatives[0], values[field]) {
+				d.set(alternatives[0].paths[i], part)
 			}
 		}
 	}
@@ -116,6 +117,20 @@ func (p *Provider) write(s shape, sample provider.Sample, word, endpoint string)
 		d.set(path{written: "attempt", name: "attempt", keys: []string{"attempt"}}, strconv.Itoa(sample.Attempt))
 	}
 	return p.encode(d, endpoint)
+}
+
+// parts are what the template's paths must hold for it to give the value. Where none would, or one is set already, each holds the whole.
+func (d draft) parts(t template, value string) []string {
+	quoted := make([]string, len(t.texts))
+	for i, written := range t.texts {
+		quoted[i] = regexp.QuoteMeta(written)
+	}
+	if t.texts != nil && !slices.ContainsFunc(t.paths, func(at path) bool { return d.written[at.written] }) {
+		if found := regexp.MustCompile("^" + strings.Join(quoted, "(.+)") + "$").FindStringSubmatch(value); found != nil {
+			return found[1:]
+		}
+	}
+	return slices.Repeat([]string{value}, len(t.paths))
 }
 
 func (p *Provider) values(sample provider.Sample, word string) map[Field]string {

@@ -2441,7 +2441,7 @@ components:
       properties:
         revision: {type: integer}
         mapping: {$ref: "#/components/schemas/Mapping"}
-        missed: {type: integer, description: "Events that the revision before took for another message's, or never read. A replay of all the source's deliveries bills them."}
+        missed: {type: integer, description: "Events that the revision before underbilled, took for another message's or never read. A replay of all the source's deliveries bills them."}
         actor: {type: string}
         saved_at: {$ref: "#/components/schemas/Time"}
     SourceInput:

@@ -3,7 +3,6 @@ package api
 import (
 	"encoding/json"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/intake/journal"
@@ -11,7 +10,6 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/provider/custom"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/monthend/readback"
-	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -146,27 +144,6 @@ func updateSource(c *call, body sourceOptionsBody) (sourceReply, error) {
 		return sourceReply{}, err
 	}
 	return getSource(c)
-}
-
-type revisionReply struct {
-	Revision int             `json:"revision"`
-	Mapping  json.RawMessage `json:"mapping"`
-	Missed   int             `json:"missed"`
-	Actor    audit.Actor     `json:"actor"`
-	SavedAt  instant         `json:"saved_at"`
-}
-
-func listMappings(c *call, page query.Page) (listReply[revisionReply], error) {
-	if _, err := getSource(c); err != nil {
-		return listReply[revisionReply]{}, err
-	}
-	revisions, err := source.Revisions(c.ctx, c.DB, c.source())
-	if err != nil {
-		return listReply[revisionReply]{}, err
-	}
-	return pageOf(revisions, page, func(r source.Revision) place { return place{r.SavedAt, strconv.Itoa(r.Number)} }, func(r source.Revision) revisionReply {
-		return revisionReply{r.Number, json.RawMessage(r.Mapping), r.Missed, r.Actor, instant(r.SavedAt)}
-	})
 }
 
 type healthReply struct {

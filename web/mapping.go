@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/hookledger/hookledger/internal/desk/bulkreplay"
 	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/provider/custom"
@@ -82,37 +81,6 @@ func (c *Console) openEditor(r *request) (editor views.MappingEditor, err error)
 	recent, err := journal.ListDeliveries(r.ctx, c.DB, journal.DeliveryFilter{Source: editor.Source.Name, Origin: event.OriginProvider}, query.First(50))
 	editor.Recent = slices.CompactFunc(recent.Rows, func(a, b journal.Delivery) bool { return a.Request == b.Request })
 	return editor, err
-}
-
-// replayOffer is empty once its replay has been started.
-func (c *Console) replayOffer(r *request, name ident.Source, revisions []source.Revision) (offer views.ReplayOffer, err error) {
-	if len(revisions) < 2 {
-		return offer, nil
-	}
-	offer.Filter = journal.DeliveryFilter{Source: name, Outcome: journal.TurnedAway, Origin: event.OriginProvider, Window: query.Window{To: revisions[0].SavedAt}}
-	// What was missed is in deliveries that passed, so then all are replayed.
-	whole := offer.Filter
-	whole.Outcome = ""
-	for _, revision := range revisions {
-		if revision.Missed == 0 {
-			continue
-		}
-		started, err := bulkreplay.StartedSince(r.ctx, c.DB, whole, revision.SavedAt)
-		if err != nil {
-			return offer, err
-		} else if started {
-			break
-		}
-		offer.Missed += revision.Missed
-	}
-	started, err := bulkreplay.StartedSince(r.ctx, c.DB, offer.Filter, revisions[0].SavedAt)
-	if err == nil && !started {
-		offer.Count, err = journal.CountOpen(r.ctx, c.DB, offer.Filter)
-	}
-	if offer.Missed > 0 {
-		offer.Filter = whole
-	}
-	return offer, err
 }
 
 // startEditor takes the mapping in force, or the revision or preset that the URL names.

@@ -161,7 +161,7 @@ func TestBrowserWhatAMappingMissedInRequestsThatPassedIsOfferedForReplay(t *test
 	app.Post(pigeon.Raw("", pigeonReports("", "sent", 1, 2, 3)))
 	require.NoError(t, pigeon.Remap(custom.Document(fmt.Sprintf(mapping, `"events": "reports",`, ""))))
 	b.Visit("/sources/pigeon")
-	b.See("2 events were missed, or taken for another message.")
+	b.See("2 events were missed or misread")
 	b.Click("Preview their replay")
 	b.Click("Start replay")
 	b.Fill("Reason", "The whole list is read now")

@@ -155,6 +155,26 @@ func TestEventsThatWereTakenForAnotherMessagesAreBilledByAReplay(t *testing.T) {
 	r.RequireVerified()
 }
 
+func TestAStatusOrACountThatWasMisreadIsBilledByAReplay(t *testing.T) {
+	t.Parallel()
+	r := startMapped(t, keyedOn("id", `"S": "sent"`, `"S": "queued"`))
+	counted := r.reports("D", 2)
+	counted.Body = bytes.Replace(counted.Body, []byte(`"batch": "b"`), []byte(`"parts": 3`), 1)
+	for _, request := range []provider.Request{r.reports("S", 1), counted, r.reports("D", 3)} {
+		r.Post(request)
+	}
+	r.requireBooks(2, 3, "-0.015")
+
+	require.NoError(t, r.hooks.Remap(keyedOn("id", `"status":`, `"segments": "parts", "status":`)))
+	assert.Equal(t, 1, r.Count("mapping_revisions WHERE missed = 2"))
+	r.requireBooks(2, 3, "-0.015")
+	r.replayEverything()
+	r.replayEverything()
+	r.requireBooks(3, 3, "-0.0375")
+	assert.Zero(t, r.Count("deliveries WHERE outcome = 'conflict'"))
+	r.RequireVerified()
+}
+
 func TestNewIDsMayBeOldOnesOrMakeSeveralMessagesOne(t *testing.T) {
 	t.Parallel()
 	r := startMapped(t, keyedOn("seq"))

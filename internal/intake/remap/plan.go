@@ -32,14 +32,22 @@ func (c Change) plan(ctx context.Context, q postgres.Querier) (plan, error) {
 	}
 	// The deliveries that were read may not show every change, as of a rare kind of event.
 	planned := plan{changesIDs: len(renames) > 0 || !c.To.KeysLike(c.From), renames: renames, restated: found.restated, missed: found.added}
-	if !planned.changesIDs {
+	// On a larger source, a replay of everything would meet older events that still have their keys.
+	if !planned.changesIDs && found.deliveries > MaxDeliveries {
 		return planned, nil
 	}
-	planned.rekeyed = rekey(firsts, newIDs)
+	changed := firsts
+	if !planned.changesIDs {
+		changed = slices.DeleteFunc(firsts, func(one reading) bool { return !one.underbilled })
+	}
+	planned.rekeyed = rekey(changed, newIDs)
 	for _, one := range found.read {
-		if one.Held == nil && one.now.Message != newIDs[one.Key] {
+		if one.underbilled || (planned.changesIDs && one.Held == nil && one.now.Message != newIDs[one.Key]) {
 			planned.missed++
 		}
+	}
+	if !planned.changesIDs {
+		return planned, nil
 	}
 	return planned, c.checkReach(ctx, q, found)
 }
@@ -82,13 +90,13 @@ func rename(firsts []reading) (newIDs map[string]string, renames []event.Renamin
 	return newIDs, renames, nil
 }
 
-// rekey gives each event its new keys. One that proves to be another message's gives its key up, so that a replay can bill that message.
+// rekey gives each event its new keys. One that was underbilled, or proves to be another message's, gives its key up so that a replay can bill it.
 func rekey(firsts []reading, newIDs map[string]string) (rekeyed []journal.Rekeyed) {
 	taken := map[string]bool{}
 	for _, one := range firsts {
 		next := journal.Rekeyed{Event: one.Event, Message: newIDs[one.Key]}
 		if one.now.Message == next.Message || one.Held != nil {
-			if next.Message, next.Alias = one.now.Message, one.now.Group; !taken[one.now.Event] {
+			if next.Message, next.Alias = one.now.Message, one.now.Group; !taken[one.now.Event] && !one.underbilled {
 				next.Key, taken[one.now.Event] = one.now.Event, true
 			}
 		}

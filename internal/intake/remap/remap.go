@@ -29,7 +29,7 @@ type Change struct {
 // Followed counts what a change touched.
 type Followed struct {
 	Renamed, Restated int
-	// Missed are events that were taken for another message's, or never read, in requests that passed. Only a replay of those bills them.
+	// Missed are events that were underbilled, taken for another message's or never read, in requests that passed. Only a replay of those bills them.
 	Missed int
 }
 
@@ -49,7 +49,7 @@ func Follow(ctx context.Context, tx *postgres.Tx, change Change) (Followed, erro
 			found, err = change.plan(ctx, tx)
 		}
 	}
-	if err == nil && found.changesIDs {
+	if err == nil && len(found.rekeyed) > 0 {
 		err = change.rename(ctx, tx, found)
 	}
 	if err == nil {

@@ -43,13 +43,16 @@ type reading struct {
 	Elsewhere bool   `json:"elsewhere"`
 	// Party tells the message from another person's. It is empty until it is filed.
 	Party string `json:"party"`
-	// Own is set on the event that its message's row goes by, and Priced where that row has its price.
-	Own    bool `json:"own"`
-	Priced bool `json:"priced"`
+	// Own is set on the event that its message's row goes by, Priced where that row has its price, and Counted where it has a stated count.
+	Own     bool `json:"own"`
+	Priced  bool `json:"priced"`
+	Counted bool `json:"counted"`
 	// Held is set where this delivery made an event that is still held.
 	Held *event.Facts `json:"held"`
 
 	now custom.Keys
+	// underbilled is set where it now makes its filed message billable, or gives it a count.
+	underbilled bool
 }
 
 type storedRequest struct {
@@ -66,7 +69,7 @@ const newestReadings = `
 		SELECT d.request, json_agg(json_build_object(
 			'delivery', d.id, 'item', d.item, 'event', e.id, 'key', e.subject_id,
 			'elsewhere', (m.message_id, m.namespace) <> (e.subject_id, e.namespace),
-			'party', m.direction || ' ' || m.outside_address, 'own', m.event = e.id, 'priced', m.price IS NOT NULL,
+			'party', m.direction || ' ' || m.outside_address, 'own', m.event = e.id, 'priced', m.billing <> 'unpriced', 'counted', m.segments > 0,
 			'held', CASE WHEN e.state = 'held' AND d.received_at = e.received_at THEN e.facts END)) AS readings
 		FROM unnest('{accepted,held,duplicate}'::text[]) each_outcome, unnest('{provider,replay}'::text[]) each_origin, LATERAL (
 			SELECT id, event, request, item, received_at FROM deliveries
@@ -92,17 +95,18 @@ func (c Change) reread(stored storedRequest, found *survey) error {
 	request := provider.Request{URL: *stored.Target, Header: stored.Headers.V, Body: stored.Body}
 	keys := c.To.KeysOf(request)
 	found.added += max(0, len(keys)-max(len(c.From.KeysOf(request)), len(stored.Readings.V)))
-	var items []event.Item
+	items := c.To.Parse(request, provider.Settings{})
 	for _, one := range stored.Readings.V {
 		if one.Item >= len(keys) || keys[one.Item].Message == "" {
 			found.unread = one.Delivery
 			continue
 		}
+		item := items[one.Item]
+		if facts := item.Facts; facts != nil && one.Party != "" {
+			one.underbilled = (!one.Priced && facts.Message.Charge != event.ChargeNone) || (one.Priced && !one.Counted && facts.Message.Segments > 1)
+		}
 		if one.Held != nil {
-			if items == nil {
-				items = c.To.Parse(request, provider.Settings{})
-			}
-			switch item := items[one.Item]; {
+			switch {
 			case item.Dropped != "":
 				return &fault.Error{Kind: fault.KindConflict, Field: "mapping.statuses", Message: "would drop the event " + one.Event.String() +
 					", which is held and would still be billed. Give its word a status that does not bill, or dismiss it first"}

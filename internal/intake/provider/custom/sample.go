@@ -44,14 +44,14 @@ func (p *Provider) Sign(sample provider.Sample, endpoint string, key secret.Text
 	return fitting[0], nil
 }
 
-func (p *Provider) wordsFor(s shape, sample provider.Sample) []string {
-	words := []string{cmp.Or(string(sample.Status()), string(sample.Type), "unknown")}
+// wordsFor ends with our own word, for a mapping that lists none.
+func (p *Provider) wordsFor(s shape, sample provider.Sample) (words []string) {
 	for _, word := range p.traits.Contract.Types {
 		if status := s.status(word, false); status != "" && status == sample.Status() {
 			words = append(words, word)
 		}
 	}
-	return words
+	return append(words, cmp.Or(string(sample.Status()), string(sample.Type), "unknown"))
 }
 
 // draft is a request in the making.

@@ -81,6 +81,15 @@ func placeChoices(none string, places []custom.Place, value func(path string) st
 
 func asWritten(path string) string { return path }
 
+// bareChoices leave the examples out, which in a condition would read as part of it.
+func (f mappingForm) bareChoices(none string) []Choice {
+	places := slices.Clone(f.Outline.Places)
+	for i := range places {
+		places[i].Example = ""
+	}
+	return placeChoices(none, places, asWritten)
+}
+
 var usualConstants = map[custom.Field][]string{
 	custom.Status:   {string(event.Received), string(event.Sent), string(event.Delivered)},
 	custom.Channel:  {string(event.SMS), string(event.MMS), string(event.WhatsApp), string(event.RCS)},

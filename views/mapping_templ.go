@@ -697,7 +697,7 @@ func mappingShapes(f mappingForm) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Select(part+".when.has", "When the event has", placeChoices("Anything", f.Outline.Places, asWritten), f.value(part+".when.has")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Select(part+".when.has", "When the event has", f.bareChoices("Anything"), f.value(part+".when.has")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -705,7 +705,7 @@ func mappingShapes(f mappingForm) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Select(part+".when.field", "And this field", placeChoices("No field", f.Outline.Places, asWritten), f.value(part+".when.field")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Select(part+".when.field", "And this field", f.bareChoices("No field"), f.value(part+".when.field")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

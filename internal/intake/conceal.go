@@ -2,23 +2,29 @@ package intake
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/value/secret"
 )
 
 // toKeep is a request as it is stored and judged: with only the headers that a replay needs, and no secret in the clear.
-func (s *keyedSource) toKeep(inbound Inbound, box *secret.Box) provider.Request {
+func (s *keyedSource) toKeep(inbound Inbound, config Config) provider.Request {
 	kept := provider.Request{URL: inbound.Target, Header: keptHeaders(inbound.Header, s.format), Body: inbound.Body}
 	concealer, conceals := s.format.(provider.Concealer)
 	if !conceals {
 		return kept
 	}
-	known := provider.Secrets{Digest: func(value secret.Text) secret.Text { return box.Digest(value, s.Name.String()) }}
+	known := provider.Secrets{Digest: func(value secret.Text) secret.Text { return config.Box.Digest(value, s.Name.String()) }}
 	for _, key := range s.keys {
 		known.Texts = append(known.Texts, key.Text)
 	}
-	return concealer.Conceal(kept, inbound.Header, known)
+	// A signature may cover the whole URL.
+	base := strings.TrimRight(config.PublicURL, "/")
+	kept.URL = base + kept.URL
+	kept = concealer.Conceal(kept, inbound.Header, known)
+	kept.URL = strings.TrimPrefix(kept.URL, base)
+	return kept
 }
 
 // keptHeaders leaves out all that a replay does not need, such as a proxy's credentials.

@@ -2,7 +2,10 @@ package intake_test
 
 import (
 	"bytes"
+	"crypto/hmac"
+	"crypto/sha256"
 	"encoding/base64"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"log/slog"
@@ -167,4 +170,43 @@ func TestASecretIsNeverStoredAndItsRequestIsStillRecovered(t *testing.T) {
 		assert.Empty(t, r.TablesWith(hidden))
 		assert.False(t, strings.Contains(log.String(), hidden))
 	}
+}
+
+func TestAnIDThatLooksLikeASecretIsNeverBilledAsItsDigest(t *testing.T) {
+	t.Parallel()
+	mapping := func(token, id string) custom.Document {
+		return custom.Document(`{"auth": {"kind": "token", "query": "` + token + `"}, "format": "form",
+			"fields": {"message_id": "` + id + `", "from": "from", "to": "to"}, "constants": {"status": "sent"}}`)
+	}
+	for firstID, want := range map[string]event.Outcome{"message_key": event.Accepted, "id": event.RejectedMalformed} {
+		r := startMapped(t, mapping("key", "message_key"))
+		request := r.hooks.Raw("&message_key=m1&from=%2B12025550100&to=%2B12025550101", "")
+		require.NoError(t, r.hooks.Remap(mapping("elsewhere", firstID)))
+		refused := r.Post(request)
+		require.Equal(t, event.RejectedSignature, refused.Outcome)
+
+		require.NoError(t, r.hooks.Remap(mapping("key", "message_key")))
+		assert.Equal(t, want, r.replayDelivery(r.newestDelivery()).Outcome)
+		r.Post(request)
+		r.requireBooks(1, 1, "-0.0075")
+	}
+}
+
+func TestAGoodSignatureHoldsThoughItCoversTheSecret(t *testing.T) {
+	t.Parallel()
+	const key = "a-secret-that-is-quoted"
+	r := startWith(t, "standard")
+	from := r.Mapped("signed", `{"auth": {"kind": "hmac", "header": "S", "signed": "{url}{body}"},
+		"fields": {"message_id": "id", "from": "from", "to": "to", "text": "text"}, "constants": {"status": "sent"}}`, func(d *source.Draft) { d.Secret = key })
+	body := fmt.Sprintf(`{"id": 1, "from": %q, "to": %q, "text": "It is %s"}`, apptest.Own, apptest.Outside, key)
+	request := provider.Request{URL: from.Source.Endpoint(r.URL) + "?note=" + key, Body: []byte(body)}
+	mac := hmac.New(sha256.New, []byte(key))
+	mac.Write([]byte(request.URL + body))
+
+	request.Header = http.Header{"S": {"00"}}
+	require.Equal(t, event.RejectedSignature, r.Post(request).Outcome)
+	assert.Empty(t, r.TablesWith(key))
+	request.Header = http.Header{"S": {hex.EncodeToString(mac.Sum(nil))}}
+	require.Equal(t, event.Accepted, r.Post(request).Outcome)
+	assert.Equal(t, "duplicate 1/1 1/1", counts(r.replayDelivery(r.newestDelivery())))
 }

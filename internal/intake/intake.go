@@ -163,7 +163,7 @@ func (in *Intake) receiveAs(ctx context.Context, keyed *keyedSource, inbound Inb
 	if asker, asks := keyed.format.(provider.Concealer); asks && asker.Challenges(inbound.Header) {
 		return nil, cmp.Or(in.sources.confirm(ctx, keyed), ErrChallenge)
 	}
-	kept := keyed.toKeep(inbound, in.config.Box)
+	kept := keyed.toKeep(inbound, in.config)
 	request := &journal.Request{
 		ID: ident.At[ident.Request](receivedAt), Source: keyed.Name, ReceivedAt: receivedAt,
 		PublicURL: in.config.PublicURL, Target: text.Text(kept.URL), Body: kept.Body, WindowSeconds: keyed.WindowSeconds,

@@ -117,7 +117,7 @@ func (p proof) CheckSecret(candidate secret.Text) error {
 	if p.auth.Kind != Basic {
 		return provider.TextSecret{}.CheckSecret(candidate)
 	}
-	if _, password, _ := strings.Cut(candidate.Reveal(), ":"); password == "" {
+	if passwordOf(candidate) == "" {
 		return fault.Invalid("secret", "must be written as user:password")
 	}
 	return provider.TextSecret{}.CheckSecret(secret.Text(strings.ReplaceAll(candidate.Reveal(), " ", "")))

@@ -1,9 +1,10 @@
 package custom
 
 import (
+	"bytes"
 	"crypto/subtle"
+	"maps"
 	"net/http"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,9 +30,30 @@ var (
 )
 
 // Conceal puts a digest in the place of the request's token or password, and of the source's secrets wherever else they are.
-func (p proof) Conceal(request provider.Request, all http.Header, known provider.Secrets) provider.Request {
+func (p *Provider) Conceal(sent provider.Request, all http.Header, known provider.Secrets) provider.Request {
+	kept := p.conceal(sent, all, known)
+	if p.auth.Kind != HMAC || (kept.URL == sent.URL && bytes.Equal(kept.Body, sent.Body) && maps.EqualFunc(kept.Header, sent.Header, slices.Equal)) {
+		return kept
+	}
+	// What a good signature covers stays as it came, or it would be refused.
+	if slices.ContainsFunc(known.Texts, func(key secret.Text) bool { _, refusal := p.verifyHMAC(sent, key); return refusal == nil }) {
+		for _, name := range p.signed {
+			switch name {
+			case signedBody:
+				kept.Body = sent.Body
+			case signedURL:
+				kept.URL = sent.URL
+			default:
+				kept.Header[name] = sent.Header[name]
+			}
+		}
+	}
+	return kept
+}
+
+func (p *Provider) conceal(request provider.Request, all http.Header, known provider.Secrets) provider.Request {
 	presented, refusal := p.credential(provider.Request{URL: request.URL, Header: all})
-	c := concealer{proof: p, Secrets: known, lacksProof: refusal != nil && (p.auth.Header == "" || all.Get(p.auth.Header) == "")}
+	c := concealer{Provider: p, Secrets: known, lacksProof: refusal != nil && (p.auth.Header == "" || all.Get(p.auth.Header) == "")}
 	c.echoes = slices.Clip(known.Texts)
 	if p.auth.Kind != HMAC && !c.isSecret(presented) {
 		c.echoes = append(c.echoes, presented)
@@ -63,7 +85,7 @@ func (p proof) Conceal(request provider.Request, all http.Header, known provider
 }
 
 type concealer struct {
-	proof
+	*Provider
 	provider.Secrets
 	// echoes are hidden within any text: the source's secrets, and what the request gave as one.
 	echoes     []secret.Text
@@ -74,7 +96,7 @@ type concealer struct {
 func (c *concealer) isSecret(value secret.Text) bool {
 	matches := 0
 	for _, known := range c.Texts {
-		matches |= subtle.ConstantTimeCompare([]byte(value), []byte(known))
+		matches |= subtle.ConstantTimeCompare([]byte(value), []byte(known)) | subtle.ConstantTimeCompare([]byte(value), []byte(passwordOf(known)))
 	}
 	return matches == 1
 }
@@ -95,7 +117,7 @@ func (c *concealer) parameters(written string) string {
 	var hidden strings.Builder
 	for pair := range strings.SplitSeq(written, "&") {
 		name, value := parameter(pair)
-		carries := (name == c.auth.Query && name != "") || (c.lacksProof && secretLike.MatchString(name))
+		carries := (name == c.auth.Query && name != "") || (c.lacksProof && secretLike.MatchString(name) && !c.reads(name))
 		if value != "" && (carries || c.hides(value)) {
 			escapedName, _, _ := strings.Cut(pair, "=")
 			pair = escapedName + "=" + c.digest(value)
@@ -103,6 +125,20 @@ func (c *concealer) parameters(written string) string {
 		hidden.WriteString(pair + "&")
 	}
 	return strings.TrimSuffix(hidden.String(), "&")
+}
+
+// reads reports that the mapping takes a field from a parameter of that name.
+func (p *Provider) reads(parameter string) bool {
+	for _, s := range p.shapes {
+		for _, places := range s.fields {
+			for _, t := range places {
+				if slices.ContainsFunc(t.paths, func(one path) bool { return one.name == parameter && (one.inURL || p.mapping.Format == Form) }) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // headerValue keeps what stands before a secret, which may be a prefix that the mapping has yet to be told of.
@@ -125,19 +161,21 @@ func (c *concealer) headerValue(written string, carries bool) string {
 // withoutEchoes is for a provider that repeats its callback's URL or its credentials, or puts them in an odd place.
 func (c *concealer) withoutEchoes(written string) string {
 	for _, echo := range c.echoes {
-		plain := echo.Reveal()
-		if _, password, paired := strings.Cut(plain, ":"); paired && len(password) >= minEchoBytes {
-			plain = password
+		if password := passwordOf(echo); len(password) >= minEchoBytes {
+			echo = password
 		}
-		if len(plain) < minEchoBytes {
+		if len(echo) < minEchoBytes {
 			continue
 		}
-		for _, spelling := range slices.Compact([]string{url.QueryEscape(plain), plain, strings.ReplaceAll(plain, "/", `\/`)}) {
-			// Once it is found, the sender has shown that it knows it, and the time can tell it nothing.
-			if secret.Text(spelling).Find(written) >= 0 {
-				written = strings.ReplaceAll(written, spelling, standIn)
-			}
+		if written = echo.Replace(written, standIn); strings.Contains(echo.Reveal(), " ") {
+			written = secret.Text(strings.ReplaceAll(echo.Reveal(), " ", "+")).Replace(written, standIn)
 		}
 	}
 	return written
+}
+
+// passwordOf is empty unless the secret is user:password.
+func passwordOf(pair secret.Text) secret.Text {
+	_, password, _ := strings.Cut(pair.Reveal(), ":")
+	return secret.Text(password)
 }

@@ -24,7 +24,7 @@ func TestNoSecretIsKeptWhereverItComes(t *testing.T) {
 	t.Parallel()
 	// Each holds the same telling word. The last is not the source's yet.
 	const first, second, short, future = "the/SECRET+of-it", "me:another-SECRET", "SECRET", "a-future-SECRET"
-	known := provider.Secrets{Texts: []secret.Text{first, second, short}, Digest: digest}
+	known := provider.Secrets{Texts: []secret.Text{first, second, short, "us:aSECRET", "us:my SECRET words"}, Digest: digest}
 	inURL, basic := auth(`"kind": "token", "query": "key"`), auth(`"kind": "basic"`)
 	credentials := func(pair string) string { return "Basic " + base64.StdEncoding.EncodeToString([]byte(pair)) }
 	for _, test := range []struct {
@@ -40,6 +40,8 @@ func TestNoSecretIsKeptWhereverItComes(t *testing.T) {
 		{mapping: inURL, query: "token=" + future, passesUnder: auth(`"kind": "token", "query": "token"`), key: future},
 		{mapping: inURL, query: "k=" + short, passesUnder: auth(`"kind": "token", "query": "k"`), key: short},
 		{mapping: inURL, query: "account=acme?key=" + first + "&" + second},
+		{mapping: inURL, query: "key=" + first, body: "callback=" + url.QueryEscape("?key="+url.QueryEscape(first))},
+		{mapping: basic, query: "p=aSECRET&url=us:my+SECRET+words@a.test", header: "Authorization: " + credentials("us:aSECRET")},
 		{mapping: inURL, body: "id=1&key=" + future + "&k=" + short},
 		{mapping: inURL, body: `{"key": "` + first + `"}`},
 		{mapping: inURL, header: "X-Signature: Token " + first, passesUnder: auth(`"kind": "token", "header": "X-Signature", "prefix": "Token "`), key: first},

@@ -9,6 +9,7 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/provider/payload"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/secret"
 )
 
 // Keys are what an event is known by. Group is the bare ID, where Message adds the recipient to it.
@@ -41,6 +42,11 @@ func (p *Provider) keys(r reader) (keys Keys, word string) {
 	if keys.Event = read(r, EventID, payload.Fields.OptionalID); keys.Event == "" || keys.Event == keys.Message {
 		keys.Event = r.faults.Key(id.name, keys.Message, word)
 	}
+	// A retry would have the value itself, and be billed beside its digest.
+	if secret.Text(keys.Message + keys.Event).HoldsDigest() {
+		r.faults.Refuse(id.name, "or the event's ID was hidden on arrival, as it looked like a secret")
+		return Keys{}, word
+	}
 	return keys, word
 }
 
@@ -69,6 +75,11 @@ func (p *Provider) KeysLike(earlier *Provider) bool {
 		}
 	}
 	return true
+}
+
+// ListsLike reports that an event has the place in its request that an earlier mapping gave it.
+func (p *Provider) ListsLike(earlier *Provider) bool {
+	return p.mapping.Events == earlier.mapping.Events
 }
 
 func (p *Provider) keyForms(s shape) (forms []string) {

@@ -14,3 +14,11 @@ CREATE TABLE mapping_revisions (
     saved_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     PRIMARY KEY (source, number)
 );
+
+-- Those events, until a replay has read them again.
+CREATE TABLE missed_events (
+    request id NOT NULL,
+    item    integer NOT NULL,
+    source  id NOT NULL,
+    PRIMARY KEY (request, item)
+);

@@ -10,33 +10,22 @@ import (
 	"github.com/hookledger/hookledger/views"
 )
 
-// replayOffer is empty once its replay has been started.
+// replayOffer leaves out what was turned away once its replay has been started, as a forgery stays refused for good.
 func (c *Console) replayOffer(r *request, name ident.Source, revisions []source.Revision) (offer views.ReplayOffer, err error) {
 	if len(revisions) < 2 {
 		return offer, nil
 	}
 	offer.Filter = journal.DeliveryFilter{Source: name, Outcome: journal.TurnedAway, Origin: event.OriginProvider, Window: query.Window{To: revisions[0].SavedAt}}
-	// What was missed is in deliveries that passed, so then all are replayed.
-	whole := offer.Filter
-	whole.Outcome = ""
-	for _, revision := range revisions {
-		if revision.Missed == 0 {
-			continue
-		}
-		started, err := bulkreplay.StartedSince(r.ctx, c.DB, whole, revision.SavedAt)
-		if err != nil {
-			return offer, err
-		} else if started {
-			break
-		}
-		offer.Missed = max(offer.Missed, revision.Missed)
+	if offer.Missed, err = journal.CountMissed(r.ctx, c.DB, name); err != nil {
+		return offer, err
 	}
 	started, err := bulkreplay.StartedSince(r.ctx, c.DB, offer.Filter, revisions[0].SavedAt)
 	if err == nil && !started {
 		offer.Count, err = journal.CountOpen(r.ctx, c.DB, offer.Filter)
 	}
+	// What was missed is in deliveries that passed, so then all are replayed.
 	if offer.Missed > 0 {
-		offer.Filter = whole
+		offer.Filter.Outcome = ""
 	}
 	return offer, err
 }

@@ -148,6 +148,10 @@ func TestEventsThatWereTakenForAnotherMessagesAreBilledByAReplay(t *testing.T) {
 	r.replayEverything()
 	r.requireBooks(3, 3, "-0.0225")
 	assert.Zero(t, r.Count("deliveries WHERE outcome = 'conflict'"))
+	for _, id := range []string{"id", "{batch}:{to}"} {
+		require.NoError(t, r.hooks.Remap(keyedOn(id, ownEventIDs...)))
+		assert.Zero(t, r.Count("missed_events"), "a replay has made up for them")
+	}
 
 	r.TopUp(acme, "1")
 	platform := r.Platform()
@@ -171,6 +175,10 @@ func TestAStatusOrACountThatWasMisreadIsBilledByAReplay(t *testing.T) {
 	r.replayEverything()
 	r.replayEverything()
 	r.requireBooks(3, 3, "-0.0375")
+	require.NoError(t, r.hooks.Remap(keyedOn("ref", `"status":`, `"segments": "parts", "status":`)))
+	assert.Zero(t, r.Count("missed_events"))
+	r.replayEverything()
+	r.requireBooks(3, 3, "-0.0375")
 	assert.Zero(t, r.Count("deliveries WHERE outcome = 'conflict'"))
 	r.RequireVerified()
 }
@@ -185,10 +193,70 @@ func TestNewIDsMayBeOldOnesOrMakeSeveralMessagesOne(t *testing.T) {
 	report(2, 3, "S")
 	report(2, 9, "D")
 	require.NoError(t, r.hooks.Remap(keyedOn("id")))
-	assert.Equal(t, []event.Outcome{event.Duplicate, event.Duplicate, event.Duplicate, event.Accepted, event.Accepted},
-		[]event.Outcome{report(1, 2, "S"), report(2, 3, "S"), report(2, 9, "D"), report(1, 4, "D"), report(3, 5, "S")})
+	again := func() []event.Outcome {
+		return []event.Outcome{report(1, 2, "S"), report(2, 3, "S"), report(2, 9, "D")}
+	}
+	assert.Equal(t, []event.Outcome{event.Duplicate, event.Duplicate, event.Accepted}, again())
+	assert.Equal(t, []event.Outcome{event.Accepted, event.Accepted}, []event.Outcome{report(1, 4, "D"), report(3, 5, "S")})
+	r.requireBooks(4, 4, "-0.03")
+
+	require.NoError(t, r.hooks.Remap(keyedOn("seq")), "it can be undone")
+	assert.Equal(t, []event.Outcome{event.Duplicate, event.Duplicate, event.Duplicate}, again())
 	r.requireBooks(4, 4, "-0.03")
 	r.RequireVerified()
+}
+
+func TestAChangeOfIDThatWouldMixMessagesUpIsRefused(t *testing.T) {
+	t.Parallel()
+	t.Run("billed by another person's event", func(t *testing.T) {
+		queued := []string{`"S": "sent"`, `"S": "queued"`}
+		r := startMapped(t, keyedOn("batch", queued...))
+		r.Post(r.reports("S", 1))
+		r.Post(r.reports("D", 2))
+		assert.ErrorContains(t, r.hooks.Remap(keyedOn("id", queued...)), `"b" would become "m2" and keep the address of "m1"`)
+	})
+	t.Run("counted by another person's event", func(t *testing.T) {
+		counted := []string{`"status":`, `"segments": "parts", "status":`}
+		r := startMapped(t, keyedOn("batch", counted...))
+		r.Post(r.reports("S", 1))
+		long := r.reports("D", 2)
+		long.Body = bytes.Replace(long.Body, []byte(`"ref": "r2"`), []byte(`"parts": 3`), 1)
+		r.Post(long)
+		assert.ErrorContains(t, r.hooks.Remap(keyedOn("id", counted...)), `"b" would become "m1" and keep the count of "m2"`)
+	})
+	t.Run("held", func(t *testing.T) {
+		r := startMapped(t, keyedOn("id", `"to": "to"`, `"to": "recipient"`))
+		r.Post(r.reports("S", 1, 2))
+		assert.ErrorContains(t, r.hooks.Remap(keyedOn("batch")), `is not unique: it reads as "b"`)
+	})
+	t.Run("in another list", func(t *testing.T) {
+		r := startMapped(t, keyedOn("id"))
+		both := r.reports("S", 1)
+		both.Body = bytes.Replace(both.Body, []byte(`{"reports"`), []byte(`{"others": [{"id": "m2", "state": "S"}], "reports"`), 1)
+		r.Post(both)
+		assert.ErrorContains(t, r.hooks.Remap(keyedOn("id", `"reports"`, `"others"`)), "events changes too")
+	})
+}
+
+func TestAMissedEventIsCountedOnceUntilAReplayReadsIt(t *testing.T) {
+	t.Parallel()
+	first := []string{`"events": "reports",`, "", `": "id"`, `": "reports.0.id"`, `"state"`, `"reports.0.state"`, `": "from"`, `": "reports.0.from"`, `": "to"`, `": "reports.0.to"`}
+	r := startMapped(t, keyedOn("id", first...))
+	r.Post(r.reports("S", 1, 2, 3))
+	r.replayEverything()
+	requireMissed := func(want int) {
+		t.Helper()
+		missed, err := journal.CountMissed(t.Context(), r.DB, r.hooks.Name())
+		require.NoError(t, err)
+		require.Equal(t, want, missed)
+	}
+	require.NoError(t, r.hooks.Remap(keyedOn("id", `"key"`, `"elsewhere"`)))
+	r.replayEverything()
+	requireMissed(2)
+	require.NoError(t, r.hooks.Remap(keyedOn("id")))
+	r.replayEverything()
+	requireMissed(0)
+	r.requireBooks(3, 3, "-0.0225")
 }
 
 func TestAGroupsBareIDThatWasMovedInSettlesEachRecipient(t *testing.T) {

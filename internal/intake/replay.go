@@ -101,10 +101,12 @@ func (in *Intake) ReplayMany(ctx context.Context, tx *postgres.Tx, actor audit.A
 	}
 	var recovered []ident.Request
 	var proved []source.SecretID
+	var read []journal.Place
 	for _, replay := range replays {
 		for _, a := range replay.arrivals {
 			if !a.Delivery.Outcome.Refused() {
 				recovered = append(recovered, a.Delivery.Request)
+				read = append(read, journal.Place{Request: a.Delivery.Request, Item: *a.Delivery.Item})
 				// An old request says nothing of whether the provider still signs with an older secret.
 				if a.signer.newest {
 					proved = append(proved, a.signer.ID)
@@ -113,6 +115,9 @@ func (in *Intake) ReplayMany(ctx context.Context, tx *postgres.Tx, actor audit.A
 		}
 	}
 	if err := journal.MarkRecovered(ctx, tx, distinct(recovered)); err != nil {
+		return nil, err
+	}
+	if err := journal.ForgetMissed(ctx, tx, read); err != nil {
 		return nil, err
 	}
 	if err := source.Prove(ctx, tx, distinct(proved)...); err != nil {

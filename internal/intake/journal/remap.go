@@ -8,6 +8,12 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
+// SupersededMark and its own ID are the key of an event that has given the provider's up.
+const SupersededMark = "superseded:"
+
+// Superseded reports an event that an earlier mapping misread. A replay of its request makes a new one.
+func (e Event) Superseded() bool { return e.ProviderEventID == SupersededMark+e.ID.String() }
+
 // Rekeyed is an event's keys under a new mapping. Key is empty where it gives its own up.
 type Rekeyed struct {
 	Event   ident.Event `json:"event"`
@@ -21,7 +27,7 @@ func Rename(ctx context.Context, tx *postgres.Tx, namespace event.Namespace, ren
 	const rekeyed = ` FROM json_to_recordset($1) rekeyed (event text, key text, message_id text, alias text) WHERE events.id = rekeyed.event`
 	// Each steps aside first, as one may take the key that another leaves.
 	for _, step := range []string{
-		`UPDATE events SET provider_event_id = 'superseded:' || id` + rekeyed + ` AND provider_event_id IS DISTINCT FROM key`,
+		`UPDATE events SET provider_event_id = '` + SupersededMark + `' || id` + rekeyed + ` AND provider_event_id IS DISTINCT FROM key`,
 		`WITH renamed AS (
 			UPDATE events SET provider_event_id = coalesce(key, provider_event_id), subject_id = message_id,
 				facts = jsonb_set(facts::jsonb, '{message}', (facts -> 'message')::jsonb || jsonb_build_object('id', message_id, 'alias', alias))` + rekeyed + `

@@ -55,7 +55,10 @@ func Follow(ctx context.Context, tx *postgres.Tx, change Change) (Followed, erro
 	if err == nil {
 		err = journal.Restate(ctx, tx, found.restated)
 	}
-	return Followed{len(found.renames), len(found.restated), found.missed}, err
+	if err == nil {
+		err = journal.NoteMissed(ctx, tx, change.Source, found.missed)
+	}
+	return Followed{len(found.renames), len(found.restated), len(found.missed)}, err
 }
 
 // stopIntake waits for every group that was read by the earlier mapping, as each reads this table. Later ones wait for the commit.
@@ -100,6 +103,8 @@ func (c Change) checkReach(ctx context.Context, q postgres.Querier, found survey
 	switch {
 	case err != nil:
 		return err
+	case found.otherIDs && !c.To.ListsLike(c.From):
+		why = "events changes too, so a stored event cannot be found again in its request"
 	case found.deliveries > MaxDeliveries:
 		why = "the source has more than the 10,000 deliveries that can be read again"
 	case found.expired:

@@ -26,22 +26,29 @@ type survey struct {
 	expired   bool
 	unread    ident.Delivery
 	elsewhere bool
+	// otherIDs is set where the two mappings give a stored event different message IDs.
+	otherIDs bool
 	// read is the other deliveries, oldest first.
 	read     []reading
 	restated []journal.Restated
-	// added counts the events that requests prove to hold beyond those that were read.
-	added int
+	// added are the events that requests prove to hold beyond those that were read.
+	added []journal.Place
 }
 
 // reading is a delivery that led to an event.
 type reading struct {
 	Delivery ident.Delivery `json:"delivery"`
-	Item     int            `json:"item"`
-	Event    ident.Event    `json:"event"`
+	journal.Place
+	Event ident.Event `json:"event"`
+	// Superseded is set where the event has given its key up.
+	Superseded bool `json:"superseded"`
 	// Key is the message's ID. Elsewhere is set where its row has another, or is another source's.
 	Key       string `json:"key"`
 	Elsewhere bool   `json:"elsewhere"`
-	// Party tells the message from another person's. It is empty until it is filed.
+	// Filed is set where its message has a row, and Gave lists what that row has as this event stated it.
+	Filed bool     `json:"filed"`
+	Gave  []string `json:"gave"`
+	// Party tells the message from another person's. It is empty where nothing names the person.
 	Party string `json:"party"`
 	// Own is set on the event that its message's row goes by, Priced where that row has its price, and Counted where it has a stated count.
 	Own     bool `json:"own"`
@@ -67,15 +74,21 @@ type storedRequest struct {
 const newestReadings = `
 	SELECT r.target, r.headers, r.body, coalesce(r.received_at, now()) AS received_at, found.readings FROM (
 		SELECT d.request, json_agg(json_build_object(
-			'delivery', d.id, 'item', d.item, 'event', e.id, 'key', e.subject_id,
+			'delivery', d.id, 'request', d.request, 'item', d.item, 'event', e.id, 'key', e.subject_id, 'superseded', e.provider_event_id = '` + journal.SupersededMark + `' || e.id,
 			'elsewhere', (m.message_id, m.namespace) <> (e.subject_id, e.namespace),
-			'party', m.direction || ' ' || m.outside_address, 'own', m.event = e.id, 'priced', m.billing <> 'unpriced', 'counted', m.segments > 0,
+			'filed', m.id IS NOT NULL, 'gave', array_remove(ARRAY[
+				CASE WHEN m.outside_address IN (stated ->> 'to', stated ->> 'from') THEN 'address' END,
+				CASE WHEN m.account = e.facts ->> 'account' OR m.reservation = stated ->> 'reservation' THEN 'account' END,
+				CASE WHEN m.segments::text = stated ->> 'segments' THEN 'count' END,
+				CASE WHEN m.channel = stated ->> 'channel' THEN 'channel' END,
+				CASE WHEN m.terms ->> 'category' = stated -> 'terms' ->> 'category' THEN 'category' END], NULL),
+			'party', m.direction || ' ' || nullif(m.outside_address, ''), 'own', m.event = e.id, 'priced', m.billing <> 'unpriced', 'counted', m.segments > 0,
 			'held', CASE WHEN e.state = 'held' AND d.received_at = e.received_at THEN e.facts END)) AS readings
 		FROM unnest('{accepted,held,duplicate}'::text[]) each_outcome, unnest('{provider,replay}'::text[]) each_origin, LATERAL (
 			SELECT id, event, request, item, received_at FROM deliveries
 			WHERE source = ANY (ARRAY[$1::text]) AND outcome = each_outcome AND origin = each_origin
 			ORDER BY source DESC, id DESC LIMIT $2) d
-		JOIN events e ON e.id = d.event LEFT JOIN messages m ON m.id = e.message
+		JOIN events e ON e.id = d.event LEFT JOIN messages m ON m.id = e.message, LATERAL (SELECT e.facts -> 'message' AS stated) facts
 		GROUP BY d.request) found
 	LEFT JOIN requests r ON r.id = found.request`
 
@@ -93,18 +106,18 @@ func (c Change) survey(ctx context.Context, q postgres.Querier) (found survey, e
 
 func (c Change) reread(stored storedRequest, found *survey) error {
 	request := provider.Request{URL: *stored.Target, Header: stored.Headers.V, Body: stored.Body}
-	keys := c.To.KeysOf(request)
-	found.added += max(0, len(keys)-max(len(c.From.KeysOf(request)), len(stored.Readings.V)))
+	keys, were := c.To.KeysOf(request), c.From.KeysOf(request)
 	items := c.To.Parse(request, provider.Settings{})
+	known := len(were)
 	for _, one := range stored.Readings.V {
+		known = max(known, one.Item+1)
 		if one.Item >= len(keys) || keys[one.Item].Message == "" {
 			found.unread = one.Delivery
 			continue
 		}
+		found.otherIDs = found.otherIDs || one.Item >= len(were) || were[one.Item].Message != keys[one.Item].Message
 		item := items[one.Item]
-		if facts := item.Facts; facts != nil && one.Party != "" {
-			one.underbilled = (!one.Priced && facts.Message.Charge != event.ChargeNone) || (one.Priced && !one.Counted && facts.Message.Segments > 1)
-		}
+		one.compare(item.Facts)
 		if one.Held != nil {
 			switch {
 			case item.Dropped != "":
@@ -119,7 +132,22 @@ func (c Change) reread(stored storedRequest, found *survey) error {
 		one.now, found.elsewhere = keys[one.Item], found.elsewhere || one.Elsewhere
 		found.read = append(found.read, one)
 	}
+	for item := known; item < len(keys); item++ {
+		found.added = append(found.added, journal.Place{Request: stored.Readings.V[0].Request, Item: item})
+	}
 	return nil
+}
+
+// compare sets what the event, as it now reads, adds to its message's row.
+func (r *reading) compare(now *event.Facts) {
+	if now == nil {
+		return
+	}
+	stated := now.Message
+	if _, outside := stated.Addresses(); r.Party == "" && outside != "" {
+		r.Party = string(stated.Status.Direction()) + " " + string(outside)
+	}
+	r.underbilled = r.Filed && ((!r.Priced && stated.Charge != event.ChargeNone) || (r.Priced && !r.Counted && stated.Segments > 1))
 }
 
 // restates reports that a held event now reads otherwise. What was erased from it must not come back.

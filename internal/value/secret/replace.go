@@ -1,8 +1,8 @@
 package secret
 
 import (
+	"encoding/hex"
 	"net/url"
-	"strconv"
 	"strings"
 )
 
@@ -39,6 +39,9 @@ func (t Text) bounds(in string, layers int) (bounds []int) {
 		plain.WriteByte(first)
 		rest = rest[length:]
 	}
+	if plain.Len() == len(in) {
+		return nil
+	}
 	bounds = t.bounds(plain.String(), layers-1)
 	at, read := 0, 0
 	for i, bound := range bounds {
@@ -53,15 +56,20 @@ func (t Text) bounds(in string, layers int) (bounds []int) {
 
 // firstByte undoes the escape that a text starts with, if it does.
 func firstByte(in string) (first byte, length int) {
-	for _, mark := range []string{"%", `\u00`} {
-		if digits, marked := strings.CutPrefix(in, mark); marked && len(digits) >= 2 {
-			if number, err := strconv.ParseUint(digits[:2], 16, 8); err == nil {
-				return byte(number), len(mark) + 2
-			}
-		}
-	}
-	if in[0] == '\\' && len(in) > 1 {
+	var digits string
+	switch {
+	case in[0] == '%' && len(in) >= 3:
+		digits, length = in[1:3], 3
+	case in[0] != '\\' || len(in) == 1:
+		return in[0], 1
+	case len(in) >= 6 && in[1:4] == "u00":
+		digits, length = in[4:6], 6
+	default:
 		return in[1], 2
 	}
-	return in[0], 1
+	var decoded [1]byte
+	if _, err := hex.Decode(decoded[:], []byte(digits)); err != nil {
+		return in[0], 1
+	}
+	return decoded[0], length
 }

@@ -43,7 +43,7 @@ func Compile(m Mapping) (*Provider, error) {
 	if err := cmp.Or(checkWords(m), p.compileEvents(), p.compileShapes()); err != nil {
 		return nil, err
 	}
-	p.traits = p.describe()
+	p.traits, p.reads = p.describe(), p.parametersRead()
 	return p, nil
 }
 

@@ -32,7 +32,7 @@ var (
 // Conceal puts a digest in the place of the request's token or password, and of the source's secrets wherever else they are.
 func (p *Provider) Conceal(sent provider.Request, all http.Header, known provider.Secrets) provider.Request {
 	kept := p.conceal(sent, all, known)
-	if p.auth.Kind != HMAC || (kept.URL == sent.URL && bytes.Equal(kept.Body, sent.Body) && maps.EqualFunc(kept.Header, sent.Header, slices.Equal)) {
+	if !p.signsOtherwise(kept, sent) {
 		return kept
 	}
 	// What a good signature covers stays as it came, or it would be refused.
@@ -49,6 +49,11 @@ func (p *Provider) Conceal(sent provider.Request, all http.Header, known provide
 		}
 	}
 	return kept
+}
+
+// signsOtherwise reports that two requests differ in something that an HMAC covers.
+func (p proof) signsOtherwise(a, b provider.Request) bool {
+	return slices.ContainsFunc(p.signed, func(name string) bool { return !bytes.Equal(signedPart(a, name), signedPart(b, name)) })
 }
 
 func (p *Provider) conceal(request provider.Request, all http.Header, known provider.Secrets) provider.Request {
@@ -117,7 +122,7 @@ func (c *concealer) parameters(written string) string {
 	var hidden strings.Builder
 	for pair := range strings.SplitSeq(written, "&") {
 		name, value := parameter(pair)
-		carries := (name == c.auth.Query && name != "") || (c.lacksProof && secretLike.MatchString(name) && !c.reads(name))
+		carries := (name == c.auth.Query && name != "") || (c.lacksProof && secretLike.MatchString(name) && !c.reads[name])
 		if value != "" && (carries || c.hides(value)) {
 			escapedName, _, _ := strings.Cut(pair, "=")
 			pair = escapedName + "=" + c.digest(value)
@@ -127,18 +132,17 @@ func (c *concealer) parameters(written string) string {
 	return strings.TrimSuffix(hidden.String(), "&")
 }
 
-// reads reports that the mapping takes a field from a parameter of that name.
-func (p *Provider) reads(parameter string) bool {
+// parametersRead are the names of those that the mapping takes a field from.
+func (p *Provider) parametersRead() map[string]bool {
+	names := map[string]bool{}
 	for _, s := range p.shapes {
-		for _, places := range s.fields {
-			for _, t := range places {
-				if slices.ContainsFunc(t.paths, func(one path) bool { return one.name == parameter && (one.inURL || p.mapping.Format == Form) }) {
-					return true
-				}
+		for _, t := range slices.Concat(slices.Collect(maps.Values(s.fields))...) {
+			for _, one := range t.paths {
+				names[one.name] = names[one.name] || one.inURL || p.mapping.Format == Form
 			}
 		}
 	}
-	return false
+	return names
 }
 
 // headerValue keeps what stands before a secret, which may be a prefix that the mapping has yet to be told of.

@@ -24,6 +24,8 @@ type Provider struct {
 	events  *path
 	shapes  []shape
 	traits  provider.Traits
+	// reads has the parameters that fields come from.
+	reads map[string]bool
 }
 
 // Read decodes and compiles a document.

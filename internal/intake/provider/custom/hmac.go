@@ -93,17 +93,20 @@ func (p proof) mac(request provider.Request, key secret.Text) []byte {
 	mac := hmac.New(hashes[p.auth.Hash], []byte(key))
 	mac.Write([]byte(p.texts[0]))
 	for i, name := range p.signed {
-		switch name {
-		case signedBody:
-			mac.Write(request.Body)
-		case signedURL:
-			mac.Write([]byte(request.URL))
-		default:
-			mac.Write([]byte(request.Header.Get(name)))
-		}
+		mac.Write(signedPart(request, name))
 		mac.Write([]byte(p.texts[i+1]))
 	}
 	return mac.Sum(nil)
+}
+
+func signedPart(request provider.Request, name string) []byte {
+	switch name {
+	case signedBody:
+		return request.Body
+	case signedURL:
+		return []byte(request.URL)
+	}
+	return []byte(request.Header.Get(name))
 }
 
 var anyBase64 = strings.NewReplacer("-", "+", "_", "/", "=", "")

@@ -31,13 +31,10 @@ func (c Change) plan(ctx context.Context, q postgres.Querier) (plan, error) {
 	var names naming
 	switch {
 	case planned.changesIDs:
-		if names, err = rename(firsts); err == nil {
-			err = c.checkReach(ctx, q, found)
+		if names, err = rename(firsts); err != nil {
+			return plan{}, err
 		}
-		if err == nil {
-			err = checkSplits(firsts, names)
-		}
-		if err != nil {
+		if err := cmp.Or(c.checkReach(ctx, q, found), checkSplits(firsts, names)); err != nil {
 			return plan{}, err
 		}
 		planned.renames, planned.rekeyed = names.renames, rekey(firsts, names)

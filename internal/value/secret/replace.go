@@ -9,9 +9,10 @@ import (
 // A URL within JSON within a form has this many layers of escapes.
 const maxLayers = 3
 
-// Replace puts a stand-in wherever a text has the secret, however a URL or JSON has escaped it.
+// Replace puts a stand-in wherever a text has the secret, even under the usual escapes of a URL or JSON.
 func (t Text) Replace(in, standIn string) string {
-	escapable := url.QueryEscape(string(t)) != string(t)
+	// PHP and Java escape a tilde, which Go leaves.
+	escapable := url.QueryEscape(string(t)) != string(t) || strings.Contains(string(t), "~")
 	for layers := 0; layers == 0 || (escapable && layers <= maxLayers && strings.ContainsAny(in, `%\`)); layers++ {
 		var replaced strings.Builder
 		bounds, from := t.bounds(in, layers), 0

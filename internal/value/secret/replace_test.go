@@ -28,4 +28,5 @@ func TestReplaceFindsASecretUnderAnyThreeEscapes(t *testing.T) {
 			}
 		}
 	}
+	assert.Equal(t, "key=X", secret.Text("a~b").Replace("key=a%7Eb", "X"))
 }

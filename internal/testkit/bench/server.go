@@ -69,14 +69,16 @@ func (s *server) count(ctx context.Context, query string) (int64, error) {
 }
 
 // checkBooks makes sure that the speed was of the real work: one debit for each event sent.
-func (s *server) checkBooks(ctx context.Context) error {
+func (s *server) checkBooks(ctx context.Context) error { return s.checkDebits(ctx, s.sent.Load()) }
+
+func (s *server) checkDebits(ctx context.Context, billable int64) error {
 	debits, err := s.count(ctx, `SELECT count(*) FROM entries`)
 	if err != nil {
 		return err
 	}
 	paid, err := s.count(ctx, `SELECT (sum(balance) / -0.0075)::bigint FROM accounts`)
-	if sent := s.sent.Load(); err == nil && (debits != sent || paid != sent) {
-		return fmt.Errorf("%d events were sent, but there are %d debits and the balances paid for %d", sent, debits, paid)
+	if err == nil && (debits != billable || paid != billable) {
+		return fmt.Errorf("%d billable events were sent, but there are %d debits and the balances paid for %d", billable, debits, paid)
 	}
 	return err
 }

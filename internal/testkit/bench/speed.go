@@ -24,6 +24,7 @@ const (
 	spreadWork           = "new events, 1,000 accounts"
 	ratedWork            = "new events, priced by the card"
 	mappedWork           = "new events, to a custom source"
+	mixWork              = "three Twilio statuses a message, 200 accounts"
 	stormWork            = "a storm of duplicates"
 	floodWork            = "8 good connections beside a flood"
 	alonePlainWork       = "one connection, (a)"
@@ -35,12 +36,16 @@ const (
 	expiredReservingWork = "reservations, beside 1,000,000 expired"
 )
 
+// stormedEvents is how many events the storm repeats.
+const stormedEvents = 20_000
+
 var hot = shape{accounts: 1}
 
 func measureSpeed(ctx context.Context, lab *lab, chosen options, only *regexp.Regexp) (err error) {
 	servers := map[string]*server{}
 	for name, baseline := range map[string]string{
-		"plain": plainBaseline, "one_row": insertBaseline, "hot": "", "mapped": "", "spread": "", "flooded": "", "notified": "", "reserving": "", "expired": "",
+		"plain": plainBaseline, "one_row": insertBaseline, "hot": "", "mapped": "", "stormed": "", "spread": "", "mixed": "",
+		"flooded": "", "notified": "", "reserving": "", "expired": "",
 	} {
 		if servers[name], err = lab.start(ctx, name, baseline); err != nil {
 			return err
@@ -55,6 +60,16 @@ func measureSpeed(ctx context.Context, lab *lab, chosen options, only *regexp.Re
 	subscriber, err := subscribe(ctx, lab, servers["notified"])
 	if err != nil {
 		return err
+	}
+	twilio, err := newMix(ctx, lab, servers["mixed"])
+	if err != nil {
+		return err
+	}
+	// The storm has a database of its own, so that its requests do not count among the hot account's bytes.
+	if stormed := servers["stormed"]; only.MatchString(stormWork) {
+		if _, err := stormed.drive(ctx, connections, stormed.newEvents(hot), func() bool { return stormed.sent.Load() < stormedEvents }); err != nil {
+			return err
+		}
 	}
 	campaign, err := newReserver(ctx, servers["reserving"])
 	if err != nil {
@@ -72,9 +87,10 @@ func measureSpeed(ctx context.Context, lab *lab, chosen options, only *regexp.Re
 		{name: insertWork, run: driving("one_row", connections, (*server).newEvents, hot)},
 		{name: hotWork, run: driving("hot", connections, (*server).newEvents, hot)},
 		{name: mappedWork, run: driving("mapped", connections, (*server).newEvents, shape{accounts: 1, mapped: true})},
-		{name: stormWork, run: driving("hot", connections, (*server).duplicates, hot)},
+		{name: stormWork, run: driving("stormed", connections, (*server).duplicates, hot)},
 		{name: spreadWork, run: driving("spread", connections, (*server).newEvents, shape{accounts: accounts})},
 		{name: ratedWork, run: driving("spread", connections, (*server).newEvents, shape{accounts: 1, rated: true})},
+		{name: mixWork, run: func(more func() bool) (turn, error) { return twilio.run(ctx, more) }},
 		{name: notifiedWork, run: func(more func() bool) (turn, error) { return subscriber.run(ctx, more) }},
 		{name: reservingWork, run: func(more func() bool) (turn, error) { return campaign.reserve(ctx, more) }},
 		{name: settlingWork, run: func(more func() bool) (turn, error) { return campaign.settle(ctx, more) }},
@@ -101,12 +117,12 @@ func measureSpeed(ctx context.Context, lab *lab, chosen options, only *regexp.Re
 			}
 		}
 	}
-	for _, name := range []string{"plain", "hot", "mapped", "spread", "flooded", "notified", "reserving", "expired"} {
+	for _, name := range []string{"plain", "hot", "mapped", "stormed", "spread", "flooded", "notified", "reserving", "expired"} {
 		if err := servers[name].checkBooks(ctx); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	if err := errors.Join(campaign.check(ctx), veteran.check(ctx)); err != nil {
+	if err := errors.Join(twilio.check(ctx), subscriber.check(ctx), campaign.check(ctx), veteran.check(ctx)); err != nil {
 		return err
 	}
 	printSpeeds(works)
@@ -115,7 +131,13 @@ func measureSpeed(ctx context.Context, lab *lab, chosen options, only *regexp.Re
 	}
 	subscriber.report()
 	fmt.Printf("Peak server memory: %s under new events, %s under the flood.\n", servers["hot"].peakMemory(), servers["flooded"].peakMemory())
-	return printStoredBytes(ctx, servers["spread"])
+	for _, stored := range [][2]string{{"hot", "One hot account"}, {"spread", "1,000 accounts"}, {"mixed", "Twilio's statuses"}} {
+		if loaded := servers[stored[0]]; err == nil && loaded.sent.Load() > 0 {
+			fmt.Printf("%s, %d events. ", stored[1], loaded.sent.Load())
+			err = printStoredBytes(ctx, loaded)
+		}
+	}
+	return err
 }
 
 func printSpeeds(works []*work) {
@@ -135,7 +157,7 @@ func printSpeeds(works []*work) {
 		median := medians[done.name]
 		ofPlain, ofInsert, note := ratio(median.perSecond, medians[plainWork].perSecond), ratio(median.perSecond, medians[insertWork].perSecond), ""
 		switch done.name {
-		case mappedWork, stormWork, notifiedWork, reservingWork, settlingWork, expiredHotWork:
+		case mappedWork, mixWork, stormWork, notifiedWork, reservingWork, settlingWork, expiredHotWork:
 			note = ratio(median.perSecond, medians[hotWork].perSecond) + " the hot account's speed"
 		case expiredReservingWork:
 			note = ratio(median.perSecond, medians[reservingWork].perSecond) + " the speed with none"

@@ -94,7 +94,7 @@ func announce(ctx context.Context, tx *postgres.Tx, all []News, audience Audienc
 			kind = outbox.MessageReceived
 		}
 		outbox.Add(&batch, subscribers, outbox.Notice[CustomerMessage, staffMessage]{
-			Type: kind, Event: news.Event, At: time.Now(), Customer: news.forCustomer, Staff: news.forStaff,
+			Type: kind, Event: news.Event, Customer: news.forCustomer, Staff: news.forStaff,
 			HasText: news.Message.Text != "" || len(news.Message.Attachments.V) > 0,
 		})
 	}

@@ -2,7 +2,7 @@ package outbox
 
 import (
 	"context"
-	"encoding/json"
+	"time"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -42,7 +42,7 @@ func Raise(ctx context.Context, tx *postgres.Tx, alerts ...Alert) error {
 
 // QueueTest queues a notification that tells one destination only that it can be reached.
 func QueueTest(ctx context.Context, tx *postgres.Tx, to DestinationID) (NotificationID, error) {
-	data, err := json.Marshal(Alert{Summary: "This is a test notification."})
-	test := row{ID: ident.New[NotificationID](), Destination: to, Type: Test, Data: data}
-	return test.ID, (&Batch{rows: []row{test}, err: err}).Queue(ctx, tx)
+	test := row{ID: ident.New[NotificationID](), Destination: to, Type: Test, OccurredAt: time.Now()}
+	test.Data.V = Alert{Summary: "This is a test notification."}
+	return test.ID, (&Batch{rows: []*row{&test}}).Queue(ctx, tx)
 }

@@ -5,7 +5,6 @@ package outbox
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"time"
 
@@ -82,7 +81,7 @@ const SubscribersSQL = `(
 type Notice[Customer, Staff any] struct {
 	Type  Type
 	Event ident.Event
-	// At is the time of the transaction, if it is left zero.
+	// At is the present, if it is left zero.
 	At time.Time
 	// HasText marks data with a message's text, which retention may have to erase.
 	HasText bool
@@ -92,57 +91,54 @@ type Notice[Customer, Staff any] struct {
 }
 
 // Batch collects a transaction's notifications. Its zero value is empty.
-type Batch struct {
-	rows []row
-	err  error
-}
+type Batch struct{ rows []*row }
 
 type row struct {
-	ID          NotificationID  `json:"id"`
-	Destination DestinationID   `json:"destination"`
-	Type        Type            `json:"type"`
-	Event       ident.Event     `json:"event,omitempty"`
-	OccurredAt  time.Time       `json:"occurred_at,omitzero"`
-	Data        json.RawMessage `json:"data"`
-	HasText     bool            `json:"has_text"`
+	ID          NotificationID `db:"id"`
+	Destination DestinationID  `db:"destination"`
+	Type        Type           `db:"type"`
+	Event       ident.Event    `db:"event"`
+	OccurredAt  time.Time      `db:"occurred_at"`
+	// Data is one of a Notice's forms.
+	Data    postgres.JSON[any] `db:"data"`
+	HasText bool               `db:"has_text"`
 }
 
 // Add makes a notification for each of the subscribers that asked for the notice's type.
 func Add[Customer, Staff any](batch *Batch, subscribers []Subscriber, notice Notice[Customer, Staff]) {
-	var forCustomer, forStaff json.RawMessage
+	if notice.At.IsZero() {
+		notice.At = time.Now()
+	}
 	for _, subscriber := range subscribers {
-		if batch.err != nil || !slices.Contains(subscriber.Types, notice.Type) {
+		if !slices.Contains(subscriber.Types, notice.Type) {
 			continue
 		}
-		var data json.RawMessage
-		if subscriber.Staff {
-			data, batch.err = encodeOnce(&forStaff, notice.Staff)
-		} else {
-			data, batch.err = encodeOnce(&forCustomer, notice.Customer)
-		}
-		batch.rows = append(batch.rows, row{
+		queued := &row{
 			ID: ident.New[NotificationID](), Destination: subscriber.ID, Type: notice.Type,
-			Event: notice.Event, OccurredAt: notice.At, Data: data, HasText: notice.HasText,
-		})
+			Event: notice.Event, OccurredAt: notice.At, HasText: notice.HasText,
+		}
+		if subscriber.Staff {
+			queued.Data.V = notice.Staff()
+		} else {
+			queued.Data.V = notice.Customer()
+		}
+		batch.rows = append(batch.rows, queued)
 	}
 }
 
-func encodeOnce[Form any](kept *json.RawMessage, build func() Form) (data json.RawMessage, err error) {
-	if *kept == nil {
-		*kept, err = json.Marshal(build())
-	}
-	return *kept, err
-}
+var (
+	insertRows = postgres.NewInsert[row]("notifications")
+	queueRows  = insertRows.SQL(0)
+)
 
 // Queue writes the batch in one statement, or in none if it is empty.
 func (b *Batch) Queue(ctx context.Context, tx *postgres.Tx) error {
-	if b.err != nil || len(b.rows) == 0 {
-		return b.err
+	if len(b.rows) == 0 {
+		return nil
 	}
-	_, err := tx.ExecContext(ctx, `
-		INSERT INTO notifications (id, destination, type, event, occurred_at, data, has_text)
-		SELECT id, destination, type, event, coalesce(occurred_at, now()), data, has_text FROM json_to_recordset($1)
-			AS queued (id text, destination text, type text, event text, occurred_at timestamptz, data json, has_text boolean)`,
-		postgres.Rows(b.rows))
+	args, err := insertRows.Args(nil, b.rows)
+	if err == nil {
+		_, err = tx.ExecContext(ctx, queueRows, args...)
+	}
 	return err
 }

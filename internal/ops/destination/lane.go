@@ -147,15 +147,21 @@ func (l *lane) launchNextUp(ctx context.Context, to target) error {
 
 // start sends the due notifications that come first by pick, which ends a query and may take one more parameter.
 func (l *lane) start(ctx context.Context, to target, pick string, most int, more ...any) error {
-	due, err := postgres.Select[Notification](ctx, l.db, selectNotifications+`WHERE n.id = ANY (ARRAY(
-		SELECT id FROM (
-			SELECT id, sum(size) OVER (ROWS UNBOUNDED PRECEDING) - size AS bytes_before FROM (
-				SELECT id, octet_length(data::text) AS size FROM notifications
+	due, err := postgres.Select[Notification](ctx, l.db, `
+		SELECT id, type, event, occurred_at, tries, data FROM (
+			SELECT id, type, event, occurred_at, tries, data, sum(size) OVER (ROWS UNBOUNDED PRECEDING) - size AS bytes_before FROM (
+				SELECT id, type, event, occurred_at, tries, data, octet_length(data::text) AS size FROM notifications
 				WHERE destination = $1 AND state = 'waiting' AND due_at <= now() AND id <> ALL ($2) `+pick+` LIMIT $3
 			) picked
-		) sized WHERE bytes_before < $4)) ORDER BY n.id`,
+		) sized WHERE bytes_before < $4 ORDER BY id`,
 		append([]any{l.Destination, postgres.Array(slices.Collect(maps.Keys(l.inFlight))), most, l.roomInBytes()}, more...)...)
 	if err != nil {
+		return err
+	}
+	for i := range due {
+		due[i].ForStaff = to.Account == ""
+	}
+	if err := addProviderIDs(ctx, l.db, due); err != nil {
 		return err
 	}
 	for _, n := range due {

@@ -32,6 +32,7 @@ type Notification struct {
 	DestinationName     string                `db:"destination_name" json:"-"`
 	DestinationDisabled bool                  `db:"destination_disabled" json:"-"`
 	DestinationPaused   bool                  `db:"destination_paused" json:"-"`
+	ForStaff            bool                  `db:"for_staff" json:"-"`
 	Type                outbox.Type           `db:"type" json:"type"`
 	Event               ident.Event           `db:"event" json:"event"`
 	OccurredAt          time.Time             `db:"occurred_at" json:"occurred_at"`
@@ -60,28 +61,33 @@ type Attempt struct {
 	Reply string `json:"reply,omitempty"`
 }
 
-// The provider's IDs never change, so staff's data gets them here and intake is spared the work.
 const selectNotifications = `
 	SELECT n.id, n.destination, d.name AS destination_name, d.disabled AS destination_disabled,
 		n.type, n.event, n.occurred_at, n.state, n.tries, n.attempts,
 		CASE WHEN n.state = 'waiting' THEN greatest(n.due_at, CASE WHEN n.id IS DISTINCT FROM d.next_up THEN d.paused_until END) END AS due_at,
 		n.state = 'waiting' AND NOT d.disabled AND n.due_at < now() + interval '30 seconds' AS imminent,
 		coalesce(d.paused_until > now(), false) AS destination_paused,
-		coalesce((
-			SELECT (n.data::jsonb || jsonb_build_object('source', e.source, 'provider_event_id', e.provider_event_id,
-				CASE WHEN e.payment IS NULL THEN 'message_id' ELSE 'payment_id' END, e.subject_id))::json
-			FROM events e WHERE e.id = n.event AND d.account IS NULL
-		), n.data) AS data
+		d.account IS NULL AS for_staff, n.data
 	FROM notifications n JOIN destinations d ON d.id = n.destination `
 
 // GetNotification returns one notification.
 func GetNotification(ctx context.Context, q postgres.Querier, id outbox.NotificationID) (Notification, error) {
-	return postgres.Find[Notification](ctx, q, "notification", selectNotifications+`WHERE n.id = $1`, id)
+	found, err := postgres.Find[Notification](ctx, q, "notification", selectNotifications+`WHERE n.id = $1`, id)
+	if err != nil {
+		return Notification{}, err
+	}
+	one := []Notification{found}
+	err = addProviderIDs(ctx, q, one)
+	return one[0], err
 }
 
 // OfEvent returns the notifications that an event caused, oldest first.
 func OfEvent(ctx context.Context, q postgres.Querier, id ident.Event) ([]Notification, error) {
-	return postgres.Select[Notification](ctx, q, selectNotifications+`WHERE n.event = $1 ORDER BY n.id LIMIT $2`, id, query.MaxLimit)
+	all, err := postgres.Select[Notification](ctx, q, selectNotifications+`WHERE n.event = $1 ORDER BY n.id LIMIT $2`, id, query.MaxLimit)
+	if err != nil {
+		return nil, err
+	}
+	return all, addProviderIDs(ctx, q, all)
 }
 
 // Filter picks among one destination's notifications.
@@ -98,5 +104,9 @@ func ListNotifications(ctx context.Context, q postgres.Querier, filter Filter, p
 	var where postgres.Where
 	where.And("n.destination = ?", filter.Destination)
 	where.AndIf(filter.State != "", "n.state = ?", filter.State)
-	return query.Newest(ctx, q, selectNotifications, &where, "n.id", page, func(row Notification) outbox.NotificationID { return row.ID })
+	list, err := query.Newest(ctx, q, selectNotifications, &where, "n.id", page, func(row Notification) outbox.NotificationID { return row.ID })
+	if err != nil {
+		return list, err
+	}
+	return list, addProviderIDs(ctx, q, list.Rows)
 }

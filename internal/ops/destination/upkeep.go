@@ -9,7 +9,6 @@ import (
 
 	"github.com/hookledger/hookledger/internal/books/outbox"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
-	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
@@ -50,29 +49,6 @@ func EraseText(ctx context.Context, db *sqlx.DB, before time.Time) (int, error) 
 			data = `+withoutText+`::json, attempts = `+withoutReplies+`
 		WHERE id = ANY (ARRAY(SELECT id FROM notifications WHERE id > $1 AND id < $2 AND has_text ORDER BY id LIMIT $3))
 		RETURNING id`)
-}
-
-// A receiver's reply may quote what it was sent.
-const (
-	withoutText    = `(data::jsonb || '{"text": "", "text_erased": true, "attachments": []}')`
-	withoutReplies = `(SELECT coalesce(jsonb_agg(attempt - 'reply'), '[]') FROM jsonb_array_elements(attempts) attempt)`
-)
-
-// Erased is an event whose outside person has been erased.
-type Erased struct {
-	Event   ident.Event     `json:"event"`
-	StandIn address.Address `json:"stand_in"`
-}
-
-// Erase takes the person and the text out of the events' notifications. Call it once their messages are in their new threads.
-func Erase(ctx context.Context, q postgres.Querier, events []Erased) error {
-	_, err := q.ExecContext(ctx, `
-		UPDATE notifications SET has_text = false, attempts = `+withoutReplies+`, data = (`+withoutText+` || jsonb_build_object(
-			CASE data ->> 'direction' WHEN 'inbound' THEN 'from' ELSE 'to' END, stand_in,
-			'reference', (SELECT reference FROM reservations WHERE id = data ->> 'reservation' COLLATE "C"),
-			'thread', (SELECT thread FROM messages WHERE id = data ->> 'id' COLLATE "C")))::json
-		FROM json_to_recordset($1) erased (event id, stand_in text) WHERE notifications.event = erased.event AND starts_with(type, 'message.')`, postgres.Rows(events))
-	return err
 }
 
 // GiveUpOverdue fails the notifications that have been due for a week without a try. Call it each hour.

@@ -6,15 +6,16 @@ PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 FUZZTIME ?= 10s
+PACKAGES ?= ./api/... ./internal/intake/... ./internal/assure/...
 
 BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-X github.com/hookledger/hookledger/internal/cli.version=$(VERSION)'
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 AXE_CORE := bin/axe-core/axe.min.js
 
-.PHONY: help run build test generate lint bench chaos fuzz dist image axe-core
+.PHONY: help run build test test-citus generate lint bench chaos fuzz dist image axe-core
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 run: build ## Serve with demo traffic, on the embedded database unless DATABASE_URL is set
 	@exec bin/hookledger serve --demo $(ARGS)
@@ -24,6 +25,9 @@ build: ## Build bin/hookledger
 
 test: axe-core ## Run every test with the race detector; they start their own PostgreSQL
 	go test -race -timeout 30m $(ARGS) ./...
+
+test-citus: axe-core ## Run the tests of PACKAGES on a coordinator and two workers; needs Citus
+	HOOKLEDGER_TEST_CITUS=true go test -timeout 60m $(ARGS) $(PACKAGES)
 
 generate: ## Turn the templ files into Go
 	go tool templ generate

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/jmoiron/sqlx"
 
@@ -94,11 +95,16 @@ func claimKey(ctx context.Context, database Database) error {
 	return err
 }
 
-type migrateCommand struct{}
+type migrateCommand struct {
+	Distribute bool `help:"Then move the large tables to the workers of a Citus cluster."`
+}
 
-func (migrateCommand) Run(ctx context.Context, settings Settings) error {
+func (c migrateCommand) Run(ctx context.Context, settings Settings) error {
 	return settings.withURL(ctx, func(url string, _ secret.Text) error {
 		return onSchema(ctx, url, func(ctx context.Context, db *sqlx.DB) error {
+			if c.Distribute {
+				return migrations.Distribute(ctx, db, os.Stdout)
+			}
 			if err := migrations.Apply(ctx, db); err != nil {
 				return err
 			}

@@ -28,21 +28,22 @@ type conn struct {
 	settings settings
 	// pooled means that each transaction may run in another session of the server's, so nothing is kept in one.
 	pooled        bool
+	citus         citusState
 	inTransaction bool
+	// mayWrite is of the open transaction.
+	mayWrite bool
 	// A session stays read-only after its database is made writable again, or another server takes over.
 	readOnly bool
 }
 
-func newConn(ctx context.Context, opened driver.Conn, settings settings) (*conn, error) {
-	c := &conn{driverConn: opened.(driverConn), settings: settings} //nolint:forcetypeassert // There is one driver, and every test passes here.
-	rows, err := c.driverConn.QueryContext(ctx, `SELECT pg_backend_pid()`, nil)
+func newConn(ctx context.Context, opened driver.Conn, pool Pool) (*conn, error) {
+	c := &conn{driverConn: opened.(driverConn)} //nolint:forcetypeassert // There is one driver, and every test passes here.
+	actual, err := c.readRow(ctx, `SELECT pg_backend_pid(), `+citusStateSQL)
 	if err != nil {
 		return nil, err
 	}
-	actual := make([]driver.Value, 1)
-	if err := errors.Join(rows.Next(actual), rows.Close()); err != nil {
-		return nil, err
-	}
+	c.citus = citusStateOf(actual[1])
+	c.settings = pool.settings(c.citus == distributed)
 	// A pooler makes up the process ID that it gives at sign-in. lib/pq has no getter for it.
 	given := reflect.ValueOf(opened).Elem().FieldByName("pid").Int()
 	if c.pooled = actual[0] != given; c.pooled {
@@ -52,21 +53,37 @@ func newConn(ctx context.Context, opened driver.Conn, settings settings) (*conn,
 	}
 	// The session keeps them, so no transaction need repeat them.
 	c.settings.transaction = ""
-	_, err = c.driverConn.ExecContext(ctx, settings.session, nil)
+	_, err = c.driverConn.ExecContext(ctx, c.settings.session, nil)
 	return c, err
 }
 
-// BeginTx sends any settings with the BEGIN, so they cost no round trip.
-func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
-	if _, err := c.driverConn.ExecContext(ctx, c.settings.begin(options), nil); err != nil {
-		_ = c.Rollback() // The first error matters, and this one only retires the connection.
+func (c *conn) readRow(ctx context.Context, query string) ([]driver.Value, error) {
+	rows, err := c.driverConn.QueryContext(ctx, query, nil)
+	if err != nil {
 		return nil, err
 	}
-	c.inTransaction = true
+	row := make([]driver.Value, len(rows.Columns()))
+	return row, errors.Join(rows.Next(row), rows.Close())
+}
+
+// BeginTx sends any settings with the BEGIN, so they cost no round trip. Those for Citus's workers cost one.
+func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
+	for _, message := range c.settings.begin(options) {
+		if _, err := c.driverConn.ExecContext(ctx, message, nil); err != nil {
+			_ = c.Rollback() // The first error matters, and this one only retires the connection.
+			return nil, err
+		}
+	}
+	c.inTransaction, c.mayWrite = true, !options.ReadOnly
 	return c, nil
 }
 
 func (c *conn) Commit() error {
+	if c.citus == distributed && c.mayWrite {
+		if _, err := c.driverConn.ExecContext(context.Background(), commitInTwoPhases, nil); err != nil {
+			return c.end(err)
+		}
+	}
 	c.inTransaction = false
 	return c.driverConn.Commit()
 }
@@ -87,8 +104,12 @@ func (c *conn) noting(ctx context.Context, err error) error {
 	return err
 }
 
+func (c *conn) needsTransaction() bool {
+	return !c.inTransaction && (c.pooled || c.citus == distributed)
+}
+
 func (c *conn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
-	if c.pooled && !c.inTransaction {
+	if c.needsTransaction() {
 		return c.execInTransaction(ctx, query, args)
 	}
 	result, err := c.driverConn.ExecContext(ctx, query, args)
@@ -96,7 +117,7 @@ func (c *conn) ExecContext(ctx context.Context, query string, args []driver.Name
 }
 
 func (c *conn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
-	if c.pooled && !c.inTransaction {
+	if c.needsTransaction() {
 		return c.queryInTransaction(ctx, query, args)
 	}
 	rows, err := c.driverConn.QueryContext(ctx, query, args)

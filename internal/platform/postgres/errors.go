@@ -16,7 +16,7 @@ import (
 func hasCode(err error, prefixes ...string) bool {
 	serverError, ok := errors.AsType[*pq.Error](err)
 	return ok && slices.ContainsFunc(prefixes, func(prefix string) bool {
-		return strings.HasPrefix(string(serverError.Code), prefix)
+		return strings.HasPrefix(codeOf(serverError), prefix)
 	})
 }
 

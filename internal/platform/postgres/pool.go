@@ -36,7 +36,7 @@ func (p Pool) Open(url string) (*sqlx.DB, error) {
 		return nil, err
 	}
 	target.ApplicationName = "hookledger " + p.Name
-	dialing := &connector{target: target, patience: p.Patience, settings: p.settings()}
+	dialing := &connector{target: target, pool: p}
 	db := sqlx.NewDb(sql.OpenDB(dialing), "postgres")
 	db.SetMaxOpenConns(p.Connections)
 	db.SetMaxIdleConns(p.Connections)
@@ -60,22 +60,21 @@ func DropIdle(db *sqlx.DB) {
 
 type connector struct {
 	target    target
-	patience  time.Duration
-	settings  settings
+	pool      Pool
 	metPooler func()
 }
 
 func (*connector) Driver() driver.Driver { return &pq.Driver{} }
 
 func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
-	dialer := &patientDialer{patience: c.patience}
+	dialer := &patientDialer{patience: c.pool.Patience}
 	opened, err := c.target.connect(ctx, dialer)
 	if err != nil {
 		return nil, notConnectedError{err}
 	}
 	dialer.connected = true
 	// Nothing may be cancelled until it is known how.
-	conn, err := newConn(context.WithoutCancel(ctx), opened, c.settings)
+	conn, err := newConn(context.WithoutCancel(ctx), opened, c.pool)
 	if err != nil {
 		return nil, notConnectedError{errors.Join(err, opened.Close())}
 	}

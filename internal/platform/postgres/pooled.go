@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// Behind a pooler, a lone statement gets a transaction to carry its settings, and no statement is given a name.
+// Behind a pooler and on Citus, a lone statement gets a transaction to carry its settings. Behind a pooler no statement is given a name.
 
 func (c *conn) execInTransaction(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
 	if _, err := c.BeginTx(ctx, driver.TxOptions{}); err != nil {

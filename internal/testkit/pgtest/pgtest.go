@@ -1,5 +1,6 @@
 // Package pgtest gives tests real PostgreSQL databases. Each test binary starts
 // one server when it first needs it, and that server ends with the binary.
+// With HOOKLEDGER_TEST_CITUS=true it is a Citus cluster, and migrated databases are distributed.
 package pgtest
 
 import (
@@ -7,56 +8,17 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/jmoiron/sqlx"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookledger/hookledger/internal/platform/embedded/cluster"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/migrations"
 )
 
-// sharedServer holds a migrated template and one clone of it for each test.
-type sharedServer struct {
-	socket    *cluster.Socket
-	admin     *sqlx.DB
-	databases atomic.Int64
-}
-
-var (
-	shared        = sync.OnceValues(startShared)
-	sharedSandbox atomic.Pointer[sandbox]
-)
-
-func startShared() (*sharedServer, error) {
-	ctx := context.Background()
-	box, err := newSandbox()
-	if err != nil {
-		return nil, err
-	}
-	sharedSandbox.Store(box)
-	box.Settings = []string{
-		"fsync=off", "full_page_writes=off", "wal_level=minimal", "max_wal_senders=0",
-		"max_connections=500", "shared_buffers=64MB",
-	}
-	if err := box.Start(ctx); err != nil {
-		return nil, err
-	}
-	server := &sharedServer{}
-	if server.socket, err = box.Socket(); err != nil {
-		return nil, err
-	}
-	if server.admin, err = postgres.General.Open(server.socket.URL("postgres")); err != nil {
-		return nil, err
-	}
-	if _, err := server.admin.ExecContext(ctx, "CREATE DATABASE migrated STRATEGY file_copy"); err != nil {
-		return nil, err
-	}
-	return server, migrate(ctx, server.socket.URL("migrated"))
-}
+var databases atomic.Int64
 
 func migrate(ctx context.Context, url string) error {
 	db, err := postgres.General.Open(url)
@@ -70,11 +32,9 @@ func migrate(ctx context.Context, url string) error {
 // the server goes a moment after the test binary.
 func Main(m *testing.M) {
 	code := m.Run()
-	if box := sharedSandbox.Load(); box != nil {
-		if err := box.remove(); err != nil {
-			fmt.Fprintln(os.Stderr, "pgtest:", err)
-			code = 1
-		}
+	if err := removeShared(); err != nil {
+		fmt.Fprintln(os.Stderr, "pgtest:", err)
+		code = 1
 	}
 	os.Exit(code)
 }
@@ -122,15 +82,27 @@ func SetDefaults(t testing.TB, url string, settings ...string) {
 
 func createDatabase(t testing.TB, options string) string {
 	t.Helper()
-	server, err := shared()
+	nodes, err := shared()
 	require.NoError(t, err, "starting PostgreSQL")
-	name := fmt.Sprintf("test_%d", server.databases.Add(1))
-	_, err = server.admin.Exec("CREATE DATABASE " + name + " STRATEGY file_copy " + options)
-	require.NoError(t, err)
+	name := fmt.Sprintf("test_%d", databases.Add(1))
+	require.NoError(t, atOnce(len(nodes), func(i int) error {
+		_, err := nodes[i].admin.Exec("CREATE DATABASE " + name + " STRATEGY file_copy " + options)
+		return err
+	}))
 	t.Cleanup(func() {
-		if _, err := server.admin.Exec("DROP DATABASE " + name + " WITH (FORCE)"); err != nil {
+		drop := "DROP DATABASE " + name + " WITH (FORCE)"
+		if len(nodes) > 1 {
+			go dropFromCluster(nodes, drop)
+		} else if _, err := nodes[0].admin.Exec(drop); err != nil {
 			t.Errorf("dropping the test's database: %v", err)
 		}
 	})
-	return server.socket.URL(name)
+	return nodes[0].socket.URL(name)
+}
+
+// dropFromCluster can take seconds, so no test waits for it. A commit that it cuts short keeps a worker's database until the server goes.
+func dropFromCluster(nodes []sharedNode, drop string) {
+	for _, node := range nodes {
+		_, _ = node.admin.Exec(drop)
+	}
 }

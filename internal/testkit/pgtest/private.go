@@ -7,6 +7,7 @@ import (
 	"fmt"
 	mathrand "math/rand/v2"
 	"net"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -23,14 +24,20 @@ type Server struct {
 	fragile  bool
 }
 
+var privateSettings = []string{"listen_addresses=127.0.0.1", "max_connections=200"}
+
 // StartServer is Private for programs. Settings are PostgreSQL's, as name=value.
 func StartServer(ctx context.Context, settings ...string) (*Server, error) {
 	return startServer(ctx, false, settings)
 }
 
 func startServer(ctx context.Context, fragile bool, settings []string) (*Server, error) {
-	settings = append([]string{"listen_addresses=127.0.0.1", "max_connections=200"}, settings...)
-	return newServer(ctx, Server{password: rand.Text(), fragile: fragile}, settings, func(server *Server) error { return server.create(ctx) })
+	return newServer(ctx, Server{password: rand.Text(), fragile: fragile}, slices.Concat(privateSettings, settings), func(server *Server) error {
+		if err := server.create(ctx); err != nil {
+			return err
+		}
+		return migrate(ctx, server.URL())
+	})
 }
 
 // newServer gives a server its folder and port, and removes it again if setUp fails.
@@ -66,10 +73,7 @@ func (s *Server) create(ctx context.Context) error {
 		return err
 	}
 	defer socket.Close()
-	if err := execute(ctx, socket.URL("postgres"), "ALTER ROLE CURRENT_USER PASSWORD '"+s.password+"'"); err != nil {
-		return err
-	}
-	return migrate(ctx, s.URL())
+	return execute(ctx, socket.URL("postgres"), "ALTER ROLE CURRENT_USER PASSWORD '"+s.password+"'")
 }
 
 // freePort looks below the range that the system hands out by itself, so that

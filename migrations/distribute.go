@@ -1,0 +1,149 @@
+package migrations
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/pressly/goose/v3/lock"
+
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+)
+
+// spreadTable is a table that lives on the workers. All of its unique keys hold its column, so each shard can enforce them alone.
+type spreadTable struct {
+	name, column string
+	// beside is the table whose shards it shares, or "none".
+	beside string
+}
+
+var spreadTables = []spreadTable{
+	{"requests", "id", "none"},
+	{"threads", "id", "none"},
+	{"messages", "message_id", "none"},
+	{"events", "provider_event_id", "none"},
+	// So that each worker can answer for the view of deliveries by itself.
+	{"deliveries", "provider_event_id", "events"},
+}
+
+// Distribute migrates a database, and moves its large tables to the workers of its Citus cluster. Each table moves in one
+// transaction, so a run that was cut short goes on from that table. It says what it does, a line at a time.
+func Distribute(ctx context.Context, db *sqlx.DB, progress io.Writer) error {
+	found, err := inspectCluster(ctx, db)
+	if err != nil {
+		return err
+	}
+	if err := Apply(ctx, db); err != nil {
+		return err
+	}
+	if err := found.checkOwner(ctx, db); err != nil {
+		return err
+	}
+	if err := found.hastenRecovery(ctx, db, progress); err != nil {
+		return err
+	}
+	if err := inTurn(ctx, db, "preparing the cluster", guardCommits); err != nil {
+		return err
+	}
+	for i, table := range spreadTables {
+		say := func(what string) { fmt.Fprintf(progress, "%d/%d %s: %s\n", i+1, len(spreadTables), table.name, what) }
+		if err := table.spread(ctx, db, found.shards(), say); err != nil {
+			return err
+		}
+	}
+	return reportShare(ctx, db, progress)
+}
+
+// inTurn runs a step while no other process migrates or distributes.
+func inTurn(ctx context.Context, db *sqlx.DB, doing string, step func(context.Context, *postgres.Tx) error) error {
+	return postgres.InTx(ctx, db, doing, func(tx *postgres.Tx) error {
+		if err := execAll(ctx, tx,
+			// If this process is killed, the server stops copying and lets go of the table.
+			`SELECT set_config('client_connection_check_interval', '1s', true), set_config('citus.shard_replication_factor', '1', true)`,
+			fmt.Sprintf(`SELECT pg_advisory_xact_lock(%d)`, lock.DefaultLockID),
+		); err != nil {
+			return err
+		}
+		return step(ctx, tx)
+	})
+}
+
+func execAll(ctx context.Context, tx *postgres.Tx, statements ...string) error {
+	for _, statement := range statements {
+		if _, err := tx.ExecContext(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isSpread(ctx context.Context, tx *postgres.Tx, table string) (bool, error) {
+	return postgres.Get[bool](ctx, tx, `
+		SELECT EXISTS (SELECT FROM pg_dist_partition JOIN pg_class ON oid = logicalrelid WHERE relname = $1 AND pg_table_is_visible(oid))`, table)
+}
+
+func guardCommits(ctx context.Context, tx *postgres.Tx) error {
+	if done, err := isSpread(ctx, tx, "two_phases"); err != nil || done {
+		return err
+	}
+	return execAll(ctx, tx, commitGuards...)
+}
+
+func (t spreadTable) spread(ctx context.Context, db *sqlx.DB, shards int, say func(string)) error {
+	began, outcome := time.Now(), "already on the workers"
+	err := inTurn(ctx, db, "moving "+t.name+" to the workers", func(ctx context.Context, tx *postgres.Tx) error {
+		if done, err := isSpread(ctx, tx, t.name); err != nil || done {
+			return err
+		}
+		size, err := postgres.Get[string](ctx, tx, `SELECT pg_size_pretty(pg_total_relation_size($1::regclass))`, t.name)
+		if err != nil {
+			return err
+		}
+		say("moving " + size)
+		statements, err := t.statements(ctx, tx, shards)
+		if err == nil {
+			err = execAll(ctx, tx, statements...)
+		}
+		outcome = fmt.Sprintf("moved in %s", time.Since(began).Round(100*time.Millisecond))
+		return err
+	})
+	if err == nil {
+		say(outcome)
+	}
+	return err
+}
+
+func (t spreadTable) statements(ctx context.Context, tx *postgres.Tx, shards int) ([]string, error) {
+	statements := []string{
+		// At once, as a lock that grew stronger on the way could deadlock with a running server.
+		`LOCK TABLE ` + t.name,
+		fmt.Sprintf(`SELECT set_config('citus.shard_count', '%d', true)`, shards),
+	}
+	move := []string{
+		fmt.Sprintf(`SELECT create_distributed_table('%s', '%s', colocate_with => '%s')`, t.name, t.column, t.beside),
+		fmt.Sprintf(`SELECT truncate_local_data_after_distributing_table('%s')`, t.name),
+	}
+	if t.column == "id" {
+		return append(append(statements, move...), `ANALYZE `+t.name), nil
+	}
+	key, err := postgres.Get[string](ctx, tx, `SELECT quote_ident(conname) FROM pg_constraint WHERE conrelid = $1::regclass AND contype = 'p'`, t.name)
+	statements = append(statements, fmt.Sprintf(`ALTER TABLE %s DROP CONSTRAINT %s`, t.name, key))
+	return append(append(statements, move...),
+		fmt.Sprintf(`ALTER TABLE %s ADD CONSTRAINT %s PRIMARY KEY (id, %s)`, t.name, key, t.column), `ANALYZE `+t.name), err
+}
+
+func reportShare(ctx context.Context, db *sqlx.DB, progress io.Writer) error {
+	share, err := postgres.Get[struct {
+		Percent     int
+		Spread, All string
+	}](ctx, db, `
+		SELECT floor(100 * spread / (spread + kept)) AS percent, pg_size_pretty(spread) AS spread, pg_size_pretty(spread + kept) AS "all"
+		FROM (SELECT sum(citus_total_relation_size(logicalrelid)) FROM pg_dist_partition WHERE pg_table_is_visible(logicalrelid)) workers (spread),
+			(SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE relkind = 'r' AND relnamespace = to_regnamespace(quote_ident(current_schema()))) coordinator (kept)`)
+	if err == nil {
+		fmt.Fprintf(progress, "The workers hold %d%% of the data: %s of %s.\n", share.Percent, share.Spread, share.All)
+	}
+	return err
+}

@@ -64,7 +64,8 @@ func twoCustomers(admin client) (forbidden []string) {
 	admin.post("/ledger/"+admin.get("/ledger?account=acme&kind=debit").text("data.0.id")+"/refund", `{"reason": "hidden"}`, key, "a").is(201)
 	stored, err := postgres.Select[string](t.Context(), app.DB, `
 		SELECT unnest(ARRAY[provider_event_id, subject_id]) FROM events
-		UNION SELECT unnest(ARRAY[id, thread, event, coalesce(entry, id)]) FROM messages WHERE account <> 'acme' UNION SELECT id FROM entries WHERE account <> 'acme'
+		UNION SELECT unnest(ARRAY[shown_id('msg', id), shown_id('thr', thread), shown_id('evt', event)]) FROM messages WHERE account <> 'acme'
+		UNION SELECT shown_id('ent', id) FROM entries WHERE account <> 'acme'
 		UNION SELECT id FROM reservations WHERE account <> 'acme'`)
 	require.NoError(t, err)
 	return append(forbidden, stored...)

@@ -25,7 +25,7 @@ var spreadTables = []spreadTable{
 	{"messages", "message_id", "none"},
 	{"events", "provider_event_id", "none"},
 	// So that each worker can answer for the view of deliveries by itself.
-	{"deliveries", "provider_event_id", "events"},
+	{"delivery_rows", "provider_event_id", "events"},
 }
 
 // Distribute migrates a database, and moves its large tables to the workers of its Citus cluster. Each table moves in one

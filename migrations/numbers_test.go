@@ -51,7 +51,7 @@ func openRelease(t *testing.T) released {
 
 func (r released) file(name, source, key string, own, outside address.Address, status event.Status) {
 	r.MustExec(`SELECT pg_temp.file($1, $2, $3, $4, $5, $6, $7, $8)`,
-		name, inbox.ThreadOf("demo-bakery", own, outside), source, key, own, outside, status, status == event.Delivered)
+		name, inbox.ThreadOf("demo-bakery", own, outside).String(), source, key, own, outside, status, status == event.Delivered)
 }
 
 // upgrade also checks that no money moved and that the books are whole.
@@ -145,12 +145,12 @@ func TestOnePersonsThreadsAreMerged(t *testing.T) {
 
 	merged, err := inbox.GetThread(t.Context(), app.DB, inbox.ThreadOf("demo-bakery", bakery, "+5491123456789"))
 	require.NoError(t, err)
-	require.EqualValues(t, "msg_c", merged.LastID)
+	require.Equal(t, 1, app.Count(`messages WHERE id = $1 AND message_id = 'm3'`, merged.LastID))
 	require.Equal(t, 3, app.Count(`messages WHERE thread = $1 AND outside_address = $2`, merged.ID, merged.Outside))
 	require.Equal(t, 1, app.Count(`threads WHERE outside_address LIKE '+54%'`))
 	require.Equal(t, 1, app.Count(`messages WHERE message_id = 'm2:+541123456789'`), "only a group's key is ours to respell")
 	require.Equal(t, 2, app.Count(`messages WHERE thread = $1`, inbox.ThreadOf("demo-bakery", bakery, "+2250707345678")))
-	require.Equal(t, 1, app.Count(`threads WHERE outside_address = '+22507345678' AND last_message = 'msg_e'`), "a thread cannot hold a message twice")
+	require.Equal(t, 1, app.Count(`threads WHERE outside_address = '+22507345678' AND last_message = stored_id('msg_e')`), "a thread cannot hold a message twice")
 }
 
 // groupReporter posts a signed status of a group's message for one of its recipients.

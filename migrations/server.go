@@ -67,7 +67,7 @@ func (s server) cannotMigrate() error {
 	return fmt.Errorf("the role %s may not change the schema from version %d to %d; run hookledger migrate as the role that owns the tables", s.Role, s.current, s.latest)
 }
 
-var createsRelation = regexp.MustCompile(`(?m)^CREATE (?:OR REPLACE )?(?:TABLE|VIEW) (\w+)`)
+var createsRelation = regexp.MustCompile(`(?m)(?:^CREATE (?:OR REPLACE )?(?:TABLE|VIEW)|RENAME TO) (\w+)`)
 
 // relationNames tells our tables from those of another program in the same schema.
 func relationNames() (names []string, err error) {

@@ -31,14 +31,14 @@ func TestBrowserFinanceClosesAMonthThatAddsUpToTheLedger(t *testing.T) {
 	// Posting times come from the database's clock, so a past month's entries are written directly.
 	app.Exec(`
 		INSERT INTO entries (id, account, kind, purpose, amount, currency, balance_after, posted_at, message, linked, reference, reason, actor, segments, segments_assumed, rate_prefix)
-		SELECT 'ent_' || n, account, kind, purpose, amount, 'USD', sum(amount) OVER (PARTITION BY account ORDER BY n), at::timestamptz,
-			CASE WHEN kind IN ('debit', 'refund') THEN 'msg_' || n END, CASE kind WHEN 'refund' THEN 'ent_4' END, '', '', 'test', 0, false, ''
+		SELECT stored_id('ent_' || n), account, kind, purpose, amount, 'USD', sum(amount) OVER (PARTITION BY account ORDER BY n), at::timestamptz,
+			CASE WHEN kind IN ('debit', 'refund') THEN stored_id('msg_' || n) END, CASE kind WHEN 'refund' THEN stored_id('ent_4') END, '', '', 'test', 0, false, ''
 		FROM (VALUES (1, 'acme', 'opening', '', 100, '2024-12-31 23:59:59.999999Z'), (2, 'acme', 'topup', 'payment', 50, '2025-01-01Z'),
 			(3, 'acme', 'debit', '', -0.0075, '2025-01-05Z'), (4, 'acme', 'debit', '', -2.5, '2025-01-06Z'), (5, 'acme', 'refund', '', 2.5, '2025-01-07Z'),
 			(6, 'acme', 'reversal', 'payment', -20, '2025-01-08Z'), (7, 'acme', 'adjustment', 'fee', -1.15, '2025-01-31 23:59:59.999999Z'),
 			(8, 'acme', 'debit', '', -9, '2025-02-01Z'), (9, 'globex', 'opening', '', 1, '2025-01-10Z'), (10, 'globex', 'debit', '', -7.25, '2025-01-11Z'),
 			(11, 'globex', 'topup', 'promotion', 3, '2025-01-12Z')) posted (n, account, kind, purpose, amount, at)`)
-	app.Exec(`INSERT INTO payment_entries VALUES ('ent_2', 'pay_1', 10, 0), ('ent_6', 'pay_1', -4, 0)`)
+	app.Exec(`INSERT INTO payment_entries VALUES (stored_id('ent_2'), 'pay_1', 10, 0), (stored_id('ent_6'), 'pay_1', -4, 0)`)
 	held := apptest.Message("e1", "m1", event.Sent)
 	held.Account, held.OccurredAt = "nobody", held.OccurredAt.AddDate(-5, 0, 0)
 	app.Source("carrier", "standard").Deliver(held)

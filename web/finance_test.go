@@ -76,7 +76,7 @@ func TestADownloadBreaksWhenTheDatabaseIsCut(t *testing.T) {
 	// 60 MB, far more than the sockets on the way can hold.
 	_, err := s.DB.ExecContext(t.Context(), `
 		INSERT INTO entries (id, account, kind, amount, currency, balance_after, posted_at, reference, reason, actor, segments, segments_assumed, rate_prefix)
-		SELECT 'ent_' || n, 'acme', 'topup', 1, 'USD', n, now() + n * interval '1 ms', '', repeat('x', 30000), '', 0, false, ''
+		SELECT gen_random_uuid(), 'acme', 'topup', 1, 'USD', n, now() + n * interval '1 ms', '', repeat('x', 30000), '', 0, false, ''
 		FROM generate_series(1, 2000) n`)
 	require.NoError(t, err)
 

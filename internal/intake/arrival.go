@@ -40,7 +40,7 @@ func (a *arrival) states(providerEventID string, facts *event.Facts) *arrival {
 	at := a.Delivery.ReceivedAt
 	facts.FitStorage()
 	a.Facts, a.Delivery.ProviderEventID, a.Delivery.SubjectID = facts, providerEventID, facts.SubjectID()
-	a.NewEvent, a.NewEntry = ident.At[ident.Event](at), ident.At[ident.Entry](at)
+	a.NewEvent, a.NewEntry = journal.EventOf(a.Delivery.ID), ident.At[ident.Entry](at)
 	if facts.Payment != nil {
 		a.NewPayment, a.NewPart = ident.At[ident.Payment](at), ident.At[ident.Payment](at)
 	} else {

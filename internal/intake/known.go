@@ -112,7 +112,7 @@ func open(ctx context.Context, q postgres.Querier, arrivals []*arrival, stored s
 		return k, nil
 	}
 	adoptions, err := postgres.Select[rules.Adoption](ctx, q,
-		`SELECT namespace, coalesce(message, payment, '') AS id FROM events WHERE subject_id = ANY ($1)`, postgres.Array(shared))
+		`SELECT namespace, coalesce(shown_id('msg', message), payment, '') AS id FROM events WHERE subject_id = ANY ($1)`, postgres.Array(shared))
 	k.books.Adopt(adoptions)
 	return k, err
 }

@@ -105,7 +105,9 @@ func TestAChangeOfIDThatCannotReachEveryMessageIsRefused(t *testing.T) {
 		},
 		"requests are no longer stored": func(r rig) { r.Exec("DELETE FROM requests") },
 		"more than the 10,000 deliveries": func(r rig) {
-			r.Exec(`INSERT INTO deliveries SELECT (json_populate_record(d, json_build_object('id', id || n))).* FROM deliveries d, generate_series(1, $1) n`, remap.MaxDeliveries)
+			r.Exec(`INSERT INTO delivery_rows (`+postgres.Columns[journal.Delivery]()+`)
+				SELECT `+postgres.ColumnsOf[journal.Delivery]("copied")+` FROM deliveries d, generate_series(1, $1) n,
+					json_populate_record(d, json_build_object('id', md5(d.id::text || n))) copied`, remap.MaxDeliveries)
 		},
 		"it is not found in delivery dlv_": func(r rig) {
 			request := r.reports("S", 2)

@@ -145,7 +145,7 @@ func TestTwoOperatorsTheWorkerAndTheProviderRaceForAHeldEvent(t *testing.T) {
 		}
 		racers.Wait()
 		require.Equal(t, 1, r.Count("deliveries WHERE event = $1 AND outcome = 'accepted'", held.Event))
-		require.Equal(t, 2, r.Count("audit_log WHERE action = 'event.replay' AND subject = $1", held.Event))
+		require.Equal(t, 2, r.Count("audit_log WHERE action = 'event.replay' AND subject = $1", held.Event.String()))
 	}
 	r.requireBooks(rounds, rounds, "0.00")
 }
@@ -161,7 +161,7 @@ func TestAReplayCommitsWithItsAuditRowAndItsRecordOrNotAtAll(t *testing.T) {
 		return []int{r.Count("audit_log WHERE action = 'delivery.replay'"), r.Count("replays"), r.Count(debits), r.Count("requests WHERE NOT refused")}
 	}
 
-	for _, table := range []string{"audit_log", "replays", "deliveries"} {
+	for _, table := range []string{"audit_log", "replays", "delivery_rows"} {
 		r.Exec(`ALTER TABLE ` + table + ` ADD CONSTRAINT broken CHECK (false) NOT VALID`)
 		_, err := r.Intake.ReplayDelivery(t.Context(), apptest.Actor, refused.Delivery, "a ticket")
 		require.ErrorContains(t, err, "broken", table)

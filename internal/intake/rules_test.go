@@ -211,15 +211,16 @@ func TestTheDatabaseItselfRefusesASecondRow(t *testing.T) {
 	copyOf := func(table, changes string) string {
 		return "INSERT INTO " + table + " SELECT (jsonb_populate_record(original, '{" + changes + "}')).* FROM " + table + " original"
 	}
+	other := ident.New[ident.Event]().Stored()
 	for statement, complaint := range map[string]string{
-		copyOf("entries", `"id": "x", "posted_at": "2001-01-01"`): "entries_one_debit_per_message",
-		copyOf("messages", `"id": "x", "thread": "x"`):            "messages_key",
-		copyOf("messages", `"id": "x", "namespace": "x"`):         "messages_across_namespaces",
-		copyOf("events", `"id": "x"`):                             "events_key",
-		"UPDATE accounts SET balance = 0.123456789":               "amount_places",
-		"UPDATE entries SET amount = -1":                          "only grows",
-		"DELETE FROM entries":                                     "only grows",
-		"TRUNCATE entries CASCADE":                                "only grows",
+		copyOf("entries", `"id": "`+other+`", "posted_at": "2001-01-01"`): "entries_one_debit_per_message",
+		copyOf("messages", `"id": "`+other+`", "thread": "`+other+`"`):    "messages_key",
+		copyOf("messages", `"id": "`+other+`", "namespace": "x"`):         "messages_across_namespaces",
+		copyOf("events", `"id": "`+other+`"`):                             "events_key",
+		"UPDATE accounts SET balance = 0.123456789":                       "amount_places",
+		"UPDATE entries SET amount = -1":                                  "only grows",
+		"DELETE FROM entries":                                             "only grows",
+		"TRUNCATE entries CASCADE":                                        "only grows",
 	} {
 		_, err := r.DB.ExecContext(t.Context(), statement)
 		require.ErrorContains(t, err, complaint, statement)

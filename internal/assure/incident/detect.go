@@ -44,7 +44,7 @@ const secondPayments = `
 
 // A row is filed under the namespace that told of it first, and may have been settled under another that told of it too.
 const alreadySettled = `
-	SELECT 'settled_debit', m.entry, NULL, m.message_id, m.source
+	SELECT 'settled_debit', m.entry, NULL::uuid, m.message_id, m.source
 	FROM settled s JOIN messages m ON m.message_id = s.subject_id
 	WHERE s.kind = 'message' AND m.entry IS NOT NULL AND (m.namespace = s.namespace
 		OR EXISTS (SELECT FROM events WHERE subject_id = s.subject_id AND namespace = s.namespace AND message = m.id))

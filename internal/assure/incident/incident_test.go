@@ -108,9 +108,9 @@ func TestTwoRowsOfOneMessageAreAnIncident(t *testing.T) {
 		change    string
 		incidents int
 	}{
-		"under one key":                       {`thread = 'thr_other'`, 1},
+		"under one key":                       {`thread = stored_id('thr_other')`, 1},
 		"across namespaces":                   {`namespace = 'other'`, 1},
-		"another message that shares only ID": {`namespace = 'other', thread = 'thr_other'`, 0},
+		"another message that shares only ID": {`namespace = 'other', thread = stored_id('thr_other')`, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			app, hook := billed(t)

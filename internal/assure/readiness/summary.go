@@ -81,7 +81,7 @@ func Summaries(ctx context.Context, q postgres.Querier, publicURL string, names 
 				AND NOT `+journal.Refusing("s.name")+` AS secret_proved,
 			EXISTS (
 				SELECT FROM (`+recent("s.name", event.Accepted, `id < CASE WHEN s.provider = ANY ($2) AND NOT EXISTS (
-					SELECT FROM readback_keys LEFT JOIN readbacks USING (source) WHERE source = s.name AND alarming IS NOT true) THEN $3 ELSE $4 END`)+`) d
+					SELECT FROM readback_keys LEFT JOIN readbacks USING (source) WHERE source = s.name AND alarming IS NOT true) THEN $3::uuid ELSE $4 END`)+`) d
 				JOIN events ev ON ev.id = d.event JOIN messages m ON m.id = ev.message JOIN entries e ON e.id = m.entry
 				WHERE `+ledger.StillAssumed+` AND (SELECT refunded_by FROM standing(e.id)) IS NULL) AS counts_assumed
 		FROM sources s LEFT JOIN LATERAL (

@@ -78,7 +78,7 @@ func TestEachUTCMonthIsSummedApart(t *testing.T) {
 	app, _ := start(t)
 	app.Exec(`
 		INSERT INTO entries (id, account, kind, amount, currency, balance_after, posted_at, message, reference, reason, actor, segments, segments_assumed, rate_prefix)
-		SELECT at, 'acme', 'debit', amount, 'USD', 0, at::timestamptz, at, '', '', '', 1, false, ''
+		SELECT gen_random_uuid(), 'acme', 'debit', amount, 'USD', 0, at::timestamptz, gen_random_uuid(), '', '', '', 1, false, ''
 		FROM (VALUES ('2020-01-31T23:59:59.999999Z', -799), ('2020-02-01T00:00:00Z', -400), ('2020-02-29T23:59:59Z', -400)) debits (at, amount);
 		UPDATE accounts SET last_posted_at = '2020-02-29T23:59:59Z'`)
 	reviews := list(t, app)

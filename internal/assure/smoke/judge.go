@@ -59,7 +59,7 @@ type holdings struct {
 func (t *trial) books(ctx context.Context) (string, error) {
 	got, err := postgres.Get[holdings](ctx, t.DB, `
 		SELECT (SELECT balance FROM accounts WHERE id = $1), coalesce(sum(amount), 0) AS sum,
-			count(event) AS entries, count(DISTINCT coalesce(message, payment)) AS subjects,
+			count(event) AS entries, count(DISTINCT coalesce(message::text, payment)) AS subjects,
 			(SELECT count(*) FROM messages WHERE account = $1) AS inbox_rows,
 			(SELECT count(*) FROM threads WHERE account = $1) AS threads
 		FROM entries WHERE account = $1`, t.run.Sandbox)

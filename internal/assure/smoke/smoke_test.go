@@ -141,7 +141,7 @@ func TestEvidencePutsEachEventBesideItsEntry(t *testing.T) {
 	deliveriesPerEntry := map[string]int{}
 	for _, row := range rows[1:] {
 		if deliveriesPerEntry[row[entryColumn]]++; row[entryColumn] != "" {
-			assert.Equal(t, 1, app.Count(`events JOIN entries USING (message) WHERE events.id = $1 AND entries.id = $2`, row[eventColumn], row[entryColumn]))
+			assert.Equal(t, 1, app.Count(`events JOIN entries USING (message) WHERE events.id = stored_id($1) AND entries.id = stored_id($2)`, row[eventColumn], row[entryColumn]))
 		}
 	}
 	assert.Len(t, deliveriesPerEntry, 5, "four debits, and none")
@@ -225,7 +225,7 @@ func TestDamageBehindGoodRepliesIsRed(t *testing.T) {
 	}{
 		"dropped constraint": {`ALTER TABLE events DROP CONSTRAINT IF EXISTS events_key`, "events_key is missing", smoke.StepConstraints},
 		"edited balance":     {`UPDATE accounts SET balance = balance + 1`, "The balance is 20.9925", smoke.StepFirst},
-		"second thread":      {`INSERT INTO threads SELECT 'thr_x', id, '', '', '' FROM accounts`, "Threads: 2", smoke.StepFirst},
+		"second thread":      {`INSERT INTO threads SELECT gen_random_uuid(), id, '', '', gen_random_uuid() FROM accounts`, "Threads: 2", smoke.StepFirst},
 		"miscounted refusal": {`INSERT INTO counters VALUES (now(), 'hook', 'smoke', 'rejected_window', 1)`, "rejected_window says 2", smoke.StepCounters},
 	} {
 		t.Run(name, func(t *testing.T) {

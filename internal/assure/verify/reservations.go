@@ -15,7 +15,7 @@ var settledReservations = breaches(`r.id, r.account`, `
 	`reservations r LEFT JOIN accounts a ON a.id = r.account LEFT JOIN messages m ON m.id = r.message`)
 
 // A message's net price must have been its quote, or a part's share of it, at some time: a link may have brought it there, and finance or a provider away again.
-var reservedMessages = breaches(`m.id, m.account`, `
+var reservedMessages = breaches(`shown_id('msg', m.id), m.account`, `
 	WHEN r.id IS NULL THEN format('Its reservation %s does not exist.', m.reservation)
 	WHEN r.account <> m.account THEN format('Its reservation %s belongs to the account %s.', r.id, r.account)
 	WHEN m.billing IN ('unpriced', 'awaiting_terms') THEN NULL

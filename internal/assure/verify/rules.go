@@ -34,35 +34,35 @@ var rules = []struct {
 
 	// Each entry is compared with the one before it, so one bad row is not blamed on all that follow.
 	{RuleRunningBalance, `
-		SELECT id, account, format('The balance after it is %s, and %s before it with its amount of %s makes %s.',
+		SELECT shown_id('ent', id), account, format('The balance after it is %s, and %s before it with its amount of %s makes %s.',
 			trim_scale(balance_after), trim_scale(before), trim_scale(amount), trim_scale(before + amount))
 		FROM (SELECT id, account, amount, balance_after,
 			coalesce(lag(balance_after) OVER (PARTITION BY account ORDER BY posted_at), 0) AS before FROM entries) running
 		WHERE balance_after <> before + amount`},
 
-	{RuleDebit, breaches(`e.id, e.account`, `
-		WHEN m.id IS NULL THEN format('Its message %s has no inbox row.', e.message)
-		WHEN m.account <> e.account THEN format('Its message %s belongs to the account %s.', m.id, m.account)
-		WHEN m.billing <> 'debited' THEN format('Its message %s is marked %s, not debited.', m.id, m.billing)`,
+	{RuleDebit, breaches(`shown_id('ent', e.id), e.account`, `
+		WHEN m.id IS NULL THEN format('Its message %s has no inbox row.', shown_id('msg', e.message))
+		WHEN m.account <> e.account THEN format('Its message %s belongs to the account %s.', shown_id('msg', m.id), m.account)
+		WHEN m.billing <> 'debited' THEN format('Its message %s is marked %s, not debited.', shown_id('msg', m.id), m.billing)`,
 		`entries e LEFT JOIN messages m ON m.id = e.message WHERE e.kind = 'debit'`)},
 
-	{RuleMessage, breaches(`m.id, m.account`, `
+	{RuleMessage, breaches(`shown_id('msg', m.id), m.account`, `
 		WHEN m.billing = 'debited' AND (e.id IS NULL OR e.kind <> 'debit' OR e.message IS DISTINCT FROM m.id)
 			THEN 'It is marked debited, and the ledger lacks the debit that it names.'
 		WHEN m.billing = 'debited' AND m.price IS DISTINCT FROM -e.amount
-			THEN format('Its price is %s, and its debit %s took %s.', trim_scale(m.price), e.id, trim_scale(-e.amount))
+			THEN format('Its price is %s, and its debit %s took %s.', trim_scale(m.price), shown_id('ent', e.id), trim_scale(-e.amount))
 		WHEN m.billing = 'debited' AND e.event IS DISTINCT FROM m.event
-			THEN format('It names %s as the event billed, and its debit %s names %s.', m.event, e.id, e.event)
+			THEN format('It names %s as the event billed, and its debit %s names %s.', shown_id('evt', m.event), shown_id('ent', e.id), shown_id('evt', e.event))
 		WHEN m.debited_at IS DISTINCT FROM e.posted_at AND m.billing = 'debited'
-			THEN format('It gives another time for its debit %s than the ledger does.', e.id)
-		WHEN m.billing <> 'debited' AND m.entry IS NOT NULL THEN format('It is marked %s, and names the entry %s.', m.billing, m.entry)
+			THEN format('It gives another time for its debit %s than the ledger does.', shown_id('ent', e.id))
+		WHEN m.billing <> 'debited' AND m.entry IS NOT NULL THEN format('It is marked %s, and names the entry %s.', m.billing, shown_id('ent', m.entry))
 		WHEN m.billing = 'free' AND m.price IS DISTINCT FROM 0 THEN format('It is marked free, and its price is %s.', trim_scale(m.price))
-		WHEN t.id IS NULL THEN format('Its thread %s does not exist.', m.thread)
-		WHEN t.account <> m.account THEN format('Its thread %s belongs to the account %s.', t.id, t.account)`,
+		WHEN t.id IS NULL THEN format('Its thread %s does not exist.', shown_id('thr', m.thread))
+		WHEN t.account <> m.account THEN format('Its thread %s belongs to the account %s.', shown_id('thr', t.id), t.account)`,
 		`messages m LEFT JOIN entries e ON e.id = m.entry LEFT JOIN threads t ON t.id = m.thread`)},
 
 	{RulePayment, breaches(`p.id, p.account`, `
-		WHEN e.payment IS DISTINCT FROM p.id THEN format('The ledger lacks its entry %s.', p.entry)
+		WHEN e.payment IS DISTINCT FROM p.id THEN format('The ledger lacks its entry %s.', shown_id('ent', p.entry))
 		WHEN p.amount <> told THEN format('Its amount is %s, and its payment''s worth rests on %s.', trim_scale(p.amount), trim_scale(told))`, `
 		payments p LEFT JOIN entries e ON e.id = p.entry LEFT JOIN payments whole ON whole.id = p.part_of,
 		LATERAL (SELECT coalesce(whole.story -> 'parts' -> p.payment_id ->> 'amount', p.story ->> 'paid')::numeric AS told) story
@@ -70,34 +70,35 @@ var rules = []struct {
 
 	{RuleReservation, reservedTotals + ` UNION ALL ` + settledReservations + ` UNION ALL ` + reservedMessages},
 
-	{RuleEntry, breaches(`e.id, e.account`, `
+	{RuleEntry, breaches(`shown_id('ent', e.id), e.account`, `
 		WHEN e.currency <> a.currency THEN format('It is in %s, and its account is in %s.', e.currency, a.currency)
-		WHEN e.event IS NOT NULL AND ev.id IS NULL THEN format('Its event %s does not exist.', e.event)
+		WHEN e.event IS NOT NULL AND ev.id IS NULL THEN format('Its event %s does not exist.', shown_id('evt', e.event))
 		WHEN e.payment IS NOT NULL AND p.id IS NULL THEN format('Its payment %s does not exist.', e.payment)`,
 		`entries e LEFT JOIN accounts a ON a.id = e.account LEFT JOIN events ev ON ev.id = e.event LEFT JOIN payments p ON p.id = e.payment`) +
-		` UNION ALL ` + breaches(`e.id, e.account`, `
-		WHEN original.id IS NULL THEN format('The entry %s that it is linked to does not exist.', e.linked)
-		WHEN original.account <> e.account AND e.purpose <> 'payment' THEN format('The entry %s that it is linked to is in the account %s.', e.linked, original.account)
+		` UNION ALL ` + breaches(`shown_id('ent', e.id), e.account`, `
+		WHEN original.id IS NULL THEN format('The entry %s that it is linked to does not exist.', shown_id('ent', e.linked))
+		WHEN original.account <> e.account AND e.purpose <> 'payment' THEN format('The entry %s that it is linked to is in the account %s.', shown_id('ent', e.linked), original.account)
 		WHEN e.kind = 'refund' AND count(*) FILTER (WHERE e.kind = 'refund') OVER (PARTITION BY e.linked) > 1
-			THEN format('The entry %s was refunded more than once.', e.linked)`,
+			THEN format('The entry %s was refunded more than once.', shown_id('ent', e.linked))`,
 		`entries e LEFT JOIN entries original ON original.id = e.linked WHERE e.linked IS NOT NULL`)},
 
 	{RulePeriod, closedPeriods + ` UNION ALL ` + entriesAhead},
 
 	// The facts are read only for an unpriced message, and CASE keeps that order.
-	{RuleEvent, breaches(`ev.id, coalesce(m.account, p.account)`, `
+	{RuleEvent, breaches(`shown_id('evt', ev.id), coalesce(m.account, p.account)`, `
 		WHEN ev.state = 'applied' AND m.id IS NULL AND p.id IS NULL THEN 'It is marked applied, and has neither an inbox row nor a payment.'
 		WHEN ev.state = 'held' AND h.event IS NULL THEN 'It is marked held, and no worker would retry it.'
 		WHEN ev.state <> 'applied' OR m.billing IS DISTINCT FROM 'unpriced' THEN NULL
-		WHEN ev.facts -> 'message' ->> 'charge' = 'due' AND ev.facts -> 'message' ->> 'channel' = m.channel THEN format('It is billable, and its message %s was never priced.', m.id)`,
+		WHEN ev.facts -> 'message' ->> 'charge' = 'due' AND ev.facts -> 'message' ->> 'channel' = m.channel THEN format('It is billable, and its message %s was never priced.', shown_id('msg', m.id))`,
 		`events ev LEFT JOIN messages m ON m.id = ev.message LEFT JOIN payments p ON p.id = ev.payment LEFT JOIN holds h ON h.event = ev.id`)},
 
 	// Rows that each have a debit make an incident instead.
 	{RuleKey, `
-		SELECT max(id), NULL, format('The event ID %s is stored %s times in the namespace %s.', provider_event_id, count(*), namespace)
-		FROM events GROUP BY provider_event_id, namespace HAVING count(*) > 1
+		SELECT shown_id('evt', max(id)), NULL, format('The event ID %s is stored %s times in the namespace %s.', provider_event_id, count(*), namespace)
+		FROM events WHERE provider_event_id IN (SELECT provider_event_id FROM events GROUP BY provider_event_id, namespace HAVING count(*) > 1)
+		GROUP BY provider_event_id, namespace HAVING count(*) > 1
 		UNION
-		SELECT max(id), max(account), format('The message ID %s has %s inbox rows.', message_id, count(*))
+		SELECT shown_id('msg', max(id)), max(account), format('The message ID %s has %s inbox rows.', message_id, count(*))
 		FROM messages WHERE message_id IN (SELECT message_id FROM messages GROUP BY message_id HAVING count(*) > 1)
 		GROUP BY message_id, GROUPING SETS ((namespace), (thread, direction)) HAVING count(*) > greatest(count(entry), 1)`},
 }

@@ -92,7 +92,7 @@ func TestEachKindOfDamageIsFound(t *testing.T) {
 		},
 		"second inbox row": {
 			`ALTER TABLE messages DROP CONSTRAINT messages_key, DROP CONSTRAINT messages_across_namespaces;
-			INSERT INTO messages SELECT (jsonb_populate_record(m, '{"id": "msg_copy"}')).* FROM messages m WHERE message_id = 'm3'`,
+			INSERT INTO messages SELECT (jsonb_populate_record(m, jsonb_build_object('id', gen_random_uuid()))).* FROM messages m WHERE message_id = 'm3'`,
 			rules{verify.RuleGuard, verify.RuleKey}, "The message ID m3 has 2 inbox rows.",
 		},
 	} {

@@ -38,7 +38,7 @@ func saveContacts(ctx context.Context, tx *postgres.Tx, contacts []Contact) erro
 		moves[i].To = ThreadOf(moved.Account, moved.Own, moved.Number)
 	}
 	_, err = tx.ExecContext(ctx, `
-		WITH moves AS (SELECT from_thread, to_thread, number FROM json_to_recordset($1) AS (from_thread id, to_thread id, number id)),
+		WITH moves AS (SELECT from_thread, to_thread, number FROM json_to_recordset($1) AS (from_thread uuid, to_thread uuid, number id)),
 		emptied AS (DELETE FROM threads USING moves WHERE id = from_thread),
 		saved AS (
 			UPDATE messages SET thread = to_thread, outside_address = number FROM moves WHERE thread = from_thread

@@ -104,7 +104,7 @@ func (f Filter) where() *postgres.Where {
 	where.AndIf(f.Account == "" && f.Thread == "" && f.Reservation == "", event.OutsideSandboxes)
 	where.AndIf(f.Account != "", "account = ?", f.Account)
 	where.AndIf(f.MessageID != "" && !f.ForCustomer, "message_id = ?", f.MessageID)
-	where.AndIf(f.MessageID != "" && f.ForCustomer, "id = ?", f.MessageID)
+	where.AndIf(f.MessageID != "" && f.ForCustomer, "id = ?", ident.Message(f.MessageID))
 	where.AndIf(f.Reference != "", "id = ANY (ARRAY(SELECT id FROM messages WHERE reservation = ANY (ARRAY(SELECT id FROM reservations WHERE reference = ?))))", f.Reference)
 	where.AndIf(f.Reservation != "", "id = ANY (ARRAY(SELECT id FROM messages WHERE reservation = ?))", f.Reservation)
 	where.AndIf(f.Thread != "", "thread = ?", f.Thread)
@@ -140,7 +140,7 @@ func listAsHappened(ctx context.Context, q postgres.Querier, filter Filter, page
 		return query.List[Message]{}, err
 	}
 	where := filter.where()
-	where.AndIf(page.Cursor != "", "(occurred_at, id) < (?, ?)", before.At, before.ID)
+	where.AndIf(page.Cursor != "", "(occurred_at, id) < (?, ?)", before.At, ident.Bound[ident.Message](before.ID))
 	newest := ByOccurred.sql() + `LIMIT ` + where.Arg(page.Fetch())
 	statement := selectMessages + where.SQL() + newest
 	if filter.Account == "" && filter.Thread == "" && filter.Number == "" && filter.MessageID == "" && filter.Reference == "" {

@@ -92,7 +92,7 @@ func leaveThreads(ctx context.Context, tx *postgres.Tx, left []ident.Thread) err
 	_, err := tx.ExecContext(ctx, `
 		WITH remaining AS (
 			SELECT left_thread, (SELECT max(id) FROM messages WHERE thread = left_thread) AS last_message
-			FROM (SELECT DISTINCT unnest($1::text[])) threads_left (left_thread)
+			FROM (SELECT DISTINCT unnest($1::uuid[])) threads_left (left_thread)
 		), emptied AS (
 			DELETE FROM threads USING remaining WHERE id = left_thread AND remaining.last_message IS NULL
 		)
@@ -103,16 +103,16 @@ func leaveThreads(ctx context.Context, tx *postgres.Tx, left []ident.Thread) err
 
 // EraseText removes the text and attachments of messages that the caller has locked. keep gives the count of segments to store in their place, or 0.
 func EraseText(ctx context.Context, tx *postgres.Tx, ids []ident.Message, keep func(Message) int) error {
-	counted := map[ident.Message]int{}
+	counted := map[string]int{}
 	err := query.Each(ctx, tx, func(message Message) error {
-		counted[message.ID] = cmp.Or(keep(message), message.Segments)
+		counted[message.ID.Stored()] = cmp.Or(keep(message), message.Segments)
 		return nil
 	}, selectMessages+`WHERE id = ANY ($1)`, postgres.Array(ids))
 	if err != nil {
 		return err
 	}
 	_, err = tx.ExecContext(ctx, `
-		UPDATE messages SET text = '', attachments = NULL, text_erased = true, segments = ($2::jsonb ->> id)::integer
-		WHERE id = ANY ($1) AND NOT text_erased`, postgres.Array(ids), postgres.JSON[map[ident.Message]int]{V: counted})
+		UPDATE messages SET text = '', attachments = NULL, text_erased = true, segments = ($2::jsonb ->> replace(id::text, '-', ''))::integer
+		WHERE id = ANY ($1) AND NOT text_erased`, postgres.Array(ids), postgres.JSON[map[string]int]{V: counted})
 	return err
 }

@@ -86,7 +86,7 @@ func loadLast(ctx context.Context, q postgres.Querier, threads []Thread) error {
 		ids[i] = thread.ID
 	}
 	last, err := postgres.SelectBy(ctx, q, func(m Message) ident.Thread { return m.Thread }, selectMessages+`WHERE id = ANY (ARRAY(
-		SELECT (SELECT id FROM messages WHERE thread = each_thread`+ByOccurred.sql()+`LIMIT 1) FROM unnest($1::text[]) each_thread))`, postgres.Array(ids))
+		SELECT (SELECT id FROM messages WHERE thread = each_thread`+ByOccurred.sql()+`LIMIT 1) FROM unnest($1::uuid[]) each_thread))`, postgres.Array(ids))
 	for i, thread := range threads {
 		threads[i].Last = last[thread.ID]
 	}

@@ -20,7 +20,7 @@ func TestTheDatabaseItselfRefusesAWrongRefundOrCurrency(t *testing.T) {
 	insert := func(owner ident.Account, kind ledger.Kind, amount string, currency money.Currency) error {
 		_, err := b.DB.ExecContext(t.Context(), `
 			INSERT INTO entries (id, account, kind, amount, currency, balance_after, posted_at, linked, reference, reason, actor, segments, segments_assumed, rate_prefix)
-			VALUES ('ent_by_hand', $1, $2, $3, $4, 0, now(), $5, '', '', '', 0, false, '')`, owner, kind, amount, currency, debit.ID)
+			VALUES (gen_random_uuid(), $1, $2, $3, $4, 0, now(), $5, '', '', '', 0, false, '')`, owner, kind, amount, currency, debit.ID)
 		return err
 	}
 	assert.True(t, postgres.Violates(insert(apptest.Acme, ledger.Refund, "0.0075", "USD"), "entries_refund_within_debit"), "the debit before its correction")

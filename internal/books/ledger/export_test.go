@@ -17,6 +17,7 @@ import (
 
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	exports "github.com/hookledger/hookledger/internal/platform/export"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
 	"github.com/hookledger/hookledger/internal/testkit/pgtest"
@@ -42,24 +43,26 @@ func TestALargeExportIsOneSnapshotOrFails(t *testing.T) {
 	b := openBooks(t)
 	const rows = 100_001
 	b.history("busy", rows)
+	oldest, err := postgres.Get[ident.Entry](t.Context(), b.DB, `SELECT id FROM entries ORDER BY posted_at LIMIT 1`)
+	require.NoError(t, err)
 
 	whole := &interrupted{meanwhile: func() {
 		for i := range 5 {
 			b.debit(fmt.Sprint("during-", i))
 		}
-		require.NoError(t, refusal(ledger.PostRefund(t.Context(), b.DB, fresh(), "ent_busy1", "the export's last row")))
+		require.NoError(t, refusal(ledger.PostRefund(t.Context(), b.DB, fresh(), oldest, "the export's last row")))
 	}}
 	require.NoError(t, ledger.Export(t.Context(), b.DB, whole, sheet.CSV, ledger.Filter{}))
 	lines := strings.Split(strings.TrimSpace(whole.String()), "\n")
 	require.Equal(t, rows+1, len(lines))
 	last := readCSV(t, bytes.NewBufferString(lines[0]+"\n"+lines[rows]))[0]
-	require.Equal(t, "ent_busy1", last["id"])
+	require.Equal(t, oldest.String(), last["id"])
 	require.Empty(t, last["refunded_by"])
 
 	relay := pgtest.Proxy(t, b.Database.URL)
 	cut := &interrupted{meanwhile: relay.Cut}
 	require.Error(t, ledger.Export(t.Context(), pgtest.Open(t, relay.URL()), cut, sheet.CSV, ledger.Filter{}))
-	_, err := csv.NewReader(cut).ReadAll()
+	_, err = csv.NewReader(cut).ReadAll()
 	require.ErrorIs(t, err, csv.ErrQuote, "even the bytes that were saved must not read as a whole file")
 
 	_, err = ledger.PreviewBulkRefund(t.Context(), b.DB, apptest.Actor, ledger.Filter{})

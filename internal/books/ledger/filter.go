@@ -128,15 +128,15 @@ func (f Filter) Where() *postgres.Where {
 	f.Window.Narrow(&where, "e.posted_at")
 	where.AndIf(f.Status != "", "e.message IN (SELECT id FROM messages WHERE status = ?)", f.Status)
 	if f.Event != "" {
-		events := f.named("events", "provider_event_id", where.Arg(f.Event))
-		where.And(`e.id = ANY (ARRAY(SELECT id FROM entries WHERE message IN (SELECT message FROM ` + events + `)
+		events := f.named("events", "provider_event_id", where.Arg(ident.Event(f.Event)), f.Event, &where)
+		where.And(`e.id = ANY (ARRAY(` + ofMessages(`SELECT message FROM `+events) + `
 			UNION ALL SELECT id FROM entries WHERE payment IN (SELECT payment FROM ` + events + `)
 			UNION ALL SELECT entry FROM payment_entries JOIN entries later ON later.id = entry
 				WHERE payment_entries.payment IN (SELECT payment FROM ` + events + `) AND later.payment IS NULL))`)
 	}
 	if f.MessageID != "" {
-		messages := f.named("messages", "message_id", where.Arg(f.MessageID))
-		where.And(`e.id = ANY (ARRAY(SELECT id FROM entries WHERE message IN (SELECT id FROM ` + messages + `)))`)
+		messages := f.named("messages", "message_id", where.Arg(ident.Message(f.MessageID)), f.MessageID, &where)
+		where.And(`e.id = ANY (ARRAY(` + ofMessages(`SELECT id FROM `+messages) + `))`)
 	}
 
 	where.AndIf(f.Reconciliation != "", "e.message IN (SELECT message FROM reconciliation_rows WHERE reconciliation = ? AND "+f.Finding.rows()+")", f.Reconciliation)
@@ -155,9 +155,15 @@ func (f Filter) Where() *postgres.Where {
 }
 
 // named is the rows of a table that have an ID, as ours or in the provider's column.
-func (f Filter) named(table, providerColumn, id string) string {
+func (f Filter) named(table, providerColumn, ours, theirs string, where *postgres.Where) string {
 	if f.OurIDsOnly {
-		return table + ` WHERE id = ` + id
+		return table + ` WHERE id = ` + ours
 	}
-	return table + ` WHERE id = ` + id + ` OR ` + providerColumn + ` = ` + id
+	return table + ` WHERE id = ` + ours + ` OR ` + providerColumn + ` = ` + where.Arg(theirs)
+}
+
+// ofMessages is a query for the IDs of the entries of the messages that another gives. The debits have an index of their own.
+func ofMessages(messages string) string {
+	return `SELECT id FROM entries WHERE kind = 'debit' AND message = ANY (ARRAY(` + messages + `))
+		UNION ALL SELECT id FROM entries WHERE kind <> 'debit' AND message = ANY (ARRAY(` + messages + `))`
 }

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -81,7 +80,7 @@ func (e Entry) Place() Place { return Place{e.PostedAt, e.ID} }
 
 // Valid reports whether a cursor held the place of an entry.
 func (p Place) Valid() bool {
-	return p.PostedAt.Year() > 1 && strings.HasPrefix(p.ID.String(), p.ID.Prefix())
+	return p.PostedAt.Year() > 1 && p.ID.Valid()
 }
 
 // List returns a page of the ledger, newest first.

@@ -71,7 +71,7 @@ var (
 		WITH granted AS (` + insertReservations.SQL(3) + `),
 		changed AS (
 			UPDATE reservations stored SET state = c.state, message = c.message, released_by = c.released_by, released_at = c.released_at, settled_at = c.settled_at
-			FROM json_to_recordset($1) c (id id, state text, message id, released_by text, released_at timestamptz, settled_at timestamptz) WHERE stored.id = c.id
+			FROM json_to_recordset($1) c (id id, state text, message uuid, released_by text, released_at timestamptz, settled_at timestamptz) WHERE stored.id = c.id
 		), linked AS (` + postgres.InsertRows[Link]("reservation_links", "$2") + `)
 		` + postgres.InsertRows[Total]("reserved_totals", "$3") + `ON CONFLICT (account) DO UPDATE SET amount = excluded.amount, as_of = excluded.as_of`
 )

@@ -73,7 +73,7 @@ func messageSubject(filed *inbox.Message) subject {
 }
 
 const (
-	subjects = ` json_to_recordset($1) s (place integer, namespace id, ids text[], kind text, message id, payment id) `
+	subjects = ` json_to_recordset($1) s (place integer, namespace id, ids text[], kind text, message uuid, payment id) `
 	// A refund, applied or not, is part of its payment's record.
 	eventsOfSubject = `
 		SELECT id, provider_event_id, type, state, dismissal FROM events WHERE starts_with(type, s.kind)
@@ -107,14 +107,14 @@ func loadBooks(ctx context.Context, q postgres.Querier, of []subject, records []
 		Entries postgres.JSON[[]ident.Entry]
 	}](ctx, q, `
 		SELECT place, cardinality(twins) AS filed, to_json(own || ARRAY(
-			SELECT unnest(ARRAY[first_entry, extra_entry])::text FROM incidents WHERE first_entry = ANY (own) OR extra_entry = ANY (own))) AS entries
+			SELECT unnest(ARRAY[first_entry, extra_entry]) FROM incidents WHERE first_entry = ANY (own) OR extra_entry = ANY (own))) AS entries
 		FROM `+subjects+`, LATERAL (
 			SELECT ARRAY(
-				SELECT same.id::text FROM messages m JOIN messages same ON same.message_id = m.message_id
+				SELECT same.id FROM messages m JOIN messages same ON same.message_id = m.message_id
 					AND (same.namespace = m.namespace OR (same.thread, same.direction) = (m.thread, m.direction))
 				WHERE m.id = s.message) AS twins OFFSET 0) filed, LATERAL (
 			SELECT ARRAY(
-				SELECT id::text FROM entries WHERE message = ANY (twins) AND kind = 'debit'
+				SELECT id FROM entries WHERE message = ANY (twins) AND kind = 'debit'
 				UNION ALL SELECT id FROM entries WHERE payment = s.payment) AS own OFFSET 0) posted`, postgres.Rows(of))
 	if err != nil {
 		return err
@@ -160,14 +160,14 @@ func loadTurned(ctx context.Context, q postgres.Querier, of []subject, records [
 		Turned
 	}](ctx, q, `
 		SELECT place, open, count, `+postgres.ColumnsOf[journal.Delivery]("newest")+` FROM `+subjects+`, LATERAL (
-			SELECT array_agg(id::text) AS events, s.ids || array_agg(provider_event_id::text) AS words FROM (`+eventsOfSubject+` LIMIT $2) e
+			SELECT array_agg(id) AS events, s.ids || array_agg(provider_event_id::text) AS words FROM (`+eventsOfSubject+` LIMIT $2) e
 		) keyed, LATERAL (
 			SELECT max(d.id) AS last, count(*), (d.outcome = 'conflict' AND d.reviewed_at IS NULL) OR `+journal.OpenRefusal+` AS open
-			FROM deliveries d
-			WHERE d.id = ANY (ARRAY(`+journal.Claiming("words")+` UNION SELECT id FROM deliveries WHERE event = ANY (events) AND outcome = 'conflict'))
+			FROM delivery_rows d
+			WHERE d.id = ANY (ARRAY(`+journal.Claiming("words")+` UNION SELECT id FROM delivery_rows WHERE event = ANY (events) AND outcome = 'conflict'))
 				AND (d.event = ANY (events) OR d.source IN (SELECT name FROM sources WHERE namespace = s.namespace))
 			GROUP BY d.outcome, 3
-		) turned, LATERAL (`+postgres.SelectFrom[journal.Delivery]("deliveries")+`WHERE id = last OFFSET 0) newest ORDER BY last DESC`, postgres.Rows(of), mostEvents)
+		) turned, LATERAL (`+postgres.SelectFrom[journal.Delivery]("delivery_rows")+`WHERE id = last OFFSET 0) newest ORDER BY last DESC`, postgres.Rows(of), mostEvents)
 	for _, row := range found {
 		records[row.Place].Turned = append(records[row.Place].Turned, row.Turned)
 	}

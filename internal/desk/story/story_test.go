@@ -64,7 +64,7 @@ func TestAnEventsAnswerCountsEachCauseApart(t *testing.T) {
 
 	// The answer is counted, not assumed: without the constraint, a second debit shows.
 	app.Exec(`DROP INDEX entries_one_debit_per_message`)
-	app.Exec(`INSERT INTO entries SELECT copied.* FROM entries, json_populate_record(entries, json_build_object('id', 'ent_extra', 'posted_at', now())) copied`)
+	app.Exec(`INSERT INTO entries SELECT copied.* FROM entries, json_populate_record(entries, json_build_object('id', gen_random_uuid(), 'posted_at', now())) copied`)
 	require.Contains(t, tell(t, app, id).Answer().String(), "Debited twice.")
 
 	require.Nil(t, told.Unreplayable)

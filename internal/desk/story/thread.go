@@ -36,7 +36,7 @@ func OfThread(ctx context.Context, q postgres.Querier, thread inbox.Thread, text
 	where.And(`account = ? OR (NOT EXISTS (SELECT FROM accounts WHERE id = account)
 		AND (owner = ? OR NOT EXISTS (SELECT FROM tenures WHERE address = own COLLATE "C")))`, thread.Account, thread.Account)
 	before, _ := query.After[inbox.Moment](page)
-	where.AndIf(page.Cursor != "", "(began, event) < (?, ?)", before.At, before.ID)
+	where.AndIf(page.Cursor != "", "(began, event) < (?, ?)", before.At, ident.Bound[ident.Event](before.ID))
 	held, err := findHeld(ctx, q, &where, []address.Address{thread.Outside}, text, page.Fetch())
 	if err != nil {
 		return query.List[Line]{}, err

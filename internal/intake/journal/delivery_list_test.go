@@ -39,7 +39,7 @@ func TestEveryDeliveryFilterPagesThroughExactlyItsRows(t *testing.T) {
 			Outcome: event.Outcomes[i%len(event.Outcomes)], Origin: event.Origins[i%len(event.Origins)],
 		})
 	}
-	db.MustExec(`INSERT INTO deliveries SELECT * FROM json_populate_recordset(NULL::deliveries, $1)`, postgres.Rows(all))
+	db.MustExec(`INSERT INTO delivery_rows SELECT * FROM json_populate_recordset(NULL::delivery_rows, $1)`, postgres.Rows(all))
 
 	window := query.Window{From: all[11].ReceivedAt, To: all[92].ReceivedAt}
 	for _, filter := range []journal.DeliveryFilter{
@@ -87,12 +87,12 @@ func BenchmarkListDeliveriesAmongAMillion(b *testing.B) {
 	start := time.Now().Add(-time.Hour)
 	// Only the oldest few are replays or conflicts, which is the worst case for a scan from the newest.
 	db.MustExec(`
-		INSERT INTO deliveries (id, source, origin, outcome, signal, reason, detail, provider_event_id, subject_id, reviewed_by, received_at)
-		SELECT left($1, 14) || lpad(n::text, 16, '0'), CASE WHEN n % 3 = 0 THEN 'b' ELSE 'a' END,
+		INSERT INTO delivery_rows (id, source, origin, outcome, signal, reason, detail, provider_event_id, subject_id, reviewed_by, received_at)
+		SELECT (left($1, 12) || lpad(n::text, 20, '0'))::uuid, CASE WHEN n % 3 = 0 THEN 'b' ELSE 'a' END,
 			CASE WHEN n < 100 THEN 'replay' ELSE 'provider' END,
 			CASE WHEN n < 50 THEN 'conflict' WHEN n % 10 = 0 THEN 'duplicate' ELSE 'accepted' END, '', '', '', '', '', '', $2
 		FROM generate_series(1, 1000000) n`, ident.Floor[ident.Delivery](start), start)
-	db.MustExec(`ANALYZE deliveries`)
+	db.MustExec(`ANALYZE delivery_rows`)
 	for name, filter := range map[string]journal.DeliveryFilter{
 		"all": {}, "idle source": {Source: "idle"}, "rare outcome": {Outcome: event.Conflict}, "rare origin": {Origin: event.OriginReplay},
 		"common": {Source: "a", Outcome: event.Accepted, Origin: event.OriginProvider},

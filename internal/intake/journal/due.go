@@ -45,14 +45,14 @@ var selectDue = `
 		UNION ALL (SELECT event, 4 * row_number() OVER (ORDER BY retry_at) FROM holds
 			WHERE retry_at > statement_timestamp() + make_interval(secs => $3) ORDER BY retry_at LIMIT $1)
 	), chosen (ids) AS MATERIALIZED (
-		SELECT ARRAY(SELECT event::text FROM due GROUP BY event ORDER BY min(turn), event LIMIT $1)
+		SELECT ARRAY(SELECT event FROM due GROUP BY event ORDER BY min(turn), event LIMIT $1)
 	), taken (count, bytes) AS (
 		SELECT 0, 0 UNION ALL
 		SELECT count + 1, bytes + (SELECT octet_length(facts::text) FROM events WHERE id = ids[count + 1])
 		FROM taken, chosen WHERE count < cardinality(ids) AND bytes < $2
 	)
 	SELECT ` + postgres.Columns[Event]() + `, (SELECT max(count) = $1 OR max(bytes) >= $2 FROM taken) AS fills
-	FROM events WHERE id = ANY ((SELECT ids[:(SELECT max(count) FROM taken)] FROM chosen)::text[]) ORDER BY id`
+	FROM events WHERE id = ANY ((SELECT ids[:(SELECT max(count) FROM taken)] FROM chosen)::uuid[]) ORDER BY id`
 
 // DueEvents returns a step of held events whose cause may be mended or whose next sweep has come, oldest first.
 func DueEvents(ctx context.Context, tx *postgres.Tx, step Step) (due []Event, full bool, err error) {

@@ -37,16 +37,18 @@ func Erase(ctx context.Context, tx *postgres.Tx, events []ErasedEvent, addresses
 	requests, err := postgres.Select[ident.Request](ctx, tx, `
 		WITH erased AS (
 			SELECT id, provider_event_id, subject_id, facts, stand_in
-			FROM json_to_recordset($1) AS (id id, provider_event_id id, subject_id id, facts json, stand_in text)
+			FROM json_to_recordset($1) AS (id uuid, provider_event_id id, subject_id id, facts json, stand_in text)
 		), held AS (
 			UPDATE holds SET detail = regexp_replace(detail, $2, stand_in, 'g'), waits_for = subject_id, tries = tries + 1 FROM erased WHERE event = id
 		), keyed AS (
 			UPDATE events SET provider_event_id = e.provider_event_id, subject_id = e.subject_id, facts = e.facts FROM erased e WHERE events.id = e.id
-		)
-		UPDATE deliveries d SET detail = regexp_replace(detail, $2, stand_in, 'g'), differences = `+erasedDifferences+`,
+		), restated AS (
+			UPDATE delivery_rows d SET detail = regexp_replace(detail, $2, stand_in, 'g'), differences = `+erasedDifferences+`,
 			provider_event_id = CASE WHEN d.provider_event_id ~ ($2 || '|:\+') THEN e.provider_event_id ELSE d.provider_event_id END,
 			subject_id = CASE WHEN d.subject_id ~ ($2 || '|:\+') THEN e.subject_id ELSE d.subject_id END
-		FROM erased e WHERE d.event = e.id RETURNING request`, postgres.Rows(events), strings.Join(spellings, "|"))
+			FROM erased e WHERE d.event = e.id
+		)
+		SELECT request FROM deliveries WHERE event = ANY (ARRAY(SELECT id FROM erased))`, postgres.Rows(events), strings.Join(spellings, "|"))
 	if err != nil {
 		return err
 	}
@@ -64,8 +66,8 @@ const erasedDifferences = `(
 func EraseRequests(ctx context.Context, q postgres.Querier, ids []ident.Request) error {
 	_, err := q.ExecContext(ctx, `
 		WITH r AS (DELETE FROM requests WHERE id = ANY ($1) RETURNING id),
-		keyless AS (DELETE FROM deliveries WHERE id = ANY (ARRAY(SELECT d.id FROM r, `+keylessOf+`)))
-		DELETE FROM deliveries d WHERE origin = 'replay' AND event IS NULL AND request = ANY ($1)
+		keyless AS (DELETE FROM delivery_rows WHERE id = ANY (ARRAY(SELECT d.id FROM r, `+keylessOf+`)))
+		DELETE FROM delivery_rows d WHERE origin = 'replay' AND event IS NULL AND request = ANY ($1)
 			AND source = ANY (ARRAY(SELECT name FROM sources)) AND outcome = ANY ('{dropped,rejected_signature,rejected_window,rejected_malformed}')`, postgres.Array(ids))
 	return err
 }
@@ -74,10 +76,10 @@ func EraseRequests(ctx context.Context, q postgres.Querier, ids []ident.Request)
 // An owner spares the messages of other accounts.
 func EraseConflicts(ctx context.Context, q postgres.Querier, outside address.Address, owner ident.Account) error {
 	_, err := q.ExecContext(ctx, `
-		UPDATE deliveries SET differences = `+erasedDifferences+`,
+		UPDATE delivery_rows SET differences = `+erasedDifferences+`,
 			provider_event_id = replace(provider_event_id, $1, $2), subject_id = replace(subject_id, $1, $2)
 		WHERE outcome = 'conflict' AND (differences::jsonb @> jsonb_build_array(jsonb_build_object('later', $1::text)) OR strpos(subject_id, ':' || $1) > 0)
-			AND NOT EXISTS (SELECT FROM messages WHERE id = (SELECT message FROM events WHERE id = deliveries.event) AND account <> $3)`,
+			AND NOT EXISTS (SELECT FROM messages WHERE id = (SELECT message FROM events WHERE id = delivery_rows.event) AND account <> $3)`,
 		outside, outside.Mark(), owner)
 	return err
 }

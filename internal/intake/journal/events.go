@@ -90,31 +90,32 @@ const mostGathered = 2000
 // matchEvents adds the condition that an event is known by the text.
 func matchEvents(ctx context.Context, q postgres.Querier, where *postgres.Where, text string) error {
 	addresses := postgres.Array(address.Candidates(text))
+	thread := ident.Thread(text)
 	messages, err := postgres.Select[ident.Message](ctx, q, `
 		SELECT found.id FROM threads, LATERAL (SELECT id FROM messages WHERE thread = threads.id LIMIT $3) found
-		WHERE own_address = ANY ($1) OR outside_address = ANY ($1) OR threads.id = $2 LIMIT $3`, addresses, text, mostGathered)
+		WHERE own_address = ANY ($1) OR outside_address = ANY ($1) OR threads.id = $2 LIMIT $3`, addresses, thread, mostGathered)
 	if err != nil {
 		return err
 	}
 	typed, numbers := where.Arg(text), where.Arg(addresses)
 	// A provider's message to a group is keyed by its ID, a colon and the recipient.
 	known := `
-		SELECT id FROM events WHERE id = ` + typed + ` OR provider_event_id = ` + typed + ` OR subject_id = ` + typed + `
+		SELECT id FROM events WHERE id = ` + where.Arg(ident.Event(text)) + ` OR provider_event_id = ` + typed + ` OR subject_id = ` + typed + `
 			OR (subject_id > ` + typed + ` || ':+' AND subject_id < ` + typed + ` || ':,')
 		UNION ALL SELECT id FROM (SELECT id, state FROM events WHERE ` + TopUp + ` = ` + typed + ` OFFSET 0) parts WHERE state <> 'applied'
-		UNION ALL SELECT event FROM deliveries WHERE id = ` + typed + `
-		UNION ALL SELECT event FROM entries WHERE id = ` + typed + `
+		UNION ALL SELECT event FROM deliveries WHERE id = ` + where.Arg(ident.Delivery(text)) + `
+		UNION ALL SELECT event FROM entries WHERE id = ` + where.Arg(ident.Entry(text)) + `
 		UNION ALL SELECT events.id FROM payments JOIN events ON subject_id = payment_id AND payment = payments.id WHERE payments.id = ` + typed
 	unapplied := `state <> 'applied' AND ` + Parties + ` && ` + numbers + `::text[]`
 	if len(messages) == mostGathered {
 		where.And(`id IN (` + known + `) OR (` + unapplied + `) OR (
-			SELECT own_address = ANY (` + numbers + `) OR outside_address = ANY (` + numbers + `) OR thread = ` + typed + `
+			SELECT own_address = ANY (` + numbers + `) OR outside_address = ANY (` + numbers + `) OR thread = ` + where.Arg(thread) + `
 			FROM messages WHERE id = events.message)`)
 		return nil
 	}
 	where.And(`id = ANY (ARRAY(` + known + `
 		UNION ALL SELECT id FROM events WHERE ` + unapplied + `
 		UNION ALL SELECT events.id FROM messages JOIN events ON subject_id = message_id AND message = messages.id
-		WHERE messages.id = ` + typed + ` OR messages.id = ANY (` + where.Arg(postgres.Array(messages)) + `)))`)
+		WHERE messages.id = ` + where.Arg(ident.Message(text)) + ` OR messages.id = ANY (` + where.Arg(postgres.Array(messages)) + `)))`)
 	return nil
 }

@@ -39,7 +39,7 @@ func TestANumbersEventsArePagedAlikeHoweverBusyItIs(t *testing.T) {
 	require.Equal(t, want, found(byNumber))
 	app.Exec(`
 		INSERT INTO messages SELECT copied.* FROM messages, generate_series(1, 2500) n,
-			json_populate_record(messages, json_build_object('id', 'msg_0' || n, 'message_id', 'busy-' || n)) copied
+			json_populate_record(messages, json_build_object('id', lpad(to_hex(n), 32, '0'), 'message_id', 'busy-' || n)) copied
 		WHERE messages.message_id = 'm1'`)
 	require.Equal(t, want, found(byNumber))
 

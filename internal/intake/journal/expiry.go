@@ -22,7 +22,7 @@ var RefusedRequests = Sweep{
 // OldRequests removes requests that no held event needs.
 var OldRequests = Sweep{
 	Find: `
-		WITH needed AS MATERIALIZED (SELECT request FROM holds JOIN deliveries USING (event) WHERE request < $2)
+		WITH needed AS MATERIALIZED (SELECT request FROM holds JOIN delivery_rows USING (event) WHERE request < $2)
 		SELECT id FROM requests WHERE id > $1 AND id < $2 AND NOT EXISTS (SELECT FROM needed WHERE request = requests.id)
 		ORDER BY id LIMIT $3`,
 	Change: `DELETE FROM requests WHERE id = ANY ($1)`,
@@ -33,23 +33,23 @@ var OldRequests = Sweep{
 var RefusedDeliveries = Sweep{
 	Find: `
 		SELECT refusal.id FROM sources, unnest('{rejected_signature,rejected_window,rejected_malformed}'::text[]) refused, LATERAL (
-			SELECT id FROM deliveries
+			SELECT id FROM delivery_rows
 			WHERE source = sources.name AND outcome = refused AND origin = 'provider' AND id > $1 AND id < $2
-				AND (SELECT id FROM requests WHERE id = deliveries.request) IS NULL
+				AND (SELECT id FROM requests WHERE id = delivery_rows.request) IS NULL
 			ORDER BY id LIMIT $3) refusal
 		ORDER BY refusal.id LIMIT $3`,
-	Change: `DELETE FROM deliveries WHERE id = ANY ($1)`,
+	Change: `DELETE FROM delivery_rows WHERE id = ANY ($1)`,
 }
 
 // ConflictTexts erases the text that a conflict quotes, by its event's age. It still shows that the text differed.
 var ConflictTexts = Sweep{
 	Find: `
-		SELECT id FROM deliveries WHERE outcome = 'conflict' AND id > $1 AND event < $2
+		SELECT id FROM delivery_rows WHERE outcome = 'conflict' AND id > $1 AND event < $2
 			AND differences::jsonb @> '[{"field": "text"}]'
 			AND NOT differences::jsonb @> '[{"field": "text", "first": "(erased)", "later": "(erased)"}]'
 		ORDER BY id LIMIT $3`,
 	Change: `
-		UPDATE deliveries SET differences = (
+		UPDATE delivery_rows SET differences = (
 			SELECT json_agg(CASE WHEN difference ->> 'field' = 'text'
 				THEN '{"field": "text", "first": "(erased)", "later": "(erased)"}' ELSE difference END ORDER BY place)
 			FROM json_array_elements(differences) WITH ORDINALITY listed (difference, place))

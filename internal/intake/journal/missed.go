@@ -13,7 +13,7 @@ type Place struct {
 	Item    int           `json:"item"`
 }
 
-const givenPlaces = `json_to_recordset($1) given (request text, item integer)`
+const givenPlaces = `json_to_recordset($1) given (request uuid, item integer)`
 
 // NoteMissed records events that a mapping left unbilled in requests that passed.
 func NoteMissed(ctx context.Context, q postgres.Querier, source ident.Source, places []Place) error {

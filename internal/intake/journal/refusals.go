@@ -16,8 +16,9 @@ const OpenRefusal = `(starts_with(d.outcome, 'rejected_') AND d.origin = 'provid
 		SELECT FROM events WHERE provider_event_id = d.provider_event_id AND namespace = (SELECT namespace FROM sources WHERE name = d.source)))`
 
 // ArrivedIn is the SQL condition that the delivery d is one that the request r made on arrival.
-// Both were minted in the same millisecond, which the ten characters after the prefix spell.
-const ArrivedIn = `d.request = r.id AND d.id BETWEEN 'dlv_' || substr(r.id, 5, 10) AND 'dlv_' || substr(r.id, 5, 10) || '~'`
+// Both were minted in the same millisecond, which the first 13 characters of a uuid spell.
+const ArrivedIn = `d.request = r.id
+	AND d.id BETWEEN (left(r.id::text, 13) || '-0000-0000-000000000000')::uuid AND (left(r.id::text, 13) || '-ffff-ffff-ffffffffffff')::uuid`
 
 // MayShareRequest reports that two deliveries were minted in one millisecond, as those of one request are.
 func MayShareRequest(a, b ident.Delivery) bool {
@@ -26,14 +27,14 @@ func MayShareRequest(a, b ident.Delivery) bool {
 }
 
 // keylessOf joins those deliveries d of the request r that made no event. The offset keeps PostgreSQL from reading all deliveries first.
-const keylessOf = `LATERAL (SELECT id FROM deliveries d WHERE ` + ArrivedIn + ` AND event IS NULL OFFSET 0) d`
+const keylessOf = `LATERAL (SELECT id FROM delivery_rows d WHERE ` + ArrivedIn + ` AND event IS NULL OFFSET 0) d`
 
 // Claiming is a query for the IDs of the deliveries that made no event under one of the words in an array, although they or their request state it.
 // The order holds PostgreSQL to the right indexes, also when a burst of refusals has outrun its statistics.
 func Claiming(words string) string {
 	stating := func(column string) string {
 		return `SELECT d.id FROM unnest(` + words + `) word, LATERAL (
-			SELECT id FROM deliveries WHERE ` + column + ` BETWEEN word AND word AND ` + Unkeyed + ` ORDER BY ` + column + ` OFFSET 0) d`
+			SELECT id FROM delivery_rows WHERE ` + column + ` BETWEEN word AND word AND ` + Unkeyed + ` ORDER BY ` + column + ` OFFSET 0) d`
 	}
 	return stating("provider_event_id") + ` UNION ` + stating("subject_id") + `
 		UNION SELECT d.id FROM requests r, ` + keylessOf + ` WHERE r.mentions ?| ` + words
@@ -42,7 +43,7 @@ func Claiming(words string) string {
 // Claims returns the newest deliveries of real traffic that Claiming finds, and the conflicts that state one of the words as their version.
 func Claims(ctx context.Context, q postgres.Querier, words []string, limit int) ([]Delivery, error) {
 	return postgres.Select[Delivery](ctx, q, DeliveriesAmong(`id = ANY (ARRAY(`+Claiming("$1::text[]")+`
-		UNION SELECT id FROM deliveries WHERE outcome = 'conflict'
+		UNION SELECT id FROM delivery_rows WHERE outcome = 'conflict'
 			AND differences::jsonb @> ANY (ARRAY(SELECT jsonb_build_array(jsonb_build_object('later', word)) FROM unnest($1::text[]) word))))`)+`
 		WHERE origin <> 'smoke' ORDER BY id DESC LIMIT $2`, postgres.Array(words), limit)
 }

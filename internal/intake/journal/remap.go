@@ -24,10 +24,17 @@ type Rekeyed struct {
 
 // Rename gives events their new keys, and moves what staff decided to their messages' new IDs. Deliveries keep what they stated.
 func Rename(ctx context.Context, tx *postgres.Tx, namespace event.Namespace, renamings []event.Renaming, events []Rekeyed) error {
-	const rekeyed = ` FROM json_to_recordset($1) rekeyed (event text, key text, message_id text, alias text) WHERE events.id = rekeyed.event`
+	ids := make([]ident.Event, len(events))
+	for i, each := range events {
+		ids[i] = each.Event
+	}
+	if err := unfold(ctx, tx, ids); err != nil {
+		return err
+	}
+	const rekeyed = ` FROM json_to_recordset($1) rekeyed (event uuid, key text, message_id text, alias text) WHERE events.id = rekeyed.event`
 	// Each steps aside first, as one may take the key that another leaves.
 	for _, step := range []string{
-		`UPDATE events SET provider_event_id = '` + SupersededMark + `' || id` + rekeyed + ` AND provider_event_id IS DISTINCT FROM key`,
+		`UPDATE events SET provider_event_id = '` + SupersededMark + `' || shown_id('evt', id)` + rekeyed + ` AND provider_event_id IS DISTINCT FROM key`,
 		`WITH renamed AS (
 			UPDATE events SET provider_event_id = coalesce(key, provider_event_id), subject_id = message_id,
 				facts = jsonb_set(facts::jsonb, '{message}', (facts -> 'message')::jsonb || jsonb_build_object('id', message_id, 'alias', alias))` + rekeyed + `

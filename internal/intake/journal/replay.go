@@ -65,7 +65,7 @@ func MarkRecovered(ctx context.Context, q postgres.Querier, ids []ident.Request)
 // CloseRecovered marks deliveries as reviewed, now that a replay has made up for them.
 func CloseRecovered(ctx context.Context, q postgres.Querier, actor audit.Actor, ids []ident.Delivery) error {
 	_, err := q.ExecContext(ctx, `
-		UPDATE deliveries SET reviewed_by = $2, reviewed_at = now(), review_note = 'A replay recovered it.' WHERE id = ANY ($1) AND reviewed_at IS NULL`,
+		UPDATE delivery_rows SET reviewed_by = $2, reviewed_at = now(), review_note = 'A replay recovered it.' WHERE id = ANY ($1) AND reviewed_at IS NULL`,
 		postgres.Array(ids), actor)
 	return err
 }

@@ -72,13 +72,13 @@ func Review(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Delive
 			return err
 		case delivery.Outcome.Refused():
 			action, repeats = "refusal.review", `d.id = ANY (ARRAY(
-				SELECT id FROM deliveries WHERE provider_event_id = nullif(other.provider_event_id, '') AND `+Unkeyed+`
+				SELECT id FROM delivery_rows WHERE provider_event_id = nullif(other.provider_event_id, '') AND `+Unkeyed+`
 					AND (source, outcome) = (other.source, other.outcome)) || other.id)`
 		case delivery.Outcome != event.Conflict:
 			return fault.Conflict("delivery %s is neither a conflict nor a refusal", id)
 		}
 		marked, err = postgres.Affected(ctx, tx, `
-			UPDATE deliveries d SET reviewed_by = $2, reviewed_at = now(), review_note = $3 FROM deliveries other
+			UPDATE delivery_rows d SET reviewed_by = $2, reviewed_at = now(), review_note = $3 FROM delivery_rows other
 			WHERE other.id = $1 AND other.reviewed_at IS NULL AND d.reviewed_at IS NULL AND `+repeats, id, actor, note)
 		switch {
 		case err != nil:
@@ -108,10 +108,10 @@ func inheritReviews(ctx context.Context, tx *postgres.Tx, written []*Delivery) e
 			continue
 		}
 		if _, err := tx.ExecContext(ctx, `
-			UPDATE deliveries SET (reviewed_by, reviewed_at, review_note) = (first.reviewed_by, first.reviewed_at, first.review_note)
-			FROM deliveries d, LATERAL (
-				SELECT reviewed_by, reviewed_at, review_note FROM deliveries other WHERE other.reviewed_at IS NOT NULL AND `+same+` LIMIT 1) first
-			WHERE d.id = ANY ($1) AND deliveries.id = d.id`, postgres.Array(ids)); err != nil {
+			UPDATE delivery_rows SET (reviewed_by, reviewed_at, review_note) = (first.reviewed_by, first.reviewed_at, first.review_note)
+			FROM delivery_rows d, LATERAL (
+				SELECT reviewed_by, reviewed_at, review_note FROM delivery_rows other WHERE other.reviewed_at IS NOT NULL AND `+same+` LIMIT 1) first
+			WHERE d.id = ANY ($1) AND delivery_rows.id = d.id`, postgres.Array(ids)); err != nil {
 			return err
 		}
 	}

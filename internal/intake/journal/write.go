@@ -106,15 +106,16 @@ func (s Staged) Write(ctx context.Context, tx *postgres.Tx) error {
 func (g Group) args() ([]any, error) {
 	args := []any{postgres.Array(g.Subjects), g.Mark.Committer, g.Mark.Number, postgres.Rows(sumCounts(g.Counts))}
 	args, requestsErr := insertRequests.Args(args, g.Requests)
-	args, eventsErr := insertEvents.Args(args, g.Events)
-	args, deliveriesErr := insertDeliveries.Args(args, g.Deliveries)
+	events, deliveries := fold(g.Events, g.Deliveries)
+	args, eventsErr := insertEvents.Args(args, events)
+	args, deliveriesErr := insertDeliveries.Args(args, deliveries)
 	return args, errors.Join(requestsErr, eventsErr, deliveriesErr)
 }
 
 var (
 	insertRequests   = postgres.NewInsert[Request]("requests")
-	insertEvents     = postgres.NewInsert[Event]("events")
-	insertDeliveries = postgres.NewInsert[Delivery]("deliveries")
+	insertEvents     = postgres.NewInsert[eventRow]("events")
+	insertDeliveries = postgres.NewInsert[Delivery]("delivery_rows")
 )
 
 // A request whose group was split is written with each part, hence DO NOTHING.

@@ -72,7 +72,7 @@ type storedRequest struct {
 const newestReadings = `
 	SELECT r.target, r.headers, r.body, coalesce(r.received_at, now()) AS received_at, found.readings FROM (
 		SELECT d.request, json_agg(json_build_object(
-			'delivery', d.id, 'request', d.request, 'item', d.item, 'event', e.id, 'key', e.subject_id, 'superseded', e.provider_event_id = '` + journal.SupersededMark + `' || e.id,
+			'delivery', d.id, 'request', d.request, 'item', d.item, 'event', e.id, 'key', e.subject_id, 'superseded', e.provider_event_id = '` + journal.SupersededMark + `' || shown_id('evt', e.id),
 			'elsewhere', (m.message_id, m.namespace) <> (e.subject_id, e.namespace),
 			'filed', m.id IS NOT NULL, 'gave', array_remove(ARRAY[
 				CASE WHEN m.outside_address IN (stated ->> 'to', stated ->> 'from') THEN 'address' END,

@@ -18,7 +18,7 @@ import (
 // CorrectionStep is the step of Corrections. It prices each debit again under its account's lock, and posts only what the
 // preview showed. So a debit that was corrected or refunded meanwhile, or whose rate has changed again, is left alone.
 func CorrectionStep(ctx context.Context, tx *postgres.Tx, a *correctionAction, items []*Change) (_ int, err error) {
-	if items, err = thoseThatFit(ctx, tx, items, byDebit, func(item *Change) string { return item.Subject.V.Debit.String() }); err != nil {
+	if items, err = thoseThatFit(ctx, tx, items, byDebit, func(item *Change) string { return item.Subject.V.Debit.Stored() }); err != nil {
 		return 0, err
 	}
 	var locked ledger.Locked

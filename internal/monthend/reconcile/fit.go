@@ -12,7 +12,7 @@ const stepTextBytes = 1 << 20
 // These lead from a key to its messages.
 const (
 	byMessageID = `message_id = key`
-	byDebit     = `id = (SELECT message FROM entries WHERE id = key)`
+	byDebit     = `id = (SELECT message FROM entries WHERE id = key::uuid)`
 )
 
 // thoseThatFit returns the first of the rows, and at least one. PostgreSQL knows a text's length without reading it.

@@ -129,7 +129,7 @@ func TestAnErasureForOneAccountSparesTheOthersNotesAndConflicts(t *testing.T) {
 	_, err = ledger.PostRefund(t.Context(), w.DB, ledger.Request{Actor: apptest.Actor, Caller: "desk", Key: "1"}, debit, "for "+string(ada.number))
 	require.NoError(t, err)
 	w.erase(ada.number, apptest.Acme)
-	require.Subset(t, w.TablesWith(string(ada.number)), []string{"deliveries", "entries", "requests"})
+	require.Subset(t, w.TablesWith(string(ada.number)), []string{"delivery_rows", "entries", "requests"})
 }
 
 func TestAReplyThatIsOnItsWayBringsNothingBack(t *testing.T) {

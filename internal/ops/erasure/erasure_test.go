@@ -217,7 +217,7 @@ func TestAnErasureLeavesNoTraceOfThePersonAndAllOfABystander(t *testing.T) {
 
 	bystander, books := w.tablesWith(bob), w.books()
 	require.Subset(t, w.tablesWith(ada)["7911123456"], []string{
-		"bulk_items", "contacts", "deliveries", "events", "idempotency_keys", "messages", "notifications",
+		"bulk_items", "contacts", "events", "idempotency_keys", "messages", "notifications",
 		"readback_findings", "reconciliation_rows", "requests", "reservation_links", "reservations", "threads", "upload_chunks",
 	})
 	bobsRows := `messages WHERE outside_address = '+447911987654' AND NOT text_erased`

@@ -49,7 +49,7 @@ const (
 )
 
 var unappliedKeys = `
-	SELECT DISTINCT subject_id AS message_id, namespace, ` + statedOutside + ` AS outside, NULL::id AS message, NULL::id AS account
+	SELECT DISTINCT subject_id AS message_id, namespace, ` + statedOutside + ` AS outside, NULL::uuid AS message, NULL::id AS account
 	FROM events LEFT JOIN holds ON holds.event = id
 	WHERE ` + unappliedOfPerson + `
 		AND NOT EXISTS (SELECT FROM messages WHERE message_id = subject_id AND namespace = events.namespace AND outside_address = ANY ($1))
@@ -167,7 +167,7 @@ func (p person) eraseEvents(ctx context.Context, tx *postgres.Tx, keys []message
 		Veiled  string
 	}](ctx, tx, `
 		SELECT DISTINCT ON (e.id) `+postgres.ColumnsOf[journal.Event]("e")+`, k.outside, k.message_id AS key, k.veiled
-		FROM json_to_recordset($1) k (message_id id, namespace id, outside text, message id, veiled id), `+eventsOfKey, postgres.Rows(keys))
+		FROM json_to_recordset($1) k (message_id id, namespace id, outside text, message uuid, veiled id), `+eventsOfKey, postgres.Rows(keys))
 	if err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ var notes = []note{
 	{table: "destinations", column: "last_problem"},
 	{table: "events", column: "dismissal", only: "state = 'dismissed'"},
 	{table: "rulings", column: "dismissal"},
-	{table: "deliveries", column: "review_note"},
+	{table: "delivery_rows", column: "review_note"},
 	{table: "replays", column: "reason"},
 	{table: "sources", column: "pause_reason"},
 	{table: "incidents", column: "dismissal"},

@@ -67,7 +67,7 @@ func (p person) looseRequests(ctx context.Context, db *sqlx.DB) (loose []ident.R
 	}
 	// One that names accounts or their numbers is theirs.
 	return postgres.Select[ident.Request](ctx, db, `
-		SELECT id FROM json_to_recordset($1) r (id id, words text[]) WHERE (
+		SELECT id FROM json_to_recordset($1) r (id uuid, words text[]) WHERE (
 			SELECT coalesce(bool_or(account = $2), true) FROM (
 				SELECT id FROM accounts WHERE id = ANY (words) UNION SELECT account FROM numbers WHERE address = ANY (words)) named (account))`,
 		postgres.Rows(holding), p.account)

@@ -17,7 +17,7 @@ const reservationsOfPerson = ` reservations WHERE outside_address = ANY ($1) AND
 
 // reservedKeys are the messages that only a reservation shows to be the person's: linked and not heard of yet, or held with no recipient.
 const reservedKeys = `
-	SELECT message_id, namespace, outside_address::text AS outside, NULL::id AS message, account, r.id AS reservation
+	SELECT message_id, namespace, outside_address::text AS outside, NULL::uuid AS message, account, r.id AS reservation
 	FROM (SELECT id, account, outside_address FROM` + reservationsOfPerson + `) r JOIN (
 		SELECT reservation, message_id, namespace FROM reservation_links
 		UNION SELECT facts -> 'message' ->> 'reservation', subject_id, namespace FROM events WHERE state <> 'applied' AND ` + statedOutside + ` IS NULL
@@ -27,7 +27,7 @@ const reservedKeys = `
 
 // contestedRequests named another account than the person's reservation, and so made no event.
 const contestedRequests = `
-	SELECT request FROM deliveries WHERE outcome = 'conflict' AND event IS NULL AND request IS NOT NULL AND source = ANY (ARRAY(SELECT name FROM sources))
+	SELECT request FROM delivery_rows WHERE outcome = 'conflict' AND event IS NULL AND request IS NOT NULL AND source = ANY (ARRAY(SELECT name FROM sources))
 		AND substring(detail FROM 'rsv_\w+') IN (SELECT id FROM` + reservationsOfPerson + `)`
 
 func (p person) countReservations(ctx context.Context, db *sqlx.DB, extent *Extent) (err error) {

@@ -56,8 +56,11 @@ func Apply(ctx context.Context, db *sqlx.DB, policy Policy, now time.Time) (Repo
 		journal.Prune(ctx, db, RefusedDays.cutoff(now)), auth.Prune(ctx, db))
 }
 
+// beforeAll sorts below every ID, as text or as uuid.
+const beforeAll = "00000000-0000-0000-0000-000000000000"
+
 func sweep(ctx context.Context, db *sqlx.DB, s journal.Sweep, bound any) (int, error) {
-	return inSteps(ctx, db, s.Find, "", bound, func(ids []string) (int, error) {
+	return inSteps(ctx, db, s.Find, beforeAll, bound, func(ids []string) (int, error) {
 		return postgres.Affected(ctx, db, s.Change, postgres.Array(ids))
 	})
 }

@@ -141,7 +141,7 @@ func TestOldTextIsErasedEverywhere(t *testing.T) {
 
 	app.AwaitCount(1, "notifications WHERE state = 'sent'")
 	require.Zero(t, after(t, app, 29, erasing))
-	require.Subset(t, app.TablesWith("90210-X"), []string{"deliveries", "events", "messages", "notifications", "requests"})
+	require.Subset(t, app.TablesWith("90210-X"), []string{"delivery_rows", "events", "messages", "notifications", "requests"})
 	require.Equal(t, retention.Report{Requests: 4, Texts: 2}, after(t, app, 30, erasing))
 	require.Empty(t, app.TablesWith("90210-X"))
 	require.Zero(t, after(t, app, 30, erasing))
@@ -207,7 +207,7 @@ func TestTheServerWorksThroughABacklog(t *testing.T) {
 	db := pgtest.Open(t, url)
 	for age, count := range map[int]int{3: 10_300, 1: 5} {
 		_, err := db.Exec(`
-			INSERT INTO requests SELECT $1 || n, 'relay', now(), '', '', '{}', '', false FROM generate_series(1, $2) n`,
+			INSERT INTO requests SELECT (left($1, 12) || lpad(n::text, 20, '0'))::uuid, 'relay', now(), '', '', '{}', '', false FROM generate_series(1, $2) n`,
 			ident.Floor[ident.Request](time.Now().AddDate(0, 0, -age)), count)
 		require.NoError(t, err)
 	}

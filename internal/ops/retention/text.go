@@ -32,7 +32,7 @@ func eraseText(ctx context.Context, db *sqlx.DB, cutoff time.Time) (int, error) 
 		})
 		return erased, err
 	}
-	late, err := inSteps(ctx, db, `SELECT event FROM erasures_put_off WHERE event > $1 AND event < $2 ORDER BY event LIMIT $3`, "", bound, step)
+	late, err := inSteps(ctx, db, `SELECT event FROM erasures_put_off WHERE event > $1 AND event < $2 ORDER BY event LIMIT $3`, beforeAll, bound, step)
 	if err != nil {
 		return late, err
 	}
@@ -40,7 +40,7 @@ func eraseText(ctx context.Context, db *sqlx.DB, cutoff time.Time) (int, error) 
 	_, conflictsErr := sweep(ctx, db, journal.ConflictTexts, bound)
 	_, notificationsErr := destination.EraseText(ctx, db, cutoff)
 	findingsErr := readback.EraseText(ctx, db, cutoff)
-	_, reservationsErr := inSteps(ctx, db, reservation.WithText, "", ident.Floor[ident.Reservation](cutoff), func(ids []string) (int, error) {
+	_, reservationsErr := inSteps(ctx, db, reservation.WithText, beforeAll, ident.Floor[ident.Reservation](cutoff), func(ids []string) (int, error) {
 		return 0, postgres.InTx(ctx, db, "erasing text from reservation "+ids[0], func(tx *postgres.Tx) error { return eraseReserved(ctx, tx, ids) })
 	})
 	return late + due, errors.Join(err, reservationsErr, conflictsErr, notificationsErr, findingsErr, eraseLost(ctx, db, cutoff))

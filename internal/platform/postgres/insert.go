@@ -95,6 +95,17 @@ func elementOf(field reflect.Type) element {
 			}
 			return inner.write(array, v.Elem())
 		}}
+	case isCompactID(field):
+		return element{oid.T_uuid, "", func(array []byte, v reflect.Value) ([]byte, error) {
+			if v.Len() == 0 {
+				return appendInt32(array, null), nil
+			}
+			bits, minted := v.Addr().Interface().(storedID).Bits()
+			if !minted {
+				return nil, fmt.Errorf("%q is not an ID that Hookledger made", v.String())
+			}
+			return append(appendInt32(array, len(bits)), bits[:]...), nil
+		}}
 	case kind == reflect.String:
 		return element{oid.T_text, "", func(array []byte, v reflect.Value) ([]byte, error) {
 			// The only strings that are Valuers are IDs, of which the empty one is NULL.

@@ -19,6 +19,7 @@ func TestInsertKeepsEveryValueAsItIs(t *testing.T) {
 	type row struct {
 		Place  int                     `db:"place"`
 		Text   string                  `db:"text"`
+		Owner  ident.Account           `db:"owner"`
 		Event  ident.Event             `db:"event"`
 		Flag   bool                    `db:"flag"`
 		Bytes  []byte                  `db:"bytes"`
@@ -28,13 +29,13 @@ func TestInsertKeepsEveryValueAsItIs(t *testing.T) {
 	}
 	db := pgtest.DB(t)
 	_, err := db.ExecContext(t.Context(), `CREATE TABLE sample (
-		place integer, text text NOT NULL, event id CHECK (event <> ''), flag boolean, bytes bytea NOT NULL, at timestamptz, amount amount, words json)`)
+		place integer, text text NOT NULL, owner id CHECK (owner <> ''), event uuid, flag boolean, bytes bytea NOT NULL, at timestamptz, amount amount, words json)`)
 	require.NoError(t, err)
 
 	at := time.Date(2026, time.January, 5, 10, 0, 0, 123456000, time.UTC)
 	rows := []*row{{Bytes: []byte{}, At: at}}
 	for _, text := range []string{"NULL", `"`, `\`, `\"},{`, " spaced ", "a,b", "line\nbreak", "שלום 👍", `\x00`} {
-		next := &row{Place: len(rows), Text: text, Event: ident.Event(text), Flag: true, Bytes: []byte(text + "\x00\xff"), At: at}
+		next := &row{Place: len(rows), Text: text, Owner: ident.Account(text), Event: ident.New[ident.Event](), Flag: true, Bytes: []byte(text + "\x00\xff"), At: at}
 		next.Amount, next.Words.V = new(money.Must("-0.0075")), []string{text}
 		rows = append(rows, next)
 	}

@@ -108,7 +108,7 @@ func Get[Row any](ctx context.Context, q Querier, query string, args ...any) (Ro
 
 // Find returns the row whose ID is the query's only parameter, or a fault that names what is missing.
 func Find[Row any, ID ~string](ctx context.Context, q Querier, noun, query string, id ID) (Row, error) {
-	row, err := Get[Row](ctx, q, query, string(id))
+	row, err := Get[Row](ctx, q, query, id)
 	if errors.Is(err, sql.ErrNoRows) || isUnstorable(err) {
 		return row, fault.NotFound("there is no %s %.80q", noun, string(id))
 	}

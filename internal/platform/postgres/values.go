@@ -4,31 +4,34 @@ import (
 	"database/sql/driver"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strconv"
 	"strings"
 
 	"github.com/lib/pq"
 )
 
-// Array passes IDs or words as a text[].
+// Array passes IDs or words as an array of their column's type.
 func Array[T ~string](values []T) pq.StringArray {
 	array := make(pq.StringArray, len(values))
+	compact := isCompactID(reflect.TypeFor[T]())
 	for i, value := range values {
-		array[i] = string(value)
+		if array[i] = string(value); compact {
+			array[i] = any(value).(storedID).Stored()
+		}
 	}
 	return array
 }
 
+// storedID is any ident.ID.
+type storedID interface {
+	IsCompact() bool
+	Bits() ([16]byte, bool)
+	Stored() string
+}
+
 // JSON is a value in a json column or parameter.
 type JSON[T any] struct{ V T }
-
-// Rows passes a set of rows in one parameter, for json_to_recordset or json_populate_recordset.
-func Rows[Row any](rows []Row) JSON[[]Row] {
-	if rows == nil {
-		rows = []Row{}
-	}
-	return JSON[[]Row]{rows}
-}
 
 // Value writes the parameter.
 func (j JSON[T]) Value() (driver.Value, error) {

@@ -61,16 +61,8 @@ func After[Key any](page Page) (Key, error) {
 
 // belongs tells a key of this list from one of another, which would page silently wrong.
 func belongs(key any) bool {
-	switch key := key.(type) {
-	case interface{ Valid() bool }:
-		return key.Valid()
-	case interface {
-		Prefix() string
-		String() string
-	}:
-		return key.String() != "" && strings.HasPrefix(key.String(), key.Prefix())
-	}
-	return true
+	checked, checks := key.(interface{ Valid() bool })
+	return !checks || checked.Valid()
 }
 
 // List is one page of rows. Next is empty on the last page.

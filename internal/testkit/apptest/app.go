@@ -141,8 +141,11 @@ func (a *App) RequireBalanced() {
 	require.Zero(a.t, a.Count(`accounts WHERE balance <> (SELECT coalesce(sum(amount), 0) FROM entries WHERE account = accounts.id)`), "balances")
 	require.Zero(a.t, a.Count(`(SELECT balance_after, sum(amount) OVER (PARTITION BY account ORDER BY posted_at) FROM entries) running
 		WHERE balance_after <> sum`), "running balances")
-	require.Zero(a.t, a.Count(`(SELECT * FROM messages WHERE billing = 'debited') m FULL JOIN (SELECT * FROM entries WHERE kind = 'debit') e
-		ON e.id = m.entry AND e.message = m.id AND e.event = m.event AND e.account = m.account WHERE m.id IS NULL OR e.id IS NULL`), "debits")
-	require.Zero(a.t, a.Count(`threads FULL JOIN (SELECT thread, max(id) FROM messages GROUP BY thread) m ON m.thread = threads.id
-		WHERE last_message IS DISTINCT FROM max`), "threads")
+	require.Zero(a.t, a.Count(`(
+		WITH m AS MATERIALIZED (SELECT id, entry, event, account FROM messages WHERE billing = 'debited')
+		SELECT 1 FROM m FULL JOIN (SELECT * FROM entries WHERE kind = 'debit') e
+		ON e.id = m.entry AND e.message = m.id AND e.event = m.event AND e.account = m.account WHERE m.id IS NULL OR e.id IS NULL) unmatched`), "debits")
+	require.Zero(a.t, a.Count(`(
+		WITH t AS MATERIALIZED (SELECT id, last_message FROM threads), m AS MATERIALIZED (SELECT thread, max(id) FROM messages GROUP BY thread)
+		SELECT 1 FROM t FULL JOIN m ON m.thread = t.id WHERE last_message IS DISTINCT FROM max) unmatched`), "threads")
 }

@@ -117,10 +117,8 @@ func writePlainly(ctx context.Context, tx *postgres.Tx, request provider.Request
 
 	exec(`INSERT INTO requests VALUES ($1, 'bench', now(), 'http://127.0.0.1', '/webhooks/bench', $2, $3, false)`,
 		requestID, postgres.JSON[http.Header]{V: request.Header}, request.Body)
-	exec(`INSERT INTO events VALUES ($1, 'bench', $2, 'bench', $3, $4, $5, 'applied', '', $6, NULL, now())`,
-		eventID, item.ID, facts.Type(), stated.ID, postgres.JSON[*event.Facts]{V: facts}, messageID)
-	exec(`INSERT INTO deliveries VALUES ($1, 'bench', 'provider', 'accepted', '', '', '', $2, $3, $4, $5, 0, NULL, '', NULL, now())`,
-		ident.New[ident.Delivery](), eventID, item.ID, stated.ID, requestID)
+	exec(`INSERT INTO events VALUES ($1, 'bench', $2, 'bench', $3, $4, $5, 'applied', '', $6, NULL, now(), $7, 0)`,
+		eventID, item.ID, facts.Type(), stated.ID, postgres.JSON[*event.Facts]{V: facts}, messageID, requestID)
 	exec(`INSERT INTO messages VALUES ($1, 'bench', $2, 'bench', $3, false, $4, 'outbound', 'sms', $5, $6, $7, false, NULL, 0,
 		'sent', '["sent"]', '', 'debited', NULL, $8, $9, $10, NULL, '', NULL, now(), now())`,
 		messageID, stated.ID, facts.Account, thread, stated.From, stated.To, stated.Text, facts.Amount, eventID, entryID)

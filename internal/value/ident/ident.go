@@ -3,11 +3,9 @@
 package ident
 
 import (
+	"bytes"
 	"crypto/rand"
 	"crypto/sha256"
-	"database/sql"
-	"database/sql/driver"
-	"encoding/json"
 	"strings"
 	"time"
 
@@ -38,13 +36,13 @@ type (
 type (
 	account  struct{}
 	source   struct{}
-	request  struct{}
-	delivery struct{}
-	event    struct{}
-	message  struct{}
-	thread   struct{}
+	request  struct{ Compact }
+	delivery struct{ Compact }
+	event    struct{ Compact }
+	message  struct{ Compact }
+	thread   struct{ Compact }
 	payment  struct{}
-	entry    struct{}
+	entry    struct{ Compact }
 
 	reservation struct{}
 )
@@ -83,6 +81,17 @@ func Floor[T Typed](at time.Time) T {
 	return spell[T](ulid.MustNew(min(uint64(max(at.UnixMilli(), 0)), ulid.MaxTime()), nil))
 }
 
+// Bound is an ID of one type that sorts among the others as the text does, which may be an ID of any type.
+func Bound[T Typed](written string) (id T) {
+	switch {
+	case strings.HasPrefix(written, id.Prefix()):
+		return T(written)
+	case written < id.Prefix():
+		return spell[T](ulid.ULID{})
+	}
+	return spell[T](ulid.ULID(bytes.Repeat([]byte{0xff}, len(ulid.ULID{}))))
+}
+
 // Derive gives the same parts the same ID in every process, with no look-up.
 func Derive[T Typed](parts ...string) T {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
@@ -110,24 +119,3 @@ func (ID[K]) Prefix() string {
 }
 
 func (id ID[K]) String() string { return string(id) }
-
-// Scan reads NULL as the empty ID.
-func (id *ID[K]) Scan(value any) error {
-	var text sql.NullString
-	err := text.Scan(value)
-	*id = ID[K](text.String)
-	return err
-}
-
-// Value writes the empty ID as NULL.
-func (id ID[K]) Value() (driver.Value, error) {
-	return sql.NullString{String: string(id), Valid: id != ""}.Value()
-}
-
-// MarshalJSON writes the empty ID as null.
-func (id ID[K]) MarshalJSON() ([]byte, error) {
-	if id == "" {
-		return []byte("null"), nil
-	}
-	return json.Marshal(string(id))
-}

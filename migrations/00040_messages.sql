@@ -1,0 +1,8 @@
+-- +goose Up
+-- A change of status moves the row anyway, as indexes go by it.
+ALTER TABLE messages RESET (fillfactor);
+ALTER INDEX messages_pkey SET (fillfactor = 98);
+ALTER INDEX messages_by_account SET (fillfactor = 98);
+DROP INDEX messages_by_thread;
+CALL store_ids('messages', 'id', 'thread', 'event', 'entry');
+CREATE INDEX messages_by_thread ON messages (thread, occurred_at);

@@ -1,0 +1,2 @@
+-- +goose Up
+CALL store_ids('threads', 'id', 'last_message');

@@ -35,7 +35,7 @@ func Distribute(ctx context.Context, db *sqlx.DB, progress io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := Apply(ctx, db); err != nil {
+	if err := Upgrade(ctx, db, progress); err != nil {
 		return err
 	}
 	if err := found.checkOwner(ctx, db); err != nil {

@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"embed"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -33,7 +34,10 @@ var Pool = postgres.Pool{
 
 // Apply runs the migrations that the database lacks. Processes that call it
 // together take turns. It needs three connections from the pool.
-func Apply(ctx context.Context, db *sqlx.DB) error {
+func Apply(ctx context.Context, db *sqlx.DB) error { return Upgrade(ctx, db, io.Discard) }
+
+// Upgrade is Apply, and says what it does unless the database is new. Each migration is whole or undone, so a run that was cut short goes on from there.
+func Upgrade(ctx context.Context, db *sqlx.DB, progress io.Writer) error {
 	provider, state, err := inspect(ctx, db)
 	if err != nil || state.current == state.latest {
 		return err
@@ -47,7 +51,10 @@ func Apply(ctx context.Context, db *sqlx.DB) error {
 	if _, err := turn.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, lock.DefaultLockID); err != nil {
 		return err
 	}
-	if _, err := provider.Up(ctx); postgres.Denied(err) {
+	if state.current == 0 {
+		progress = io.Discard
+	}
+	if err := applyEach(ctx, provider, turn, progress); postgres.Denied(err) {
 		return state.cannotMigrate()
 	} else if err != nil {
 		return fmt.Errorf("cannot migrate the database: %w", err)

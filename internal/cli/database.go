@@ -34,7 +34,7 @@ func (s Settings) withDatabase(ctx context.Context, work func(Database) error) e
 			return err
 		}
 		if s.MigrateFirst {
-			prepare = migrations.Apply
+			prepare = func(ctx context.Context, db *sqlx.DB) error { return migrations.Upgrade(ctx, db, os.Stderr) }
 		}
 		if err := onSchema(ctx, url, prepare); err != nil {
 			return err
@@ -105,7 +105,7 @@ func (c migrateCommand) Run(ctx context.Context, settings Settings) error {
 			if c.Distribute {
 				return migrations.Distribute(ctx, db, os.Stdout)
 			}
-			if err := migrations.Apply(ctx, db); err != nil {
+			if err := migrations.Upgrade(ctx, db, os.Stderr); err != nil {
 				return err
 			}
 			version, err := migrations.Version(ctx, db)

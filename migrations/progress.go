@@ -1,0 +1,62 @@
+package migrations
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/pressly/goose/v3"
+
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+)
+
+const progressEvery = 5 * time.Second
+
+// applyEach names each pending migration as it begins, and tells how a long one is getting on. watcher is a connection to ask on meanwhile.
+func applyEach(ctx context.Context, provider *goose.Provider, watcher postgres.Querier, progress io.Writer) error {
+	current, err := Version(ctx, watcher)
+	if err != nil {
+		return err
+	}
+	var pending []*goose.Source
+	for _, source := range provider.ListSources() {
+		if source.Version > current {
+			pending = append(pending, source)
+		}
+	}
+	for i, source := range pending {
+		_, name, _ := strings.Cut(strings.TrimSuffix(source.Path, ".sql"), "_")
+		step := strings.TrimSuffix(fmt.Sprintf("Upgrading the database, step %d of %d: %s", i+1, len(pending), strings.ReplaceAll(name, "_", " ")), ": ")
+		fmt.Fprintln(progress, step)
+		done := make(chan error, 1)
+		go func() {
+			_, err := provider.UpTo(ctx, source.Version)
+			done <- err
+		}()
+		if err := watch(ctx, watcher, done, func(news string) { fmt.Fprintf(progress, "%s (%s)\n", step, news) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// watch goes by the size of the database, as PostgreSQL does not count the rows of a table that it rewrites.
+func watch(ctx context.Context, q postgres.Querier, done <-chan error, say func(string)) error {
+	megabytes := func() (int, error) {
+		return postgres.Get[int](ctx, q, `SELECT pg_database_size(current_database()) / 1000000`)
+	}
+	began := time.Now()
+	before, beforeErr := megabytes()
+	for ticks := time.Tick(progressEvery); ; {
+		select {
+		case err := <-done:
+			return err
+		case <-ticks:
+			if now, err := megabytes(); beforeErr == nil && err == nil {
+				say(fmt.Sprintf("%s, %d MB written", time.Since(began).Round(time.Second), max(now-before, 0)))
+			}
+		}
+	}
+}

@@ -1,9 +1,11 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
@@ -36,5 +38,21 @@ func ContactsOf(ctx context.Context, q postgres.Querier, outside address.Address
 // EraseContacts removes the contacts with any of the numbers.
 func EraseContacts(ctx context.Context, q postgres.Querier, numbers []address.Address, owner ident.Account) error {
 	_, err := q.ExecContext(ctx, `DELETE FROM contacts WHERE number = ANY ($1) AND account = coalesce($2, account)`, postgres.Array(numbers), owner)
+	return err
+}
+
+// EraseText removes the text and attachments of messages that the caller has locked. keep gives the count of segments to store in their place, or 0.
+func EraseText(ctx context.Context, tx *postgres.Tx, ids []ident.Message, keep func(Message) int) error {
+	counted := map[string]int{}
+	err := query.Each(ctx, tx, func(message Message) error {
+		counted[message.ID.Stored()] = cmp.Or(keep(message), message.Segments)
+		return nil
+	}, selectMessages+`WHERE id = ANY ($1)`, postgres.Array(ids))
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `
+		UPDATE messages SET text = '', attachments = NULL, text_erased = true, segments = ($2::jsonb ->> replace(id::text, '-', ''))::integer
+		WHERE id = ANY ($1) AND NOT text_erased`, postgres.Array(ids), postgres.JSON[map[string]int]{V: counted})
 	return err
 }

@@ -1,11 +1,9 @@
 package inbox
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
-	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
@@ -98,21 +96,5 @@ func leaveThreads(ctx context.Context, tx *postgres.Tx, left []ident.Thread) err
 		)
 		UPDATE threads SET last_message = remaining.last_message
 		FROM remaining WHERE id = left_thread AND remaining.last_message IS NOT NULL`, postgres.Array(left))
-	return err
-}
-
-// EraseText removes the text and attachments of messages that the caller has locked. keep gives the count of segments to store in their place, or 0.
-func EraseText(ctx context.Context, tx *postgres.Tx, ids []ident.Message, keep func(Message) int) error {
-	counted := map[string]int{}
-	err := query.Each(ctx, tx, func(message Message) error {
-		counted[message.ID.Stored()] = cmp.Or(keep(message), message.Segments)
-		return nil
-	}, selectMessages+`WHERE id = ANY ($1)`, postgres.Array(ids))
-	if err != nil {
-		return err
-	}
-	_, err = tx.ExecContext(ctx, `
-		UPDATE messages SET text = '', attachments = NULL, text_erased = true, segments = ($2::jsonb ->> replace(id::text, '-', ''))::integer
-		WHERE id = ANY ($1) AND NOT text_erased`, postgres.Array(ids), postgres.JSON[map[string]int]{V: counted})
 	return err
 }

@@ -87,6 +87,7 @@ type committer struct {
 	background chan []*submission
 	line       *line
 	main, side *lane
+	saturation saturation
 }
 
 func newCommitter(db *sqlx.DB, log *slog.Logger, metrics *metrics) *committer {
@@ -164,6 +165,7 @@ func (c *committer) gather(next *submission) (group []*submission) {
 			size.add(next)
 		}
 		if len(c.live) == 0 || size.fillsGroup() {
+			c.saturation.note(len(group), time.Now())
 			return group
 		}
 	}

@@ -26,6 +26,8 @@ const (
 	shortestRest, longestRest = time.Second, 30 * time.Second
 	// A job ends after its turn, so that one which is still running after that is known to be lost.
 	turn = 5 * time.Minute
+	// Short beside any receiver that is not on the same network.
+	gatherFor = 3 * time.Millisecond
 	// A lane with room looks for more at doubling intervals. With nothing in flight it ends at idleLook.
 	firstLook, idleLook, lastLook = 50 * time.Millisecond, 400 * time.Millisecond, 2 * time.Second
 )
@@ -44,6 +46,8 @@ type lane struct {
 	gap   time.Duration
 	// launched is set after the first requests. Only those may probe a destination that is down.
 	launched bool
+	// yieldsUntil is when it may go on, if intake stays saturated.
+	yieldsUntil time.Time
 }
 
 func (l *lane) run(ctx context.Context) error {
@@ -73,6 +77,8 @@ func (l *lane) send(ctx context.Context) error {
 		if len(l.inFlight) == 0 && (!open || look >= idleLook) {
 			return nil
 		}
+		// The answers come in meanwhile, and share one commit.
+		l.courtesy.wait(ctx, l.yieldsUntil)
 		var lookAgain <-chan time.Time
 		if open {
 			lookAgain = time.After(look)
@@ -84,7 +90,7 @@ func (l *lane) send(ctx context.Context) error {
 			look = min(2*look, lastLook)
 		case first := <-l.results:
 			look = firstLook
-			if err := l.record(ctx, l.finished(first)); err != nil {
+			if err := l.record(ctx, l.gather(first)); err != nil {
 				return err
 			}
 			// The lease is held meanwhile, so no other server sends either.
@@ -142,28 +148,37 @@ func (l *lane) launchNextUp(ctx context.Context, to target) error {
 	if _, err := l.db.ExecContext(ctx, `UPDATE destinations SET next_up = NULL WHERE id = $1 AND next_up = $2`, to.ID, to.NextUp); err != nil {
 		return err
 	}
-	return l.start(ctx, to, "AND id = $5", 1, to.NextUp)
+	return l.start(ctx, to, "AND id = $6", 1, to.NextUp)
 }
 
 // start sends the due notifications that come first by pick, which ends a query and may take one more parameter.
 func (l *lane) start(ctx context.Context, to target, pick string, most int, more ...any) error {
-	due, err := postgres.Select[Notification](ctx, l.db, `
-		SELECT id, type, event, occurred_at, tries, data FROM (
-			SELECT id, type, event, occurred_at, tries, data, sum(size) OVER (ROWS UNBOUNDED PRECEDING) - size AS bytes_before FROM (
-				SELECT id, type, event, occurred_at, tries, data, octet_length(data::text) AS size FROM notifications
+	picked, err := postgres.Select[struct {
+		Notification
+		Late bool `db:"late"`
+	}](ctx, l.db, `
+		SELECT id, type, event, occurred_at, tries, data, due_at < now() - make_interval(secs => $5) AS late FROM (
+			SELECT id, type, event, occurred_at, tries, data, due_at, sum(size) OVER (ROWS UNBOUNDED PRECEDING) - size AS bytes_before FROM (
+				SELECT id, type, event, occurred_at, tries, data, due_at, octet_length(data::text) AS size FROM notifications
 				WHERE destination = $1 AND state = 'waiting' AND due_at <= now() AND id <> ALL ($2) `+pick+` LIMIT $3
 			) picked
 		) sized WHERE bytes_before < $4 ORDER BY id`,
-		append([]any{l.Destination, postgres.Array(slices.Collect(maps.Keys(l.inFlight))), most, l.roomInBytes()}, more...)...)
+		append([]any{l.Destination, postgres.Array(slices.Collect(maps.Keys(l.inFlight))), most, l.roomInBytes(), yieldsFor.Seconds()}, more...)...)
 	if err != nil {
 		return err
 	}
-	for i := range due {
+	due, canWait := make([]Notification, len(picked)), 0
+	for i, row := range picked {
+		due[i] = row.Notification
 		due[i].ForStaff = to.Account == ""
+		if !row.Late {
+			canWait++
+		}
 	}
 	if err := addProviderIDs(ctx, l.db, due); err != nil {
 		return err
 	}
+	l.yieldsUntil = l.courtesy.charge(canWait)
 	for _, n := range due {
 		l.inFlight[n.ID] = len(n.Data)
 		go func() {
@@ -176,6 +191,20 @@ func (l *lane) start(ctx context.Context, to target, pick string, most int, more
 		}()
 	}
 	return nil
+}
+
+// gather waits a moment for the other answers. A round of statements costs as much as recording some 30 of them.
+func (l *lane) gather(first result) []result {
+	results, enough := []result{first}, time.After(gatherFor)
+	for len(results) < len(l.inFlight) {
+		select {
+		case next := <-l.results:
+			results = append(results, next)
+		case <-enough:
+			return l.finished(results...)
+		}
+	}
+	return results
 }
 
 // finished adds the results that are ready, so that they share one commit.

@@ -33,6 +33,8 @@ type Config struct {
 	// PublicURL starts the links in Slack messages.
 	PublicURL    string
 	AllowPrivate bool
+	// Saturated reports whether this process's intake has more webhooks than it can take at once.
+	Saturated func() bool
 }
 
 // sender runs one River job for each destination that has something due. With a
@@ -41,8 +43,9 @@ type Config struct {
 type sender struct {
 	river.WorkerDefaults[jobArgs]
 	Config
-	db     *sqlx.DB
-	client *http.Client
+	db       *sqlx.DB
+	client   *http.Client
+	courtesy courtesy
 
 	mutex sync.Mutex
 	// leases are those of this process's running jobs.
@@ -71,6 +74,7 @@ func (jobArgs) Kind() string { return "notify" }
 // AddWorker lets the runner send notifications.
 func AddWorker(runner *jobs.Runner, config Config) {
 	s := &sender{Config: config, db: runner.DB, client: newClient(config.AllowPrivate), leases: map[leaseID]holder{}}
+	s.courtesy.saturated = config.Saturated
 	// A destination takes one worker at most, and a waiting worker is only a goroutine.
 	runner.Config.Queues[queue] = river.QueueConfig{MaxWorkers: river.QueueNumWorkersMax}
 	river.AddWorker(runner.Config.Workers, s)

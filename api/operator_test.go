@@ -124,7 +124,7 @@ func walkDestinations(c client) {
 	c.post(path+"/test", "").is(200).has("type", "destination.test")
 	c.await(path+"/notifications?state=sent", "data.#", "2")
 	c.post(path+"/resend", "").is(409)
-	c.app.Exec(`UPDATE notifications SET state = 'failed' WHERE id = $1`, id)
+	c.app.Exec(`UPDATE notifications SET state = 'failed' WHERE id = stored_id($1)`, id)
 	c.post(path+"/resend", "").is(200).has("count", 1)
 	assert.NotEqual(c.t, made.text("secret"), c.post(path+"/rotate", `{"drop_old": true}`).is(200).text("secret"))
 	c.post(path+"/disable", why).is(200).has("health", "disabled")

@@ -20,7 +20,7 @@ type (
 
 type (
 	destination  struct{}
-	notification struct{}
+	notification struct{ ident.Compact }
 )
 
 func (destination) Prefix() string  { return "dst_" }

@@ -50,7 +50,7 @@ func TestOnlyAWeekOfCountedHoursGivesUp(t *testing.T) {
 	require.Zero(t, givenUpAfter("1 hour"))
 
 	app.Exec(`UPDATE destinations SET stalled_hours = 7 * 24 WHERE id = $1`, crm.ID)
-	app.Exec(`UPDATE notifications SET due_at = now() WHERE id = (SELECT max(id) FROM notifications)`)
+	app.Exec(`UPDATE notifications SET due_at = now() WHERE id = (SELECT id FROM notifications ORDER BY id DESC LIMIT 1)`)
 	require.Equal(t, 1, givenUpAfter("40 days"), "the one that was overdue before the step")
 	require.Equal(t, 1, givenUpAfter("3 seconds"))
 	require.Equal(t, 2, givenUpAfter("1 hour"))

@@ -62,6 +62,6 @@ func Erase(ctx context.Context, q postgres.Querier, erased []Erased) error {
 		UPDATE notifications SET has_text = false, attempts = `+withoutReplies+`, data = (`+withoutText+` || jsonb_build_object(
 			CASE data ->> 'direction' WHEN 'inbound' THEN 'from' ELSE 'to' END, stand_in, 'thread', thread,
 			'reference', (SELECT reference FROM reservations WHERE id = data ->> 'reservation' COLLATE "C")))::json
-		FROM json_to_recordset($1) erased (id id, stand_in text, thread text) WHERE notifications.id = erased.id`, postgres.Rows(changes))
+		FROM json_to_recordset($1) erased (id uuid, stand_in text, thread text) WHERE notifications.id = erased.id`, postgres.Rows(changes))
 	return err
 }

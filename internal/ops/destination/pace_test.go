@@ -18,7 +18,7 @@ func failedForHours(app *apptest.App, to *receiver, count int) {
 	app.Exec(`
 		WITH failing AS (UPDATE destinations SET failures = 40, failing_since = now() - interval '1 hour' WHERE id = $1)
 		INSERT INTO notifications (id, destination, type, occurred_at, data, has_text, tries, due_at)
-		SELECT 'ntf_01' || right($1, 12) || lpad(n::text, 12, '0'), $1, 'destination.test', now(), '{}', false, 11, now() + interval '1 hour'
+		SELECT stored_id('ntf_01' || right($1, 12) || lpad(n::text, 12, '0')), $1, 'destination.test', now(), '{}', false, 11, now() + interval '1 hour'
 		FROM generate_series(1, $2) n`, to.ID, count)
 }
 
@@ -147,7 +147,7 @@ func TestLargeNotificationsGoAFewAtATime(t *testing.T) {
 	})
 	app.Exec(`
 		INSERT INTO notifications (id, destination, type, occurred_at, data, has_text)
-		SELECT 'ntf_' || n, $1, 'message.received', now(), json_build_object('text', repeat('a', 128 << 10)), true FROM generate_series(1, 12) n`, crm.ID)
+		SELECT gen_random_uuid(), $1, 'message.received', now(), json_build_object('text', repeat('a', 128 << 10)), true FROM generate_series(1, 12) n`, crm.ID)
 	crm.await(4)
 	letSendersLook(t, app)
 	require.Equal(t, 4, len(crm.heard())) //nolint:testifylint // A failure would print the bodies.

@@ -185,7 +185,7 @@ func TestRetentionErasesTextAndSparesWhatWaits(t *testing.T) {
 	}
 	app.AwaitCount(3, `notifications WHERE state = 'sent'`)
 	app.Stop()
-	app.Exec(`UPDATE notifications SET state = 'waiting', attempts = '[{"reply": "Hello"}]' WHERE id = $1`, crm.heard()[0].id)
+	app.Exec(`UPDATE notifications SET state = 'waiting', attempts = '[{"reply": "Hello"}]' WHERE id = $1`, outbox.NotificationID(crm.heard()[0].id))
 	waiting, err := destination.TotalBacklog(t.Context(), app.DB)
 	require.NoError(t, err)
 	require.Equal(t, 1, waiting.Waiting)

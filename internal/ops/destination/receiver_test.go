@@ -132,7 +132,8 @@ func queued(t testing.TB, app *apptest.App, to *receiver) []outbox.Type {
 func backlog(app *apptest.App, to *receiver, count int) {
 	app.Exec(`
 		INSERT INTO notifications (id, destination, type, occurred_at, data, has_text)
-		SELECT 'ntf_00' || right($1, 12) || lpad(n::text, 12, '0'), $1, 'destination.test', now(), '{}', false FROM generate_series(1, $2) n`,
+		SELECT stored_id('ntf_00' || right($1, 12) || lpad(n::text, 12, '0')), $1, 'destination.test', now(), '{}', false
+		FROM generate_series(1, $2) n`,
 		to.ID, count)
 }
 

@@ -91,7 +91,7 @@ func (l *lane) record(ctx context.Context, results []result) error {
 				due_at = now() + make_interval(secs => r.wait_seconds), tries = tries + 1,
 				attempts = CASE WHEN jsonb_array_length(attempts) < $3 THEN attempts ELSE attempts - 0 END ||
 					CASE WHEN r.attempt ? 'reply' AND NOT has_text AND data ->> 'text_erased' = 'true' THEN r.attempt - 'reply' ELSE r.attempt END
-			FROM json_to_recordset($1) AS r (id text, attempt jsonb, state text, wait_seconds float8)
+			FROM json_to_recordset($1) AS r (id uuid, attempt jsonb, state text, wait_seconds float8)
 			WHERE n.id = r.id AND n.id = ANY ($2)`, postgres.Rows(results), postgres.Array(ids), keptAttempts)
 		if err != nil {
 			return err

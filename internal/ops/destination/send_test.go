@@ -196,7 +196,7 @@ func TestWhatWasGivenUpOnCanBeResentUnderItsID(t *testing.T) {
 	for _, got := range crm.heard() {
 		require.Equal(t, id.String(), got.id)
 	}
-	require.Equal(t, 1, app.Count(`audit_log WHERE action = 'notification.resend' AND subject = $1`, id))
+	require.Equal(t, 1, app.Count(`audit_log WHERE action = 'notification.resend' AND subject = $1`, id.String()))
 
 	require.NoError(t, destination.Disable(t.Context(), app.DB, apptest.Actor, crm.ID, "retired"))
 	_, err = destination.Resend(t.Context(), app.DB, apptest.Actor, id)

@@ -114,8 +114,8 @@ func removeBatch(ctx context.Context, q postgres.Querier, id outbox.DestinationI
 
 // inBatches repeats a statement that takes a range of IDs and a limit, and returns the IDs it changed.
 func inBatches(ctx context.Context, db *sqlx.DB, before time.Time, statement string) (total int, err error) {
-	for after := ""; ; {
-		done, err := postgres.Select[string](ctx, db, statement, after, ident.Floor[outbox.NotificationID](before), upkeepBatch)
+	for after := ident.Floor[outbox.NotificationID](time.Time{}); ; {
+		done, err := postgres.Select[outbox.NotificationID](ctx, db, statement, after, ident.Floor[outbox.NotificationID](before), upkeepBatch)
 		if err != nil || len(done) == 0 {
 			return total, err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -102,10 +103,7 @@ func (t spreadTable) spread(ctx context.Context, db *sqlx.DB, shards int, say fu
 			return err
 		}
 		say("moving " + size)
-		statements, err := t.statements(ctx, tx, shards)
-		if err == nil {
-			err = execAll(ctx, tx, statements...)
-		}
+		err = t.move(ctx, tx, shards)
 		outcome = fmt.Sprintf("moved in %s", time.Since(began).Round(100*time.Millisecond))
 		return err
 	})
@@ -115,23 +113,25 @@ func (t spreadTable) spread(ctx context.Context, db *sqlx.DB, shards int, say fu
 	return err
 }
 
-func (t spreadTable) statements(ctx context.Context, tx *postgres.Tx, shards int) ([]string, error) {
-	statements := []string{
-		// At once, as a lock that grew stronger on the way could deadlock with a running server.
-		`LOCK TABLE ` + t.name,
-		fmt.Sprintf(`SELECT set_config('citus.shard_count', '%d', true)`, shards),
+func (t spreadTable) move(ctx context.Context, tx *postgres.Tx, shards int) error {
+	key, err := postgres.Get[struct{ Name, Options string }](ctx, tx, `
+		SELECT quote_ident(conname) AS name, coalesce('WITH (' || array_to_string(reloptions, ', ') || ')', '') AS options
+		FROM pg_constraint JOIN pg_class ON pg_class.oid = conindid WHERE conrelid = $1::regclass AND contype = 'p'`, t.name)
+	if err != nil {
+		return err
 	}
-	move := []string{
+	statements := []string{
+		fmt.Sprintf(`SELECT set_config('citus.shard_count', '%d', true)`, shards),
 		fmt.Sprintf(`SELECT create_distributed_table('%s', '%s', colocate_with => '%s')`, t.name, t.column, t.beside),
 		fmt.Sprintf(`SELECT truncate_local_data_after_distributing_table('%s')`, t.name),
 	}
-	if t.column == "id" {
-		return append(append(statements, move...), `ANALYZE `+t.name), nil
+	if t.column != "id" {
+		// The wider key comes last, so that only the workers build it.
+		statements = slices.Concat([]string{fmt.Sprintf(`ALTER TABLE %s DROP CONSTRAINT %s`, t.name, key.Name)}, statements,
+			[]string{fmt.Sprintf(`ALTER TABLE %s ADD CONSTRAINT %s PRIMARY KEY (id, %s) %s`, t.name, key.Name, t.column, key.Options)})
 	}
-	key, err := postgres.Get[string](ctx, tx, `SELECT quote_ident(conname) FROM pg_constraint WHERE conrelid = $1::regclass AND contype = 'p'`, t.name)
-	statements = append(statements, fmt.Sprintf(`ALTER TABLE %s DROP CONSTRAINT %s`, t.name, key))
-	return append(append(statements, move...),
-		fmt.Sprintf(`ALTER TABLE %s ADD CONSTRAINT %s PRIMARY KEY (id, %s)`, t.name, key, t.column), `ANALYZE `+t.name), err
+	// The lock is taken at once, as one that grew stronger on the way could deadlock with a running server.
+	return execAll(ctx, tx, slices.Concat([]string{`LOCK TABLE ` + t.name}, statements, []string{`ANALYZE ` + t.name})...)
 }
 
 func reportShare(ctx context.Context, db *sqlx.DB, progress io.Writer) error {

@@ -3,9 +3,10 @@ package migrations
 // commitGuards make a commit across nodes as safe as one on a single server. platform/postgres calls
 // both functions in every transaction, and knows a distributed database by the first.
 var commitGuards = []string{
-	// Citus commits a write to a single shard apart from the coordinator's own tables, and only warns if that fails.
+	// Citus commits a write to a single worker before the coordinator's own tables, so a crash can keep it and lose theirs.
 	// Any INSERT … SELECT into a distributed table, even of no rows, makes it use two phases instead.
-	`CREATE TABLE two_phases (never integer NOT NULL CHECK (false))`,
+	// The rebalancer moves only tables that have a key.
+	`CREATE TABLE two_phases (never integer PRIMARY KEY CHECK (false))`,
 	`SELECT create_distributed_table('two_phases', 'never', shard_count => 1, colocate_with => 'none')`,
 	`GRANT INSERT ON two_phases TO PUBLIC`,
 	`CREATE FUNCTION commit_in_two_phases() RETURNS void LANGUAGE plpgsql AS $$

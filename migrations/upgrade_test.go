@@ -1,9 +1,7 @@
 package migrations_test
 
 import (
-	"compress/gzip"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"testing"
@@ -36,24 +34,8 @@ const (
 
 func restore(t *testing.T, path string) (databaseURL string) {
 	databaseURL = pgtest.EmptyURL(t)
-	load(t, databaseURL, path)
+	pgtest.Load(t, databaseURL, path)
 	return databaseURL
-}
-
-func load(t *testing.T, databaseURL, path string) {
-	file, err := os.Open(path)
-	require.NoError(t, err)
-	defer file.Close()
-	unzipped, err := gzip.NewReader(file)
-	require.NoError(t, err)
-	dump, err := io.ReadAll(unzipped)
-	require.NoError(t, err)
-
-	// The dump changes its session's settings, so that session is not used again.
-	loader := pgtest.Open(t, databaseURL)
-	_, err = loader.ExecContext(t.Context(), string(dump))
-	require.NoError(t, err)
-	require.NoError(t, loader.Close())
 }
 
 func upgrade(t *testing.T, databaseURL string) *apptest.App {

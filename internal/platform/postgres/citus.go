@@ -12,29 +12,17 @@ import (
 
 // What a connection does for a database that is spread over Citus's workers. The SQL functions are in migrations/distribute_commits.go.
 
-// citusState is what Citus has to do with a connection's database.
-type citusState int64
-
 const (
-	withoutCitus citusState = iota
-	// distributable is a database on a server that has loaded Citus.
-	distributable
-	distributed
+	citusLoadedSQL = `current_setting('citus.version', true) IS NOT NULL`
+	distributedSQL = `to_regproc('commit_in_two_phases') IS NOT NULL`
 )
-
-const citusStateSQL = `(current_setting('citus.version', true) IS NOT NULL)::int + (to_regproc('commit_in_two_phases') IS NOT NULL)::int`
-
-func citusStateOf(value driver.Value) citusState {
-	number, _ := value.(int64)
-	return citusState(number)
-}
 
 // ResetSession retires a connection whose database has been distributed since it was opened.
 func (c *conn) ResetSession(ctx context.Context) error {
-	if err := c.driverConn.ResetSession(ctx); err != nil || c.citus != distributable {
+	if err := c.driverConn.ResetSession(ctx); err != nil || !c.citusLoaded || c.distributed {
 		return err
 	}
-	if row, err := c.readRow(context.WithoutCancel(ctx), `SELECT `+citusStateSQL); err != nil || citusStateOf(row[0]) != c.citus {
+	if row, err := c.readRow(context.WithoutCancel(ctx), `SELECT `+distributedSQL); err != nil || row[0] == true {
 		return driver.ErrBadConn
 	}
 	return nil

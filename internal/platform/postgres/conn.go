@@ -27,9 +27,10 @@ type conn struct {
 	driverConn
 	settings settings
 	// pooled means that each transaction may run in another session of the server's, so nothing is kept in one.
-	pooled        bool
-	citus         citusState
-	inTransaction bool
+	pooled bool
+	// Only a restart of the server changes citusLoaded.
+	citusLoaded, distributed bool
+	inTransaction            bool
 	// mayWrite is of the open transaction.
 	mayWrite bool
 	// A session stays read-only after its database is made writable again, or another server takes over.
@@ -38,12 +39,12 @@ type conn struct {
 
 func newConn(ctx context.Context, opened driver.Conn, pool Pool) (*conn, error) {
 	c := &conn{driverConn: opened.(driverConn)} //nolint:forcetypeassert // There is one driver, and every test passes here.
-	actual, err := c.readRow(ctx, `SELECT pg_backend_pid(), `+citusStateSQL)
+	actual, err := c.readRow(ctx, `SELECT pg_backend_pid(), `+citusLoadedSQL+`, `+distributedSQL)
 	if err != nil {
 		return nil, err
 	}
-	c.citus = citusStateOf(actual[1])
-	c.settings = pool.settings(c.citus == distributed)
+	c.citusLoaded, c.distributed = actual[1] == true, actual[2] == true
+	c.settings = pool.settings(c.distributed)
 	// A pooler makes up the process ID that it gives at sign-in. lib/pq has no getter for it.
 	given := reflect.ValueOf(opened).Elem().FieldByName("pid").Int()
 	if c.pooled = actual[0] != given; c.pooled {
@@ -79,7 +80,7 @@ func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx
 }
 
 func (c *conn) Commit() error {
-	if c.citus == distributed && c.mayWrite {
+	if c.distributed && c.mayWrite {
 		if _, err := c.driverConn.ExecContext(context.Background(), commitInTwoPhases, nil); err != nil {
 			return c.end(err)
 		}
@@ -105,7 +106,7 @@ func (c *conn) noting(ctx context.Context, err error) error {
 }
 
 func (c *conn) needsTransaction() bool {
-	return !c.inTransaction && (c.pooled || c.citus == distributed)
+	return !c.inTransaction && (c.pooled || c.distributed)
 }
 
 func (c *conn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {

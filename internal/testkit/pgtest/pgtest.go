@@ -4,9 +4,11 @@
 package pgtest
 
 import (
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"sync/atomic"
 	"testing"
@@ -64,6 +66,24 @@ func Open(t testing.TB, url string) *sqlx.DB {
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = db.Close() })
 	return db
+}
+
+// Load runs a gzipped SQL dump.
+func Load(t testing.TB, databaseURL, path string) {
+	t.Helper()
+	file, err := os.Open(path)
+	require.NoError(t, err)
+	defer file.Close()
+	unzipped, err := gzip.NewReader(file)
+	require.NoError(t, err)
+	dump, err := io.ReadAll(unzipped)
+	require.NoError(t, err)
+
+	// The dump changes its session's settings, so that session is not used again.
+	loader := Open(t, databaseURL)
+	_, err = loader.ExecContext(t.Context(), string(dump))
+	require.NoError(t, err)
+	require.NoError(t, loader.Close())
 }
 
 // SetDefaults changes settings, each as "name = value", for the database's future sessions.

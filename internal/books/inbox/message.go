@@ -91,12 +91,6 @@ type Message struct {
 	FiledAt time.Time  `db:"filed_at" json:"filed_at"`
 }
 
-// ShownColumns lists a message's columns for a page or a reply, from a table's name or alias.
-func ShownColumns(table string) string {
-	return postgres.ColumnsOf[Message](table) + `, (SELECT corrected FROM standing(` + table + `.entry)),
-		coalesce((SELECT reference FROM reservations WHERE id = ` + table + `.reservation), '') AS reference`
-}
-
 // Paid is the price that stands, or nil where there is none yet.
 func (m Message) Paid() *money.Amount {
 	if m.Price == nil {

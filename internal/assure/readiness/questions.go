@@ -7,7 +7,6 @@ import (
 	"github.com/hookledger/hookledger/internal/assure/smoke"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
-	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
@@ -36,16 +35,6 @@ type Proof struct {
 	Incidents bool           `json:"incidents,omitempty"`
 }
 
-// traffic is the newest real delivery of each sort.
-type traffic struct {
-	Accepted     ident.Delivery `db:"accepted"`
-	SameEvent    ident.Delivery `db:"same_event"`
-	SameSubject  ident.Delivery `db:"same_subject"`
-	BadSignature ident.Delivery `db:"bad_signature"`
-	OutOfWindow  ident.Delivery `db:"out_of_window"`
-	Replayable   ident.Event    `db:"replayable"`
-}
-
 // Of answers the questions from the newest smoke run, the source's real traffic, its incidents and the catalog.
 func Of(ctx context.Context, q postgres.Querier, publicURL string, name ident.Source) (Report, error) {
 	found, err := source.Get(ctx, q, name)
@@ -62,18 +51,7 @@ func Of(ctx context.Context, q postgres.Querier, publicURL string, name ident.So
 			return Report{}, err
 		}
 	}
-	newest := func(outcome event.Outcome, condition string) string {
-		return `(SELECT max(id) FROM (` + recent("$1", outcome, "true") + `) d WHERE ` + condition + `)`
-	}
-	e.real, err = postgres.Get[traffic](ctx, q, `SELECT `+
-		newest(event.Accepted, "true")+` AS accepted, `+
-		newest(event.Duplicate, "signal = 'event_id'")+` AS same_event, `+
-		newest(event.Duplicate, "signal = 'message_id'")+` AS same_subject, `+
-		newest(event.RejectedSignature, "true")+` AS bad_signature, `+
-		newest(event.RejectedWindow, "true")+` AS out_of_window,
-		(SELECT ev.id FROM (`+recent("$1", event.Accepted, "true")+`) d JOIN events ev ON ev.id = d.event
-		WHERE coalesce((SELECT entry FROM messages WHERE id = ev.message), (SELECT entry FROM payments WHERE id = ev.payment)) IS NOT NULL
-		ORDER BY ev.message IS NULL, d.id DESC LIMIT 1) AS replayable`, name)
+	e.real, err = trafficOf(ctx, q, name)
 	return Report{Summary: e.Summary, Source: found, Answers: e.answers(), Replayable: e.real.Replayable}, err
 }
 

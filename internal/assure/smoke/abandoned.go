@@ -28,7 +28,7 @@ func CloseAbandoned(ctx context.Context, db *sqlx.DB) error {
 // closeAbandoned removes the rates last, as they mark the sandbox as open.
 func closeAbandoned(ctx context.Context, db *sqlx.DB, sandbox ident.Account) error {
 	held, err := postgres.Select[ident.Event](ctx, db,
-		`SELECT event FROM holds JOIN events ON events.id = holds.event WHERE namespace = $1`, event.SandboxNamespace(sandbox))
+		`SELECT id FROM events WHERE state = 'held' AND namespace = $1`, event.SandboxNamespace(sandbox))
 	if err != nil {
 		return err
 	}

@@ -38,14 +38,18 @@ func (t *trial) collectEvidence(ctx context.Context) ([]Evidence, error) {
 		seen[i] = row.Delivery
 	}
 	fresh, err := postgres.Select[Evidence](ctx, t.DB, `
+		WITH d AS MATERIALIZED (`+postgres.SelectFrom[journal.Delivery]("delivery_rows")+`
+			WHERE source = $3 AND outcome = ANY ($2) AND origin = 'smoke' AND id >= $4 AND id <> ALL ($5)
+			-- This keeps it on the index by outcome, however busy the source is.
+			ORDER BY outcome, origin, id
+		), own AS MATERIALIZED (SELECT id FROM requests WHERE id = ANY (ARRAY(SELECT request FROM d)) AND headers -> $6::text ->> 0 = $7),
+			ev AS MATERIALIZED (SELECT id, message, payment FROM events WHERE id = ANY (ARRAY(SELECT event FROM d))),
+			m AS MATERIALIZED (SELECT id, entry FROM messages WHERE id = ANY (ARRAY(SELECT message FROM ev)))
 		SELECT $1::text AS step, d.id AS delivery, d.received_at, d.outcome, d.signal, d.detail, d.provider_event_id, d.subject_id,
 			d.event, e.id AS entry, e.amount, ev.message
-		FROM unnest($2::text[]) named,
-			-- OFFSET keeps this on the index by outcome, however busy the source is.
-			LATERAL (`+postgres.SelectFrom[journal.Delivery]("deliveries")+`WHERE source = $3 AND outcome = named AND origin = 'smoke' AND id >= $4 OFFSET 0) d
-			LEFT JOIN events ev ON ev.id = d.event
-			LEFT JOIN entries e ON e.id = coalesce((SELECT entry FROM messages WHERE id = ev.message), (SELECT entry FROM payments WHERE id = ev.payment))
-		WHERE d.id <> ALL ($5) AND (SELECT headers -> $6::text ->> 0 FROM requests WHERE id = d.request) = $7
+		FROM d JOIN own ON own.id = d.request
+			LEFT JOIN ev ON ev.id = d.event
+			LEFT JOIN entries e ON e.id = coalesce((SELECT entry FROM m WHERE id = ev.message), (SELECT entry FROM payments WHERE id = ev.payment))
 		ORDER BY d.outcome <> 'accepted', d.id`,
 		t.step, postgres.Array(event.Outcomes), t.source.Name, ident.Floor[ident.Delivery](t.run.StartedAt.Add(-clockSkew)),
 		postgres.Array(seen), intake.SmokeHeader, t.run.Sandbox)

@@ -85,20 +85,33 @@ func (t *trial) books(ctx context.Context) (string, error) {
 	return fmt.Sprintf("Each of the %d %ss has %s. The balance went from %s %s to exactly %s.", count, t.noun(), each, currency, funding, got.Balance), nil
 }
 
-// counters compares the smoke counters with the deliveries of every recent run. Both
-// are written in one transaction, so they agree exactly even while another run is under way.
-func (t *trial) counters(ctx context.Context) (string, error) {
-	type tally struct {
-		Outcome    event.Outcome `db:"outcome"`
-		Counted    int           `db:"counted"`
-		Deliveries int           `db:"deliveries"`
-	}
+type tally struct {
+	Outcome    event.Outcome `db:"outcome"`
+	Counted    int           `db:"counted"`
+	Deliveries int           `db:"deliveries"`
+}
+
+// tallies sets the smoke counters beside the deliveries of every recent run. Both are written in one transaction,
+// but a cluster shows another run's commit on each node at its own moment, so a difference is looked at again.
+func (t *trial) tallies(ctx context.Context) ([]tally, error) {
+	const looks, pause = 10, 50 * time.Millisecond
 	since := t.run.StartedAt.Add(-clockSkew).Truncate(time.Minute)
-	tallies, err := postgres.Select[tally](ctx, t.DB, `
-		SELECT named AS outcome,
-			(SELECT coalesce(sum(count), 0) FROM counters WHERE minute >= $2 AND source = $1 AND origin = 'smoke' AND outcome = named) AS counted,
-			(SELECT count(*) FROM deliveries WHERE id >= $3 AND source = $1 AND origin = 'smoke' AND outcome = named) AS deliveries
-		FROM unnest($4::text[]) named`, t.source.Name, since, ident.Floor[ident.Delivery](since), postgres.Array(event.Outcomes))
+	for look := 1; ; look++ {
+		tallies, err := postgres.Select[tally](ctx, t.DB, `
+			WITH stored AS MATERIALIZED (
+				SELECT outcome, count(*) FROM delivery_rows WHERE id >= $3 AND source = $1 AND origin = 'smoke' AND outcome = ANY ($4) GROUP BY outcome)
+			SELECT named AS outcome, coalesce((SELECT count FROM stored WHERE outcome = named), 0) AS deliveries,
+				(SELECT coalesce(sum(count), 0) FROM counters WHERE minute >= $2 AND source = $1 AND origin = 'smoke' AND outcome = named) AS counted
+			FROM unnest($4::text[]) named`, t.source.Name, since, ident.Floor[ident.Delivery](since), postgres.Array(event.Outcomes))
+		if err != nil || look == looks || !slices.ContainsFunc(tallies, func(one tally) bool { return one.Counted != one.Deliveries }) {
+			return tallies, err
+		}
+		time.Sleep(pause)
+	}
+}
+
+func (t *trial) counters(ctx context.Context) (string, error) {
+	tallies, err := t.tallies(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -90,9 +90,13 @@ func Preview(ctx context.Context, db *sqlx.DB, actor audit.Actor, filter journal
 		return Replay{}, err
 	}
 	var where postgres.Where
-	oldestFirst := `SELECT row_number() OVER (ORDER BY id), to_json(id), NULL, '' FROM (` + filter.NewestIDs(&where, maxSelected+1) + `) matched`
+	matched, err := filter.NewestIDs(ctx, db, &where, maxSelected+1)
+	if err != nil {
+		return Replay{}, err
+	}
+	oldestFirst := `SELECT row_number() OVER (ORDER BY id), to_json(id), NULL, '' FROM (` + matched + `) matched`
 	id := ident.New[ID]()
-	err := postgres.InTx(ctx, db, "selecting deliveries to replay", func(tx *postgres.Tx) error {
+	err = postgres.InTx(ctx, db, "selecting deliveries to replay", func(tx *postgres.Tx) error {
 		_, err := Replays.Begin(ctx, tx, id, actor, Data{Filter: filter}, bulk.Selection{SQL: oldestFirst, Args: where.Args})
 		return err
 	})

@@ -45,19 +45,25 @@ func (a Attention) ToReconcile() int {
 
 // LoadAttention stops each count of rows at most, so that a backlog cannot slow a page. An order keeps a count on its index.
 func LoadAttention(ctx context.Context, q postgres.Querier, most int) (Attention, error) {
-	count := func(rows string) string { return `(SELECT count(*) FROM (SELECT FROM ` + rows + ` LIMIT $1) found)` }
+	count := func(rows string) string { return `(SELECT count(*) FROM (SELECT 1 FROM ` + rows + ` LIMIT $1) found)` }
+	refusing, err := journal.Refusing(ctx, q)
+	if err != nil {
+		return Attention{}, err
+	}
 	a, err := postgres.Get[Attention](ctx, q, `
-		WITH refusing AS (SELECT name FROM sources WHERE `+journal.Refusing("sources.name")+`)
-		SELECT to_json(ARRAY(TABLE refusing)) AS refusing, `+
+		SELECT to_json($2::text[]) AS refusing, `+
 		count(`events WHERE state = ANY ('{held}') AND `+event.OutsideSandboxes+` ORDER BY state`)+` AS held, `+
-		count(`deliveries WHERE outcome = 'conflict' AND origin <> 'smoke' AND reviewed_at IS NULL ORDER BY id DESC`)+` AS conflicts, `+
-		count(`incident_states WHERE state = 'open'`)+` AS open_incidents, `+
+		count(`delivery_rows WHERE outcome = 'conflict' AND origin <> 'smoke' AND reviewed_at IS NULL ORDER BY id DESC`)+` AS conflicts, `+
 		count(`reviews WHERE approved_at IS NULL`)+` AS open_reviews, `+
 		count(`accounts WHERE balance < -credit_limit AND NOT sandbox`)+` AS overdrawn, `+
 		count(`messages WHERE billing = 'awaiting_terms' AND filed_at < now() - interval '1 minute' AND `+event.OutsideSandboxes+` ORDER BY id DESC`)+` AS awaiting_terms, `+
-		count(`sources WHERE paused OR name IN (SELECT source FROM readbacks WHERE problem <> '' UNION ALL TABLE refusing)`)+` AS stalled_sources, `+
-		count(`destinations WHERE gone OR failing_since IS NOT NULL AND NOT disabled`)+` AS failing_destinations`, most)
+		count(`sources WHERE paused OR name = ANY ($2) OR name IN (SELECT source FROM readbacks WHERE problem <> '')`)+` AS stalled_sources, `+
+		count(`destinations WHERE gone OR failing_since IS NOT NULL AND NOT disabled`)+` AS failing_destinations`, most, postgres.Array(refusing))
 	if err != nil {
+		return a, err
+	}
+	// Citus cannot plan this view beside a distributed table.
+	if a.OpenIncidents, err = postgres.Get[int](ctx, q, `SELECT `+count(`incident_states WHERE state = 'open'`), most); err != nil {
 		return a, err
 	}
 	if a.WorthsDiffer, err = payment.CountDiffering(ctx, q); err != nil {

@@ -120,7 +120,7 @@ func Load(ctx context.Context, db *sqlx.DB, filter Filter, now time.Time) (Overv
 				EXISTS (SELECT FROM accounts WHERE NOT sandbox) AS account,
 				EXISTS (SELECT FROM numbers JOIN accounts ON id = account WHERE NOT sandbox) AS number,
 				EXISTS (SELECT FROM rates WHERE `+account.OutsideSandboxes("account")+`) AS rate,
-				EXISTS (SELECT FROM events WHERE state = 'applied' AND `+event.OutsideSandboxes+`) AS event`)
+				EXISTS (SELECT 1 FROM events WHERE state = 'applied' AND `+event.OutsideSandboxes+` LIMIT 1) AS event`)
 		if err != nil {
 			return err
 		}

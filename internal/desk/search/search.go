@@ -172,16 +172,19 @@ func (r *Results) findNumbers(ctx context.Context, q postgres.Querier) error {
 // ownID looks in every table, as a provider's IDs may start as ours do. A payment
 // is shown by the event that posted it, unless staff entered it, and a request by its first delivery.
 func ownID(ctx context.Context, q postgres.Querier, id string) (Hit, error) {
+	if request := ident.Request(id); request.Valid() {
+		first, err := journal.FirstDelivery(ctx, q, request)
+		return Hit{Delivery: first}, err
+	}
 	return postgres.Get[Hit](ctx, q, `
 		SELECT coalesce((SELECT id FROM events WHERE id = $2), (SELECT event FROM payments WHERE id = $1)) AS event,
-			coalesce((SELECT id FROM deliveries WHERE id = $3), (
-				SELECT min(d.id) FROM requests r JOIN deliveries d ON `+journal.ArrivedIn+` WHERE r.id = $4)) AS delivery,
-			(SELECT id FROM messages WHERE id = $5) AS message,
+			(SELECT id FROM deliveries WHERE id = $3) AS delivery,
+			(SELECT id FROM messages WHERE id = $4) AS message,
 			(SELECT id FROM payments WHERE id = $1 AND event IS NULL) AS payment,
 			(SELECT id FROM reservations WHERE id = $1) AS reservation,
-			(SELECT id FROM threads WHERE id = $6) AS thread,
-			(SELECT id FROM entries WHERE id = $7) AS entry`,
-		id, ident.Event(id), ident.Delivery(id), ident.Request(id), ident.Message(id), ident.Thread(id), ident.Entry(id))
+			(SELECT id FROM threads WHERE id = $5) AS thread,
+			(SELECT id FROM entries WHERE id = $6) AS entry`,
+		id, ident.Event(id), ident.Delivery(id), ident.Message(id), ident.Thread(id), ident.Entry(id))
 }
 
 // only is the one record that the results amount to, if they do. An event's or

@@ -66,11 +66,13 @@ func OfEvent(ctx context.Context, db *sqlx.DB, id ident.Event, page query.Page) 
 func subjectOf(ctx context.Context, q postgres.Querier, record journal.Event) (of subject, err error) {
 	of = subject{Namespace: record.Namespace, IDs: []string{record.SubjectID}, Kind: record.Type.Family()}
 	if of.Kind == event.MessageTypes {
-		of.filed, err = first[inbox.Message](ctx, q, `SELECT `+inbox.ShownColumns("messages")+` FROM messages
+		id, err := first[ident.Message](ctx, q, `SELECT id FROM messages
 			WHERE id = coalesce($1, (SELECT id FROM messages WHERE message_id = $2 AND namespace = $3))`, record.Message, record.SubjectID, record.Namespace)
-		if of.filed != nil {
-			of.Message, of.IDs = of.filed.ID, append(of.IDs, of.filed.MessageID)
+		if id == nil {
+			return of, err
 		}
+		filed, err := inbox.Get(ctx, q, *id)
+		of.filed, of.Message, of.IDs = &filed, filed.ID, append(of.IDs, filed.MessageID)
 		return of, err
 	}
 	paid, err := first[payment.Payment](ctx, q, postgres.SelectFrom[payment.Payment]("payments")+`

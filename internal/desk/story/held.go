@@ -62,26 +62,31 @@ func HeldWith(ctx context.Context, q postgres.Querier, filter inbox.Filter) (Hel
 // A message is the account's that staff assigned; else that an event named; else its row's; else our number's owner's at its time.
 func findHeld(ctx context.Context, q postgres.Querier, where *postgres.Where, addresses []address.Address, text string, limit int) ([]HeldMessage, error) {
 	where.AndIf(text != "", "stated ->> 'text' ILIKE ?", postgres.Containing(text))
+	// The planner cannot tell how many events there are. A full join keeps it from reading the messages again for each.
 	statement := `
-		WITH waiting AS (
-			SELECT namespace, subject_id, max(id) AS event, max(assigned) AS assigned, max(facts ->> 'account') AS named,
+		WITH stating AS MATERIALIZED (
+			SELECT id, namespace, subject_id, type, facts -> 'message' AS stated, facts ->> 'account' AS named, facts ->> 'occurred_at' AS occurred_at
+			FROM events WHERE state = 'held' AND starts_with(type, 'message.') AND ` + event.OutsideSandboxes + `
+				AND ` + journal.Parties + ` && ` + where.Arg(postgres.Array(addresses)) + `::text[]
+		), m AS MATERIALIZED (
+			SELECT id, namespace, message_id, account, thread, own_address, outside_address
+			FROM messages WHERE message_id = ANY (ARRAY(SELECT subject_id FROM stating))
+		), waiting AS (
+			SELECT namespace, subject_id, max(id) AS event, max(assigned) AS assigned, max(named) AS named,
 				max(stated ->> CASE type WHEN 'message.received' THEN 'to' ELSE 'from' END) AS own,
 				max(stated ->> CASE type WHEN 'message.received' THEN 'from' ELSE 'to' END) AS outside,
-				min(least((facts ->> 'occurred_at')::timestamptz, (stated ->> 'began_at')::timestamptz)) AS began,
-				(array_agg(id ORDER BY length(stated ->> 'text') DESC NULLS LAST, stated -> 'attachments' IS NULL, id DESC))[1] AS fullest
-			FROM events JOIN holds ON holds.event = id, LATERAL (SELECT facts -> 'message' AS stated) read
-			WHERE state <> 'applied' AND starts_with(type, 'message.') AND ` + event.OutsideSandboxes + `
-				AND ` + journal.Parties + ` && ` + where.Arg(postgres.Array(addresses)) + `::text[]
+				min(least(occurred_at::timestamptz, (stated ->> 'began_at')::timestamptz)) AS began,
+				(array_agg(reason ORDER BY id DESC))[1] AS reason,
+				(array_agg(stated ORDER BY length(stated ->> 'text') DESC NULLS LAST, stated -> 'attachments' IS NULL, id DESC))[1] AS stated
+			FROM stating JOIN holds ON holds.event = id
 			GROUP BY namespace, subject_id
-		), held AS (
-			SELECT waiting.namespace, subject_id, waiting.event, reason, began, m.id AS filed, m.thread,
+		), held AS MATERIALIZED (
+			SELECT waiting.namespace, subject_id, event, reason, began, stated, m.id AS filed, m.thread,
 				coalesce(own, m.own_address, '') AS own, coalesce(outside, m.outside_address, '') AS outside,
-				(SELECT facts -> 'message' FROM events WHERE id = fullest) AS stated,
-				owner, coalesce(waiting.assigned, named, m.account, owner) AS account
-			FROM waiting JOIN holds ON holds.event = waiting.event
-			LEFT JOIN messages m ON m.message_id = subject_id AND m.namespace = waiting.namespace
+				owner, coalesce(assigned, named, m.account, owner) AS account
+			FROM waiting FULL JOIN m ON m.message_id = subject_id AND m.namespace = waiting.namespace
 			LEFT JOIN LATERAL (SELECT account AS owner FROM tenures WHERE address = own COLLATE "C" AND tstzrange(since, until) @> began) tenure ON true
-		) ` + postgres.SelectFrom[HeldMessage]("held") + where.SQL() + `ORDER BY began DESC, event DESC LIMIT ` + where.Arg(limit)
+		) ` + postgres.SelectFrom[HeldMessage]("held") + where.SQL() + `AND event IS NOT NULL ORDER BY began DESC, event DESC LIMIT ` + where.Arg(limit)
 	return query.Within(ctx, query.Patience, "this number has very many held events; search for the outside number", func(ctx context.Context) ([]HeldMessage, error) {
 		return postgres.Select[HeldMessage](ctx, q, statement, where.Args...)
 	})

@@ -46,14 +46,6 @@ type Unapplied struct {
 	Detail    string       `db:"detail"`
 }
 
-// Turned is the deliveries of one outcome that were turned away, told by the newest. Those that are open stand apart.
-type Turned struct {
-	journal.Delivery
-	// Open is set where nobody has reviewed them, and nothing has made up for them.
-	Open  bool `db:"open"`
-	Count int  `db:"count"`
-}
-
 // subject names a message or payment by all that leads to it.
 type subject struct {
 	Place     int             `json:"place"`
@@ -72,15 +64,14 @@ func messageSubject(filed *inbox.Message) subject {
 	return subject{Namespace: filed.Namespace, IDs: []string{filed.MessageID}, Kind: event.MessageTypes, Message: filed.ID, filed: filed}
 }
 
-const (
-	subjects = ` json_to_recordset($1) s (place integer, namespace id, ids text[], kind text, message uuid, payment id) `
-	// A refund, applied or not, is part of its payment's record.
-	eventsOfSubject = `
-		SELECT id, provider_event_id, type, state, dismissal FROM events WHERE starts_with(type, s.kind)
-			AND id = ANY (ARRAY(SELECT id FROM events WHERE subject_id = ANY (s.ids) UNION SELECT event FROM holds WHERE waits_for = ANY (s.ids)
-				UNION SELECT id FROM events WHERE ` + journal.TopUp + ` = ANY (s.ids)))
-			AND (namespace = s.namespace OR message = s.message OR payment = s.payment)`
-)
+const subjects = ` json_to_recordset($1) s (place integer, namespace id, ids text[], kind text, message uuid, payment id) `
+
+func providerIDs(of []subject) (ids []string) {
+	for _, one := range of {
+		ids = append(ids, one.IDs...)
+	}
+	return ids
+}
 
 // recordsOf takes the same few queries, however many the subjects. Their offsets keep PostgreSQL from joining whole tables.
 func recordsOf(ctx context.Context, q postgres.Querier, of ...subject) ([]Record, error) {
@@ -91,10 +82,20 @@ func recordsOf(ctx context.Context, q postgres.Querier, of ...subject) ([]Record
 	for i := range of {
 		of[i].Place, records[i].Message, records[i].Payment, records[i].Whole = i, of[i].filed, of[i].paid, of[i].whole
 	}
-	for _, load := range []func(context.Context, postgres.Querier, []subject, []Record) error{loadBooks, loadUnapplied, loadTurned} {
-		if err := load(ctx, q, of, records); err != nil {
-			return nil, err
+	if err := loadBooks(ctx, q, of, records); err != nil {
+		return nil, err
+	}
+	events, err := eventsOf(ctx, q, of)
+	if err != nil {
+		return nil, err
+	}
+	for _, own := range events {
+		if own.State != event.StateApplied {
+			records[own.Place].Unapplied = append(records[own.Place].Unapplied, own.Unapplied)
 		}
+	}
+	if err := loadTurned(ctx, q, of, events, records); err != nil {
+		return nil, err
 	}
 	return records, nil
 }
@@ -106,16 +107,17 @@ func loadBooks(ctx context.Context, q postgres.Querier, of []subject, records []
 		Filed   int
 		Entries postgres.JSON[[]ident.Entry]
 	}](ctx, q, `
+		WITH named AS MATERIALIZED (SELECT id, message_id, namespace, thread, direction FROM messages WHERE message_id = ANY ($2))
 		SELECT place, cardinality(twins) AS filed, to_json(own || ARRAY(
 			SELECT unnest(ARRAY[first_entry, extra_entry]) FROM incidents WHERE first_entry = ANY (own) OR extra_entry = ANY (own))) AS entries
 		FROM `+subjects+`, LATERAL (
 			SELECT ARRAY(
-				SELECT same.id FROM messages m JOIN messages same ON same.message_id = m.message_id
+				SELECT same.id FROM named m JOIN named same ON same.message_id = m.message_id
 					AND (same.namespace = m.namespace OR (same.thread, same.direction) = (m.thread, m.direction))
 				WHERE m.id = s.message) AS twins OFFSET 0) filed, LATERAL (
 			SELECT ARRAY(
 				SELECT id FROM entries WHERE message = ANY (twins) AND kind = 'debit'
-				UNION ALL SELECT id FROM entries WHERE payment = s.payment) AS own OFFSET 0) posted`, postgres.Rows(of))
+				UNION ALL SELECT id FROM entries WHERE payment = s.payment) AS own OFFSET 0) posted`, postgres.Rows(of), postgres.Array(providerIDs(of)))
 	if err != nil {
 		return err
 	}
@@ -140,38 +142,30 @@ func loadBooks(ctx context.Context, q postgres.Querier, of []subject, records []
 	return err
 }
 
-func loadUnapplied(ctx context.Context, q postgres.Querier, of []subject, records []Record) error {
-	found, err := postgres.Select[struct {
-		Place int
-		Unapplied
-	}](ctx, q, `
-		SELECT place, e.id, type, state, dismissal, coalesce(reason, '') AS reason, coalesce(detail, '') AS detail
-		FROM `+subjects+`, LATERAL (SELECT id, type, state, dismissal FROM (`+eventsOfSubject+` OFFSET 0) its WHERE state <> 'applied' ORDER BY state DESC, id LIMIT $2) e
-		LEFT JOIN holds ON holds.event = e.id ORDER BY e.id`, postgres.Rows(of), mostEvents)
-	for _, row := range found {
-		records[row.Place].Unapplied = append(records[row.Place].Unapplied, row.Unapplied)
-	}
-	return err
+// ownEvent is an event of the subject at Place, and may be applied.
+type ownEvent struct {
+	Place           int    `db:"place"`
+	ProviderEventID string `db:"provider_event_id"`
+	Unapplied
 }
 
-func loadTurned(ctx context.Context, q postgres.Querier, of []subject, records []Record) error {
-	found, err := postgres.Select[struct {
-		Place int
-		Turned
-	}](ctx, q, `
-		SELECT place, open, count, `+postgres.ColumnsOf[journal.Delivery]("newest")+` FROM `+subjects+`, LATERAL (
-			SELECT array_agg(id) AS events, s.ids || array_agg(provider_event_id::text) AS words FROM (`+eventsOfSubject+` LIMIT $2) e
-		) keyed, LATERAL (
-			SELECT max(d.id) AS last, count(*), (d.outcome = 'conflict' AND d.reviewed_at IS NULL) OR `+journal.OpenRefusal+` AS open
-			FROM delivery_rows d
-			WHERE d.id = ANY (ARRAY(`+journal.Claiming("words")+` UNION SELECT id FROM delivery_rows WHERE event = ANY (events) AND outcome = 'conflict'))
-				AND (d.event = ANY (events) OR d.source IN (SELECT name FROM sources WHERE namespace = s.namespace))
-			GROUP BY d.outcome, 3
-		) turned, LATERAL (`+postgres.SelectFrom[journal.Delivery]("delivery_rows")+`WHERE id = last OFFSET 0) newest ORDER BY last DESC`, postgres.Rows(of), mostEvents)
-	for _, row := range found {
-		records[row.Place].Turned = append(records[row.Place].Turned, row.Turned)
-	}
-	return err
+// eventsOf returns the subjects' events, oldest first. Where one has too many, the applied ones are the first to be left out.
+// A refund, applied or not, is part of its payment's record.
+func eventsOf(ctx context.Context, q postgres.Querier, of []subject) ([]ownEvent, error) {
+	return postgres.Select[ownEvent](ctx, q, `
+		WITH named AS MATERIALIZED (
+			SELECT id, namespace, provider_event_id, subject_id, type, state, dismissal, message, payment, facts -> 'payment' ->> 'topup' AS topup
+			FROM events WHERE id = ANY (ARRAY(
+				SELECT id FROM events WHERE subject_id = ANY ($2::text[]) UNION SELECT event FROM holds WHERE waits_for = ANY ($2)
+				UNION SELECT id FROM events WHERE `+journal.TopUp+` = ANY ($2)))
+		), held AS MATERIALIZED (SELECT event, waits_for FROM holds WHERE waits_for = ANY ($2))
+		SELECT place, e.id, provider_event_id, type, state, dismissal, coalesce(reason, '') AS reason, coalesce(detail, '') AS detail
+		FROM `+subjects+`, LATERAL (
+			SELECT id, provider_event_id, type, state, dismissal FROM named
+			WHERE (subject_id = ANY (s.ids) OR topup = ANY (s.ids) OR id IN (SELECT event FROM held WHERE waits_for = ANY (s.ids)))
+				AND starts_with(type, s.kind) AND (namespace = s.namespace OR message = s.message OR payment = s.payment)
+			ORDER BY state DESC, id LIMIT $3) e
+		LEFT JOIN holds ON holds.event = e.id ORDER BY e.id`, postgres.Rows(of), postgres.Array(providerIDs(of)), mostEvents)
 }
 
 func those[Row any](rows []Row, keep func(Row) bool) []Row {

@@ -93,9 +93,10 @@ func AnswersOfThreads(ctx context.Context, q postgres.Querier, threads []inbox.T
 	holding, err := postgres.Select[ident.Thread](ctx, q, `
 		WITH held AS MATERIALIZED (
 			SELECT id, `+journal.Parties+` AS pair, facts ->> 'account' AS named, facts ->> 'occurred_at' AS at
-			FROM events WHERE state = 'held' AND `+journal.Parties+` && $2::text[])
-		SELECT DISTINCT t.id FROM threads t JOIN held ON pair @> ARRAY[own_address::text, outside_address::text]
-		WHERE t.id = ANY ($1) AND t.account = coalesce(
+			FROM events WHERE state = 'held' AND `+journal.Parties+` && $2::text[]
+		), t AS MATERIALIZED (SELECT id, account, own_address, outside_address FROM threads WHERE id = ANY ($1))
+		SELECT DISTINCT t.id FROM t JOIN held ON pair @> ARRAY[own_address::text, outside_address::text]
+		WHERE t.account = coalesce(
 			(SELECT id FROM accounts WHERE id = coalesce((SELECT assigned FROM holds WHERE event = held.id), named)),
 			(SELECT account FROM tenures WHERE address = own_address AND tstzrange(since, until) @> at::timestamptz), t.account)`,
 		postgres.Array(ids), postgres.Array(outside))

@@ -59,6 +59,7 @@ func trailOf(ctx context.Context, q postgres.Querier, events []ident.Event, page
 		return Trail{}, err
 	}
 	trail.Arrivals, err = postgres.Get[Arrivals](ctx, q, `
+		WITH own AS MATERIALIZED (SELECT id, outcome, origin, request FROM deliveries WHERE event = ANY ($1))
 		SELECT count(*) FILTER (WHERE cause = 'provider') AS sent,
 			count(*) FILTER (WHERE cause = 'provider' AND outcome = 'duplicate') AS duplicates,
 			count(*) FILTER (WHERE cause = 'replay') AS replays,
@@ -68,9 +69,9 @@ func trailOf(ctx context.Context, q postgres.Querier, events []ident.Event, page
 				WHEN outcome = 'conflict' THEN 'conflict'
 				WHEN origin <> 'smoke' THEN origin
 				WHEN request IS NULL THEN 'worker'
-				WHEN EXISTS (SELECT FROM replays WHERE delivery = deliveries.id) THEN 'replay'
+				WHEN EXISTS (SELECT FROM replays WHERE delivery = own.id) THEN 'replay'
 				ELSE 'provider' END AS cause
-			FROM deliveries WHERE event = ANY ($1)
+			FROM own
 		) caused`, postgres.Array(events))
 	if err != nil {
 		return Trail{}, err

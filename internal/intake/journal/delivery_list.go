@@ -55,30 +55,36 @@ func ListDeliveries(ctx context.Context, q postgres.Querier, filter DeliveryFilt
 	}
 	var where postgres.Where
 	where.AndIf(after != "", "id < ?", after)
-	statement := selectDeliveries + `WHERE id = ANY (ARRAY(` + filter.NewestIDs(&where, page.Fetch()) + `)) ORDER BY id DESC`
+	newest, err := filter.NewestIDs(ctx, q, &where, page.Fetch())
+	if err != nil {
+		return query.List[Delivery]{}, err
+	}
+	statement := selectDeliveries + `WHERE id = ANY (ARRAY(` + newest + `)) ORDER BY id DESC`
 	return query.Read(ctx, q, page, func(row Delivery) ident.Delivery { return row.ID }, statement, where.Args...)
 }
 
-// NewestIDs is a query for the IDs of the newest deliveries that match both the filter and where.
-func (f DeliveryFilter) NewestIDs(where *postgres.Where, limit int) string {
+// NewestIDs makes a query for the IDs of the newest deliveries that match both the filter and where, which may name only their ID.
+func (f DeliveryFilter) NewestIDs(ctx context.Context, q postgres.Querier, where *postgres.Where, limit int) (string, error) {
 	if f.Window != (query.Window{}) {
 		where.And(query.Minted[ident.Delivery](where, f.Window, "id", "received_at"))
 	}
-	outcomes, origins := where.Arg(postgres.Array(f.outcomes())), where.Arg(postgres.Array(f.origins()))
-	most := where.Arg(limit)
+	newest := ` ORDER BY id DESC LIMIT ` + where.Arg(limit)
+	runs := Runs{Outcomes: f.outcomes(), Origins: f.origins(), Each: limit}
 	if f.Event != "" {
 		where.AndIf(f.Source != "", "source = ?", f.Source)
-		where.And("event = ? AND outcome = ANY ("+outcomes+") AND origin = ANY ("+origins+")", f.Event)
-		return `WITH own AS MATERIALIZED (SELECT id FROM deliveries` + where.SQL() + `) SELECT id FROM own ORDER BY id DESC LIMIT ` + most
+		where.And("event = ? AND outcome = ANY (?) AND origin = ANY (?)", f.Event, postgres.Array(runs.Outcomes), postgres.Array(runs.Origins))
+		return `WITH own AS MATERIALIZED (SELECT id FROM deliveries` + where.SQL() + `) SELECT id FROM own` + newest, nil
 	}
-	// Each combination of source, outcome and origin is one run of deliveries_by_outcome, and the runs are merged.
-	// With "= ANY" the source stays in the sort order, so the planner cannot walk the whole primary key for a rare one.
-	where.And("source = ANY (ARRAY[sources.name]) AND outcome = each_outcome AND origin = each_origin")
-	return `
-		SELECT run.id FROM sources, unnest(` + outcomes + `::text[]) each_outcome, unnest(` + origins + `::text[]) each_origin,
-			LATERAL (SELECT id FROM deliveries` + where.SQL() + `ORDER BY source DESC, id DESC LIMIT ` + most + `) run
-		WHERE sources.name = coalesce(` + where.Arg(f.Source) + `::text, sources.name)
-		ORDER BY run.id DESC LIMIT ` + most
+	if f.Source != "" {
+		runs.Sources = []ident.Source{f.Source}
+	}
+	queries, err := runs.ofEvents(ctx, q, where)
+	if f.Source == "" && f.Outcome == "" && f.Origin == "" {
+		queries = append(queries, `SELECT id FROM delivery_rows`+where.SQL()+`AND origin <> 'smoke'`+newest)
+	} else {
+		queries = append(queries, runs.ofRows(where)...)
+	}
+	return `SELECT id FROM (` + unionOf(queries) + `) runs` + newest, err
 }
 
 func (f DeliveryFilter) outcomes() []event.Outcome {

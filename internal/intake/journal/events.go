@@ -5,7 +5,6 @@ import (
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
-	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
@@ -51,71 +50,63 @@ func ListEvents(ctx context.Context, q postgres.Querier, filter EventFilter, pag
 	if err != nil {
 		return query.List[EventRow]{}, err
 	}
-	var where postgres.Where
-	where.And(event.OutsideSandboxes)
-	where.AndIf(after != "", "id < ?", after)
-	where.AndIf(filter.Source != "", "source = ?", filter.Source)
-	where.AndIf(filter.State != "", "state = ?", filter.State)
-	if filter.Window != (query.Window{}) {
-		where.And(query.Minted[ident.Event](&where, filter.Window, "id", "received_at"))
-	}
-	if filter.Search != "" {
-		if err := matchEvents(ctx, q, &where, filter.Search); err != nil {
+	return query.Within(ctx, query.Patience, "narrow the filter to a shorter period", func(ctx context.Context) (query.List[EventRow], error) {
+		where := filter.where(after)
+		if filter.Search == "" {
+			return readEvents(ctx, q, page, filter.newest(selectEvents, where, page.Fetch()), where)
+		}
+		found, err := eventSearch{filter, q, page.Fetch()}.find(ctx, after)
+		if err != nil || len(found) == 0 {
 			return query.List[EventRow]{}, err
 		}
-	}
-	statement := `
-		SELECT ` + postgres.ColumnsOf[Event]("events") + `, coalesce(messages.account, payments.account) AS account,
-			coalesce(messages.entry, payments.entry) AS entry, coalesce(holds.reason, '') AS hold_reason
-		FROM (` + selectEvents + where.SQL() + `ORDER BY id DESC LIMIT ` + where.Arg(page.Fetch()) + `) events
-		LEFT JOIN messages ON messages.id = events.message
-		LEFT JOIN payments ON payments.id = events.payment
-		LEFT JOIN holds ON holds.event = events.id
-		ORDER BY events.id DESC`
-	return query.Within(ctx, query.Patience, "narrow the filter to a shorter period", func(ctx context.Context) (query.List[EventRow], error) {
-		return query.Read(ctx, q, page, func(row EventRow) ident.Event { return row.ID }, statement, where.Args...)
+		where = &postgres.Where{}
+		return readEvents(ctx, q, page, selectEvents+`WHERE id = ANY (`+where.Arg(postgres.Array(found))+`) ORDER BY id DESC LIMIT `+where.Arg(page.Fetch()), where)
 	})
 }
 
-// Parties is an event's two addresses in SQL, spelled as the index of unapplied events has them.
-const Parties = `ARRAY[facts -> 'message' ->> 'from', facts -> 'message' ->> 'to']`
+func readEvents(ctx context.Context, q postgres.Querier, page query.Page, events string, where *postgres.Where) (query.List[EventRow], error) {
+	return query.Read(ctx, q, page, func(row EventRow) ident.Event { return row.ID }, `
+		WITH page AS MATERIALIZED (`+events+`),
+			filed AS MATERIALIZED (SELECT id, account, entry FROM messages WHERE id = ANY (ARRAY(SELECT message FROM page)))
+		SELECT `+postgres.ColumnsOf[Event]("page")+`, coalesce(filed.account, payments.account) AS account,
+			coalesce(filed.entry, payments.entry) AS entry, coalesce(holds.reason, '') AS hold_reason
+		FROM page
+		LEFT JOIN filed ON filed.id = page.message
+		LEFT JOIN payments ON payments.id = page.payment
+		LEFT JOIN holds ON holds.event = page.id
+		ORDER BY page.id DESC`, where.Args...)
+}
 
-// TopUp begins the SQL condition that an event is a refund or dispute of some payment.
-const TopUp = `type LIKE 'payment.%' AND facts -> 'payment' ->> 'topup'`
-
-// Up to this many of a number's messages are gathered through their threads. A
-// busier number's events are met sooner by walking back from the newest.
-const mostGathered = 2000
-
-// matchEvents adds the condition that an event is known by the text.
-func matchEvents(ctx context.Context, q postgres.Querier, where *postgres.Where, text string) error {
-	addresses := postgres.Array(address.Candidates(text))
-	thread := ident.Thread(text)
-	messages, err := postgres.Select[ident.Message](ctx, q, `
-		SELECT found.id FROM threads, LATERAL (SELECT id FROM messages WHERE thread = threads.id LIMIT $3) found
-		WHERE own_address = ANY ($1) OR outside_address = ANY ($1) OR threads.id = $2 LIMIT $3`, addresses, thread, mostGathered)
-	if err != nil {
-		return err
+// where is all of the filter but its search. Its equalities are spelled as in run, and for the same reason.
+func (f EventFilter) where(before ident.Event) *postgres.Where {
+	var where postgres.Where
+	where.And(event.OutsideSandboxes)
+	where.AndIf(before != "", "id < ?", before)
+	where.AndIf(f.Source != "", "source = ANY (ARRAY[?::text])", f.Source)
+	if f.Source == "" && f.unapplied() {
+		where.And("state = ANY (ARRAY[?::text])", f.State)
+	} else {
+		where.AndIf(f.State != "", "state = ?", f.State)
 	}
-	typed, numbers := where.Arg(text), where.Arg(addresses)
-	// A provider's message to a group is keyed by its ID, a colon and the recipient.
-	known := `
-		SELECT id FROM events WHERE id = ` + where.Arg(ident.Event(text)) + ` OR provider_event_id = ` + typed + ` OR subject_id = ` + typed + `
-			OR (subject_id > ` + typed + ` || ':+' AND subject_id < ` + typed + ` || ':,')
-		UNION ALL SELECT id FROM (SELECT id, state FROM events WHERE ` + TopUp + ` = ` + typed + ` OFFSET 0) parts WHERE state <> 'applied'
-		UNION ALL SELECT event FROM deliveries WHERE id = ` + where.Arg(ident.Delivery(text)) + `
-		UNION ALL SELECT event FROM entries WHERE id = ` + where.Arg(ident.Entry(text)) + `
-		UNION ALL SELECT events.id FROM payments JOIN events ON subject_id = payment_id AND payment = payments.id WHERE payments.id = ` + typed
-	unapplied := `state <> 'applied' AND ` + Parties + ` && ` + numbers + `::text[]`
-	if len(messages) == mostGathered {
-		where.And(`id IN (` + known + `) OR (` + unapplied + `) OR (
-			SELECT own_address = ANY (` + numbers + `) OR outside_address = ANY (` + numbers + `) OR thread = ` + where.Arg(thread) + `
-			FROM messages WHERE id = events.message)`)
-		return nil
+	if f.Window != (query.Window{}) {
+		where.And(query.Minted[ident.Event](&where, f.Window, "id", "received_at"))
 	}
-	where.And(`id = ANY (ARRAY(` + known + `
-		UNION ALL SELECT id FROM events WHERE ` + unapplied + `
-		UNION ALL SELECT events.id FROM messages JOIN events ON subject_id = message_id AND message = messages.id
-		WHERE messages.id = ` + where.Arg(ident.Message(text)) + ` OR messages.id = ANY (` + where.Arg(postgres.Array(messages)) + `)))`)
-	return nil
+	return &where
+}
+
+// newest completes a query of the events that meet the filter's where, in the order of the index that suits it.
+func (f EventFilter) newest(selectFrom string, where *postgres.Where, limit int) string {
+	from, last := selectFrom+where.SQL(), `id DESC LIMIT `+where.Arg(limit)
+	switch {
+	case f.Source == "" && f.unapplied():
+		return from + `ORDER BY state DESC, ` + last
+	case f.Source == "":
+		return from + `ORDER BY ` + last
+	case f.unapplied():
+		return from + `ORDER BY source DESC, ` + last
+	}
+	return unionOf([]string{
+		from + `AND request IS NULL ORDER BY source DESC, ` + last,
+		from + `AND request IS NOT NULL ORDER BY source DESC, ` + last,
+	}) + ` ORDER BY ` + last
 }

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -12,8 +13,8 @@ import (
 // Health is how a source's traffic from its provider is going.
 type Health struct {
 	Source       ident.Source `db:"source"`
-	LastAccepted *time.Time   `db:"last_accepted"`
-	Refusing     bool         `db:"refusing"`
+	LastAccepted *time.Time   `db:"-"`
+	Refusing     bool         `db:"-"`
 	// Since starts the last day, which Counts covers.
 	Since  time.Time                            `db:"since"`
 	Counts postgres.JSON[map[event.Outcome]int] `db:"counts"`
@@ -37,7 +38,7 @@ func (h Health) Arrived() (all, refused int) {
 // SourceHealth returns every source's health.
 func SourceHealth(ctx context.Context, q postgres.Querier) (map[ident.Source]Health, error) {
 	rows, err := postgres.Select[Health](ctx, q, `
-		SELECT name AS source, $1::timestamptz AS since, day.counts, (`+lastAccepted("name")+`) AS last_accepted, `+Refusing("sources.name")+` AS refusing, (
+		SELECT name AS source, $1::timestamptz AS since, day.counts, (
 			SELECT coalesce(sum(count), 0) FROM counters
 			WHERE minute >= $1 AND source = name AND origin IN ('worker', 'replay') AND outcome = 'accepted') AS recovered
 		FROM sources LEFT JOIN (
@@ -48,9 +49,21 @@ func SourceHealth(ctx context.Context, q postgres.Querier) (map[ident.Source]Hea
 	if err != nil {
 		return nil, err
 	}
+	accepted, err := lastAccepted(ctx, q, column(rows, func(health Health) ident.Source { return health.Source }))
+	if err != nil {
+		return nil, err
+	}
+	refusing, err := Refusing(ctx, q)
+	if err != nil {
+		return nil, err
+	}
 	groups, err := HeldGroups(ctx, q)
 	bySource := make(map[ident.Source]Health, len(rows))
 	for _, health := range rows {
+		if at, ever := accepted[health.Source]; ever {
+			health.LastAccepted = &at
+		}
+		health.Refusing = slices.Contains(refusing, health.Source)
 		for _, group := range groups {
 			if group.Source == health.Source {
 				health.Held += group.Count
@@ -63,13 +76,15 @@ func SourceHealth(ctx context.Context, q postgres.Querier) (map[ident.Source]Hea
 	return bySource, err
 }
 
-// Real is the SQL array of the origins of a provider's events: as they came, released from a hold, or recovered by a replay.
-const Real = `'{provider,worker,replay}'::text[]`
-
-// lastAccepted is a query for when a source last applied one of its provider's events.
-func lastAccepted(source string) string {
-	return `SELECT max((
-			SELECT received_at FROM deliveries WHERE source = ANY (ARRAY[` + source + `::text]) AND outcome = 'accepted' AND origin = each_origin
-			ORDER BY source DESC, id DESC LIMIT 1))
-		FROM unnest(` + Real + `) each_origin`
+// lastAccepted is when each of the sources last applied one of its provider's events.
+func lastAccepted(ctx context.Context, q postgres.Querier, sources []ident.Source) (map[ident.Source]time.Time, error) {
+	if len(sources) == 0 {
+		return nil, nil
+	}
+	newest, err := Runs{Sources: sources, Outcomes: []event.Outcome{event.Accepted}, Origins: Real, Each: 1}.Load(ctx, q)
+	last := map[ident.Source]time.Time{}
+	for _, delivery := range newest {
+		last[delivery.Source] = later(last[delivery.Source], delivery.ReceivedAt)
+	}
+	return last, err
 }

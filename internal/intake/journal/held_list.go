@@ -16,12 +16,9 @@ type HeldEvent struct {
 	Hold Hold `db:"hold"`
 }
 
-var (
-	heldEventColumns = postgres.ColumnsOf[Event]("events") + `, holds.event AS "hold.event", holds.reason AS "hold.reason", holds.detail AS "hold.detail",
-		holds.waits_for AS "hold.waits_for", holds.assigned AS "hold.assigned", holds.quiet AS "hold.quiet",
-		holds.tries AS "hold.tries", holds.retry_at AS "hold.retry_at", holds.held_at AS "hold.held_at"`
-	heldOutsideSandboxes = ` holds JOIN events ON events.id = holds.event AND ` + event.OutsideSandboxes + ` `
-)
+var heldEventColumns = postgres.ColumnsOf[Event]("shown") + `, holds.event AS "hold.event", holds.reason AS "hold.reason", holds.detail AS "hold.detail",
+	holds.waits_for AS "hold.waits_for", holds.assigned AS "hold.assigned", holds.quiet AS "hold.quiet",
+	holds.tries AS "hold.tries", holds.retry_at AS "hold.retry_at", holds.held_at AS "hold.held_at"`
 
 // HeldFilter narrows the held events. Empty fields match everything.
 type HeldFilter struct {
@@ -40,17 +37,59 @@ func ParseHeldFilter(r *query.Reader) HeldFilter {
 
 // ListHeld returns a page of held events, newest first. Those of smoke runs are left out.
 func ListHeld(ctx context.Context, q postgres.Querier, filter HeldFilter, page query.Page) (query.List[HeldEvent], error) {
-	if err := requireSource(ctx, q, filter.Source); err != nil {
+	before, err := query.After[ident.Event](page)
+	if err == nil {
+		err = requireSource(ctx, q, filter.Source)
+	}
+	var found []ident.Event
+	for more := true; err == nil && more && len(found) < page.Fetch(); more = before != "" {
+		var passed []ident.Event
+		passed, before, err = filter.step(ctx, q, before)
+		found = append(found, passed...)
+	}
+	if err != nil {
 		return query.List[HeldEvent]{}, err
 	}
-	var where postgres.Where
-	where.AndIf(filter.Reason != "", "holds.reason = ?", filter.Reason)
-	where.AndIf(filter.Detail != "", "holds.detail = ?", filter.Detail)
-	where.AndIf(filter.Source != "", "events.source = ?", filter.Source)
-	where.AndIf(filter.Reconciliation != "", `(events.subject_id, events.namespace) IN (
-		SELECT message_id, r.namespace FROM reconciliation_rows JOIN reconciliations r ON r.id = reconciliation WHERE r.id = ? AND class IN ('differs', 'lost'))`, filter.Reconciliation)
-	return query.Newest(ctx, q, `SELECT `+heldEventColumns+` FROM`+heldOutsideSandboxes, &where, "holds.event", page,
-		func(row HeldEvent) ident.Event { return row.ID })
+	ids, err := query.NewList(found, page, func(id ident.Event) ident.Event { return id })
+	if err != nil {
+		return query.List[HeldEvent]{}, err
+	}
+	rows, err := postgres.Select[HeldEvent](ctx, q, `
+		WITH shown AS MATERIALIZED (`+selectEvents+`WHERE id = ANY ($1))
+		SELECT `+heldEventColumns+` FROM shown JOIN holds ON holds.event = shown.id ORDER BY shown.id DESC`, postgres.Array(ids.Rows))
+	return query.List[HeldEvent]{Rows: rows, Next: ids.Next}, err
+}
+
+// step returns the next events that pass the filter, and how far it came, which is empty at the end.
+// Half of the filter is on events and half on holds, and each skips what the other has ruled out.
+func (f HeldFilter) step(ctx context.Context, q postgres.Querier, before ident.Event) (passed []ident.Event, reached ident.Event, err error) {
+	var holds postgres.Where
+	holds.AndIf(f.Reason != "", "reason = ?", f.Reason)
+	holds.AndIf(f.Detail != "", "detail = ?", f.Detail)
+	holds.AndIf(before != "", "event < ?", before)
+	newest, err := postgres.Get[ident.Event](ctx, q, `SELECT max(event) FROM holds`+holds.SQL(), holds.Args...)
+	if err != nil || newest == "" {
+		return nil, "", err
+	}
+	held := EventFilter{Source: f.Source, State: event.StateHeld}
+	events := held.where("")
+	events.And("id <= ?", newest)
+	if f.Reconciliation != "" {
+		id := events.Arg(f.Reconciliation)
+		events.And(`namespace = (SELECT namespace FROM reconciliations WHERE id = ` + id + `)
+			AND subject_id IN (SELECT message_id FROM reconciliation_rows WHERE reconciliation = ` + id + ` AND class IN ('differs', 'lost'))`)
+	}
+	statement := held.newest(`SELECT id FROM events`, events, walkStep)
+	walked, err := postgres.Select[ident.Event](ctx, q, statement, events.Args...)
+	if err != nil {
+		return nil, "", err
+	}
+	if len(walked) == walkStep {
+		reached = walked[walkStep-1]
+	}
+	holds.And("event = ANY (?)", postgres.Array(walked))
+	passed, err = postgres.Select[ident.Event](ctx, q, `SELECT event FROM holds`+holds.SQL()+`ORDER BY event DESC`, holds.Args...)
+	return passed, reached, err
 }
 
 // HeldGroup is the events of one source that are held for one cause. Its HeldEvent is the oldest of them.
@@ -82,15 +121,15 @@ const MaxHeldCounted = 10_000
 // or payer is a group of its own, because each needs its own mend.
 func HeldGroups(ctx context.Context, q postgres.Querier) ([]HeldGroup, error) {
 	return postgres.Select[HeldGroup](ctx, q, `
-		WITH groups AS (
-			SELECT min(held.event) AS oldest, count(*), sum(count(*)) OVER (PARTITION BY cause) >= $2 AS at_least
-			FROM unnest($1::text[]) cause, LATERAL (
-				SELECT holds.event, holds.detail, events.source FROM`+heldOutsideSandboxes+`
-				WHERE holds.reason = cause ORDER BY holds.tried_revision, holds.event LIMIT $2
-			) held
-			GROUP BY cause, held.source, CASE WHEN cause = 'unknown_account' THEN held.detail END
-		)
+		WITH held AS MATERIALIZED (
+			SELECT cause, event, CASE WHEN cause = 'unknown_account' THEN detail END AS mend, count(*) OVER (PARTITION BY cause) >= $2 AS at_least
+			FROM unnest($1::text[]) cause, LATERAL (SELECT event, detail FROM holds WHERE reason = cause ORDER BY tried_revision, event LIMIT $2) run
+		), sourced AS MATERIALIZED (
+			SELECT id, source FROM events WHERE id = ANY (ARRAY(SELECT event FROM held)) AND `+event.OutsideSandboxes+`
+		), groups AS MATERIALIZED (
+			SELECT min(id) AS oldest, count(*), at_least FROM held JOIN sourced ON id = event GROUP BY cause, source, mend, at_least
+		), shown AS MATERIALIZED (`+selectEvents+`WHERE id = ANY (ARRAY(SELECT oldest FROM groups)))
 		SELECT `+heldEventColumns+`, groups.count, groups.at_least, now()
-		FROM groups JOIN holds ON holds.event = groups.oldest JOIN events ON events.id = groups.oldest
-		ORDER BY groups.count DESC, groups.oldest`, postgres.Array(event.HoldReasons), MaxHeldCounted)
+		FROM groups JOIN shown ON shown.id = oldest JOIN holds ON holds.event = oldest
+		ORDER BY groups.count DESC, oldest`, postgres.Array(event.HoldReasons), MaxHeldCounted)
 }

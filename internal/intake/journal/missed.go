@@ -30,5 +30,7 @@ func ForgetMissed(ctx context.Context, q postgres.Querier, places []Place) error
 
 // CountMissed counts those that a replay can still reach.
 func CountMissed(ctx context.Context, q postgres.Querier, source ident.Source) (int, error) {
-	return postgres.Get[int](ctx, q, `SELECT count(*) FROM missed_events m JOIN requests r ON r.id = m.request WHERE m.source = $1`, source)
+	return postgres.Get[int](ctx, q, `
+		WITH stored AS MATERIALIZED (SELECT id FROM requests WHERE id = ANY (ARRAY(SELECT request FROM missed_events WHERE source = $1)))
+		SELECT count(*) FROM missed_events JOIN stored ON id = request WHERE source = $1`, source)
 }

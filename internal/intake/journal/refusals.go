@@ -2,51 +2,14 @@ package journal
 
 import (
 	"context"
-	"strconv"
+	"slices"
+	"time"
 
 	"github.com/hookledger/hookledger/internal/platform/clock"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
-
-// OpenRefusal is the SQL condition that the delivery d was refused, that nothing has made up for it, and that nobody has reviewed it.
-const OpenRefusal = `(starts_with(d.outcome, 'rejected_') AND d.origin = 'provider' AND d.reviewed_at IS NULL
-	AND NOT EXISTS (SELECT FROM requests WHERE id = d.request AND d.item IS NULL AND NOT refused)
-	AND NOT EXISTS (
-		SELECT FROM events WHERE provider_event_id = d.provider_event_id AND namespace = (SELECT namespace FROM sources WHERE name = d.source)))`
-
-// ArrivedIn is the SQL condition that the delivery d is one that the request r made on arrival.
-// Both were minted in the same millisecond, which the first 13 characters of a uuid spell.
-const ArrivedIn = `d.request = r.id
-	AND d.id BETWEEN (left(r.id::text, 13) || '-0000-0000-000000000000')::uuid AND (left(r.id::text, 13) || '-ffff-ffff-ffffffffffff')::uuid`
-
-// MayShareRequest reports that two deliveries were minted in one millisecond, as those of one request are.
-func MayShareRequest(a, b ident.Delivery) bool {
-	stamp := len(a.Prefix()) + 10
-	return a[:min(stamp, len(a))] == b[:min(stamp, len(b))]
-}
-
-// keylessOf joins those deliveries d of the request r that made no event. The offset keeps PostgreSQL from reading all deliveries first.
-const keylessOf = `LATERAL (SELECT id FROM delivery_rows d WHERE ` + ArrivedIn + ` AND event IS NULL OFFSET 0) d`
-
-// Claiming is a query for the IDs of the deliveries that made no event under one of the words in an array, although they or their request state it.
-// The order holds PostgreSQL to the right indexes, also when a burst of refusals has outrun its statistics.
-func Claiming(words string) string {
-	stating := func(column string) string {
-		return `SELECT d.id FROM unnest(` + words + `) word, LATERAL (
-			SELECT id FROM delivery_rows WHERE ` + column + ` BETWEEN word AND word AND ` + Unkeyed + ` ORDER BY ` + column + ` OFFSET 0) d`
-	}
-	return stating("provider_event_id") + ` UNION ` + stating("subject_id") + `
-		UNION SELECT d.id FROM requests r, ` + keylessOf + ` WHERE r.mentions ?| ` + words
-}
-
-// Claims returns the newest deliveries of real traffic that Claiming finds, and the conflicts that state one of the words as their version.
-func Claims(ctx context.Context, q postgres.Querier, words []string, limit int) ([]Delivery, error) {
-	return postgres.Select[Delivery](ctx, q, DeliveriesAmong(`id = ANY (ARRAY(`+Claiming("$1::text[]")+`
-		UNION SELECT id FROM delivery_rows WHERE outcome = 'conflict'
-			AND differences::jsonb @> ANY (ARRAY(SELECT jsonb_build_array(jsonb_build_object('later', word)) FROM unnest($1::text[]) word))))`)+`
-		WHERE origin <> 'smoke' ORDER BY id DESC LIMIT $2`, postgres.Array(words), limit)
-}
 
 const (
 	// MaxRecoverableCounted bounds Recoverable, as anyone can send refused requests.
@@ -55,12 +18,54 @@ const (
 	mostStrays = 4
 )
 
-// Refusing is the SQL condition that a source has refused the signatures of more than a few strays since it last accepted an event.
-func Refusing(source string) string {
-	return `(SELECT count(*) > ` + strconv.Itoa(mostStrays) + ` FROM (
-			` + selectDeliveries + ` WHERE source = ANY (ARRAY[` + source + `::text]) AND outcome = 'rejected_signature' AND origin = 'provider'
-			ORDER BY source DESC, id DESC LIMIT ` + strconv.Itoa(mostStrays+1) + `) d
-		WHERE received_at > coalesce((` + lastAccepted(source) + `), '-infinity') AND ` + OpenRefusal + `)`
+// OpenRefusals keeps those of the deliveries that were refused, that nothing has made up for, and that nobody has reviewed.
+func OpenRefusals(ctx context.Context, q postgres.Querier, deliveries []Delivery) ([]Delivery, error) {
+	refused := slices.DeleteFunc(slices.Clone(deliveries), func(d Delivery) bool {
+		return !d.Outcome.Refused() || d.Origin != event.OriginProvider || d.ReviewedAt != nil
+	})
+	if len(refused) == 0 {
+		return nil, nil
+	}
+	madeUp, err := postgres.SelectBy(ctx, q, func(id ident.Delivery) ident.Delivery { return id }, `
+		WITH d AS MATERIALIZED (SELECT id, source, provider_event_id, request, item FROM delivery_rows WHERE id = ANY ($1)),
+			passed AS MATERIALIZED (SELECT id FROM requests WHERE id = ANY (ARRAY(SELECT request FROM d WHERE item IS NULL)) AND NOT refused),
+			keyed AS MATERIALIZED (SELECT provider_event_id, namespace FROM events WHERE provider_event_id = ANY (ARRAY(SELECT provider_event_id FROM d)))
+		SELECT d.id FROM d JOIN sources ON name = d.source
+		WHERE (item IS NULL AND request IN (TABLE passed)) OR (provider_event_id, namespace) IN (TABLE keyed)`,
+		postgres.Array(column(refused, func(d Delivery) ident.Delivery { return d.ID })))
+	return slices.DeleteFunc(refused, func(d Delivery) bool { return madeUp[d.ID] != "" }), err
+}
+
+var badSignature = []event.Outcome{event.RejectedSignature}
+
+// Refusing returns the sources that have refused the signatures of more than a few strays since they last accepted an event.
+func Refusing(ctx context.Context, q postgres.Querier) ([]ident.Source, error) {
+	sources, err := sourceNames(ctx, q)
+	if err != nil || len(sources) == 0 {
+		return nil, err
+	}
+	latest, err := Runs{Sources: sources, Outcomes: badSignature, Origins: []event.Origin{event.OriginProvider}, Each: mostStrays + 1}.Load(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	sources = pastStrays(sources, latest)
+	accepted, err := lastAccepted(ctx, q, sources)
+	if err != nil {
+		return nil, err
+	}
+	open, err := OpenRefusals(ctx, q, slices.DeleteFunc(latest, func(d Delivery) bool {
+		return !slices.Contains(sources, d.Source) || !d.ReceivedAt.After(accepted[d.Source])
+	}))
+	return pastStrays(sources, open), err
+}
+
+// pastStrays keeps the sources that have more than a few of the refusals.
+func pastStrays(sources []ident.Source, refusals []Delivery) []ident.Source {
+	counts := map[ident.Source]int{}
+	for _, refusal := range refusals {
+		counts[refusal.Source]++
+	}
+	return slices.DeleteFunc(sources, func(name ident.Source) bool { return counts[name] <= mostStrays })
 }
 
 // Recoverable counts a source's latest open refusals of a signature that a replay might recover: those that
@@ -70,18 +75,43 @@ func Recoverable(ctx context.Context, q postgres.Querier, name ident.Source, pub
 	if err != nil {
 		return 0, err
 	}
-	return postgres.Get[int](ctx, q, `
-		WITH latest AS MATERIALIZED (
-			SELECT d.id, d.source, d.origin, d.outcome, d.provider_event_id, d.request, d.item, d.reviewed_at, d.received_at,
-				settings_changed_at - make_interval(secs => $5) AS settings_changed_at
-			FROM sources, unnest('{provider,replay}'::text[]) each_origin, LATERAL (
-				`+selectDeliveries+` WHERE source = ANY (ARRAY[name]) AND outcome = 'rejected_signature' AND origin = each_origin
-				ORDER BY source DESC, id DESC LIMIT $2) d
-			WHERE name = $1
-		)
-		SELECT CASE WHEN count(*) <= $4 AND bool_and(d.received_at > settings_changed_at AND r.public_url = $3)
-			AND max(d.received_at) < (`+lastAccepted("$1")+`) THEN 0 ELSE count(*) END
-		FROM latest d JOIN requests r ON r.id = d.request
-		WHERE `+OpenRefusal+` AND d.request NOT IN (SELECT request FROM latest WHERE origin = 'replay' AND received_at > settings_changed_at)`,
-		name, MaxRecoverableCounted, publicURL, mostStrays, shown.Ahead.Seconds())
+	changed, err := postgres.Find[time.Time](ctx, q, "source", `SELECT settings_changed_at FROM sources WHERE name = $1`, name)
+	if err != nil {
+		return 0, err
+	}
+	changed = changed.Add(-shown.Ahead)
+	untried, err := untriedSince(ctx, q, name, changed)
+	if err != nil || len(untried) == 0 {
+		return 0, err
+	}
+	stored, err := postgres.SelectBy(ctx, q, func(r Request) ident.Request { return r.ID }, `SELECT id, public_url FROM requests WHERE id = ANY ($1)`,
+		postgres.Array(column(untried, func(d Delivery) ident.Request { return d.Request })))
+	if err != nil {
+		return 0, err
+	}
+	untried = slices.DeleteFunc(untried, func(d Delivery) bool { return stored[d.Request].ID == "" })
+	accepted, err := lastAccepted(ctx, q, []ident.Source{name})
+	if len(untried) > mostStrays || slices.ContainsFunc(untried, func(d Delivery) bool {
+		return !d.ReceivedAt.After(changed) || stored[d.Request].PublicURL != publicURL || !d.ReceivedAt.Before(accepted[name])
+	}) {
+		return len(untried), err
+	}
+	return 0, err
+}
+
+// untriedSince returns a source's latest open refusals of a signature, but for those that a replay has tried since a time.
+func untriedSince(ctx context.Context, q postgres.Querier, name ident.Source, since time.Time) ([]Delivery, error) {
+	latest, err := Runs{
+		Sources: []ident.Source{name}, Outcomes: badSignature, Origins: []event.Origin{event.OriginProvider, event.OriginReplay}, Each: MaxRecoverableCounted,
+	}.Load(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	tried := map[ident.Request]bool{}
+	for _, d := range latest {
+		if d.Origin == event.OriginReplay && d.ReceivedAt.After(since) {
+			tried[d.Request] = true
+		}
+	}
+	return OpenRefusals(ctx, q, slices.DeleteFunc(latest, func(d Delivery) bool { return tried[d.Request] }))
 }

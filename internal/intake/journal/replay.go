@@ -39,8 +39,8 @@ func ReplayableDelivery(ctx context.Context, q postgres.Querier, id ident.Event)
 	if _, err := GetEvent(ctx, q, id); err != nil {
 		return Delivery{}, err
 	}
-	stored, err := postgres.Select[Delivery](ctx, q, selectDeliveries+`
-		WHERE event = $1 AND outcome <> 'conflict' AND EXISTS (SELECT FROM requests WHERE id = request)
+	stored, err := postgres.Select[Delivery](ctx, q, DeliveriesAmong(`event = $1 AND outcome <> 'conflict'`)+`
+		WHERE request = ANY (ARRAY(SELECT id FROM requests WHERE id = ANY (ARRAY(SELECT request FROM found))))
 		ORDER BY id LIMIT 1`, id)
 	if err != nil {
 		return Delivery{}, err
@@ -70,16 +70,15 @@ func CloseRecovered(ctx context.Context, q postgres.Querier, actor audit.Actor, 
 	return err
 }
 
-// LastItem is the place of the last event that a request was read as holding when it came.
-func LastItem(ctx context.Context, q postgres.Querier, id ident.Request) (int, error) {
-	return postgres.Get[int](ctx, q, `SELECT coalesce(max(item), 0) FROM requests r, deliveries d WHERE r.id = $1 AND `+ArrivedIn, id)
-}
-
 // CountOpen counts the filter's newest deliveries whose requests are stored, and that nothing has made up for.
 func CountOpen(ctx context.Context, q postgres.Querier, filter DeliveryFilter) (int, error) {
 	var where postgres.Where
-	newest := filter.NewestIDs(&where, MaxRecoverableCounted)
+	newest, err := filter.NewestIDs(ctx, q, &where, MaxRecoverableCounted)
+	if err != nil {
+		return 0, err
+	}
 	return postgres.Get[int](ctx, q, `
-		SELECT count(*) FROM deliveries d JOIN requests r ON r.id = d.request
-		WHERE d.id = ANY (ARRAY(`+newest+`)) AND d.reviewed_at IS NULL AND (d.item IS NOT NULL OR r.refused)`, where.Args...)
+		WITH d AS MATERIALIZED (SELECT request, item FROM deliveries WHERE id = ANY (ARRAY(`+newest+`)) AND reviewed_at IS NULL),
+			r AS MATERIALIZED (SELECT id, refused FROM requests WHERE id = ANY (ARRAY(SELECT request FROM d)))
+		SELECT count(*) FROM d JOIN r ON r.id = d.request WHERE d.item IS NOT NULL OR r.refused`, where.Args...)
 }

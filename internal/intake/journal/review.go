@@ -52,12 +52,12 @@ func ListConflicts(ctx context.Context, q postgres.Querier, filter ConflictFilte
 	where.And(query.Minted[ident.Delivery](&where, filter.Window, "id", "received_at"))
 	where.AndIf(filter.State != "", "(reviewed_at IS NOT NULL) = ?", filter.State == Reviewed)
 	where.AndIf(filter.Source != "", "source = ?", filter.Source)
-	return query.Newest(ctx, q, selectDeliveries, &where, "id", page, func(row Delivery) ident.Delivery { return row.ID })
+	return query.Newest(ctx, q, postgres.SelectFrom[Delivery]("delivery_rows"), &where, "id", page, func(row Delivery) ident.Delivery { return row.ID })
 }
 
-// sameConflict is the SQL condition that the deliveries d and other contradict the same event or reservation in the same way.
+// sameConflict is the SQL condition that the deliveries d and other, which state one ID, contradict the same event or reservation in the same way.
 const sameConflict = `d.outcome = 'conflict' AND other.outcome = 'conflict' AND d.event IS NOT DISTINCT FROM other.event
-	AND d.provider_event_id = other.provider_event_id AND d.differences::jsonb = other.differences::jsonb`
+	AND d.differences::jsonb = other.differences::jsonb`
 
 // Review marks a conflict or a refusal as reviewed, with its repeats, and returns how many that is. It moves nothing. The note is optional.
 func Review(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Delivery, note string) (marked int, err error) {
@@ -70,16 +70,17 @@ func Review(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Delive
 		switch {
 		case err != nil:
 			return err
+		case delivery.Outcome.Refused() && delivery.ProviderEventID == "":
+			action, repeats = "refusal.review", `d.id = other.id`
 		case delivery.Outcome.Refused():
-			action, repeats = "refusal.review", `d.id = ANY (ARRAY(
-				SELECT id FROM delivery_rows WHERE provider_event_id = nullif(other.provider_event_id, '') AND `+Unkeyed+`
-					AND (source, outcome) = (other.source, other.outcome)) || other.id)`
+			action, repeats = "refusal.review", `d.`+Unkeyed+` AND (d.source, d.outcome) = (other.source, other.outcome)`
 		case delivery.Outcome != event.Conflict:
 			return fault.Conflict("delivery %s is neither a conflict nor a refusal", id)
 		}
 		marked, err = postgres.Affected(ctx, tx, `
 			UPDATE delivery_rows d SET reviewed_by = $2, reviewed_at = now(), review_note = $3 FROM delivery_rows other
-			WHERE other.id = $1 AND other.reviewed_at IS NULL AND d.reviewed_at IS NULL AND `+repeats, id, actor, note)
+			WHERE other.id = $1 AND d.provider_event_id = other.provider_event_id
+				AND other.reviewed_at IS NULL AND d.reviewed_at IS NULL AND `+repeats, id, actor, note)
 		switch {
 		case err != nil:
 			return err
@@ -92,7 +93,7 @@ func Review(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Delive
 }
 
 // The same malformed event has the same flaw.
-const sameFlaw = `other.provider_event_id = nullif(d.provider_event_id, '') AND ` + Unkeyed + `
+const sameFlaw = `d.provider_event_id <> '' AND ` + Unkeyed + `
 	AND (other.source, other.outcome, other.detail) = (d.source, d.outcome, d.detail)`
 
 // inheritReviews keeps the retry of a reviewed conflict or malformed event from asking for another review.
@@ -108,10 +109,11 @@ func inheritReviews(ctx context.Context, tx *postgres.Tx, written []*Delivery) e
 			continue
 		}
 		if _, err := tx.ExecContext(ctx, `
-			UPDATE delivery_rows SET (reviewed_by, reviewed_at, review_note) = (first.reviewed_by, first.reviewed_at, first.review_note)
+			UPDATE delivery_rows SET reviewed_by = first.reviewed_by, reviewed_at = first.reviewed_at, review_note = first.review_note
 			FROM delivery_rows d, LATERAL (
-				SELECT reviewed_by, reviewed_at, review_note FROM delivery_rows other WHERE other.reviewed_at IS NOT NULL AND `+same+` LIMIT 1) first
-			WHERE d.id = ANY ($1) AND delivery_rows.id = d.id`, postgres.Array(ids)); err != nil {
+				SELECT reviewed_by, reviewed_at, review_note FROM delivery_rows other
+				WHERE other.provider_event_id = d.provider_event_id AND other.reviewed_at IS NOT NULL AND `+same+` LIMIT 1) first
+			WHERE d.id = ANY ($1) AND delivery_rows.id = d.id AND delivery_rows.provider_event_id = d.provider_event_id`, postgres.Array(ids)); err != nil {
 			return err
 		}
 	}

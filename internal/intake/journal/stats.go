@@ -78,8 +78,8 @@ func (f StatsFilter) counts() (table string, args []any) {
 		`AND minute >= ` + where.Arg(wholeFrom) + ` AND minute < ` + where.Arg(wholeTo)
 	for _, part := range []query.Window{{From: from, To: wholeFrom}, {From: wholeTo, To: to}} {
 		if part.From.Before(part.To) {
-			table += ` UNION ALL SELECT received_at, origin, outcome, 1 FROM deliveries` + where.SQL() + `AND ` +
-				query.Minted[ident.Delivery](&where, part, "id", "received_at")
+			table += ` UNION ALL SELECT min(received_at), origin, outcome, count(*) FROM deliveries` + where.SQL() + `AND ` +
+				query.Minted[ident.Delivery](&where, part, "id", "received_at") + ` GROUP BY origin, outcome`
 		}
 	}
 	return "(" + table + ") counts", where.Args

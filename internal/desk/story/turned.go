@@ -1,0 +1,104 @@
+package story
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+)
+
+// Turned is the deliveries of one outcome that were turned away, told by the newest. Those that are open stand apart.
+type Turned struct {
+	journal.Delivery
+	// Open is set where nobody has reviewed them, and nothing has made up for them.
+	Open  bool
+	Count int
+}
+
+// claim is a delivery that was turned away, with what may tie it to a subject.
+type claim struct {
+	journal.Delivery
+	Namespace event.Namespace `db:"namespace"`
+	// Mentions are its request's, where it made no event on arrival.
+	Mentions postgres.JSON[[]string] `db:"mentions"`
+}
+
+// keys is the IDs of some subjects and of their events.
+type keys struct {
+	words  []string
+	events []ident.Event
+}
+
+func (k *keys) add(own ownEvent) {
+	k.words, k.events = append(k.words, own.ProviderEventID), append(k.events, own.ID)
+}
+
+func (c claim) concerns(namespace event.Namespace, own keys) bool {
+	known := func(word string) bool { return slices.Contains(own.words, word) }
+	states := known(c.ProviderEventID) || known(c.SubjectID) || slices.ContainsFunc(c.Mentions.V, known)
+	if slices.Contains(own.events, c.Event) {
+		return states || c.Outcome == event.Conflict
+	}
+	return states && c.Namespace == namespace
+}
+
+func loadTurned(ctx context.Context, q postgres.Querier, of []subject, events []ownEvent, records []Record) error {
+	all, each := keys{words: providerIDs(of)}, make([]keys, len(of))
+	for i, one := range of {
+		each[i].words = slices.Clone(one.IDs)
+	}
+	for _, own := range events {
+		all.add(own)
+		each[own.Place].add(own)
+	}
+	claims, err := claimsOf(ctx, q, all)
+	if err != nil {
+		return err
+	}
+	open, err := openAmong(ctx, q, claims)
+	for i, one := range of {
+		for _, claimed := range claims {
+			if claimed.concerns(one.Namespace, each[i]) {
+				records[i].turn(claimed.Delivery, open[claimed.ID])
+			}
+		}
+	}
+	return err
+}
+
+// claimsOf returns them newest first.
+func claimsOf(ctx context.Context, q postgres.Querier, all keys) ([]claim, error) {
+	return postgres.Select[claim](ctx, q, `
+		WITH d AS MATERIALIZED (`+postgres.SelectFrom[journal.Delivery]("delivery_rows")+`WHERE id = ANY (ARRAY(
+			`+journal.Claiming("$1::text[]")+` UNION SELECT id FROM delivery_rows WHERE event = ANY ($2) AND outcome = 'conflict'))
+		), mentioning AS MATERIALIZED (SELECT id, mentions FROM requests WHERE mentions ?| $1)
+		SELECT `+postgres.ColumnsOf[journal.Delivery]("d")+`, namespace,
+			CASE WHEN d.event IS NULL AND left(d.id::text, 13) = left(d.request::text, 13)
+				THEN (SELECT jsonb_object_agg(id, mentions) FROM mentioning) -> d.request::text END AS mentions
+		FROM d JOIN sources ON name = d.source ORDER BY d.id DESC`, postgres.Array(all.words), postgres.Array(all.events))
+}
+
+func openAmong(ctx context.Context, q postgres.Querier, claims []claim) (map[ident.Delivery]bool, error) {
+	open := map[ident.Delivery]bool{}
+	deliveries := make([]journal.Delivery, len(claims))
+	for i, claimed := range claims {
+		deliveries[i], open[claimed.ID] = claimed.Delivery, claimed.Outcome == event.Conflict && claimed.ReviewedAt == nil
+	}
+	refusals, err := journal.OpenRefusals(ctx, q, deliveries)
+	for _, refusal := range refusals {
+		open[refusal.ID] = true
+	}
+	return open, err
+}
+
+// turn counts a delivery that is older than those before it.
+func (r *Record) turn(delivery journal.Delivery, open bool) {
+	if at := slices.IndexFunc(r.Turned, func(t Turned) bool { return t.Outcome == delivery.Outcome && t.Open == open }); at >= 0 {
+		r.Turned[at].Count++
+	} else {
+		r.Turned = append(r.Turned, Turned{Delivery: delivery, Open: open, Count: 1})
+	}
+}

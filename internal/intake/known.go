@@ -161,11 +161,13 @@ func loadDebits(ctx context.Context, q postgres.Querier, messages []ident.Messag
 		Repriced postgres.JSON[*ledger.Pricing]
 		Reserved postgres.JSON[*reservation.Reservation]
 	}](ctx, q, `
-		SELECT m.id AS message, m.entry, m.repriced, coalesce(billed.facts::jsonb #- '{message,text}', jsonb_build_object('occurred_at', m.occurred_at)) AS billed,
+		WITH m AS MATERIALIZED (SELECT id, message_id, namespace, event, entry, reservation, repriced, occurred_at FROM messages WHERE id = ANY ($1)),
+		billed AS MATERIALIZED (SELECT id, source, facts::jsonb #- '{message,text}' AS facts FROM events WHERE id = ANY (ARRAY(SELECT event FROM m)))
+		SELECT m.id AS message, m.entry, m.repriced, coalesce(billed.facts, jsonb_build_object('occurred_at', m.occurred_at)) AS billed,
 			(SELECT `+sourceAsJSON+` FROM sources WHERE name = billed.source) AS source,
 			(SELECT to_jsonb(r) - 'text' FROM reservations r WHERE id = m.reservation) AS reserved,
 			coalesce((SELECT segments FROM logged_messages WHERE message_id = m.message_id AND namespace = m.namespace), 0) AS segments
-		FROM messages m LEFT JOIN events billed ON billed.id = m.event WHERE m.id = ANY ($1)`, postgres.Array(messages))
+		FROM m LEFT JOIN billed ON billed.id = m.event`, postgres.Array(messages))
 	if err != nil {
 		return nil, err
 	}

@@ -3,39 +3,42 @@ package intake
 import (
 	"context"
 	"slices"
+	"strings"
+
+	"github.com/lib/pq"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// selectLeads pairs each of a group's keys with the accounts that it leads to.
-const selectLeads = `
-	SELECT address AS key, account FROM tenures WHERE address = ANY ($1)
-	UNION ALL SELECT message_id, account FROM rulings WHERE message_id = ANY ($3)
-	UNION ALL SELECT waits_for, (SELECT facts ->> 'account' FROM events WHERE id = event) FROM holds WHERE waits_for = ANY ($3)
-	UNION ALL SELECT payer, account FROM payers WHERE payer = ANY ($2)
-	UNION ALL SELECT message_id, account FROM messages WHERE message_id = ANY ($3)
-	UNION ALL SELECT payment_id, unnest(ARRAY[account, story ->> 'account']) FROM payments WHERE payment_id = ANY ($4)
-	UNION ALL SELECT subject_id, facts ->> 'account' FROM events WHERE subject_id = ANY ($4) AND state <> 'applied'
-	UNION ALL SELECT provider_event_id, unnest(ARRAY[
-		(SELECT assigned FROM holds WHERE event = events.id),
-		(SELECT account FROM reservations WHERE id = facts -> 'message' ->> 'reservation')]) FROM events WHERE provider_event_id = ANY ($5)
-	UNION ALL SELECT message_id, (SELECT account FROM reservations WHERE id = reservation) FROM reservation_links WHERE message_id = ANY ($3)
-	UNION ALL SELECT id, account FROM reservations WHERE id = ANY ($6)`
-
-var selectGroupLeads = selectLeads + `
-	UNION ALL SELECT bare, account FROM ` + inGroups("messages", "account", "$7") + `
-	UNION ALL SELECT bare, account FROM ` + inGroups("rulings", "account", "$7")
-
+// leadsQuery pairs each of the group's keys with the accounts that it leads to. Like read, it has only the parts that the group needs.
 func (w wanted) leadsQuery() (query string, args []any) {
-	args = []any{
-		postgres.Array(w.own), postgres.Array(w.payers), postgres.Array(w.messageIDs), postgres.Array(w.paymentIDs),
-		postgres.Array(w.retriedIDs), postgres.Array(w.reservations),
+	parts := []string{`SELECT NULL::text AS key, NULL::text AS account WHERE false`}
+	var parameters postgres.Where
+	ask := func(keys pq.StringArray, queries ...string) {
+		if len(keys) > 0 {
+			parts = append(parts, strings.ReplaceAll(strings.Join(queries, " UNION ALL "), "?", parameters.Arg(keys)))
+		}
 	}
-	if len(w.groups) == 0 {
-		return selectLeads, args
-	}
-	return selectGroupLeads, append(args, postgres.Array(w.groups))
+	ask(postgres.Array(w.own), `SELECT address, account FROM tenures WHERE address = ANY (?)`)
+	ask(w.payers, `SELECT payer, account FROM payers WHERE payer = ANY (?)`)
+	ask(w.messageIDs,
+		`SELECT message_id, account FROM rulings WHERE message_id = ANY (?)`,
+		`SELECT message_id, account FROM messages WHERE message_id = ANY (?)`,
+		`SELECT message_id, (SELECT account FROM reservations WHERE id = reservation) FROM reservation_links WHERE message_id = ANY (?)`,
+		`(WITH waiting AS MATERIALIZED (SELECT event, waits_for FROM holds WHERE waits_for = ANY (?)),
+			named AS MATERIALIZED (SELECT id, facts ->> 'account' AS account FROM events WHERE id = ANY (ARRAY(SELECT event FROM waiting)))
+		SELECT (SELECT waits_for FROM holds WHERE event = named.id), account FROM named)`)
+	ask(w.paymentIDs,
+		`SELECT payment_id, unnest(ARRAY[account, story ->> 'account']) FROM payments WHERE payment_id = ANY (?)`,
+		`SELECT subject_id, facts ->> 'account' FROM events WHERE subject_id = ANY (?) AND state <> 'applied'`)
+	ask(w.retriedIDs, `(
+		WITH retried AS MATERIALIZED (SELECT id, provider_event_id, facts -> 'message' ->> 'reservation' AS reservation FROM events WHERE provider_event_id = ANY (?))
+		SELECT provider_event_id, unnest(ARRAY[
+			(SELECT assigned FROM holds WHERE event = retried.id), (SELECT account FROM reservations WHERE id = reservation COLLATE "C")]) FROM retried)`)
+	ask(postgres.Array(w.reservations), `SELECT id, account FROM reservations WHERE id = ANY (?)`)
+	ask(w.groups, `SELECT split_part(message_id, ':', 1), account FROM messages WHERE `+messagesInGroups, `SELECT bare, account FROM `+rulingsInGroups)
+	return strings.Join(parts, " UNION ALL "), parameters.Args
 }
 
 // accounts returns those to lock.

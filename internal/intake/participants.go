@@ -16,19 +16,20 @@ type groupRows struct {
 	ContactsOfRows     []inbox.Contact  `json:"contacts_of_rows"`
 }
 
-// inGroups is a FROM item for a table's rows whose keys add a participant to one of the bare IDs.
-// The order keeps PostgreSQL to the index, and the limit is the size of WhatsApp's largest group, under both keys.
-func inGroups(table, columns, ids string) string {
-	return `unnest(` + ids + `::text[]) bare, LATERAL (SELECT ` + columns + ` FROM ` + table + `
-		WHERE message_id > bare || ':' AND message_id < bare || ';' ORDER BY message_id LIMIT 2048) participant`
-}
+// messagesInGroups is the condition that a message's key adds a participant to one of the bare IDs. An index is spelled the same.
+const messagesInGroups = `split_part(message_id, ':', 1) = ANY (?) AND strpos(message_id, ':') > 0`
+
+// rulingsInGroups is a FROM item for the rulings with such keys. The order keeps PostgreSQL
+// to the index, and the limit is the size of WhatsApp's largest group, under both keys.
+const rulingsInGroups = `unnest(?::text[]) bare, LATERAL (SELECT message_id, account, erased_as FROM rulings
+	WHERE message_id > bare || ':' AND message_id < bare || ';' ORDER BY message_id LIMIT 2048) participant`
 
 var (
-	readParticipants       = rowsAsJSON[inbox.Message]("messages", `id = ANY (ARRAY(SELECT id FROM `+inGroups("messages", "id", "?")+`))`)
-	readErasedParticipants = rowsAsJSON[journal.Ruling]("rulings", `message_id = ANY (ARRAY(SELECT message_id FROM `+inGroups("rulings", "message_id, erased_as", "?")+` WHERE erased_as <> ''))`)
+	readParticipants       = rowsAsJSON[inbox.Message]("messages", messagesInGroups)
+	readErasedParticipants = rowsAsJSON[journal.Ruling]("rulings", `message_id = ANY (ARRAY(SELECT message_id FROM `+rulingsInGroups+` WHERE erased_as <> ''))`)
 	readContactsOfNumbers  = rowsAsJSON[inbox.Contact]("contacts", `number = ANY (?)`)
-	readContactsOfRows     = rowsAsJSON[inbox.Contact]("contacts", `number = ANY (ARRAY(SELECT outside_address FROM `+inGroups("messages", "outside_address", "?")+`))
-		OR user_id = ANY (ARRAY(SELECT split_part(message_id, ':', 2) FROM `+inGroups("messages", "message_id", "?")+`))`)
+	readContactsOfRows     = rowsAsJSON[inbox.Contact]("contacts", `number = ANY (ARRAY(SELECT outside_address FROM messages WHERE `+messagesInGroups+`))
+		OR user_id = ANY (ARRAY(SELECT split_part(message_id, ':', 2) FROM messages WHERE `+messagesInGroups+`))`)
 )
 
 // addParticipants puts them among the rest. A message must be there once, as deciding changes it.

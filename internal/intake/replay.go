@@ -193,14 +193,12 @@ func countRows(ctx context.Context, q postgres.Querier, replays []Replayed) ([]r
 		}
 	}
 	return postgres.Select[rowCount](ctx, q, `
-		WITH found AS (
-			SELECT DISTINCT subject.replay, filed.id
-			FROM json_to_recordset($1) subject (replay integer, namespace text, event_id text, message_id text),
-			LATERAL (
-				SELECT id FROM messages WHERE message_id = subject.message_id AND namespace = subject.namespace
-				UNION SELECT message FROM events WHERE provider_event_id = subject.event_id AND namespace = subject.namespace
-			) filed
-		)
+		WITH subject AS MATERIALIZED (
+			SELECT replay, namespace, event_id, message_id FROM json_to_recordset($1) subject (replay integer, namespace id, event_id id, message_id id)),
+		filed AS MATERIALIZED (SELECT id, message_id, namespace FROM messages WHERE message_id = ANY (ARRAY(SELECT message_id FROM subject))),
+		keyed AS MATERIALIZED (SELECT message, provider_event_id AS event_id, namespace FROM events WHERE provider_event_id = ANY (ARRAY(SELECT event_id FROM subject))),
+		found AS (
+			SELECT replay, id FROM subject JOIN filed USING (message_id, namespace) UNION SELECT replay, message FROM subject JOIN keyed USING (event_id, namespace))
 		SELECT count(found.id) AS inbox_rows,
 			coalesce(sum((SELECT count(*) FROM entries WHERE message = found.id AND kind = 'debit')), 0)::integer AS debits
 		FROM generate_series(0, $2 - 1) place LEFT JOIN found ON found.replay = place

@@ -90,8 +90,9 @@ func (in *Intake) Link(ctx context.Context, by reservation.Asker, id ident.Reser
 	}
 	// The recipients of a group's message have a key each. Those that are filed come first, as any of them may refuse the link.
 	members, err := postgres.Select[string](ctx, in.config.General, `
-		SELECT message_id FROM messages m WHERE message_id > $1 || ':' AND message_id < $1 || ';' AND namespace = $2
-			AND (SELECT facts -> 'message' ->> 'alias' FROM events WHERE id = m.event) = $1`, messageID, from.Namespace)
+		WITH m AS MATERIALIZED (SELECT message_id, event FROM messages WHERE message_id > $1 || ':' AND message_id < $1 || ';' AND namespace = $2),
+		aliased AS MATERIALIZED (SELECT id FROM events WHERE id = ANY (ARRAY(SELECT event FROM m)) AND facts -> 'message' ->> 'alias' = $1)
+		SELECT message_id FROM m WHERE event IN (SELECT id FROM aliased) ORDER BY message_id`, messageID, from.Namespace)
 	if err != nil {
 		return linked, err
 	}

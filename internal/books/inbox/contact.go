@@ -28,8 +28,9 @@ func saveContacts(ctx context.Context, tx *postgres.Tx, contacts []Contact) erro
 		Number  address.Address `db:"number" json:"number"`
 	}
 	moves, err := postgres.Select[move](ctx, tx, `
-		WITH met AS (`+postgres.InsertRows[Contact]("contacts", "$1")+`RETURNING user_id, account, number)
-		SELECT t.id, t.account, t.own_address, met.number FROM met JOIN threads t ON t.outside_address = met.user_id AND t.account = met.account`,
+		WITH met AS (`+postgres.InsertRows[Contact]("contacts", "$1")+`RETURNING user_id, account, number),
+		t AS MATERIALIZED (SELECT id, account, own_address, outside_address FROM threads WHERE outside_address = ANY (ARRAY(SELECT user_id FROM met)))
+		SELECT t.id, t.account, t.own_address, met.number FROM met JOIN t ON t.outside_address = met.user_id AND t.account = met.account`,
 		postgres.Rows(contacts))
 	if err != nil || len(moves) == 0 {
 		return err
@@ -38,10 +39,11 @@ func saveContacts(ctx context.Context, tx *postgres.Tx, contacts []Contact) erro
 		moves[i].To = ThreadOf(moved.Account, moved.Own, moved.Number)
 	}
 	_, err = tx.ExecContext(ctx, `
-		WITH moves AS (SELECT from_thread, to_thread, number FROM json_to_recordset($1) AS (from_thread uuid, to_thread uuid, number id)),
-		emptied AS (DELETE FROM threads USING moves WHERE id = from_thread),
+		WITH moves AS MATERIALIZED (SELECT from_thread, to_thread, number FROM json_to_recordset($1) AS (from_thread uuid, to_thread uuid, number id)),
+		emptied AS (DELETE FROM threads WHERE id = ANY (ARRAY(SELECT from_thread FROM moves))),
 		saved AS (
-			UPDATE messages SET thread = to_thread, outside_address = number FROM moves WHERE thread = from_thread
+			UPDATE messages SET thread = to_thread, outside_address = number FROM moves
+			WHERE thread = from_thread AND thread = ANY (ARRAY(SELECT from_thread FROM moves))
 			RETURNING id, thread, account, own_address, outside_address
 		)`+touchThreads, postgres.Rows(moves))
 	return err

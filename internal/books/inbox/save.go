@@ -62,24 +62,33 @@ var (
 	fileMessages   = `WITH saved AS (` + insertMessages.SQL(0) + ` RETURNING id, thread, account, own_address, outside_address)` + touchThreads
 )
 
+// Retention erases text without the account's lock, so its word outranks ours.
+var updateMessages = `
+	UPDATE messages stored SET
+		account = changed.account, account_inferred = changed.account_inferred, thread = changed.thread,
+		own_address = changed.own_address, outside_address = changed.outside_address, occurred_at = changed.occurred_at,
+		sent_at = changed.sent_at, repriced = changed.repriced, stand_in = changed.stand_in, channel_assumed = changed.channel_assumed,
+		text = CASE WHEN stored.text_erased THEN stored.text ELSE changed.text END,
+		attachments = CASE WHEN stored.text_erased THEN stored.attachments ELSE changed.attachments END,
+		channel = changed.channel, segments = changed.segments, status = changed.status, statuses = changed.statuses, error_code = changed.error_code,
+		failure = changed.failure, reservation = changed.reservation,
+		billing = changed.billing, terms = changed.terms, price = changed.price, event = changed.event, entry = changed.entry,
+		debited_at = changed.debited_at, cost = changed.cost, cost_currency = changed.cost_currency, other_amount = changed.other_amount
+	FROM (` + insertMessages.Select(0) + `) changed WHERE stored.id = changed.id`
+
+var moveMessages = `WITH saved AS (` + updateMessages + `
+	RETURNING stored.id, stored.thread, stored.account, stored.own_address, stored.outside_address)` + touchThreads
+
 func update(ctx context.Context, tx *postgres.Tx, changes Changes) error {
-	// Retention erases text without the account's lock, so its word outranks ours.
-	_, err := tx.ExecContext(ctx, `
-		WITH saved AS (
-			UPDATE messages stored SET
-				account = changed.account, account_inferred = changed.account_inferred, thread = changed.thread,
-				own_address = changed.own_address, outside_address = changed.outside_address, occurred_at = changed.occurred_at,
-				sent_at = changed.sent_at, repriced = changed.repriced, stand_in = changed.stand_in, channel_assumed = changed.channel_assumed,
-				text = CASE WHEN stored.text_erased THEN stored.text ELSE changed.text END,
-				attachments = CASE WHEN stored.text_erased THEN stored.attachments ELSE changed.attachments END,
-				channel = changed.channel, segments = changed.segments, status = changed.status, statuses = changed.statuses, error_code = changed.error_code,
-				failure = changed.failure, reservation = changed.reservation,
-				billing = changed.billing, terms = changed.terms, price = changed.price, event = changed.event, entry = changed.entry,
-				debited_at = changed.debited_at, cost = changed.cost, cost_currency = changed.cost_currency, other_amount = changed.other_amount
-			FROM json_populate_recordset(NULL::messages, $1) changed WHERE stored.id = changed.id
-			RETURNING stored.id, stored.thread, stored.account, stored.own_address, stored.outside_address
-		)`+touchThreads, postgres.Rows(changes.Updated))
-	if err != nil || len(changes.LeftThreads) == 0 {
+	args, err := insertMessages.Args(nil, changes.Updated)
+	if err != nil {
+		return err
+	}
+	if len(changes.LeftThreads) == 0 {
+		_, err = tx.ExecContext(ctx, updateMessages, args...)
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, moveMessages, args...); err != nil {
 		return err
 	}
 	return leaveThreads(ctx, tx, changes.LeftThreads)
@@ -88,13 +97,8 @@ func update(ctx context.Context, tx *postgres.Tx, changes Changes) error {
 // leaveThreads mends the threads that messages have moved out of, and removes those that are empty.
 func leaveThreads(ctx context.Context, tx *postgres.Tx, left []ident.Thread) error {
 	_, err := tx.ExecContext(ctx, `
-		WITH remaining AS (
-			SELECT left_thread, (SELECT max(id) FROM messages WHERE thread = left_thread) AS last_message
-			FROM (SELECT DISTINCT unnest($1::uuid[])) threads_left (left_thread)
-		), emptied AS (
-			DELETE FROM threads USING remaining WHERE id = left_thread AND remaining.last_message IS NULL
-		)
-		UPDATE threads SET last_message = remaining.last_message
-		FROM remaining WHERE id = left_thread AND remaining.last_message IS NOT NULL`, postgres.Array(left))
+		WITH remaining AS MATERIALIZED (SELECT thread, max(id) AS last_message FROM messages WHERE thread = ANY ($1) GROUP BY thread),
+		emptied AS (DELETE FROM threads WHERE id = ANY ($1) AND id <> ALL (ARRAY(SELECT thread FROM remaining)))
+		UPDATE threads SET last_message = remaining.last_message FROM remaining WHERE id = thread AND id = ANY ($1)`, postgres.Array(left))
 	return err
 }

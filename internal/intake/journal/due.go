@@ -35,38 +35,51 @@ var forgetMends = `
 
 // Each recent mend, the woken holds and the sweep take turns, so that no backlog keeps another waiting. Most sweeps
 // are in vain, and get fewer turns. One that is due later than any can be was set by a clock that has since gone back.
-// The facts are measured one by one, as that reads them.
 var selectDue = `
-	WITH RECURSIVE due (event, turn) AS (
+	WITH due (event, turn) AS (
 		(SELECT event, turn FROM (SELECT reason, revision, starts, pattern FROM mended ORDER BY id DESC) m,
 			LATERAL (SELECT event, row_number() OVER () AS turn FROM (` + mendedBy("$1") + `) holds) holds LIMIT 20 * $1)
 		UNION ALL (SELECT event, row_number() OVER (ORDER BY retry_at DESC) FROM holds WHERE woken ORDER BY retry_at DESC LIMIT $1)
 		UNION ALL (SELECT event, 4 * row_number() OVER (ORDER BY retry_at) FROM holds WHERE retry_at <= now() ORDER BY retry_at LIMIT $1)
 		UNION ALL (SELECT event, 4 * row_number() OVER (ORDER BY retry_at) FROM holds
-			WHERE retry_at > statement_timestamp() + make_interval(secs => $3) ORDER BY retry_at LIMIT $1)
-	), chosen (ids) AS MATERIALIZED (
-		SELECT ARRAY(SELECT event FROM due GROUP BY event ORDER BY min(turn), event LIMIT $1)
-	), taken (count, bytes) AS (
-		SELECT 0, 0 UNION ALL
-		SELECT count + 1, bytes + (SELECT octet_length(facts::text) FROM events WHERE id = ids[count + 1])
-		FROM taken, chosen WHERE count < cardinality(ids) AND bytes < $2
+			WHERE retry_at > statement_timestamp() + make_interval(secs => $2) ORDER BY retry_at LIMIT $1)
 	)
-	SELECT ` + postgres.Columns[Event]() + `, (SELECT max(count) = $1 OR max(bytes) >= $2 FROM taken) AS fills
-	FROM events WHERE id = ANY ((SELECT ids[:(SELECT max(count) FROM taken)] FROM chosen)::uuid[]) ORDER BY id`
+	SELECT event FROM due GROUP BY event ORDER BY min(turn), event LIMIT $1`
 
 // DueEvents returns a step of held events whose cause may be mended or whose next sweep has come, oldest first.
 func DueEvents(ctx context.Context, tx *postgres.Tx, step Step) (due []Event, full bool, err error) {
 	if _, err := tx.ExecContext(ctx, forgetMends); err != nil {
 		return nil, false, err
 	}
-	rows, err := postgres.Select[struct {
-		Event
-		Fills bool
-	}](ctx, tx, selectDue, step.Events, step.Bytes, (LongestSweep + time.Second).Seconds())
-	for _, row := range rows {
-		due, full = append(due, row.Event), row.Fills
+	chosen, err := postgres.Select[ident.Event](ctx, tx, selectDue, step.Events, (LongestSweep + time.Second).Seconds())
+	if err != nil || len(chosen) == 0 {
+		return nil, false, err
 	}
-	return due, full, err
+	taken, bytes, err := firstWithin(ctx, tx, chosen, step.Bytes)
+	if err == nil {
+		due, err = postgres.Select[Event](ctx, tx, selectEvents+`WHERE id = ANY ($1) ORDER BY id`, postgres.Array(taken))
+	}
+	return due, len(taken) == step.Events || bytes >= step.Bytes, err
+}
+
+// firstWithin returns the events up to the one whose facts reach the limit. Compressed facts are measured one by one, as that reads them.
+func firstWithin(ctx context.Context, q postgres.Querier, ids []ident.Event, limit int) (_ []ident.Event, bytes int, _ error) {
+	type measured struct {
+		ID    ident.Event
+		Bytes int
+	}
+	plain, err := postgres.SelectBy(ctx, q, func(row measured) ident.Event { return row.ID },
+		`SELECT id, pg_column_size(facts) AS bytes FROM events WHERE id = ANY ($1) AND pg_column_compression(facts) IS NULL`, postgres.Array(ids))
+	for i := 0; i < len(ids) && err == nil; i++ {
+		row, known := plain[ids[i]]
+		if !known {
+			row.Bytes, err = postgres.Get[int](ctx, q, `SELECT coalesce(max(octet_length(facts::text)), 0) FROM events WHERE id = $1`, ids[i])
+		}
+		if bytes += row.Bytes; bytes >= limit {
+			ids = ids[:i+1]
+		}
+	}
+	return ids, bytes, err
 }
 
 // Postpone leaves holds that could not be tried to a sweep in a moment, so that others get their turn.

@@ -2,9 +2,7 @@ package journal
 
 import (
 	"context"
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -82,39 +80,4 @@ func EraseConflicts(ctx context.Context, q postgres.Querier, outside address.Add
 			AND NOT EXISTS (SELECT FROM messages WHERE id = (SELECT message FROM events WHERE id = delivery_rows.event) AND account <> $3)`,
 		outside, outside.Mark(), owner)
 	return err
-}
-
-// forgetErased removes at once a request that was refused or dropped, if it is about an erased message.
-// An ID alone does not show that: a group's recipients share one, and a short one can be any value.
-func forgetErased(ctx context.Context, tx *postgres.Tx, group Group) error {
-	mentions := map[ident.Request][]string{}
-	for _, request := range group.Requests {
-		if len(request.Mentions.V) > 0 {
-			mentions[request.ID] = request.Mentions.V
-		}
-	}
-	if len(mentions) == 0 {
-		return nil
-	}
-	ruled, err := postgres.Select[struct {
-		Request ident.Request
-		Key     string
-		Marks   address.Marks
-	}](ctx, tx, `
-		SELECT id AS request, message_id AS key, marks FROM requests, jsonb_array_elements_text(mentions) word, LATERAL (
-			SELECT message_id, marks FROM rulings WHERE message_id >= word AND message_id < word || ';' AND (message_id = word OR starts_with(message_id, word || ':'))
-				AND erased_as <> '' AND namespace = (SELECT namespace FROM sources WHERE name = source) OFFSET 0) ruled
-		WHERE id = ANY ($1)`, postgres.Array(slices.Collect(maps.Keys(mentions))))
-	var erased []ident.Request
-	for _, each := range ruled {
-		if slices.ContainsFunc(group.Deliveries, func(d *Delivery) bool { return d.Request == each.Request && d.SubjectID == each.Key }) ||
-			slices.ContainsFunc(mentions[each.Request], func(word string) bool { return each.Marks.Fit(address.Address(word)) }) {
-			erased = append(erased, each.Request)
-			delete(mentions, each.Request)
-		}
-	}
-	if err != nil || len(erased) == 0 {
-		return err
-	}
-	return EraseRequests(ctx, tx, erased)
 }

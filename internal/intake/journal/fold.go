@@ -49,9 +49,15 @@ func fold(events []*Event, deliveries []*Delivery) (rows []*eventRow, apart []*D
 }
 
 // unfold gives the events' first deliveries rows of their own, which can then differ from them.
-func unfold(ctx context.Context, q postgres.Querier, ids []ident.Event) error {
-	_, err := q.ExecContext(ctx, `
-		WITH parted AS (UPDATE events SET request = NULL, item = NULL WHERE id = ANY ($1) AND request IS NOT NULL RETURNING id)
-		INSERT INTO delivery_rows (`+postgres.Columns[Delivery]()+`) `+selectDeliveries+`WHERE id = ANY (ARRAY(SELECT id FROM parted))`, postgres.Array(ids))
-	return err
+func unfold(ctx context.Context, tx *postgres.Tx, ids []ident.Event) error {
+	for _, step := range []string{
+		`INSERT INTO delivery_rows (` + postgres.Columns[Delivery]() + `) ` + selectDeliveries + `
+		WHERE id = ANY (ARRAY(SELECT id FROM events WHERE id = ANY ($1) AND request IS NOT NULL))`,
+		`UPDATE events SET request = NULL, item = NULL WHERE id = ANY ($1) AND request IS NOT NULL`,
+	} {
+		if _, err := tx.ExecContext(ctx, step, postgres.Array(ids)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

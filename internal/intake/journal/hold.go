@@ -61,6 +61,6 @@ func writeHolds(ctx context.Context, tx *postgres.Tx, group Group) error {
 func EndHolds(ctx context.Context, q postgres.Querier, ids []ident.Event, reason string) error {
 	_, err := q.ExecContext(ctx, `
 		WITH ended AS (DELETE FROM holds WHERE event = ANY ($1) RETURNING event)
-		UPDATE events SET state = 'dismissed', dismissal = $2 WHERE id IN (SELECT event FROM ended)`, postgres.Array(ids), reason)
+		UPDATE events SET state = 'dismissed', dismissal = $2 WHERE id = ANY (ARRAY(SELECT event FROM ended))`, postgres.Array(ids), reason)
 	return err
 }

@@ -48,11 +48,16 @@ func NewInsert[Row any](table string) Insert[Row] {
 
 // SQL is the INSERT, with its parameters numbered after the given count of others.
 func (in Insert[Row]) SQL(after int) string {
-	names, arrays := make([]string, len(in.columns)), make([]string, len(in.columns))
+	return "INSERT INTO " + in.table + " (" + Columns[Row]() + ") " + in.Select(after)
+}
+
+// Select is the query that gives the rows back.
+func (in Insert[Row]) Select(after int) string {
+	arrays := make([]string, len(in.columns))
 	for i, column := range in.columns {
-		names[i], arrays[i] = column.name, fmt.Sprintf("unnest($%d::%s[])%s", after+i+1, oid.TypeName[column.sentAs], column.cast)
+		arrays[i] = fmt.Sprintf("unnest($%d::%s[])%s AS %s", after+i+1, oid.TypeName[column.sentAs], column.cast, column.name)
 	}
-	return "INSERT INTO " + in.table + " (" + strings.Join(names, ", ") + ") SELECT " + strings.Join(arrays, ", ")
+	return "SELECT " + strings.Join(arrays, ", ") + " "
 }
 
 // Width is how many parameters the INSERT takes.

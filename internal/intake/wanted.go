@@ -159,8 +159,9 @@ var (
 	readPayments   = rowsAsJSON[payment.Payment]("payments", `payment_id = ANY (?)`)
 )
 
+// rowsAsJSON has the rows gathered first, or Citus would lose their columns' names.
 func rowsAsJSON[Row any](table, condition string) string {
-	return `SELECT json_agg(found) FROM (` + postgres.SelectFrom[Row](table) + `WHERE ` + condition + `) found`
+	return `WITH found AS MATERIALIZED (` + postgres.SelectFrom[Row](table) + `WHERE ` + condition + `) SELECT json_agg(found) FROM found`
 }
 
 // read takes one round trip, and a second where the keys lead to reservations. It asks only for the parts

@@ -119,8 +119,11 @@ func Load(ctx context.Context, db *sqlx.DB, filter Filter, now time.Time) (Overv
 			SELECT EXISTS (SELECT FROM sources) AS source,
 				EXISTS (SELECT FROM accounts WHERE NOT sandbox) AS account,
 				EXISTS (SELECT FROM numbers JOIN accounts ON id = account WHERE NOT sandbox) AS number,
-				EXISTS (SELECT FROM rates WHERE `+account.OutsideSandboxes("account")+`) AS rate,
-				EXISTS (SELECT 1 FROM events WHERE state = 'applied' AND `+event.OutsideSandboxes+` LIMIT 1) AS event`)
+				EXISTS (SELECT FROM rates WHERE `+account.OutsideSandboxes("account")+`) AS rate`)
+		if err != nil {
+			return err
+		}
+		o.Steps.Event, err = postgres.Get[bool](ctx, tx, `SELECT EXISTS (SELECT 1 FROM events WHERE state = 'applied' AND `+event.OutsideSandboxes+` LIMIT 1)`)
 		if err != nil {
 			return err
 		}

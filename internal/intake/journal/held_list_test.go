@@ -63,3 +63,32 @@ func TestHeldEventsAreGroupedByWhatMendsThemAndSettledTogether(t *testing.T) {
 	require.True(t, fault.Is(err, fault.KindConflict))
 	app.RequireBalanced()
 }
+
+func TestHeldEventsAreFoundPastAnyNumberThatTheFilterLeavesOut(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t)
+	app.Source("other", standard.Name)
+	app.Source("main", standard.Name).Deliver(apptest.Message("e1", "m1", event.Sent))
+	app.Exec(`
+		WITH copied AS (
+			INSERT INTO events SELECT copied.* FROM generate_series(1, 3300) n, jsonb_populate_record(NULL::events, $1::jsonb || jsonb_build_object(
+				'id', lpad(to_hex(n), 32, '0'), 'provider_event_id', 'old-' || n, 'source', CASE n % 10 WHEN 0 THEN 'other' ELSE 'main' END)) copied
+		)
+		INSERT INTO holds SELECT copied.* FROM generate_series(1, 3300) n, jsonb_populate_record(NULL::holds, $2::jsonb || jsonb_build_object(
+			'event', lpad(to_hex(n), 32, '0'), 'retry_at', now() + interval '1 day',
+			'detail', CASE WHEN n % 10 = 0 OR n IN (1, 1501, 3299) THEN 'wanted' ELSE 'another' END)) copied`,
+		rowOf(t, app, "events", "true"), rowOf(t, app, "holds", "true"))
+
+	var found []ident.Event
+	for page := query.First(2); ; {
+		list, err := journal.ListHeld(t.Context(), app.DB, journal.HeldFilter{Source: "main", Detail: "wanted"}, page)
+		require.NoError(t, err)
+		for _, row := range list.Rows {
+			found = append(found, row.ID)
+		}
+		if page.Cursor = list.Next; list.Next == "" {
+			break
+		}
+	}
+	require.Equal(t, []ident.Event{numbered(t, 3299), numbered(t, 1501), numbered(t, 1)}, found)
+}

@@ -11,7 +11,6 @@ import (
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/books/payment"
-	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -49,10 +48,10 @@ type Unapplied struct {
 // subject names a message or payment by all that leads to it.
 type subject struct {
 	Place     int             `json:"place"`
-	Namespace event.Namespace `json:"namespace"`
+	Namespace event.Namespace `json:"-"`
 	// IDs are the provider's. A message to a group has two, and a payment has those of its refunds and disputes.
-	IDs     []string      `json:"ids"`
-	Kind    event.Type    `json:"kind"`
+	IDs     []string      `json:"-"`
+	Kind    event.Type    `json:"-"`
 	Message ident.Message `json:"message,omitempty"`
 	Payment ident.Payment `json:"payment,omitempty"`
 
@@ -63,8 +62,6 @@ type subject struct {
 func messageSubject(filed *inbox.Message) subject {
 	return subject{Namespace: filed.Namespace, IDs: []string{filed.MessageID}, Kind: event.MessageTypes, Message: filed.ID, filed: filed}
 }
-
-const subjects = ` json_to_recordset($1) s (place integer, namespace id, ids text[], kind text, message uuid, payment id) `
 
 func providerIDs(of []subject) (ids []string) {
 	for _, one := range of {
@@ -100,24 +97,34 @@ func recordsOf(ctx context.Context, q postgres.Querier, of ...subject) ([]Record
 	return records, nil
 }
 
+// twin is an inbox row that stands for a message: its own, or a second.
+type twin struct {
+	Message ident.Message `db:"message" json:"message"`
+	Twin    ident.Message `db:"twin" json:"twin"`
+}
+
 // loadBooks also finds the same message filed under a second namespace, and whatever an incident sets beside its entry.
 func loadBooks(ctx context.Context, q postgres.Querier, of []subject, records []Record) error {
+	twins, err := postgres.Select[twin](ctx, q, `
+		SELECT m.id AS message, same.id AS twin FROM messages m JOIN messages same ON same.message_id = m.message_id
+			AND (same.namespace = m.namespace OR (same.thread, same.direction) = (m.thread, m.direction))
+		WHERE m.message_id = ANY ($1)`, postgres.Array(providerIDs(of)))
+	if err != nil {
+		return err
+	}
 	found, err := postgres.Select[struct {
 		Place   int
 		Filed   int
 		Entries postgres.JSON[[]ident.Entry]
 	}](ctx, q, `
-		WITH named AS MATERIALIZED (SELECT id, message_id, namespace, thread, direction FROM messages WHERE message_id = ANY ($2))
+		WITH pairs AS MATERIALIZED (SELECT message, twin FROM json_to_recordset($2) given (message uuid, twin uuid))
 		SELECT place, cardinality(twins) AS filed, to_json(own || ARRAY(
 			SELECT unnest(ARRAY[first_entry, extra_entry]) FROM incidents WHERE first_entry = ANY (own) OR extra_entry = ANY (own))) AS entries
-		FROM `+subjects+`, LATERAL (
-			SELECT ARRAY(
-				SELECT same.id FROM named m JOIN named same ON same.message_id = m.message_id
-					AND (same.namespace = m.namespace OR (same.thread, same.direction) = (m.thread, m.direction))
-				WHERE m.id = s.message) AS twins OFFSET 0) filed, LATERAL (
+		FROM json_to_recordset($1) s (place integer, message uuid, payment id), LATERAL (
+			SELECT ARRAY(SELECT twin FROM pairs WHERE message = s.message) AS twins OFFSET 0) filed, LATERAL (
 			SELECT ARRAY(
 				SELECT id FROM entries WHERE message = ANY (twins) AND kind = 'debit'
-				UNION ALL SELECT id FROM entries WHERE payment = s.payment) AS own OFFSET 0) posted`, postgres.Rows(of), postgres.Array(providerIDs(of)))
+				UNION ALL SELECT id FROM entries WHERE payment = s.payment) AS own OFFSET 0) posted`, postgres.Rows(of), postgres.Rows(twins))
 	if err != nil {
 		return err
 	}
@@ -140,32 +147,6 @@ func loadBooks(ctx context.Context, q postgres.Querier, of []subject, records []
 		record.Incidents = those(incidents, func(opened incident.Incident) bool { return slices.Contains(own, opened.ExtraEntry) })
 	}
 	return err
-}
-
-// ownEvent is an event of the subject at Place, and may be applied.
-type ownEvent struct {
-	Place           int    `db:"place"`
-	ProviderEventID string `db:"provider_event_id"`
-	Unapplied
-}
-
-// eventsOf returns the subjects' events, oldest first. Where one has too many, the applied ones are the first to be left out.
-// A refund, applied or not, is part of its payment's record.
-func eventsOf(ctx context.Context, q postgres.Querier, of []subject) ([]ownEvent, error) {
-	return postgres.Select[ownEvent](ctx, q, `
-		WITH named AS MATERIALIZED (
-			SELECT id, namespace, provider_event_id, subject_id, type, state, dismissal, message, payment, facts -> 'payment' ->> 'topup' AS topup
-			FROM events WHERE id = ANY (ARRAY(
-				SELECT id FROM events WHERE subject_id = ANY ($2::text[]) UNION SELECT event FROM holds WHERE waits_for = ANY ($2)
-				UNION SELECT id FROM events WHERE `+journal.TopUp+` = ANY ($2)))
-		), held AS MATERIALIZED (SELECT event, waits_for FROM holds WHERE waits_for = ANY ($2))
-		SELECT place, e.id, provider_event_id, type, state, dismissal, coalesce(reason, '') AS reason, coalesce(detail, '') AS detail
-		FROM `+subjects+`, LATERAL (
-			SELECT id, provider_event_id, type, state, dismissal FROM named
-			WHERE (subject_id = ANY (s.ids) OR topup = ANY (s.ids) OR id IN (SELECT event FROM held WHERE waits_for = ANY (s.ids)))
-				AND starts_with(type, s.kind) AND (namespace = s.namespace OR message = s.message OR payment = s.payment)
-			ORDER BY state DESC, id LIMIT $3) e
-		LEFT JOIN holds ON holds.event = e.id ORDER BY e.id`, postgres.Rows(of), postgres.Array(providerIDs(of)), mostEvents)
 }
 
 func those[Row any](rows []Row, keep func(Row) bool) []Row {

@@ -53,7 +53,6 @@ func Export(ctx context.Context, db *sqlx.DB, out io.Writer, format sheet.Format
 		columns, asker = customerColumns, filter.Account
 	}
 	return export.Snapshot(ctx, db, out, format, columns, asker, func(tx *postgres.Tx, add func(Message) error) error {
-		where := filter.where()
-		return query.Each(ctx, tx, add, selectMessages+where.SQL()+filter.Order.sql(), where.Args...)
+		return query.EachListed(func(page query.Page) (query.List[Message], error) { return filter.list(ctx, tx, page) }, add)
 	})
 }

@@ -1,8 +1,11 @@
 package inbox_test
 
 import (
+	"fmt"
 	"net/url"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -64,5 +67,50 @@ func TestTheInboxIsFilteredAndItsThreadsPaged(t *testing.T) {
 			page.Cursor, more = list.Next, list.Next != ""
 		}
 		require.Equal(t, []address.Address{later.To, others.To, apptest.Outside}, outside)
+	}
+}
+
+func TestPagesOfEitherOrderMissAndRepeatNothing(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t)
+	app.Account(apptest.Acme)
+	from, began := app.Source("main", "standard"), time.Now().Add(-time.Hour)
+	// The number is ours in some messages and the other side's in the rest, and many happened at the same time.
+	for n := range 14 {
+		sample := apptest.Message(fmt.Sprint("e", n), fmt.Sprint("m", n), []event.Status{event.Sent, event.Delivered, event.Received}[n%3])
+		if sample.OccurredAt = began.Add(time.Duration(n*5%4) * time.Second); n%2 == 0 {
+			sample.From, sample.To = sample.To, sample.From
+		}
+		from.Deliver(sample)
+	}
+	everyPage := func(filter inbox.Filter, size int) (messages []inbox.Message) {
+		require.NoError(t, query.EachListed(func(page query.Page) (query.List[inbox.Message], error) {
+			page.Limit = size
+			return inbox.List(t.Context(), app.DB, filter, page)
+		}, func(m inbox.Message) error { messages = append(messages, m); return nil }))
+		return messages
+	}
+	filed := everyPage(inbox.Filter{}, 100)
+	require.Len(t, filed, 14)
+	happened := slices.SortedFunc(slices.Values(filed), func(a, b inbox.Message) int { return b.Moment().Compare(a.Moment()) })
+	for order, all := range map[inbox.Order][]inbox.Message{inbox.ByFiled: filed, inbox.ByOccurred: happened} {
+		for filter, matches := range map[inbox.Filter]func(inbox.Message) bool{
+			{}:                            func(inbox.Message) bool { return true },
+			{Number: string(apptest.Own)}: func(inbox.Message) bool { return true },
+			{Direction: event.Inbound}:    func(m inbox.Message) bool { return m.Direction == event.Inbound },
+			{Account: apptest.Acme, Direction: event.Outbound, Text: "ELL"}: func(m inbox.Message) bool { return m.Direction == event.Outbound },
+			{Number: string(apptest.Outside), Status: event.Sent}:           func(m inbox.Message) bool { return m.Status == event.Sent },
+		} {
+			filter.Order = order
+			require.Equal(t, slices.DeleteFunc(slices.Clone(all), func(m inbox.Message) bool { return !matches(m) }), everyPage(filter, 3), "%+v", filter)
+		}
+	}
+	require.Equal(t, filed[4:10], everyPage(inbox.Filter{Account: apptest.Acme, Window: query.Window{From: filed[9].FiledAt, To: filed[3].FiledAt}}, 4))
+
+	threads, err := inbox.ListThreads(t.Context(), app.DB, inbox.ThreadFilter{Number: string(apptest.Own)}, query.First(10))
+	require.NoError(t, err)
+	require.Len(t, threads.Rows, 2)
+	for _, thread := range threads.Rows {
+		require.Equal(t, happened[slices.IndexFunc(happened, func(m inbox.Message) bool { return m.Thread == thread.ID })], thread.Last)
 	}
 }

@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"context"
+	"strings"
 
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -51,26 +52,7 @@ func ListThreads(ctx context.Context, q postgres.Querier, filter ThreadFilter, p
 	if err != nil {
 		return query.List[Thread]{}, err
 	}
-	var where postgres.Where
-	where.AndIf(after != "", "last_message < ?", after)
-	where.AndIf(filter.Account != "", "account = ?", filter.Account)
-	limit := ` ORDER BY last_message DESC LIMIT ` + where.Arg(page.Fetch())
-	statement := `SELECT ` + postgres.ColumnsOf[Thread]("newest")
-	if filter.Number != "" {
-		// One of our own numbers can have very many threads, so they are read in their index's order.
-		where.And(account.OutsideSandboxes("account"))
-		candidates := where.Arg(postgres.Array(address.Candidates(filter.Number)))
-		statement += ` FROM unnest(` + candidates + `::text[]) candidate,
-				LATERAL (` + selectThreads + where.SQL() + `AND own_address = candidate` + limit + `) newest
-			UNION ` + selectThreads + where.SQL() + `AND outside_address = ANY (` + candidates + `)` + limit
-	} else {
-		// Threads are indexed in order within each account only, so the page is merged from each one's newest.
-		statement += ` FROM accounts, LATERAL (` + selectThreads + where.SQL() + `AND account = accounts.id` + limit + `) newest
-			WHERE NOT accounts.sandbox` + limit
-	}
-	threads, err := query.Within(ctx, query.Patience, "narrow it to an account", func(ctx context.Context) ([]Thread, error) {
-		return postgres.Select[Thread](ctx, q, statement, where.Args...)
-	})
+	threads, err := filter.newest(ctx, q, after, page.Fetch())
 	if err == nil {
 		err = loadLast(ctx, q, threads)
 	}
@@ -80,13 +62,44 @@ func ListThreads(ctx context.Context, q postgres.Querier, filter ThreadFilter, p
 	return query.NewList(threads, page, func(thread Thread) ident.Message { return thread.LastID })
 }
 
-func loadLast(ctx context.Context, q postgres.Querier, threads []Thread) error {
-	ids := make([]ident.Thread, len(threads))
-	for i, thread := range threads {
-		ids[i] = thread.ID
+func (f ThreadFilter) newest(ctx context.Context, q postgres.Querier, after ident.Message, most int) ([]Thread, error) {
+	var where postgres.Where
+	where.And(account.OutsideSandboxes("account"))
+	where.AndIf(f.Account != "", "account = ?", f.Account)
+	if after != "" {
+		query.Before(&where, "last_message", after)
 	}
-	last, err := postgres.SelectBy(ctx, q, func(m Message) ident.Thread { return m.Thread }, selectMessages+`WHERE id = ANY (ARRAY(
-		SELECT (SELECT id FROM messages WHERE thread = each_thread`+ByOccurred.sql()+`LIMIT 1) FROM unnest($1::uuid[]) each_thread))`, postgres.Array(ids))
+	limit := `LIMIT ` + where.Arg(most)
+	byIndex, sorted := ` ORDER BY `+query.NewestTick("last_message")+limit, ` ORDER BY last_message DESC `+limit
+	if f.Number == "" {
+		return postgres.Select[Thread](ctx, q, selectThreads+where.SQL()+byIndex, where.Args...)
+	}
+	candidates := address.Candidates(f.Number)
+	own, err := ownAmong(ctx, q, candidates)
+	if err != nil {
+		return nil, err
+	}
+	// An outside number has few threads. One of our own can have very many, so they are read in their index's order.
+	runs := []string{selectThreads + where.SQL() + `AND outside_address = ANY (` + where.Arg(postgres.Array(candidates)) + `)` + sorted}
+	for _, number := range own {
+		runs = append(runs, selectThreads+where.SQL()+`AND own_address = `+where.Arg(number)+byIndex)
+	}
+	return postgres.Select[Thread](ctx, q, postgres.SelectFrom[Thread](`((`+strings.Join(runs, `) UNION (`)+`)) runs`)+sorted, where.Args...)
+}
+
+// loadLast starts from each thread's last filed message, and so reads only those that happened after it, which are nearly always none.
+func loadLast(ctx context.Context, q postgres.Querier, threads []Thread) error {
+	ids := make([]ident.Message, len(threads))
+	for i, thread := range threads {
+		ids[i] = thread.LastID
+	}
+	last, err := postgres.SelectBy(ctx, q, func(m Message) ident.Thread { return m.Thread }, `
+		WITH filed AS MATERIALIZED (SELECT thread, occurred_at FROM messages WHERE id = ANY ($1)),
+		later AS MATERIALIZED (
+			SELECT DISTINCT ON (m.thread) m.id FROM filed JOIN messages m ON m.thread = filed.thread AND m.occurred_at > filed.occurred_at
+			ORDER BY m.thread, m.occurred_at DESC, m.id DESC),
+		m AS MATERIALIZED (`+selectMessages+`WHERE id = ANY ($1 || ARRAY(SELECT id FROM later)))
+		SELECT DISTINCT ON (thread) `+ShownColumns("m")+` FROM m ORDER BY thread, occurred_at DESC`, postgres.Array(ids))
 	for i, thread := range threads {
 		threads[i].Last = last[thread.ID]
 	}

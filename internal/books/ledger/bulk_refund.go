@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -46,13 +47,26 @@ type SelectedDebit struct {
 	Debit ident.Entry `json:"debit"`
 }
 
-// SelectDebits lists up to one more than limit of the debits that meet a Filter's Where. They are in account order, so that a step locks few accounts.
-func SelectDebits(where *postgres.Where, limit int) bulk.Selection {
-	where.And("e.kind = 'debit' AND " + account.OutsideSandboxes("e.account"))
-	most := where.Arg(limit + 1)
-	return bulk.Selection{Args: where.Args, SQL: `
-		SELECT row_number() OVER (ORDER BY account, posted_at), json_build_object('debit', id), account, currency
-		FROM (SELECT id, account, currency, posted_at FROM entries e` + where.SQL() + `LIMIT ` + most + `) matched`}
+// SelectDebits lists a filter's debits, and may stop once it has more than limit. They are in account order, so that a step locks few accounts.
+// They wait in a table of the transaction's own, as there may be a million.
+func SelectDebits(ctx context.Context, tx *postgres.Tx, filter Filter, limit int) (bulk.Selection, error) {
+	if _, err := tx.ExecContext(ctx, `CREATE TEMPORARY TABLE selected_debits (id uuid, account text COLLATE "C", currency text, posted_at timestamptz) ON COMMIT DROP`); err != nil {
+		return bulk.Selection{}, err
+	}
+	filter.Kind = cmp.Or(filter.Kind, Debit)
+	room := int64(limit + 1)
+	err := filter.eachStep(ctx, tx, func(s step) (bool, error) {
+		s.And("e.kind = 'debit' AND " + account.OutsideSandboxes("e.account"))
+		statement := `INSERT INTO selected_debits ` + s.selecting(`e.id, e.account, e.currency, e.posted_at`) + `LIMIT ` + s.Arg(room)
+		result, err := tx.ExecContext(ctx, statement, s.Args...)
+		if err != nil {
+			return false, err
+		}
+		added, err := result.RowsAffected()
+		room -= added
+		return room > 0, err
+	})
+	return bulk.Selection{SQL: `SELECT row_number() OVER (ORDER BY account, posted_at), json_build_object('debit', id), account, currency FROM selected_debits`}, err
 }
 
 // BulkRefund is a bulk refund as it stands. Its Data is its filter.
@@ -76,7 +90,10 @@ type BulkRefundTotal struct {
 func PreviewBulkRefund(ctx context.Context, db *sqlx.DB, actor audit.Actor, filter Filter) (BulkRefundID, error) {
 	id := ident.New[BulkRefundID]()
 	return id, postgres.InTx(ctx, db, "selecting debits to refund", func(tx *postgres.Tx) error {
-		_, err := BulkRefunds.Begin(ctx, tx, id, actor, filter, SelectDebits(filter.Where(), BulkRefunds.MaxItems))
+		selection, err := SelectDebits(ctx, tx, filter, BulkRefunds.MaxItems)
+		if err == nil {
+			_, err = BulkRefunds.Begin(ctx, tx, id, actor, filter, selection)
+		}
 		return err
 	})
 }

@@ -76,18 +76,17 @@ var staffColumns = append(slices.Clone(ledgerColumns), segmentsColumn, rateColum
 // It fails as sheet.Export does, and with a conflict while too many are running.
 func Export(ctx context.Context, db *sqlx.DB, out io.Writer, format sheet.Format, filter Filter) error {
 	return export.Snapshot(ctx, db, out, format, staffColumns, export.Staff, func(tx *postgres.Tx, add func(Row) error) error {
-		return eachRow(ctx, tx, filter, newestFirst, add)
+		return eachRow(ctx, tx, filter, add)
 	})
 }
 
 // ExportForCustomer is Export for the filter's account itself, with the columns that it may see.
 func ExportForCustomer(ctx context.Context, db *sqlx.DB, out io.Writer, format sheet.Format, filter Filter) error {
 	return export.Snapshot(ctx, db, out, format, customerColumns, filter.Account, func(tx *postgres.Tx, add func(Row) error) error {
-		return eachRow(ctx, tx, filter, newestFirst, add)
+		return eachRow(ctx, tx, filter, add)
 	})
 }
 
-func eachRow(ctx context.Context, tx *postgres.Tx, filter Filter, order string, add func(Row) error) error {
-	where := filter.Where()
-	return query.Each(ctx, tx, add, selectRows("entries")+where.SQL()+order, where.Args...)
+func eachRow(ctx context.Context, tx *postgres.Tx, filter Filter, add func(Row) error) error {
+	return query.EachListed(func(page query.Page) (query.List[Row], error) { return filter.list(ctx, tx, page) }, add)
 }

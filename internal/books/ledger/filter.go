@@ -24,27 +24,6 @@ const (
 	BelowCost View = "below_cost"
 )
 
-// Conditions on "messages m". An index is spelled the same as each.
-const (
-	hasOtherAmount = `m.other_amount IS NOT NULL`
-	// One part of a long SMS can fail while another arrives. WhatsApp reports both for a person's two devices, and that message did arrive.
-	failedInPart = `m.status IN ('delivered', 'read') AND m.channel <> 'whatsapp' AND m.statuses::text ~ 'failed|undelivered'`
-)
-
-// stillDiffers is a condition on "entries e".
-const stillDiffers = `(SELECT m.other_amount + e.amount + corrected <> 0 FROM messages m, standing(e.id) WHERE m.id = e.message)`
-
-// StillAssumed is a condition on "entries e". A log's other count leaves it true until finance has corrected by that.
-const StillAssumed = `(e.segments_assumed AND e.kind = 'debit' AND EXISTS (
-	SELECT FROM messages told WHERE told.id = e.message AND told.channel = 'sms' AND told.segments = 0 AND told.text = ''
-		AND NOT EXISTS (SELECT FROM logged_messages WHERE message_id = told.message_id AND namespace = told.namespace AND segments = 1)
-		AND NOT EXISTS (SELECT FROM entries WHERE linked = e.id AND segments > 0 AND NOT segments_assumed)))`
-
-// CostSQL is what the message m of the entry e cost us, where that is known in the entry's currency: by a webhook, else by a reconciled log.
-const CostSQL = `CASE WHEN m.cost IS NULL THEN (
-		SELECT cost FROM logged_messages WHERE message_id = m.message_id AND namespace = m.namespace AND cost_currency = e.currency)
-	WHEN m.cost_currency = e.currency THEN m.cost END`
-
 // Views lists every view.
 var Views = []View{DebitedButFailed, AmountDiffers, SegmentsAssumed, BelowCost}
 
@@ -119,51 +98,22 @@ func ParseFilter(r *query.Reader) Filter {
 	return filter
 }
 
-// Where is the filter as conditions on "entries e". They need no other table in the query.
+// Where is the conditions on "entries e" that need no message or event: all but Event, MessageID, Status and View.
+// List, Totals and SelectDebits take the whole filter.
 func (f Filter) Where() *postgres.Where {
 	var where postgres.Where
 	where.AndIf(f.Account != "", "e.account = ?", f.Account)
 	where.AndIf(f.Account == "", account.OutsideSandboxes("e.account"))
 	where.AndIf(f.Kind != "", "e.kind = ?", f.Kind)
 	f.Window.Narrow(&where, "e.posted_at")
-	where.AndIf(f.Status != "", "e.message IN (SELECT id FROM messages WHERE status = ?)", f.Status)
-	if f.Event != "" {
-		events := f.named("events", "provider_event_id", where.Arg(ident.Event(f.Event)), f.Event, &where)
-		where.And(`e.id = ANY (ARRAY(` + ofMessages(`SELECT message FROM `+events) + `
-			UNION ALL SELECT id FROM entries WHERE payment IN (SELECT payment FROM ` + events + `)
-			UNION ALL SELECT entry FROM payment_entries JOIN entries later ON later.id = entry
-				WHERE payment_entries.payment IN (SELECT payment FROM ` + events + `) AND later.payment IS NULL))`)
-	}
-	if f.MessageID != "" {
-		messages := f.named("messages", "message_id", where.Arg(ident.Message(f.MessageID)), f.MessageID, &where)
-		where.And(`e.id = ANY (ARRAY(` + ofMessages(`SELECT id FROM `+messages) + `))`)
-	}
-
+	where.AndIf(f.debitsOnly(), "e.kind = 'debit'")
 	where.AndIf(f.Reconciliation != "", "e.message IN (SELECT message FROM reconciliation_rows WHERE reconciliation = ? AND "+f.Finding.rows()+")", f.Reconciliation)
-	where.AndIf(f.View != "" || f.Refunded != nil || f.Reconciliation != "", "e.kind = 'debit'")
-	where.AndIf(f.View == DebitedButFailed, "e.message IN (SELECT id FROM messages m WHERE status = ANY (?) OR "+failedInPart+")", postgres.Array(event.Failures))
-	where.AndIf(f.View == AmountDiffers, "e.message IN (SELECT id FROM messages m WHERE "+hasOtherAmount+")")
-	where.AndIf(f.View == AmountDiffers, stillDiffers)
-	where.AndIf(f.View == SegmentsAssumed, StillAssumed)
-	where.AndIf(f.View == BelowCost, "(SELECT "+CostSQL+" + e.amount + corrected FROM messages m, standing(e.id) WHERE m.id = e.message) > 0")
 	if f.Refunded != nil {
-		where.And("(SELECT refunded_by IS NOT NULL FROM standing(e.id)) = ?", *f.Refunded)
+		where.And("((SELECT refunded_by FROM "+StandingSQL("e.id")+" s) IS NOT NULL) = ?", *f.Refunded)
 		// This rules out nothing more, but lets the planner start from the refunds while they are few.
 		where.AndIf(*f.Refunded, "e.id IN (SELECT linked FROM entries WHERE kind = ?)", Refund)
 	}
 	return &where
 }
 
-// named is the rows of a table that have an ID, as ours or in the provider's column.
-func (f Filter) named(table, providerColumn, ours, theirs string, where *postgres.Where) string {
-	if f.OurIDsOnly {
-		return table + ` WHERE id = ` + ours
-	}
-	return table + ` WHERE id = ` + ours + ` OR ` + providerColumn + ` = ` + where.Arg(theirs)
-}
-
-// ofMessages is a query for the IDs of the entries of the messages that another gives. The debits have an index of their own.
-func ofMessages(messages string) string {
-	return `SELECT id FROM entries WHERE kind = 'debit' AND message = ANY (ARRAY(` + messages + `))
-		UNION ALL SELECT id FROM entries WHERE kind <> 'debit' AND message = ANY (ARRAY(` + messages + `))`
-}
+func (f Filter) debitsOnly() bool { return f.View != "" || f.Refunded != nil || f.Reconciliation != "" }

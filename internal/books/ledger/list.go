@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
-	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/fault"
@@ -52,61 +51,84 @@ func (r Row) OwnLinked() ident.Entry {
 	return r.Linked
 }
 
-// selectRows reads Rows from entries, which is that table or a part of it.
-func selectRows(entries string) string {
-	return `
-		SELECT ` + postgres.ColumnsOf[Entry]("e") + `, coalesce(v.provider_event_id, '') AS provider_event_id,
-			coalesce(m.message_id, '') AS message_id, coalesce(p.payment_id, CASE WHEN starts_with(v.type, 'payment.') THEN v.subject_id END, '') AS payment_id,
-			coalesce(m.direction, '') AS direction, coalesce(m.channel, '') AS channel,
-			coalesce(m.own_address, '') AS own_address, coalesce(m.outside_address, '') AS outside_address,
-			coalesce(m.status, '') AS status, m.other_amount, ` + CostSQL + ` AS cost, s.refunded_by,
-			CASE e.kind WHEN 'debit' THEN s.corrected ELSE 0 END AS corrected, ` + StillAssumed + ` AS still_assumed,
-			e.linked IS NOT NULL AND EXISTS (SELECT FROM entries WHERE id = e.linked AND account <> e.account) AS linked_elsewhere,
-			coalesce((SELECT segments FROM entries WHERE id = s.repriced_by), e.segments) AS net_segments
-		FROM ` + entries + ` e CROSS JOIN standing(e.id) s
-		LEFT JOIN events v ON v.id = e.event
-		LEFT JOIN messages m ON m.id = e.message
-		LEFT JOIN payments p ON p.id = e.payment `
+const (
+	newestFirst = ` ORDER BY e.posted_at DESC, e.id DESC `
+	oldestFirst = ` ORDER BY e.posted_at, e.id `
+)
+
+// link is an entry, and what its Row is read from.
+type link struct {
+	ID       ident.Entry   `db:"id"`
+	PostedAt time.Time     `db:"posted_at"`
+	Event    ident.Event   `db:"event"`
+	Message  ident.Message `db:"message"`
 }
 
-// Place is an entry's sort key.
-type Place struct {
-	PostedAt time.Time   `json:"t"`
-	ID       ident.Entry `json:"id"`
+var linkColumns = postgres.ColumnsOf[link]("e")
+
+var selectRows = `
+	WITH v AS MATERIALIZED (SELECT id, provider_event_id, type, subject_id FROM events WHERE id = ANY ($2)),
+	m AS MATERIALIZED (
+		SELECT id, message_id, namespace, direction, channel, own_address, outside_address, status, other_amount, cost, cost_currency, ` + uncounted + ` AS uncounted
+		FROM messages m WHERE id = ANY ($3))
+	SELECT ` + postgres.ColumnsOf[Entry]("e") + `, coalesce(v.provider_event_id, '') AS provider_event_id,
+		coalesce(m.message_id, '') AS message_id, coalesce(p.payment_id, CASE WHEN starts_with(v.type, 'payment.') THEN v.subject_id END, '') AS payment_id,
+		coalesce(m.direction, '') AS direction, coalesce(m.channel, '') AS channel,
+		coalesce(m.own_address, '') AS own_address, coalesce(m.outside_address, '') AS outside_address,
+		coalesce(m.status, '') AS status, m.other_amount, ` + CostSQL + ` AS cost, s.refunded_by,
+		coalesce(CASE e.kind WHEN 'debit' THEN s.corrected END, 0) AS corrected,
+		e.segments_assumed AND e.kind = 'debit' AND m.uncounted IS TRUE AND ` + unconfirmed + ` AS still_assumed,
+		e.linked IS NOT NULL AND EXISTS (SELECT FROM entries WHERE id = e.linked AND account <> e.account) AS linked_elsewhere,
+		coalesce((SELECT segments FROM entries WHERE id = s.repriced_by), e.segments) AS net_segments
+	FROM entries e LEFT JOIN LATERAL ` + StandingSQL("e.id") + ` s ON true
+	LEFT JOIN v ON v.id = e.event
+	LEFT JOIN m ON m.id = e.message
+	LEFT JOIN payments p ON p.id = e.payment
+	WHERE e.id = ANY ($1)`
+
+// rowsOf names the events and messages itself, so that the planner knows how many it joins.
+func rowsOf(ctx context.Context, q postgres.Querier, links []link, order string) ([]Row, error) {
+	if len(links) == 0 {
+		return nil, nil
+	}
+	entries, events, messages := make([]ident.Entry, len(links)), []ident.Event{}, []ident.Message{}
+	for i, each := range links {
+		entries[i] = each.ID
+		if each.Event != "" {
+			events = append(events, each.Event)
+		}
+		if each.Message != "" {
+			messages = append(messages, each.Message)
+		}
+	}
+	return postgres.Select[Row](ctx, q, selectRows+order, postgres.Array(entries), postgres.Array(events), postgres.Array(messages))
 }
 
-// Place is where the entry stands in the ledger.
-func (e Entry) Place() Place { return Place{e.PostedAt, e.ID} }
-
-// Valid reports whether a cursor held the place of an entry.
-func (p Place) Valid() bool {
-	return p.PostedAt.Year() > 1 && p.ID.Valid()
-}
-
-// List returns a page of the ledger, newest first.
-func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Page) (query.List[Row], error) {
-	after, err := query.After[Place](page)
+// oldest reads the Rows of a few entries e, oldest first. rest follows FROM.
+func oldest(ctx context.Context, q postgres.Querier, rest string, args ...any) ([]Row, error) {
+	links, err := postgres.Select[link](ctx, q, `SELECT `+linkColumns+` FROM entries e `+rest, args...)
 	if err != nil {
-		return query.List[Row]{}, err
+		return nil, err
 	}
-	onPage, args := filter.pageSQL(after, page.Fetch())
-	read := func(ctx context.Context) (query.List[Row], error) {
-		return query.Read(ctx, q, page, Row.Place, selectRows(onPage)+newestFirst, args...)
-	}
-	if filter.View == BelowCost || filter.View == SegmentsAssumed {
-		return query.Within(ctx, query.Patience, "narrow it to an account or a shorter period", read)
-	}
-	return read(ctx)
+	return rowsOf(ctx, q, links, oldestFirst)
 }
 
 // Get returns one entry, a sandbox's too.
 func Get(ctx context.Context, q postgres.Querier, id ident.Entry) (Row, error) {
-	return postgres.Find[Row](ctx, q, "entry", selectRows("entries")+`WHERE e.id = $1`, id)
+	found, err := postgres.Find[link](ctx, q, "entry", `SELECT `+linkColumns+` FROM entries e WHERE e.id = $1`, id)
+	if err != nil {
+		return Row{}, err
+	}
+	rows, err := rowsOf(ctx, q, []link{found}, oldestFirst)
+	if err != nil {
+		return Row{}, err
+	}
+	return rows[0], nil
 }
 
 // Load returns those of the entries that exist, oldest first.
 func Load(ctx context.Context, q postgres.Querier, ids []ident.Entry) ([]Row, error) {
-	return postgres.Select[Row](ctx, q, selectRows("entries")+`WHERE e.id = ANY ($1) ORDER BY e.posted_at, e.id`, postgres.Array(ids))
+	return oldest(ctx, q, `WHERE e.id = ANY ($1)`, postgres.Array(ids))
 }
 
 // Detail is an entry and what has become of it.
@@ -126,7 +148,7 @@ func Describe(ctx context.Context, q postgres.Querier, id ident.Entry) (Detail, 
 		return Detail{}, err
 	}
 	detail := Detail{Row: row}
-	if detail.Later, err = postgres.Select[Row](ctx, q, selectRows("entries")+`WHERE e.linked = $1 ORDER BY e.posted_at`, id); err != nil {
+	if detail.Later, err = oldest(ctx, q, `WHERE e.linked = $1`, id); err != nil {
 		return Detail{}, err
 	}
 	standings, err := Standings(ctx, q, []ident.Entry{id})
@@ -139,39 +161,4 @@ func Describe(ctx context.Context, q postgres.Querier, id ident.Entry) (Detail, 
 		detail.Refundable = standings[id].Paid()
 	}
 	return detail, nil
-}
-
-// Sum is some entries of one currency.
-type Sum struct {
-	Entries int          `db:"entries"`
-	Amount  money.Amount `db:"amount"`
-}
-
-// Total is all of a filter's entries in one currency, and the same by kind.
-type Total struct {
-	Currency money.Currency
-	Sum
-	Kinds map[Kind]Sum
-}
-
-// Totals sums the whole filter, by currency. It reads every entry that matches, so a page loads it late.
-func Totals(ctx context.Context, q postgres.Querier, filter Filter) ([]Total, error) {
-	where := filter.Where()
-	sums, err := postgres.Select[struct {
-		Currency money.Currency
-		Kind     Kind
-		Sum
-	}](ctx, q, `
-		SELECT currency, kind, count(*) AS entries, sum(amount) AS amount FROM entries e`+where.SQL()+`
-		GROUP BY currency, kind ORDER BY currency`, where.Args...)
-	var totals []Total
-	for _, sum := range sums {
-		if len(totals) == 0 || totals[len(totals)-1].Currency != sum.Currency {
-			totals = append(totals, Total{Currency: sum.Currency, Kinds: map[Kind]Sum{}})
-		}
-		total := &totals[len(totals)-1]
-		total.Kinds[sum.Kind] = sum.Sum
-		total.Sum = Sum{total.Entries + sum.Entries, total.Amount.Add(sum.Amount)}
-	}
-	return totals, err
 }

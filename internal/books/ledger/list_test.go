@@ -126,12 +126,60 @@ func TestPagesOfUnusualMessagesAreTheLedgersOwnRowsInItsOrder(t *testing.T) {
 		{View: ledger.DebitedButFailed, Account: apptest.Acme}:     failed,
 		{View: ledger.DebitedButFailed, Refunded: new(false)}:      func(row ledger.Row) bool { return failed(row) && row.RefundedBy == "" },
 		{View: ledger.DebitedButFailed, Status: event.Undelivered}: func(row ledger.Row) bool { return failed(row) && row.Status != event.Failed },
+		{Status: event.Delivered, Account: apptest.Acme}:           func(row ledger.Row) bool { return row.Status == event.Delivered },
 		{View: ledger.AmountDiffers}:                               func(row ledger.Row) bool { return row.Kind == ledger.Debit && row.OtherAmount != nil },
 	} {
 		want := slices.DeleteFunc(slices.Clone(all), func(row ledger.Row) bool { return !matches(row) })
 		require.NotEmpty(t, want, "%+v", filter)
 		assert.Equal(t, want, b.everyPage(filter), "%+v", filter)
+		totals, err := ledger.Totals(t.Context(), b.DB, filter)
+		require.NoError(t, err)
+		assert.Equal(t, len(want), totals[0].Entries, "%+v", filter)
 	}
+}
+
+func TestAFilterThatTakesSeveralStepsCountsEachEntryOnce(t *testing.T) {
+	b := openBooks(t)
+	b.debit("model")
+	const debits = 2*query.StepRows + 7
+	b.history("busy", debits)
+	// Every third is delivered, and of those one in a thousand was sold below its cost.
+	b.Exec(`
+		WITH model AS MATERIALIZED (SELECT to_jsonb(messages) AS columns FROM messages)
+		INSERT INTO messages SELECT copy.* FROM model, (SELECT id, message, posted_at, row_number() OVER (ORDER BY posted_at) AS n FROM entries WHERE account = 'busy') e,
+			jsonb_populate_record(NULL::messages, columns || jsonb_build_object('id', message, 'message_id', n::text, 'account', 'busy', 'entry', id, 'debited_at', posted_at,
+				'status', CASE n % 3 WHEN 0 THEN 'delivered' ELSE 'sent' END, 'cost', CASE n % 3000 WHEN 0 THEN 1 END, 'cost_currency', 'USD')) copy`)
+	b.Exec(`ANALYZE`)
+	for filter, want := range map[ledger.Filter]int{
+		{Status: event.Sent, Account: "busy"}:             debits - debits/3,
+		{Status: event.Delivered}:                         debits / 3,
+		{Status: event.Delivered, View: ledger.BelowCost}: debits / 3000,
+	} {
+		totals, err := ledger.Totals(t.Context(), b.DB, filter)
+		require.NoError(t, err)
+		assert.Equal(t, want, totals[0].Entries, "%+v", filter)
+	}
+	assert.Len(t, b.everyPage(ledger.Filter{View: ledger.BelowCost}), debits/3000)
+}
+
+func TestBelowCostGoesByWhatStandsAfterCorrections(t *testing.T) {
+	b := openBooks(t)
+	for message, cost := range map[string]string{"dear": "0.01", "mended": "0.01", "discounted": "0.005", "cheap": "0.005"} {
+		b.debit(message)
+		b.Exec(`UPDATE messages SET cost = $2, cost_currency = 'USD' WHERE message_id = $1`, message, cost)
+	}
+	b.debit("logged")
+	b.correct(b.list("message_id=mended")[0], "-0.01")
+	b.correct(b.list("message_id=discounted")[0], "0.005")
+	listed := func() (messages []string) {
+		for _, row := range b.list("view=below_cost") {
+			messages = append(messages, row.MessageID)
+		}
+		return messages
+	}
+	assert.ElementsMatch(t, []string{"dear", "discounted"}, listed())
+	b.Exec(`INSERT INTO logged_messages (message_id, namespace, segments, cost, cost_currency) VALUES ('logged', 'carrier', 1, 0.01, 'USD')`)
+	assert.ElementsMatch(t, []string{"dear", "discounted", "logged"}, listed())
 }
 
 func (b books) everyPage(filter ledger.Filter) (rows []ledger.Row) {

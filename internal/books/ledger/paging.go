@@ -1,65 +1,80 @@
 package ledger
 
 import (
-	"strings"
+	"cmp"
+	"context"
+	"slices"
+	"time"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
-	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/value/ident"
 )
-
-const newestFirst = ` ORDER BY e.posted_at DESC, e.id DESC `
 
 var selectEntries = postgres.SelectFrom[Entry]("entries e")
 
-// pageSQL selects the entries of one page, which starts after the given place unless that is zero.
-func (f Filter) pageSQL(after Place, rows int) (sql string, args []any) {
-	where, parts := f.divide()
-	if after.Valid() {
-		// The first half is what the indexes can use.
-		where.And("e.posted_at <= ? AND (e.posted_at < ? OR e.id < ?)", after.PostedAt, after.PostedAt, after.ID)
-	}
-	page := newestFirst + `LIMIT ` + where.Arg(rows)
-	if parts == nil {
-		return `(` + selectEntries + where.SQL() + page + `)`, where.Args
-	}
-	for i, part := range parts {
-		parts[i] = `(SELECT e.id FROM (` + part + `) e` + where.SQL() + page + `)`
-	}
-	return `(` + selectEntries + `WHERE id = ANY (ARRAY(` + strings.Join(parts, " UNION ALL ") + `))` + page + `)`, where.Args
+// Place is an entry's sort key.
+type Place struct {
+	PostedAt time.Time   `json:"t"`
+	ID       ident.Entry `json:"id"`
 }
 
-// divide turns a search for unusual messages into parts that an index gives in the ledger's order,
-// and the conditions left for each. Whole, it would read either all such messages or all the entries between them.
-func (f Filter) divide() (rest *postgres.Where, parts []string) {
-	view, status := f.View, f.Status
-	switch {
-	case f.Event != "" || f.MessageID != "":
-	case view == DebitedButFailed:
-		f.View = ""
-		rest = f.Where()
-		for _, failure := range event.Failures {
-			parts = append(parts, debitsOf("m.status = "+rest.Arg(failure)))
-		}
-		return rest, append(parts, debitsOf(failedInPart))
-	case view == AmountDiffers:
-		f.View = ""
-		rest = f.Where()
-		rest.And(stillDiffers)
-		return rest, []string{debitsOf(hasOtherAmount)}
-	case status != "" && status != event.Sent && status != event.Delivered:
-		f.Status = ""
-		rest = f.Where()
-		withStatus := "m.status = " + rest.Arg(status)
-		return rest, []string{
-			debitsOf(withStatus),
-			selectEntries + `WHERE kind <> 'debit' AND message IN (SELECT id FROM messages m WHERE ` + withStatus + `)`,
-		}
-	}
-	return f.Where(), nil
+// Place is where the entry stands in the ledger.
+func (e Entry) Place() Place { return Place{e.PostedAt, e.ID} }
+
+// Valid reports whether a cursor held the place of an entry.
+func (p Place) Valid() bool {
+	return p.PostedAt.Year() > 1 && p.ID.Valid()
 }
 
-// debitsOf takes posted_at from the message, whose index then serves the order, the window and the cursor.
-func debitsOf(messages string) string {
-	return `SELECT debit.id, debit.account, debit.kind, debit.amount, debit.message, m.debited_at AS posted_at
-		FROM messages m JOIN entries debit ON debit.id = m.entry WHERE m.debited_at IS NOT NULL AND ` + messages
+// List returns a page of the ledger, newest first.
+func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Page) (query.List[Row], error) {
+	read := func(ctx context.Context) (query.List[Row], error) { return filter.list(ctx, q, page) }
+	if filter.View == BelowCost || filter.View == SegmentsAssumed {
+		return query.Within(ctx, query.Patience, "narrow it to an account or a shorter period", read)
+	}
+	return read(ctx)
+}
+
+func (f Filter) list(ctx context.Context, q postgres.Querier, page query.Page) (query.List[Row], error) {
+	after, err := query.After[Place](page)
+	if err != nil {
+		return query.List[Row]{}, err
+	}
+	found, err := f.newest(ctx, q, after, page.Fetch())
+	if err != nil {
+		return query.List[Row]{}, err
+	}
+	rows, err := rowsOf(ctx, q, found, newestFirst)
+	if err != nil {
+		return query.List[Row]{}, err
+	}
+	return query.NewList(rows, page, Row.Place)
+}
+
+// newest finds the entries of one page, which starts after the given place unless that is zero.
+func (f Filter) newest(ctx context.Context, q postgres.Querier, after Place, most int) (found []link, err error) {
+	if after.Valid() && after.PostedAt.Before(f.Window.End()) {
+		f.Window.To = after.PostedAt.Add(time.Microsecond)
+	}
+	parts, err := f.parts(ctx, q)
+	for _, part := range parts {
+		if err != nil {
+			break
+		}
+		if len(found) == most {
+			part.Window.From = found[most-1].PostedAt
+		}
+		enough := len(found) + most
+		err = part.eachStep(ctx, q, most, func(s step) (bool, error) {
+			s.AndIf(after.Valid(), query.Exactly("(e.posted_at, e.id) < (?, ?)"), after.PostedAt, after.ID)
+			statement := s.selecting(linkColumns) + newestFirst + `LIMIT ` + s.Arg(most)
+			more, err := postgres.Select[link](ctx, q, statement, s.Args...)
+			found = append(found, more...)
+			return len(found) < enough, err
+		})
+		slices.SortFunc(found, func(a, b link) int { return cmp.Or(b.PostedAt.Compare(a.PostedAt), cmp.Compare(b.ID, a.ID)) })
+		found = found[:min(len(found), most)]
+	}
+	return found, err
 }

@@ -26,6 +26,12 @@ func (s Standing) Refunded() bool { return s.RefundedBy != "" }
 // Paid is what the debit took, net of its corrections.
 func (s Standing) Paid() money.Amount { return s.Amount.Add(s.Corrected).Neg() }
 
+// StandingSQL is a subquery for the standing of an entry, with no row where no entry is linked to it. Citus refuses an
+// inlined function beside its own tables. WITH ORDINALITY keeps it a call, which is then made only for those few entries.
+func StandingSQL(entry string) string {
+	return `(SELECT refunded_by, corrected, repriced_by FROM entries later, standing(later.linked) WITH ORDINALITY WHERE later.linked = ` + entry + ` LIMIT 1)`
+}
+
 // Standings returns the standing of those of the entries that exist.
 func Standings(ctx context.Context, q postgres.Querier, ids []ident.Entry) (map[ident.Entry]Standing, error) {
 	return postgres.SelectBy(ctx, q, func(s Standing) ident.Entry { return s.ID }, `

@@ -90,11 +90,27 @@ func ExportStatement(ctx context.Context, db *sqlx.DB, out io.Writer, format she
 		if err := add(line("opening_balance", "Opening balance", window.From, statement.Opening)); err != nil {
 			return err
 		}
-		if err := eachRow(ctx, tx, Filter{Account: id, Window: window}, `ORDER BY e.posted_at`, add); err != nil {
+		if err := query.EachListed(func(page query.Page) (query.List[Row], error) { return statementLines(ctx, tx, id, window, page) }, add); err != nil {
 			return err
 		}
 		return add(line("closing_balance", "Closing balance", window.To, statement.Closing))
 	})
+}
+
+// statementLines pages by time alone, as no two of an account's entries have the same.
+func statementLines(ctx context.Context, q postgres.Querier, id ident.Account, window query.Window, page query.Page) (query.List[Row], error) {
+	after, err := query.After[time.Time](page)
+	if err != nil {
+		return query.List[Row]{}, err
+	}
+	where := Filter{Account: id, Window: window}.Where()
+	where.AndIf(page.Cursor != "", "e.posted_at > ?", after)
+	rest := where.SQL() + `ORDER BY e.posted_at LIMIT ` + where.Arg(page.Fetch())
+	rows, err := oldest(ctx, q, rest, where.Args...)
+	if err != nil {
+		return query.List[Row]{}, err
+	}
+	return query.NewList(rows, page, func(row Row) time.Time { return row.PostedAt })
 }
 
 func statementBalances(ctx context.Context, q postgres.Querier, id ident.Account, window query.Window) (Statement, error) {

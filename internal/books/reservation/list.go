@@ -39,14 +39,21 @@ func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Pag
 	where.AndIf(filter.Account == "", account.OutsideSandboxes("account"))
 	where.AndIf(filter.Account != "", "account = ?", filter.Account)
 	where.AndIf(filter.Reference != "", "reference = ?", filter.Reference)
+	where.AndIf(filter.State == Open, stillOpen)
 	where.AndIf(filter.State == Expired, lapsed)
 	where.AndIf(filter.State == Settled || filter.State == Released, "state = ?", filter.State)
-	// The open ones are found first, or the planner may walk all the others from the newest.
-	where.AndIf(filter.State == Open, `id = ANY (ARRAY(SELECT id FROM reserved_totals t, LATERAL (
-		SELECT id FROM reservations WHERE account = t.account AND `+stillOpen+` OFFSET 0) open WHERE t.account = coalesce(?, t.account)))`, filter.Account)
-	return query.Within(ctx, query.Patience, "narrow it to an account", func(ctx context.Context) (query.List[Reservation], error) {
-		return query.Newest(ctx, q, selectShown, &where, "id", page, func(row Reservation) ident.Reservation { return row.ID })
-	})
+	if filter.State == Open {
+		// A few open ones are found by their expiry, or the page would pass all that have expired. Many fill it from the newest.
+		const few = 500
+		open, err := postgres.Select[ident.Reservation](ctx, q, `
+			SELECT id FROM reserved_totals t, LATERAL (SELECT id FROM reservations WHERE account = t.account AND `+stillOpen+` ORDER BY expires_at OFFSET 0) open
+			WHERE t.account = coalesce($1, t.account) LIMIT $2`, filter.Account, few)
+		if err != nil {
+			return query.List[Reservation]{}, err
+		}
+		where.AndIf(len(open) < few, "id = ANY (?)", postgres.Array(open))
+	}
+	return query.Newest(ctx, q, selectShown, &where, "id", page, func(row Reservation) ident.Reservation { return row.ID })
 }
 
 // Get returns one reservation.

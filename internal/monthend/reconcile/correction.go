@@ -88,7 +88,11 @@ func ListCorrections(ctx context.Context, q postgres.Querier, page query.Page) (
 func PreviewCorrection(ctx context.Context, db *sqlx.DB, actor audit.Actor, filter ledger.Filter) (CorrectionID, error) {
 	id := ident.New[CorrectionID]()
 	return id, postgres.InTx(ctx, db, "selecting debits to correct", func(tx *postgres.Tx) error {
-		matched, err := Corrections.Begin(ctx, tx, id, actor, CorrectionData{filter, map[rules.Skip]int{}}, ledger.SelectDebits(filter.Where(), Corrections.MaxItems))
+		selection, err := ledger.SelectDebits(ctx, tx, filter, Corrections.MaxItems)
+		if err != nil {
+			return err
+		}
+		matched, err := Corrections.Begin(ctx, tx, id, actor, CorrectionData{filter, map[rules.Skip]int{}}, selection)
 		if err == nil && matched == 0 {
 			return fault.Invalid("", "the filter matches no debit")
 		}

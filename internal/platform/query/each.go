@@ -24,3 +24,24 @@ func Each[Row any](ctx context.Context, q postgres.Querier, visit func(Row) erro
 	}
 	return rows.Err()
 }
+
+// StepRows is how many rows a long read takes at a time. Citus streams nothing, so each statement's result must be small.
+const StepRows = 5000
+
+// EachListed visits every row of a list, a step at a time.
+func EachListed[Row any](list func(Page) (List[Row], error), visit func(Row) error) error {
+	for page := First(StepRows); ; {
+		step, err := list(page)
+		if err != nil {
+			return err
+		}
+		for _, row := range step.Rows {
+			if err := visit(row); err != nil {
+				return err
+			}
+		}
+		if page.Cursor = step.Next; step.Next == "" {
+			return nil
+		}
+	}
+}

@@ -6,27 +6,10 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/query"
 )
 
-const exportPageRows = 5000
-
 // ExportPages exports every page of a list. It holds no connection while a slow
 // reader downloads, and so no snapshot: use it for lists that no longer change.
 func ExportPages[Record any](out io.Writer, format Format, fields []Field[Record], fetch func(query.Page) (query.List[Record], error)) error {
-	return Export(out, format, fields, func(add func(Record) error) error {
-		for page := query.First(exportPageRows); ; {
-			list, err := fetch(page)
-			if err != nil {
-				return err
-			}
-			for _, record := range list.Rows {
-				if err := add(record); err != nil {
-					return err
-				}
-			}
-			if page.Cursor = list.Next; list.Next == "" {
-				return nil
-			}
-		}
-	})
+	return Export(out, format, fields, func(add func(Record) error) error { return query.EachListed(fetch, add) })
 }
 
 // ExportAll exports records that are in memory already.

@@ -23,6 +23,9 @@ const (
 const unconfirmed = `NOT EXISTS (SELECT FROM logged_messages WHERE message_id = m.message_id AND namespace = m.namespace AND segments = 1)
 	AND NOT EXISTS (SELECT FROM entries WHERE linked = e.id AND segments > 0 AND NOT segments_assumed)`
 
+// StillAssumed is a condition on "entries e". On Citus, "messages" must be the name of a materialized query of them.
+const StillAssumed = `(e.segments_assumed AND e.kind = 'debit' AND EXISTS (SELECT FROM messages m WHERE m.id = e.message AND ` + uncounted + ` AND ` + unconfirmed + `))`
+
 // CostSQL is what the message m of the entry e cost us, where that is known in the entry's currency: by a webhook, else by a reconciled log.
 const CostSQL = `CASE WHEN m.cost IS NULL THEN (
 		SELECT cost FROM logged_messages WHERE message_id = m.message_id AND namespace = m.namespace AND cost_currency = e.currency)
@@ -141,6 +144,3 @@ func ofMessages(messages string) string {
 	return `SELECT id FROM entries WHERE ` + debits + ` AND message = ANY (ARRAY(` + messages + `))
 		UNION ALL SELECT id FROM entries WHERE ` + afterDebit + ` AND message = ANY (ARRAY(` + messages + `))`
 }
-
-// StillAssumed is a condition on "entries e", for plain PostgreSQL only.
-const StillAssumed = `(e.segments_assumed AND e.kind = 'debit' AND EXISTS (SELECT FROM messages m WHERE m.id = e.message AND ` + uncounted + ` AND ` + unconfirmed + `))`

@@ -2,16 +2,15 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -20,6 +19,17 @@ import (
 // Enough accounts for each to fill its pages at the smaller size.
 var spreadOut = shape{accounts: 20}
 
+// longAgo is the first tenth of the events, from an account and a source that have none since.
+var longAgo = shape{accounts: 1, first: spreadOut.accounts, mapped: true}
+
+// lapsedReservations were never used, and one in a hundred was released. They hold no money, so they need no totals.
+const lapsedReservations = `
+	INSERT INTO reservations (id, account, reference, own_address, outside_address, channel, category, text, text_erased, amount, currency,
+		segments, segments_assumed, rate, rate_prefix, rate_country, state, released_by, released_at, expires_at, created_at)
+	SELECT shown_id('rsv', id), account, message_id, own_address, outside_address, channel, '', '', false, price, 'USD', 1, false, price, '1', '',
+		CASE WHEN released THEN 'released' ELSE 'open' END, '', CASE WHEN released THEN filed_at END, filed_at, filed_at
+	FROM messages, LATERAL (SELECT hashtext(message_id) % 1000 = 0 AS released) chance WHERE hashtext(message_id) % 10 = 0`
+
 // desk is a loaded server, and a browser that is signed in to it.
 type desk struct {
 	*server
@@ -27,44 +37,6 @@ type desk struct {
 	key    string
 	// probes are messages from all over its history.
 	probes []probe
-}
-
-type probe struct {
-	ProviderEventID string    `db:"provider_event_id"`
-	MessageID       string    `db:"message_id"`
-	Event           string    `db:"event"`
-	Message         string    `db:"id"`
-	Thread          string    `db:"thread"`
-	Account         string    `db:"account"`
-	Number          string    `db:"outside_address"`
-	FiledAt         time.Time `db:"filed_at"`
-}
-
-func (p probe) before() string { return p.FiledAt.UTC().Format(time.RFC3339Nano) }
-
-var pages = []struct {
-	name string
-	path func(probe) string
-}{
-	{"search by event ID", func(p probe) string { return "/search?q=" + p.ProviderEventID }},
-	{"search by message ID", func(p probe) string { return "/search?q=" + p.MessageID }},
-	{"search by number", func(p probe) string { return "/search?q=" + url.QueryEscape(p.Number) }},
-	{"event page", func(p probe) string { return "/events/" + p.Event }},
-	{"message page", func(p probe) string { return "/messages/" + p.Message }},
-	{"overview", func(probe) string { return "/" }},
-	{"ledger", func(probe) string { return "/ledger" }},
-	{"ledger of an account, far back", func(p probe) string { return "/ledger?account=" + p.Account + "&to=" + p.before() }},
-	{"ledger by event", func(p probe) string { return "/ledger?event=" + p.Event }},
-	{"ledger by a rare kind", func(probe) string { return "/ledger?kind=refund" }},
-	{"ledger by a rare status", func(probe) string { return "/ledger?status=undelivered" }},
-	{"ledger, debited but failed", func(probe) string { return "/ledger?view=debited_but_failed" }},
-	{"inbox", func(probe) string { return "/inbox" }},
-	{"inbox of an account, far back", func(p probe) string { return "/inbox?account=" + p.Account + "&to=" + p.before() }},
-	{"threads", func(probe) string { return "/threads" }},
-	{"thread", func(p probe) string { return "/threads/" + p.Thread }},
-	{"account", func(p probe) string { return "/accounts/" + p.Account }},
-	{"deliveries", func(probe) string { return "/deliveries" }},
-	{"deliveries by a rare outcome", func(probe) string { return "/deliveries?outcome=conflict" }},
 }
 
 // measureSize loads two databases through the real endpoint, and then lets them take turns.
@@ -90,20 +62,7 @@ func measureSize(ctx context.Context, lab *lab, chosen options) error {
 			}
 		}
 	}
-	for _, page := range pages {
-		var took [2][]time.Duration
-		for n := range min(len(small.probes), len(large.probes)) {
-			for size, at := range []*desk{small, large} {
-				started := time.Now()
-				if err := at.call(ctx, http.MethodGet, page.path(at.probes[n]), "", io.Discard); err != nil {
-					return err
-				}
-				took[size] = append(took[size], time.Since(started))
-			}
-		}
-		few, many := slices.Sorted(slices.Values(took[0]))[len(took[0])/2], slices.Sorted(slices.Values(took[1]))[len(took[1])/2]
-		fmt.Fprintf(table, "%s\t%s\t%s\t%.2f×\n", page.name, milliseconds(few), milliseconds(many), many.Seconds()/few.Seconds())
-	}
+	failedPages := comparePages(ctx, table, small, large)
 	// The first write to each page after a checkpoint logs the whole page, and a large index has many more of them.
 	if err := compareIntake(ctx, table, "intake just after a checkpoint", chosen, small, large); err != nil {
 		return err
@@ -113,7 +72,7 @@ func measureSize(ctx context.Context, lab *lab, chosen options) error {
 	if err := printStoredBytes(ctx, large.server); err != nil {
 		return err
 	}
-	return large.measureChores(ctx)
+	return errors.Join(failedPages, large.measureChores(ctx))
 }
 
 func compareIntake(ctx context.Context, table io.Writer, name string, chosen options, small, large *desk) error {
@@ -138,15 +97,22 @@ func openDesk(ctx context.Context, lab *lab, name string, events int) (*desk, er
 		return nil, err
 	}
 	fmt.Printf("Loading %d events… ", events)
+	if _, err := loaded.drive(ctx, connections, loaded.newEvents(longAgo), func() bool { return loaded.sent.Load() < int64(events/10) }); err != nil {
+		return nil, err
+	}
 	speed, err := loaded.drive(ctx, connections, loaded.newEvents(spreadOut), func() bool { return loaded.sent.Load() < int64(events) })
 	if err != nil {
 		return nil, err
 	}
 	fmt.Printf("%.0f/s\n", speed.perSecond)
+	if _, err := loaded.db.ExecContext(ctx, lapsedReservations); err != nil {
+		return nil, err
+	}
 	at := &desk{server: loaded}
 	at.probes, err = postgres.Select[probe](ctx, loaded.db, `
-		SELECT provider_event_id, message_id, event, m.id, thread, account, outside_address, filed_at
-		FROM (SELECT * FROM messages ORDER BY message_id LIMIT 31) m JOIN events ON events.id = m.event`)
+		SELECT provider_event_id, message_id, shown_id('evt', event) AS event, shown_id('msg', m.id) AS id, shown_id('thr', thread) AS thread,
+			account, own_address, outside_address, text, filed_at
+		FROM messages m JOIN events ON events.id = m.event ORDER BY message_id LIMIT 15`)
 	if err != nil {
 		return nil, err
 	}

@@ -20,8 +20,9 @@ const (
 )
 
 // unconfirmed is a condition on a debit e and its message m. A log's other count leaves it true until finance has corrected by that.
-const unconfirmed = `NOT EXISTS (SELECT FROM logged_messages WHERE message_id = m.message_id AND namespace = m.namespace AND segments = 1)
-	AND NOT EXISTS (SELECT FROM entries WHERE linked = e.id AND segments > 0 AND NOT segments_assumed)`
+// OFFSET keeps each step of an export from hashing a whole table.
+const unconfirmed = `NOT EXISTS (SELECT FROM logged_messages WHERE message_id = m.message_id AND namespace = m.namespace AND segments = 1 OFFSET 0)
+	AND NOT EXISTS (SELECT FROM entries WHERE linked = e.id AND segments > 0 AND NOT segments_assumed OFFSET 0)`
 
 // StillAssumed is a condition on "entries e". On Citus, "messages" must be the name of a materialized query of them.
 const StillAssumed = `(e.segments_assumed AND e.kind = 'debit' AND EXISTS (SELECT FROM messages m WHERE m.id = e.message AND ` + uncounted + ` AND ` + unconfirmed + `))`

@@ -29,9 +29,9 @@ func (s Standing) Paid() money.Amount { return s.Amount.Add(s.Corrected).Neg() }
 // StandingSQL is a subquery for the standing of an entry, with no row where no entry is linked to it. Citus refuses an
 // inlined function beside its own tables. WITH ORDINALITY keeps it a call, which is then made only for those few entries.
 func StandingSQL(entry string) string {
-	// With EXISTS or LIMIT, a planner without statistics would read the table in the hope of an early match.
+	// Unless the links are counted, a planner without statistics reads the table in the hope of an early match. LIMIT tells it to expect one row.
 	return `(SELECT refunded_by, corrected, repriced_by
-		FROM (SELECT min(linked) FROM entries WHERE linked = ` + entry + ` HAVING count(*) > 0) later (linked), standing(later.linked) WITH ORDINALITY)`
+		FROM (SELECT min(linked) FROM entries WHERE linked = ` + entry + ` HAVING count(*) > 0) later (linked), standing(later.linked) WITH ORDINALITY LIMIT 1)`
 }
 
 // Standings returns the standing of those of the entries that exist.

@@ -115,8 +115,9 @@ func TestTwoRowsOfOneMessageAreAnIncident(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			app, hook := billed(t)
 			hook.Deliver(apptest.Message("e2", "m2", event.Sent))
-			app.Exec(`ALTER TABLE messages DROP CONSTRAINT messages_key, DROP CONSTRAINT messages_across_namespaces;
-				UPDATE messages SET message_id = 'm1', ` + test.change + ` WHERE message_id = 'm2'`)
+			app.Exec(`ALTER TABLE messages DROP CONSTRAINT messages_key, DROP CONSTRAINT messages_across_namespaces`)
+			app.Exec(`UPDATE messages SET ` + test.change + ` WHERE message_id = 'm2'`)
+			app.RenameMessage("m2", "m1")
 			assert.Len(t, detect(t, app), test.incidents)
 			assert.Equal(t, test.incidents, app.Count(`incidents WHERE extra_entry = (SELECT max(id) FROM entries)`))
 		})

@@ -44,25 +44,26 @@ func catchUp(ctx context.Context, tx *postgres.Tx) error {
 	if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock(`+usageLock+`)`); err != nil {
 		return err
 	}
-	grown, err := postgres.Select[accountMonth](ctx, tx, `
+	marks, err := postgres.Select[mark](ctx, tx, `
 		WITH moved AS (
-			SELECT a.id, coalesce(mark.counted_through, '-infinity') AS since, a.last_posted_at
+			SELECT a.id AS account, mark.counted_through AS since, a.last_posted_at AS through
 			FROM accounts a LEFT JOIN usage_marks mark ON mark.account = a.id
 			WHERE NOT a.sandbox AND a.last_posted_at > coalesce(mark.counted_through, '-infinity')
 		), marked AS (
-			INSERT INTO usage_marks (account, counted_through) SELECT id, last_posted_at FROM moved
+			INSERT INTO usage_marks (account, counted_through) SELECT account, through FROM moved
 			ON CONFLICT (account) DO UPDATE SET counted_through = excluded.counted_through
 		)
-		INSERT INTO monthly_usage AS known (account, month, source, debits, debited)
-		SELECT moved.id, month, source, debits, debited FROM moved, LATERAL (
-			SELECT date_trunc('month', posted_at, 'UTC'), coalesce((SELECT source FROM events WHERE id = e.event), ''),
-				count(*) FILTER (WHERE kind = 'debit'), coalesce(-sum(amount) FILTER (WHERE kind = 'debit'), 0)
-			FROM entries e
-			WHERE account = moved.id AND posted_at > moved.since AND posted_at <= moved.last_posted_at
-				AND (kind = 'debit' OR payment IS NOT NULL)
-			GROUP BY 1, 2) fresh (month, source, debits, debited)
-		ON CONFLICT (account, month, source) DO UPDATE SET debits = known.debits + excluded.debits, debited = known.debited + excluded.debited
-		RETURNING account, month`)
+		SELECT account, since, through FROM moved`)
+	if err != nil || len(marks) == 0 {
+		return err
+	}
+	sums, err := sumUsage(ctx, tx, marks)
+	if err != nil {
+		return err
+	}
+	grown, err := postgres.Select[accountMonth](ctx, tx, postgres.InsertRows[usageSum]("monthly_usage", "$1")+`
+		ON CONFLICT (account, month, source) DO UPDATE SET debits = monthly_usage.debits + excluded.debits, debited = monthly_usage.debited + excluded.debited
+		RETURNING account, month`, postgres.Rows(sums))
 	if err != nil {
 		return err
 	}

@@ -8,24 +8,25 @@ const reservedTotals = `
 		WHERE state = 'open' AND expires_at > coalesce(as_of, '-infinity') GROUP BY account) open USING (account)
 	WHERE coalesce(t.amount, 0) <> coalesce(open.sum, 0)`
 
-var settledReservations = breaches(`r.id, r.account`, `
+var settledReservations = suspects(`r.id`, `r.id, r.account`, `
 	WHEN r.currency IS DISTINCT FROM a.currency THEN format('It is in %s, and its account is not.', r.currency)
 	WHEN r.state = 'settled' AND (m.reservation IS DISTINCT FROM r.id OR m.billing IN ('unpriced', 'awaiting_terms'))
 		THEN 'It is marked settled, and no message was billed for it.'`,
-	`reservations r LEFT JOIN accounts a ON a.id = r.account LEFT JOIN messages m ON m.id = r.message`)
+	`reservations r LEFT JOIN accounts a ON a.id = r.account LEFT JOIN seen_messages m ON m.id = r.message`)
 
 // A message's net price must have been its quote, or a part's share of it, at some time: a link may have brought it there, and finance or a provider away again.
-var reservedMessages = breaches(`shown_id('msg', m.id), m.account`, `
+// Naming both sorts of entry lets a later look use their indexes.
+var reservedMessages = suspects(`m.id`, `shown_id('msg', m.id), m.account`, `
 	WHEN r.id IS NULL THEN format('Its reservation %s does not exist.', m.reservation)
 	WHEN r.account <> m.account THEN format('Its reservation %s belongs to the account %s.', r.id, r.account)
 	WHEN m.billing IN ('unpriced', 'awaiting_terms') THEN NULL
 	WHEN r.state <> 'settled' THEN format('It was billed, and its reservation %s is still marked %s.', r.id, r.state)
-	WHEN m.billing = 'free' AND r.amount > 0 AND m.terms ->> 'free' IS NULL THEN format('It cost nothing, and its reservation %s quoted %s.', r.id, trim_scale(r.amount))
+	WHEN m.billing = 'free' AND r.amount > 0 AND m.free IS NULL THEN format('It cost nothing, and its reservation %s quoted %s.', r.id, trim_scale(r.amount))
 	WHEN m.billing = 'debited' AND NOT (r.amount = ANY (paid.nets) OR 0 = ANY (paid.nets) OR (r.amount / r.segments = ANY (paid.nets) AND EXISTS (
 		SELECT FROM mapping_revisions WHERE source = m.source AND mapping::json ->> 'by_part' = 'true')))
 		THEN format('It was debited %s, and its reservation %s quoted %s.', trim_scale(m.price), r.id, trim_scale(r.amount))`, `
-	messages m LEFT JOIN reservations r ON r.id = m.reservation LEFT JOIN (
+	seen_messages m LEFT JOIN reservations r ON r.id = m.reservation LEFT JOIN (
 		SELECT message, array_agg(net) AS nets FROM (
 			SELECT message, -sum(amount) OVER (PARTITION BY message ORDER BY posted_at) AS net FROM entries
-			WHERE message IN (SELECT id FROM messages WHERE reservation IS NOT NULL)) running GROUP BY message
+			WHERE message IN (SELECT id FROM seen_messages WHERE reservation IS NOT NULL) AND (kind = 'debit' OR kind <> 'debit')) running GROUP BY message
 	) paid ON paid.message = m.id WHERE m.reservation IS NOT NULL`)

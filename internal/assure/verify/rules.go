@@ -19,13 +19,18 @@ const (
 	RuleIncident       Rule = "incident"
 )
 
-// Each query gives a (subject, account, detail) for every row that breaks its rule.
-// An extra entry is whole in itself, so it breaks none of them: its incident is the finding.
-var rules = []struct {
-	name     Rule
+// rule is a Rule, or a part of one.
+type rule struct {
+	name Rule
+	// breaches gives a (subject, account, detail) for every row that breaks it.
 	breaches string
-}{
-	{RuleBalance, `
+	// again is set where breaches joins a copy, and then also gives an id. It defines the copies for the suspects $1 alone.
+	again string
+}
+
+// An extra entry is whole in itself, so it breaks none of them: its incident is the finding.
+var rules = []rule{
+	{name: RuleBalance, breaches: `
 		SELECT coalesce(a.id, e.account), a.id, CASE
 			WHEN a.id IS NULL THEN 'The ledger has entries for this account, which does not exist.'
 			ELSE format('The balance is %s, and the entries add up to %s.', trim_scale(a.balance), trim_scale(coalesce(e.sum, 0))) END
@@ -33,20 +38,20 @@ var rules = []struct {
 		WHERE a.balance IS DISTINCT FROM coalesce(e.sum, 0)`},
 
 	// Each entry is compared with the one before it, so one bad row is not blamed on all that follow.
-	{RuleRunningBalance, `
+	{name: RuleRunningBalance, breaches: `
 		SELECT shown_id('ent', id), account, format('The balance after it is %s, and %s before it with its amount of %s makes %s.',
 			trim_scale(balance_after), trim_scale(before), trim_scale(amount), trim_scale(before + amount))
 		FROM (SELECT id, account, amount, balance_after,
 			coalesce(lag(balance_after) OVER (PARTITION BY account ORDER BY posted_at), 0) AS before FROM entries) running
 		WHERE balance_after <> before + amount`},
 
-	{RuleDebit, breaches(`shown_id('ent', e.id), e.account`, `
+	{name: RuleDebit, again: seenMessages(`ARRAY(SELECT message FROM entries WHERE id = ANY ($1))`), breaches: suspects(`e.id`, `shown_id('ent', e.id), e.account`, `
 		WHEN m.id IS NULL THEN format('Its message %s has no inbox row.', shown_id('msg', e.message))
 		WHEN m.account <> e.account THEN format('Its message %s belongs to the account %s.', shown_id('msg', m.id), m.account)
 		WHEN m.billing <> 'debited' THEN format('Its message %s is marked %s, not debited.', shown_id('msg', m.id), m.billing)`,
-		`entries e LEFT JOIN messages m ON m.id = e.message WHERE e.kind = 'debit'`)},
+		`entries e LEFT JOIN seen_messages m ON m.id = e.message WHERE e.kind = 'debit'`)},
 
-	{RuleMessage, breaches(`shown_id('msg', m.id), m.account`, `
+	{name: RuleMessage, again: seenMessages(`$1`) + `, ` + seenThreads, breaches: suspects(`m.id`, `shown_id('msg', m.id), m.account`, `
 		WHEN m.billing = 'debited' AND (e.id IS NULL OR e.kind <> 'debit' OR e.message IS DISTINCT FROM m.id)
 			THEN 'It is marked debited, and the ledger lacks the debit that it names.'
 		WHEN m.billing = 'debited' AND m.price IS DISTINCT FROM -e.amount
@@ -59,48 +64,47 @@ var rules = []struct {
 		WHEN m.billing = 'free' AND m.price IS DISTINCT FROM 0 THEN format('It is marked free, and its price is %s.', trim_scale(m.price))
 		WHEN t.id IS NULL THEN format('Its thread %s does not exist.', shown_id('thr', m.thread))
 		WHEN t.account <> m.account THEN format('Its thread %s belongs to the account %s.', shown_id('thr', t.id), t.account)`,
-		`messages m LEFT JOIN entries e ON e.id = m.entry LEFT JOIN threads t ON t.id = m.thread`)},
+		`seen_messages m LEFT JOIN entries e ON e.id = m.entry LEFT JOIN seen_threads t ON t.id = m.thread`)},
 
-	{RulePayment, breaches(`p.id, p.account`, `
+	{name: RulePayment, breaches: breaches(`p.id, p.account`, `
 		WHEN e.payment IS DISTINCT FROM p.id THEN format('The ledger lacks its entry %s.', shown_id('ent', p.entry))
 		WHEN p.amount <> told THEN format('Its amount is %s, and its payment''s worth rests on %s.', trim_scale(p.amount), trim_scale(told))`, `
 		payments p LEFT JOIN entries e ON e.id = p.entry LEFT JOIN payments whole ON whole.id = p.part_of,
 		LATERAL (SELECT coalesce(whole.story -> 'parts' -> p.payment_id ->> 'amount', p.story ->> 'paid')::numeric AS told) story
 		WHERE p.entry IS NOT NULL`) + ` UNION ALL ` + paymentWorths},
 
-	{RuleReservation, reservedTotals + ` UNION ALL ` + settledReservations + ` UNION ALL ` + reservedMessages},
+	{name: RuleReservation, breaches: reservedTotals},
+	{name: RuleReservation, again: seenMessages(`ARRAY(SELECT message FROM reservations WHERE id = ANY ($1))`), breaches: settledReservations},
+	{name: RuleReservation, again: seenMessages(`$1`), breaches: reservedMessages},
 
-	{RuleEntry, breaches(`shown_id('ent', e.id), e.account`, `
+	{name: RuleEntry, again: seenEvents(`ARRAY(SELECT event FROM entries WHERE id = ANY ($1))`), breaches: suspects(`e.id`, `shown_id('ent', e.id), e.account`, `
 		WHEN e.currency <> a.currency THEN format('It is in %s, and its account is in %s.', e.currency, a.currency)
 		WHEN e.event IS NOT NULL AND ev.id IS NULL THEN format('Its event %s does not exist.', shown_id('evt', e.event))
 		WHEN e.payment IS NOT NULL AND p.id IS NULL THEN format('Its payment %s does not exist.', e.payment)`,
-		`entries e LEFT JOIN accounts a ON a.id = e.account LEFT JOIN events ev ON ev.id = e.event LEFT JOIN payments p ON p.id = e.payment`) +
-		` UNION ALL ` + breaches(`shown_id('ent', e.id), e.account`, `
+		`entries e LEFT JOIN accounts a ON a.id = e.account LEFT JOIN seen_events ev ON ev.id = e.event LEFT JOIN payments p ON p.id = e.payment`)},
+	{name: RuleEntry, breaches: breaches(`shown_id('ent', e.id), e.account`, `
 		WHEN original.id IS NULL THEN format('The entry %s that it is linked to does not exist.', shown_id('ent', e.linked))
 		WHEN original.account <> e.account AND e.purpose <> 'payment' THEN format('The entry %s that it is linked to is in the account %s.', shown_id('ent', e.linked), original.account)
 		WHEN e.kind = 'refund' AND count(*) FILTER (WHERE e.kind = 'refund') OVER (PARTITION BY e.linked) > 1
 			THEN format('The entry %s was refunded more than once.', shown_id('ent', e.linked))`,
 		`entries e LEFT JOIN entries original ON original.id = e.linked WHERE e.linked IS NOT NULL`)},
 
-	{RulePeriod, closedPeriods + ` UNION ALL ` + entriesAhead},
+	{name: RulePeriod, breaches: closedPeriods + ` UNION ALL ` + entriesAhead},
 
-	// The facts are read only for an unpriced message, and CASE keeps that order.
-	{RuleEvent, breaches(`shown_id('evt', ev.id), coalesce(m.account, p.account)`, `
+	{name: RuleEvent, again: seenEvents(`$1`) + `, ` + seenMessages(`ARRAY(SELECT message FROM seen_events)`), breaches: suspects(`ev.id`, `shown_id('evt', ev.id), coalesce(m.account, p.account)`, `
 		WHEN ev.state = 'applied' AND m.id IS NULL AND p.id IS NULL THEN 'It is marked applied, and has neither an inbox row nor a payment.'
 		WHEN ev.state = 'held' AND h.event IS NULL THEN 'It is marked held, and no worker would retry it.'
 		WHEN ev.state <> 'applied' OR m.billing IS DISTINCT FROM 'unpriced' THEN NULL
-		WHEN ev.facts -> 'message' ->> 'charge' = 'due' AND ev.facts -> 'message' ->> 'channel' = m.channel THEN format('It is billable, and its message %s was never priced.', shown_id('msg', m.id))`,
-		`events ev LEFT JOIN messages m ON m.id = ev.message LEFT JOIN payments p ON p.id = ev.payment LEFT JOIN holds h ON h.event = ev.id`)},
+		WHEN ev.due AND coalesce(ev.channel, m.channel) = m.channel THEN format('It is billable, and its message %s was never priced.', shown_id('msg', m.id))`,
+		`seen_events ev LEFT JOIN seen_messages m ON m.id = ev.message LEFT JOIN payments p ON p.id = ev.payment LEFT JOIN holds h ON h.event = ev.id`)},
 
 	// Rows that each have a debit make an incident instead.
-	{RuleKey, `
+	{name: RuleKey, breaches: `
 		SELECT shown_id('evt', max(id)), NULL, format('The event ID %s is stored %s times in the namespace %s.', provider_event_id, count(*), namespace)
-		FROM events WHERE provider_event_id IN (SELECT provider_event_id FROM events GROUP BY provider_event_id, namespace HAVING count(*) > 1)
-		GROUP BY provider_event_id, namespace HAVING count(*) > 1
+		FROM repeated_events GROUP BY provider_event_id, namespace HAVING count(*) > 1
 		UNION
 		SELECT shown_id('msg', max(id)), max(account), format('The message ID %s has %s inbox rows.', message_id, count(*))
-		FROM messages WHERE message_id IN (SELECT message_id FROM messages GROUP BY message_id HAVING count(*) > 1)
-		GROUP BY message_id, GROUPING SETS ((namespace), (thread, direction)) HAVING count(*) > greatest(count(entry), 1)`},
+		FROM repeated_messages GROUP BY message_id, GROUPING SETS ((namespace), (thread, direction)) HAVING count(*) > greatest(count(entry), 1)`},
 }
 
 // A worth may be off by the rounding of its tax, its shipping and a conversion, each under one smallest unit.
@@ -124,4 +128,10 @@ var paymentWorths = breaches(`p.id, p.account`, `
 func breaches(subjectAndAccount, cases, from string) string {
 	return `SELECT subject, account, detail FROM (SELECT ` + subjectAndAccount + `, CASE ` + cases + ` END FROM ` + from + `)
 		judged (subject, account, detail) WHERE detail IS NOT NULL`
+}
+
+// suspects is breaches with the ID of each row.
+func suspects(id, subjectAndAccount, cases, from string) string {
+	return `SELECT id, subject, account, detail FROM (SELECT ` + id + `, ` + subjectAndAccount + `, CASE ` + cases + ` END FROM ` + from + `)
+		judged (id, subject, account, detail) WHERE detail IS NOT NULL`
 }

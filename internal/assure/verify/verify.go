@@ -3,8 +3,10 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -63,7 +65,7 @@ func (c *Check) add(total int64, findings ...Finding) {
 	c.Total, c.Findings.V = c.Total+total, append(c.Findings.V, findings...)
 }
 
-// Run opens an incident for whatever was posted twice, checks every rule in one snapshot, and keeps the result.
+// Run opens an incident for whatever was posted twice, checks every rule, and keeps the result.
 func Run(ctx context.Context, db *sqlx.DB, actor audit.Actor) (Check, error) {
 	now, err := clock.Read(ctx, db)
 	if err != nil {
@@ -73,7 +75,7 @@ func Run(ctx context.Context, db *sqlx.DB, actor audit.Actor) (Check, error) {
 	if _, err := incident.Detect(ctx, db); err != nil {
 		return Check{}, fmt.Errorf("looking for double postings: %w", err)
 	}
-	if err := postgres.InSnapshot(ctx, db, "checking the books", func(tx *postgres.Tx) error { return check.examine(ctx, tx) }); err != nil {
+	if err := postgres.InScratchSnapshot(ctx, db, "checking the books", func(tx *postgres.Tx) error { return check.examine(ctx, db, tx) }); err != nil {
 		return Check{}, err
 	}
 	return postgres.Get[Check](ctx, db, `
@@ -110,7 +112,7 @@ func Recent(ctx context.Context, q postgres.Querier, limit int) ([]Check, error)
 	return postgres.Select[Check](ctx, q, postgres.SelectFrom[Check]("book_checks")+`ORDER BY id DESC LIMIT $1`, limit)
 }
 
-func (c *Check) examine(ctx context.Context, tx *postgres.Tx) error {
+func (c *Check) examine(ctx context.Context, db *sqlx.DB, tx *postgres.Tx) error {
 	// Every rule reads whole tables. Whatever the statistics say, none should do that row by row, or take intake's processors.
 	_, err := tx.ExecContext(ctx, `SET LOCAL work_mem = '32MB'; SET LOCAL enable_nestloop = off; SET LOCAL max_parallel_workers_per_gather = 0`)
 	if err != nil {
@@ -119,7 +121,10 @@ func (c *Check) examine(ctx context.Context, tx *postgres.Tx) error {
 	if _, err := tx.ExecContext(ctx, `SELECT set_config('hookledger.now', $1::timestamptz::text, true)`, c.StartedAt); err != nil {
 		return err
 	}
-	if err := tx.GetContext(ctx, c, `SELECT (SELECT count(*) FROM entries) AS entries, (SELECT count(*) FROM messages) AS messages`); err != nil {
+	if err := copyTables(ctx, tx); err != nil {
+		return err
+	}
+	if err := tx.GetContext(ctx, c, `SELECT (SELECT count(*) FROM entries) AS entries, (SELECT count(*) FROM seen_messages) AS messages`); err != nil {
 		return err
 	}
 	missing, err := MissingGuards(ctx, tx)
@@ -130,7 +135,7 @@ func (c *Check) examine(ctx context.Context, tx *postgres.Tx) error {
 		c.add(1, Finding{Rule: RuleGuard, Subject: guard.Name, Detail: guard.Describe()})
 	}
 	for _, rule := range rules {
-		if err := c.apply(ctx, tx, rule.name, rule.breaches); err != nil {
+		if err := c.apply(ctx, db, tx, rule); err != nil {
 			return fmt.Errorf("checking the rule %s: %w", rule.name, err)
 		}
 	}
@@ -140,21 +145,41 @@ func (c *Check) examine(ctx context.Context, tx *postgres.Tx) error {
 	return c.addIncidents(ctx, tx)
 }
 
-func (c *Check) apply(ctx context.Context, tx *postgres.Tx, rule Rule, breaches string) error {
+func (c *Check) apply(ctx context.Context, db *sqlx.DB, tx *postgres.Tx, r rule) error {
+	if r.again != "" {
+		return query.InBatches(ctx, tx, func(ids []string) error {
+			confirmed, err := r.confirm(ctx, db, ids)
+			for _, found := range confirmed {
+				c.list(r.name, found.Finding)
+			}
+			c.add(int64(len(confirmed)))
+			return err
+		}, `SELECT id FROM (`+r.breaches+`) breach ORDER BY id`)
+	}
 	type counted struct {
 		Finding
 		Total int64 `db:"total"`
 	}
 	rows, err := postgres.Select[counted](ctx, tx, `
-		SELECT $1::text AS rule, subject, account, detail, count(*) OVER () AS total FROM (`+breaches+`) breach (subject, account, detail)
-		ORDER BY subject LIMIT $2`, rule, findingsPerRule)
+		SELECT subject, account, detail, count(*) OVER () AS total FROM (`+r.breaches+`) breach (subject, account, detail)
+		ORDER BY subject LIMIT $1`, findingsPerRule)
 	for _, row := range rows {
-		c.add(0, row.Finding)
+		c.list(r.name, row.Finding)
 	}
 	if len(rows) > 0 {
 		c.add(rows[0].Total)
 	}
 	return err
+}
+
+// list keeps a finding if it is among the first of its rule, by subject. A rule's findings are the last so far.
+func (c *Check) list(name Rule, found Finding) {
+	found.Rule = name
+	c.add(0, found)
+	all := c.Findings.V
+	first := slices.IndexFunc(all, func(listed Finding) bool { return listed.Rule == name })
+	slices.SortStableFunc(all[first:], func(a, b Finding) int { return cmp.Compare(a.Subject, b.Subject) })
+	c.Findings.V = all[:min(len(all), first+findingsPerRule)]
 }
 
 func (c *Check) addIncidents(ctx context.Context, tx *postgres.Tx) error {

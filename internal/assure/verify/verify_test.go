@@ -3,12 +3,14 @@ package verify_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/hookledger/hookledger/internal/assure/incident"
 	"github.com/hookledger/hookledger/internal/assure/verify"
@@ -56,6 +58,13 @@ func unguarded(statement string) string {
 	return `ALTER TABLE entries DISABLE TRIGGER entries_only_grow; ` + statement + `; ALTER TABLE entries ENABLE TRIGGER entries_only_grow`
 }
 
+// inflict sends the statements one by one, as Citus cannot alter a table among others.
+func inflict(app *apptest.App, statements string) {
+	for statement := range strings.SplitSeq(statements, ";") {
+		app.Exec(statement)
+	}
+}
+
 const firstDebit = ` WHERE id = (SELECT entry FROM messages WHERE message_id = 'm1')`
 
 func TestEachKindOfDamageIsFound(t *testing.T) {
@@ -92,13 +101,14 @@ func TestEachKindOfDamageIsFound(t *testing.T) {
 		},
 		"second inbox row": {
 			`ALTER TABLE messages DROP CONSTRAINT messages_key, DROP CONSTRAINT messages_across_namespaces;
-			INSERT INTO messages SELECT (jsonb_populate_record(m, jsonb_build_object('id', gen_random_uuid()))).* FROM messages m WHERE message_id = 'm3'`,
+			WITH m AS MATERIALIZED (SELECT to_jsonb(m) AS stored FROM messages m WHERE message_id = 'm3')
+			INSERT INTO messages SELECT again.* FROM m, jsonb_populate_record(NULL::messages, stored || jsonb_build_object('id', gen_random_uuid())) again`,
 			rules{verify.RuleGuard, verify.RuleKey}, "The message ID m3 has 2 inbox rows.",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			app, _ := trading(t)
-			app.Exec(test.damage)
+			inflict(app, test.damage)
 			check := runCheck(t, app)
 			assert.Equal(t, test.want, broken(check))
 			assert.Contains(t, fmt.Sprint(check.Findings.V), test.says)
@@ -171,7 +181,7 @@ func TestFindingsAreBoundedAndAllCounted(t *testing.T) {
 func TestRestoredGuardsExemptOnlyTheRowsThatBrokeThem(t *testing.T) {
 	app, hook := trading(t)
 	extra := app.PostAgain("m1")
-	app.Exec(`ALTER TABLE events DROP CONSTRAINT events_key; DROP TRIGGER entries_only_grow ON entries`)
+	inflict(app, `ALTER TABLE events DROP CONSTRAINT events_key; DROP TRIGGER entries_only_grow ON entries`)
 	require.Equal(t, []verify.Rule{verify.RuleGuard, verify.RuleIncident}, broken(runCheck(t, app)))
 	opened, err := postgres.Get[incident.ID](t.Context(), app.DB, `SELECT id FROM incidents WHERE extra_entry = $1`, extra)
 	require.NoError(t, err)
@@ -193,4 +203,49 @@ func TestRestoredGuardsExemptOnlyTheRowsThatBrokeThem(t *testing.T) {
 	})
 	assert.True(t, postgres.Violates(err, "entries_one_debit_per_message"), err)
 	assert.Equal(t, event.Duplicate, hook.Deliver(apptest.Message("e1", "m1", event.Sent)).Outcome)
+}
+
+func TestARestoredGuardExemptsAsManyRowsAsItSays(t *testing.T) {
+	app, _ := trading(t)
+	repeat := func(times int) {
+		// Random IDs compress the least, and an index's definition is stored compressed.
+		inflict(app, `ALTER TABLE events DROP CONSTRAINT IF EXISTS events_key; DROP INDEX IF EXISTS events_key`)
+		app.Exec(`
+			WITH e AS MATERIALIZED (SELECT to_jsonb(e) AS stored FROM events e WHERE provider_event_id = 'e4' LIMIT 1)
+			INSERT INTO events SELECT again.* FROM e, generate_series(1, $1) n,
+				jsonb_populate_record(NULL::events, stored || jsonb_build_object('id', md5(n || ' of ' || $1::integer))) again`, times)
+	}
+	repeat(200)
+	_, err := verify.RestoreGuards(t.Context(), app.DB, apptest.Actor)
+	require.NoError(t, err)
+	missing, err := verify.MissingGuards(t.Context(), app.DB)
+	require.NoError(t, err)
+	assert.Empty(t, missing)
+
+	repeat(1)
+	_, err = verify.RestoreGuards(t.Context(), app.DB, apptest.Actor)
+	assert.ErrorContains(t, err, "more than 200 rows")
+}
+
+// On Citus a commit shows on one node before another. A posting that mends the books as it commits looks the same.
+func TestAFindingThatAPostingInFlightExplainsIsNotReported(t *testing.T) {
+	app, _ := trading(t)
+	app.Exec(`UPDATE messages SET price = price + 1 WHERE message_id IN ('m1', 'm2')`)
+	posting := app.DB.MustBegin()
+	t.Cleanup(func() { _ = posting.Rollback() })
+	posting.MustExec(`SELECT FROM accounts FOR NO KEY UPDATE`)
+	posting.MustExec(`UPDATE messages SET price = price - 1 WHERE message_id = 'm1'`)
+
+	var check verify.Check
+	var checking errgroup.Group
+	checking.Go(func() (err error) {
+		check, err = verify.Run(t.Context(), app.DB, apptest.Actor)
+		return err
+	})
+	app.AwaitCount(1, `pg_stat_activity WHERE datname = current_database() AND state = 'idle in transaction'
+		AND starts_with(query, 'FETCH') AND state_change < now() - interval '200 ms'`)
+	require.NoError(t, posting.Commit())
+	require.NoError(t, checking.Wait())
+	require.EqualValues(t, 1, check.Total, check.Findings.V)
+	assert.Equal(t, 1, app.Count(`messages WHERE message_id = 'm2' AND id = stored_id($1)`, check.Findings.V[0].Subject))
 }

@@ -3,6 +3,8 @@ package inbox
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
@@ -13,17 +15,21 @@ import (
 // Erase stores the messages' new keys, counts and outside addresses, with no content, and moves them to those addresses' threads.
 // The caller holds their accounts' locks.
 func Erase(ctx context.Context, tx *postgres.Tx, messages []Message) error {
-	left := make([]ident.Thread, len(messages))
+	left, keys := make([]ident.Thread, len(messages)), map[ident.Message]string{}
 	for i, message := range messages {
 		left[i], messages[i].Thread = message.Thread, ThreadOf(message.Account, message.Own, message.Outside)
+		keys[message.ID] = message.MessageID
 	}
 	if _, err := tx.ExecContext(ctx, `
 		WITH saved AS (
-			UPDATE messages stored SET message_id = erased.message_id, outside_address = erased.outside_address, thread = erased.thread,
+			UPDATE messages stored SET outside_address = erased.outside_address, thread = erased.thread,
 				segments = erased.segments, text = '', attachments = NULL, text_erased = true
-			FROM json_populate_recordset(NULL::messages, $1) erased WHERE stored.id = erased.id
+			FROM json_to_recordset($1) erased (id uuid, outside_address text, thread uuid, segments integer) WHERE stored.id = erased.id AND stored.id = ANY ($2)
 			RETURNING stored.id, stored.thread, stored.account, stored.own_address, stored.outside_address
-		)`+touchThreads, postgres.Rows(messages)); err != nil {
+		)`+touchThreads, postgres.Rows(messages), postgres.Array(slices.Collect(maps.Keys(keys)))); err != nil {
+		return err
+	}
+	if err := postgres.Rekey(ctx, tx, "messages", "message_id", keys); err != nil {
 		return err
 	}
 	return leaveThreads(ctx, tx, left)
@@ -41,13 +47,31 @@ func EraseContacts(ctx context.Context, q postgres.Querier, numbers []address.Ad
 	return err
 }
 
+// LockIdle locks those of the messages that nobody is changing, and reports each whose text EraseText may now be asked for.
+func LockIdle(ctx context.Context, tx *postgres.Tx, ids []ident.Message) (map[ident.Message]bool, error) {
+	found, err := postgres.Select[Message](ctx, tx, `SELECT id, message_id, text_erased FROM messages WHERE id = ANY ($1)`, postgres.Array(ids))
+	idle := map[ident.Message]bool{}
+	for i := 0; i < len(found) && err == nil; i++ {
+		message := found[i]
+		if idle[message.ID] = message.TextErased; message.TextErased {
+			continue
+		}
+		// Citus locks rows only under one value of the column that it distributes by.
+		var locked []ident.Message
+		locked, err = postgres.Select[ident.Message](ctx, tx,
+			`SELECT id FROM messages WHERE message_id = $1 AND id = $2 FOR UPDATE SKIP LOCKED`, message.MessageID, message.ID)
+		idle[message.ID] = len(locked) > 0
+	}
+	return idle, err
+}
+
 // EraseText removes the text and attachments of messages that the caller has locked. keep gives the count of segments to store in their place, or 0.
 func EraseText(ctx context.Context, tx *postgres.Tx, ids []ident.Message, keep func(Message) int) error {
 	counted := map[string]int{}
 	err := query.Each(ctx, tx, func(message Message) error {
 		counted[message.ID.Stored()] = cmp.Or(keep(message), message.Segments)
 		return nil
-	}, selectMessages+`WHERE id = ANY ($1)`, postgres.Array(ids))
+	}, postgres.SelectFrom[Message]("messages")+`WHERE id = ANY ($1)`, postgres.Array(ids))
 	if err != nil {
 		return err
 	}

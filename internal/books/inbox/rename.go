@@ -2,19 +2,28 @@ package inbox
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
 // Rename changes the keys of filed messages. It breaks a unique constraint if one is taken.
 func Rename(ctx context.Context, tx *postgres.Tx, namespace event.Namespace, renamings []event.Renaming) error {
-	// Each steps aside first, as one may take the key that another leaves.
-	for _, step := range []string{`message_id = 'renaming:' || md5(old_id) FROM ` + event.Renamings + ` WHERE message_id = old_id`,
-		`message_id = new_id FROM ` + event.Renamings + ` WHERE message_id = 'renaming:' || md5(old_id)`} {
-		if _, err := tx.ExecContext(ctx, `UPDATE messages SET `+step+` AND namespace = $1`, namespace, postgres.Rows(renamings)); err != nil {
-			return err
-		}
+	renamed := make(map[string]string, len(renamings))
+	for _, renaming := range renamings {
+		renamed[renaming.From] = renaming.To
 	}
-	return nil
+	keys := map[ident.Message]string{}
+	err := query.Each(ctx, tx, func(filed Message) error {
+		keys[filed.ID] = renamed[filed.MessageID]
+		return nil
+	}, `SELECT id, message_id FROM messages WHERE message_id = ANY ($1) AND namespace = $2`, postgres.Array(slices.Collect(maps.Keys(renamed))), namespace)
+	if err != nil {
+		return err
+	}
+	return postgres.Rekey(ctx, tx, "messages", "message_id", keys)
 }

@@ -2,7 +2,9 @@ package journal
 
 import (
 	"context"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -31,27 +33,56 @@ func Erase(ctx context.Context, tx *postgres.Tx, events []ErasedEvent, addresses
 	for i, known := range addresses {
 		spellings[i] = `\+?` + regexp.QuoteMeta(strings.TrimPrefix(string(known), "+"))
 	}
+	ids, keys := make([]ident.Event, len(events)), map[ident.Event]string{}
+	for i, erased := range events {
+		ids[i], keys[erased.ID] = erased.ID, erased.ProviderEventID
+	}
+	const erased = ` json_to_recordset($1) e (id uuid, provider_event_id id, subject_id id, facts json, stand_in text) `
+	rows, spelled := postgres.Rows(events), strings.Join(spellings, "|")
 	// Raising tries makes a worker that has read the hold already start again.
-	requests, err := postgres.Select[ident.Request](ctx, tx, `
-		WITH erased AS (
-			SELECT id, provider_event_id, subject_id, facts, stand_in
-			FROM json_to_recordset($1) AS (id uuid, provider_event_id id, subject_id id, facts json, stand_in text)
-		), held AS (
-			UPDATE holds SET detail = regexp_replace(detail, $2, stand_in, 'g'), waits_for = subject_id, tries = tries + 1 FROM erased WHERE event = id
-		), keyed AS (
-			UPDATE events SET provider_event_id = e.provider_event_id, subject_id = e.subject_id, facts = e.facts FROM erased e WHERE events.id = e.id
-		), restated AS (
-			UPDATE delivery_rows d SET detail = regexp_replace(detail, $2, stand_in, 'g'), differences = `+erasedDifferences+`,
-			provider_event_id = CASE WHEN d.provider_event_id ~ ($2 || '|:\+') THEN e.provider_event_id ELSE d.provider_event_id END,
-			subject_id = CASE WHEN d.subject_id ~ ($2 || '|:\+') THEN e.subject_id ELSE d.subject_id END
-			FROM erased e WHERE d.event = e.id
-		)
-		SELECT request FROM deliveries WHERE event = ANY (ARRAY(SELECT id FROM erased))`, postgres.Rows(events), strings.Join(spellings, "|"))
-	if err != nil {
+	if _, err := tx.ExecContext(ctx, `
+		UPDATE holds SET detail = regexp_replace(detail, $2, stand_in, 'g'), waits_for = subject_id, tries = tries + 1
+		FROM`+erased+`WHERE event = id`, rows, spelled); err != nil {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, `DELETE FROM requests WHERE id = ANY ($1)`, postgres.Array(requests))
-	return err
+	if _, err := tx.ExecContext(ctx, `
+		UPDATE events SET subject_id = e.subject_id, facts = e.facts FROM`+erased+`WHERE events.id = e.id AND events.id = ANY ($2)`, rows, postgres.Array(ids)); err != nil {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, `
+		WITH d AS MATERIALIZED (SELECT request FROM deliveries WHERE event = ANY ($1))
+		DELETE FROM requests WHERE id = ANY (ARRAY(SELECT request FROM d))`, postgres.Array(ids)); err != nil {
+		return err
+	}
+	if err := postgres.Rekey(ctx, tx, "events", "provider_event_id", keys); err != nil {
+		return err
+	}
+	return eraseDeliveries(ctx, tx, `event = ANY ($3)`, `
+		SELECT d.id, regexp_replace(detail, $2, stand_in, 'g') AS detail, `+erasedDifferences+` AS differences,
+			CASE WHEN d.provider_event_id ~ ($2 || '|:\+') THEN e.provider_event_id ELSE d.provider_event_id END AS provider_event_id,
+			CASE WHEN d.subject_id ~ ($2 || '|:\+') THEN e.subject_id ELSE d.subject_id END AS subject_id
+		FROM d JOIN`+erased+`ON d.event = e.id`, rows, spelled, postgres.Array(ids))
+}
+
+// eraseDeliveries locks those that meet a condition, as d, and stores what a query makes of them.
+func eraseDeliveries(ctx context.Context, tx *postgres.Tx, condition, erasing string, args ...any) error {
+	// An UPDATE is how Citus locks rows of several shards.
+	erased, err := postgres.Select[Delivery](ctx, tx, `
+		WITH d AS (UPDATE delivery_rows SET detail = detail WHERE `+condition+` RETURNING id, event, detail, differences, provider_event_id, subject_id)`+erasing, args...)
+	if err != nil || len(erased) == 0 {
+		return err
+	}
+	keys := map[ident.Delivery]string{}
+	for _, delivery := range erased {
+		keys[delivery.ID] = delivery.ProviderEventID
+	}
+	if _, err := tx.ExecContext(ctx, `
+		UPDATE delivery_rows d SET detail = e.detail, differences = e.differences, subject_id = e.subject_id
+		FROM json_to_recordset($1) e (id uuid, detail text, differences json, subject_id id) WHERE d.id = e.id AND d.id = ANY ($2)`,
+		postgres.Rows(erased), postgres.Array(slices.Collect(maps.Keys(keys)))); err != nil {
+		return err
+	}
+	return postgres.Rekey(ctx, tx, "delivery_rows", "provider_event_id", keys)
 }
 
 // erasedDifferences still shows which fields differed.
@@ -62,9 +93,13 @@ const erasedDifferences = `(
 
 // EraseRequests removes raw requests, with those of their deliveries that made no event. Counters stay.
 func EraseRequests(ctx context.Context, q postgres.Querier, ids []ident.Request) error {
+	// A request and the deliveries that it made on arrival were minted in one millisecond, which the first 13 characters of a uuid spell.
 	_, err := q.ExecContext(ctx, `
-		WITH r AS (DELETE FROM requests WHERE id = ANY ($1) RETURNING id),
-		keyless AS (DELETE FROM delivery_rows WHERE id = ANY (ARRAY(SELECT d.id FROM r, `+keylessOf+`)))
+		WITH removed AS (DELETE FROM requests WHERE id = ANY ($1)),
+		arrived AS MATERIALIZED (
+			SELECT d.id, d.request, d.event FROM unnest($1::uuid[]) r (id) JOIN delivery_rows d
+				ON d.id BETWEEN (left(r.id::text, 13) || '-0000-0000-000000000000')::uuid AND (left(r.id::text, 13) || '-ffff-ffff-ffffffffffff')::uuid),
+		keyless AS (DELETE FROM delivery_rows WHERE id = ANY (ARRAY(SELECT id FROM arrived WHERE request = ANY ($1) AND event IS NULL)))
 		DELETE FROM delivery_rows d WHERE origin = 'replay' AND event IS NULL AND request = ANY ($1)
 			AND source = ANY (ARRAY(SELECT name FROM sources)) AND outcome = ANY ('{dropped,rejected_signature,rejected_window,rejected_malformed}')`, postgres.Array(ids))
 	return err
@@ -72,12 +107,18 @@ func EraseRequests(ctx context.Context, q postgres.Querier, ids []ident.Request)
 
 // EraseConflicts takes an address out of the conflicts that quote it against another person's event, with the text that came with it.
 // An owner spares the messages of other accounts.
-func EraseConflicts(ctx context.Context, q postgres.Querier, outside address.Address, owner ident.Account) error {
-	_, err := q.ExecContext(ctx, `
-		UPDATE delivery_rows SET differences = `+erasedDifferences+`,
-			provider_event_id = replace(provider_event_id, $1, $2), subject_id = replace(subject_id, $1, $2)
-		WHERE outcome = 'conflict' AND (differences::jsonb @> jsonb_build_array(jsonb_build_object('later', $1::text)) OR strpos(subject_id, ':' || $1) > 0)
-			AND NOT EXISTS (SELECT FROM messages WHERE id = (SELECT message FROM events WHERE id = delivery_rows.event) AND account <> $3)`,
-		outside, outside.Mark(), owner)
-	return err
+func EraseConflicts(ctx context.Context, tx *postgres.Tx, outside address.Address, owner ident.Account) error {
+	ids, err := postgres.Select[ident.Delivery](ctx, tx, `
+		WITH d AS MATERIALIZED (
+			SELECT id, event FROM delivery_rows
+			WHERE outcome = 'conflict' AND (differences::jsonb @> jsonb_build_array(jsonb_build_object('later', $1::text)) OR strpos(subject_id, ':' || $1) > 0)),
+		e AS MATERIALIZED (SELECT id, message FROM events WHERE id = ANY (ARRAY(SELECT event FROM d))),
+		spared AS MATERIALIZED (SELECT id FROM messages WHERE id = ANY (ARRAY(SELECT message FROM e)) AND account <> $2)
+		SELECT d.id FROM d LEFT JOIN e ON e.id = d.event LEFT JOIN spared ON spared.id = e.message WHERE spared.id IS NULL`, outside, owner)
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	return eraseDeliveries(ctx, tx, `id = ANY ($3)`, `
+		SELECT id, detail, `+erasedDifferences+` AS differences,
+			replace(provider_event_id, $1, $2) AS provider_event_id, replace(subject_id, $1, $2) AS subject_id FROM d`, outside, outside.Mark(), postgres.Array(ids))
 }

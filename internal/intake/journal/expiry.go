@@ -22,8 +22,8 @@ var RefusedRequests = Sweep{
 // OldRequests removes requests that no held event needs.
 var OldRequests = Sweep{
 	Find: `
-		WITH needed AS MATERIALIZED (SELECT request FROM holds JOIN delivery_rows USING (event) WHERE request < $2)
-		SELECT id FROM requests WHERE id > $1 AND id < $2 AND NOT EXISTS (SELECT FROM needed WHERE request = requests.id)
+		WITH needed AS MATERIALIZED (SELECT request FROM delivery_rows WHERE event = ANY (ARRAY(SELECT event FROM holds)) AND request < $2)
+		SELECT id FROM requests LEFT JOIN needed ON request = id WHERE id > $1 AND id < $2 AND request IS NULL
 		ORDER BY id LIMIT $3`,
 	Change: `DELETE FROM requests WHERE id = ANY ($1)`,
 }
@@ -32,13 +32,14 @@ var OldRequests = Sweep{
 // Refused replays are part of the record of who asked for what, and stay for good.
 var RefusedDeliveries = Sweep{
 	Find: `
-		SELECT refusal.id FROM sources, unnest('{rejected_signature,rejected_window,rejected_malformed}'::text[]) refused, LATERAL (
-			SELECT id FROM delivery_rows
-			WHERE source = sources.name AND outcome = refused AND origin = 'provider' AND id > $1 AND id < $2
-				AND (SELECT id FROM requests WHERE id = delivery_rows.request) IS NULL
-			ORDER BY id LIMIT $3) refusal
-		ORDER BY refusal.id LIMIT $3`,
-	Change: `DELETE FROM delivery_rows WHERE id = ANY ($1)`,
+		SELECT id FROM delivery_rows
+		WHERE source = ANY (ARRAY(SELECT name FROM sources)) AND outcome = ANY ('{rejected_signature,rejected_window,rejected_malformed}')
+			AND origin = 'provider' AND id > $1 AND id < $2
+		ORDER BY id LIMIT $3`,
+	Change: `
+		WITH refusal AS MATERIALIZED (SELECT id, request FROM delivery_rows WHERE id = ANY ($1)),
+		stored AS MATERIALIZED (SELECT id FROM requests WHERE id = ANY (ARRAY(SELECT request FROM refusal)))
+		DELETE FROM delivery_rows WHERE id = ANY (ARRAY(SELECT refusal.id FROM refusal LEFT JOIN stored ON stored.id = request WHERE stored.id IS NULL))`,
 }
 
 // ConflictTexts erases the text that a conflict quotes, by its event's age. It still shows that the text differed.
@@ -48,12 +49,16 @@ var ConflictTexts = Sweep{
 			AND differences::jsonb @> '[{"field": "text"}]'
 			AND NOT differences::jsonb @> '[{"field": "text", "first": "(erased)", "later": "(erased)"}]'
 		ORDER BY id LIMIT $3`,
+	// One that has changed since it was read is left, as an erasure's word must stand.
 	Change: `
-		UPDATE delivery_rows SET differences = (
-			SELECT json_agg(CASE WHEN difference ->> 'field' = 'text'
-				THEN '{"field": "text", "first": "(erased)", "later": "(erased)"}' ELSE difference END ORDER BY place)
-			FROM json_array_elements(differences) WITH ORDINALITY listed (difference, place))
-		WHERE id = ANY ($1)`,
+		WITH quoting AS MATERIALIZED (SELECT id, differences FROM delivery_rows WHERE id = ANY ($1)),
+		erased AS MATERIALIZED (
+			SELECT id, differences::text AS was, (
+				SELECT json_agg(CASE WHEN difference ->> 'field' = 'text'
+					THEN '{"field": "text", "first": "(erased)", "later": "(erased)"}' ELSE difference END ORDER BY place)
+				FROM json_array_elements(differences) WITH ORDINALITY listed (difference, place)) AS differences
+			FROM quoting)
+		UPDATE delivery_rows d SET differences = erased.differences FROM erased WHERE d.id = ANY ($1) AND d.id = erased.id AND d.differences::text = was`,
 }
 
 // EraseText takes the text and attachments out of events' facts, and returns their messages.

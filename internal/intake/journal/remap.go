@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -17,33 +18,35 @@ func (e Event) Superseded() bool { return e.ProviderEventID == SupersededMark+e.
 // Rekeyed is an event's keys under a new mapping. Key is empty where it gives its own up.
 type Rekeyed struct {
 	Event   ident.Event `json:"event"`
-	Key     string      `json:"key,omitempty"`
+	Key     string      `json:"-"`
 	Message string      `json:"message_id"`
 	Alias   string      `json:"alias"`
 }
 
 // Rename gives events their new keys, and moves what staff decided to their messages' new IDs. Deliveries keep what they stated.
 func Rename(ctx context.Context, tx *postgres.Tx, namespace event.Namespace, renamings []event.Renaming, events []Rekeyed) error {
-	ids := make([]ident.Event, len(events))
+	ids, keys := make([]ident.Event, len(events)), map[ident.Event]string{}
 	for i, each := range events {
-		ids[i] = each.Event
+		ids[i], keys[each.Event] = each.Event, cmp.Or(each.Key, SupersededMark+each.Event.String())
+	}
+	if _, err := tx.ExecContext(ctx, `
+		UPDATE holds SET waits_for = message_id, tries = tries + 1
+		FROM json_to_recordset($1) rekeyed (event uuid, message_id text) WHERE holds.event = rekeyed.event`, postgres.Rows(events)); err != nil {
+		return err
 	}
 	if err := unfold(ctx, tx, ids); err != nil {
 		return err
 	}
-	const rekeyed = ` FROM json_to_recordset($1) rekeyed (event uuid, key text, message_id text, alias text) WHERE events.id = rekeyed.event`
-	// Each steps aside first, as one may take the key that another leaves.
-	for _, step := range []string{
-		`UPDATE events SET provider_event_id = '` + SupersededMark + `' || shown_id('evt', id)` + rekeyed + ` AND provider_event_id IS DISTINCT FROM key`,
-		`WITH renamed AS (
-			UPDATE events SET provider_event_id = coalesce(key, provider_event_id), subject_id = message_id,
-				facts = jsonb_set(facts::jsonb, '{message}', (facts -> 'message')::jsonb || jsonb_build_object('id', message_id, 'alias', alias))` + rekeyed + `
-			RETURNING id, subject_id)
-		UPDATE holds SET waits_for = subject_id, tries = tries + 1 FROM renamed WHERE event = renamed.id`,
-	} {
-		if _, err := tx.ExecContext(ctx, step, postgres.Rows(events)); err != nil {
-			return err
-		}
+	if _, err := tx.ExecContext(ctx, `
+		WITH rekeyed AS MATERIALIZED (
+			SELECT event, message_id, jsonb_build_object('id', message_id, 'alias', alias) AS stated
+			FROM json_to_recordset($1) given (event uuid, message_id text, alias text))
+		UPDATE events SET subject_id = message_id, facts = jsonb_set(facts::jsonb, '{message}', (facts -> 'message')::jsonb || stated)
+		FROM rekeyed WHERE id = event AND id = ANY ($2)`, postgres.Rows(events), postgres.Array(ids)); err != nil {
+		return err
+	}
+	if err := postgres.Rekey(ctx, tx, "events", "provider_event_id", keys); err != nil {
+		return err
 	}
 	_, err := tx.ExecContext(ctx, `
 		WITH left_behind AS (
@@ -61,15 +64,16 @@ type Restated struct {
 
 // Restate replaces the facts of those that are still held, and has the worker try them.
 func Restate(ctx context.Context, tx *postgres.Tx, restated []Restated) error {
-	rows := make([]Event, len(restated))
+	rows, ids := make([]Event, len(restated)), make([]ident.Event, len(restated))
 	for i, one := range restated {
 		rows[i] = Event{ID: one.Event, Type: one.Facts.Type(), SubjectID: one.Facts.SubjectID()}
-		rows[i].Facts.V = one.Facts
+		rows[i].Facts.V, ids[i] = one.Facts, one.Event
 	}
 	_, err := tx.ExecContext(ctx, `
 		WITH due AS (
 			UPDATE holds SET waits_for = fresh.subject_id, tries = tries + 1, `+wake+`
 			FROM json_populate_recordset(NULL::events, $1) fresh WHERE event = fresh.id RETURNING fresh.id, fresh.type, fresh.subject_id, fresh.facts)
-		UPDATE events SET type = due.type, subject_id = due.subject_id, facts = due.facts FROM due WHERE events.id = due.id`, postgres.Rows(rows))
+		UPDATE events SET type = due.type, subject_id = due.subject_id, facts = due.facts FROM due WHERE events.id = due.id AND events.id = ANY ($2)`,
+		postgres.Rows(rows), postgres.Array(ids))
 	return err
 }

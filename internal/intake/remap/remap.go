@@ -97,8 +97,8 @@ func (c Change) checkReach(ctx context.Context, q postgres.Querier, found survey
 		Logged, Settled bool
 	}](ctx, q, `
 		SELECT coalesce((SELECT min(name) FROM sources WHERE namespace = $2 AND name <> $1), '') AS sharing,
-			EXISTS (SELECT FROM deliveries WHERE source = $1 AND outcome IN ('accepted', 'held') AND origin = 'reconciliation') AS logged,
-			EXISTS (SELECT FROM settled WHERE namespace = $2) AS settled`, c.Source, c.Namespace)
+			EXISTS (SELECT 1 FROM delivery_rows WHERE source = $1 AND outcome IN ('accepted', 'held') AND origin = 'reconciliation' LIMIT 1) AS logged,
+			EXISTS (SELECT 1 FROM settled WHERE namespace = $2 LIMIT 1) AS settled`, c.Source, c.Namespace)
 	var why string
 	switch {
 	case err != nil:

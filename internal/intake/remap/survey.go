@@ -3,6 +3,7 @@ package remap
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -68,8 +69,18 @@ type storedRequest struct {
 	Readings   postgres.JSON[[]reading]
 }
 
-// Each outcome has its own limit, so that a busy source's accepted events do not crowd out its held ones.
-const newestReadings = `
+// Their bodies pass between nodes together, and each may be large.
+const stepRequests = 200
+
+// readingsOf gives the requests $2, each with its deliveries among $1.
+const readingsOf = `
+	WITH d AS MATERIALIZED (SELECT id, event, request, item, received_at FROM deliveries WHERE id = ANY ($1)),
+	e AS MATERIALIZED (
+		SELECT id, provider_event_id, subject_id, namespace, state, facts, message, received_at FROM events WHERE id = ANY (ARRAY(SELECT event FROM d))),
+	m AS MATERIALIZED (
+		SELECT id, message_id, namespace, outside_address, account, reservation, segments, channel, terms, direction, event, billing
+		FROM messages WHERE id = ANY (ARRAY(SELECT message FROM e))),
+	r AS MATERIALIZED (SELECT id, target, headers, body, received_at FROM requests WHERE id = ANY ($2))
 	SELECT r.target, r.headers, r.body, coalesce(r.received_at, now()) AS received_at, found.readings FROM (
 		SELECT d.request, json_agg(json_build_object(
 			'delivery', d.id, 'request', d.request, 'item', d.item, 'event', e.id, 'key', e.subject_id, 'superseded', e.provider_event_id = '` + journal.SupersededMark + `' || shown_id('evt', e.id),
@@ -82,24 +93,51 @@ const newestReadings = `
 				CASE WHEN m.terms ->> 'category' = stated -> 'terms' ->> 'category' THEN 'category' END], NULL),
 			'party', m.direction || ' ' || nullif(m.outside_address, ''), 'own', m.event = e.id, 'priced', m.billing <> 'unpriced', 'counted', m.segments > 0,
 			'held', CASE WHEN e.state = 'held' AND d.received_at = e.received_at THEN e.facts END)) AS readings
-		FROM unnest('{accepted,held,duplicate}'::text[]) each_outcome, unnest('{provider,replay}'::text[]) each_origin, LATERAL (
-			SELECT id, event, request, item, received_at FROM deliveries
-			WHERE source = ANY (ARRAY[$1::text]) AND outcome = each_outcome AND origin = each_origin
-			ORDER BY source DESC, id DESC LIMIT $2) d
-		JOIN events e ON e.id = d.event LEFT JOIN messages m ON m.id = e.message, LATERAL (SELECT e.facts -> 'message' AS stated) facts
+		FROM d JOIN e ON e.id = d.event LEFT JOIN m ON m.id = e.message, LATERAL (SELECT e.facts -> 'message' AS stated) facts
 		GROUP BY d.request) found
-	LEFT JOIN requests r ON r.id = found.request`
+	LEFT JOIN r ON r.id = found.request`
+
+// newestDeliveries gives them under their requests. Each outcome has its own limit, so that a busy source's accepted events do not crowd out its held ones.
+func (c Change) newestDeliveries(ctx context.Context, q postgres.Querier) (map[ident.Request][]ident.Delivery, error) {
+	byRequest := map[ident.Request][]ident.Delivery{}
+	for _, outcome := range []event.Outcome{event.Accepted, event.Held, event.Duplicate} {
+		for _, origin := range []event.Origin{event.OriginProvider, event.OriginReplay} {
+			err := query.Each(ctx, q, func(d journal.Delivery) error {
+				byRequest[d.Request] = append(byRequest[d.Request], d.ID)
+				return nil
+			}, `SELECT id, request FROM deliveries WHERE source = ANY (ARRAY[$1::text]) AND outcome = $2 AND origin = $3 ORDER BY source DESC, id DESC LIMIT $4`,
+				c.Source, outcome, origin, MaxDeliveries+1)
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return byRequest, nil
+}
 
 func (c Change) survey(ctx context.Context, q postgres.Querier) (found survey, err error) {
-	err = query.Each(ctx, q, func(stored storedRequest) error {
-		if found.deliveries += len(stored.Readings.V); stored.Target == nil {
-			found.expired = true
-			return nil
+	byRequest, err := c.newestDeliveries(ctx, q)
+	if err != nil {
+		return survey{}, err
+	}
+	for requests := range slices.Chunk(slices.Sorted(maps.Keys(byRequest)), stepRequests) {
+		var deliveries []ident.Delivery
+		for _, request := range requests {
+			deliveries = append(deliveries, byRequest[request]...)
 		}
-		return c.reread(stored, &found)
-	}, newestReadings, c.Source, MaxDeliveries+1)
+		err := query.Each(ctx, q, func(stored storedRequest) error {
+			if found.deliveries += len(stored.Readings.V); stored.Target == nil {
+				found.expired = true
+				return nil
+			}
+			return c.reread(stored, &found)
+		}, readingsOf, postgres.Array(deliveries), postgres.Array(requests))
+		if err != nil {
+			return survey{}, err
+		}
+	}
 	slices.SortFunc(found.read, func(a, b reading) int { return cmp.Compare(a.Delivery, b.Delivery) })
-	return found, err
+	return found, nil
 }
 
 func (c Change) reread(stored storedRequest, found *survey) error {

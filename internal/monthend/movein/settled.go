@@ -10,6 +10,7 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/internal/value/event"
 )
@@ -107,13 +108,26 @@ func namespaceOf(row *sheet.Row, sources []source.Source) event.Namespace {
 func compareSettled(ctx context.Context, tx *postgres.Tx, summary *Summary) error {
 	err := tx.QueryRowContext(ctx, `
 		SELECT count(*) FILTER (WHERE s.kind = 'message'), count(*) FILTER (WHERE s.kind = 'payment'),
-			count(known.kind), count(coalesce(m.entry, p.entry))
+			count(known.kind), count(p.entry)
 		FROM (SELECT DISTINCT subject_id, namespace, kind FROM staged_settled) s
 		LEFT JOIN settled known USING (subject_id, namespace, kind)
-		LEFT JOIN messages m ON s.kind = 'message' AND m.message_id = s.subject_id AND m.namespace = s.namespace
 		LEFT JOIN payments p ON s.kind = 'payment' AND p.payment_id = s.subject_id AND p.namespace = s.namespace`).
 		Scan(&summary.Messages, &summary.Payments, &summary.Unchanged, &summary.AlreadyPosted)
+	if err != nil {
+		return err
+	}
 	distinct := summary.Messages + summary.Payments
 	summary.New, summary.Repeated = distinct-summary.Unchanged, summary.Rows-distinct
-	return err
+	return query.InBatches(ctx, tx, func(keys []event.Key) error {
+		ids, namespaces := make([]string, len(keys)), make([]event.Namespace, len(keys))
+		for i, key := range keys {
+			ids[i], namespaces[i] = key.ID, key.Namespace
+		}
+		debited, err := postgres.Get[int](ctx, tx, `
+			WITH debited AS MATERIALIZED (SELECT message_id, namespace FROM messages WHERE message_id = ANY ($1) AND entry IS NOT NULL)
+			SELECT count(*) FROM debited JOIN unnest($1::text[], $2::text[]) staged (message_id, namespace) USING (message_id, namespace)`,
+			postgres.Array(ids), postgres.Array(namespaces))
+		summary.AlreadyPosted += debited
+		return err
+	}, `SELECT DISTINCT subject_id AS id, namespace FROM staged_settled WHERE kind = 'message'`)
 }

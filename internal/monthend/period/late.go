@@ -5,6 +5,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
@@ -26,13 +27,24 @@ func ListLate(ctx context.Context, q postgres.Querier, window query.Window, page
 	if err != nil {
 		return query.List[LatePosting]{}, err
 	}
-	where := ledger.Filter{Window: window}.Where()
-	where.And("m.occurred_at < ?", window.From)
-	where.AndIf(page.Cursor != "", "e.posted_at >= ? AND (e.posted_at > ? OR e.id > ?)", after.PostedAt, after.PostedAt, after.ID)
-	return query.Read(ctx, q, page, LatePosting.Place, `
-		SELECT `+postgres.ColumnsOf[ledger.Entry]("e")+`, m.message_id, m.occurred_at
-		FROM entries e JOIN messages m ON m.id = e.message`+where.SQL()+`
-		ORDER BY e.posted_at, e.id LIMIT `+where.Arg(page.Fetch()), where.Args...)
+	from := window.From
+	if after.PostedAt.After(from) {
+		from = after.PostedAt
+	}
+	var found []LatePosting
+	err = inSteps(ctx, q, from, window.To, func(from, to time.Time) (bool, error) {
+		step, err := postgres.Select[LatePosting](ctx, q, withMessages("id, message", "id, message_id, occurred_at")+`
+			SELECT `+postgres.ColumnsOf[ledger.Entry]("late")+`, m.message_id, m.occurred_at
+			FROM e JOIN m ON m.id = e.message JOIN entries late ON late.id = e.id
+			WHERE m.occurred_at < $3 AND (late.posted_at > $4 OR late.id > $5) AND `+account.OutsideSandboxes("late.account")+`
+			ORDER BY late.posted_at, late.id LIMIT $6`, from, to, window.From, after.PostedAt, after.ID, page.Fetch()-len(found))
+		found = append(found, step...)
+		return len(found) == page.Fetch(), err
+	})
+	if err != nil {
+		return query.List[LatePosting]{}, err
+	}
+	return query.NewList(found, page, LatePosting.Place)
 }
 
 var lateFields = []sheet.Field[LatePosting]{

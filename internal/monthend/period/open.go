@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/hookledger/hookledger/internal/assure/incident"
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/books/payment"
 	"github.com/hookledger/hookledger/internal/monthend/outage"
@@ -55,36 +56,62 @@ func StillOpen(ctx context.Context, q postgres.Querier, window query.Window) ([]
 	if err != nil {
 		return nil, err
 	}
-	assumed := AssumedFilter(window).Where()
-	from, to := assumed.Arg(window.From)+"::timestamptz", assumed.Arg(window.To)+"::timestamptz"
-	counts, err := postgres.Get[struct{ Held, Assumed, Awaiting, Incidents int }](ctx, q, `
-		SELECT (SELECT count(*) FROM holds JOIN events ON id = event
-				WHERE `+event.OutsideSandboxes+` AND least(received_at, (facts ->> 'occurred_at')::timestamptz) < `+to+`) AS held,
-			(SELECT count(*) FROM entries e`+assumed.SQL()+`) AS assumed,
-			(SELECT count(*) FROM messages WHERE billing = 'awaiting_terms' AND `+event.OutsideSandboxes+` AND occurred_at >= `+from+` AND occurred_at < `+to+`) AS awaiting,
-			(SELECT count(*) FROM incident_states WHERE state = 'open') AS incidents`, assumed.Args...)
+	totals, err := ledger.Totals(ctx, q, AssumedFilter(window))
 	if err != nil {
 		return nil, err
 	}
-	bySource, err := postgres.Select[OpenItem](ctx, q, unreconciled, window.From, window.To)
+	assumed := 0
+	for _, total := range totals {
+		assumed += int(total.Entries)
+	}
+	counts, err := postgres.Get[struct{ Held, Awaiting int }](ctx, q, `
+		SELECT (SELECT count(*) FROM events
+				WHERE state = 'held' AND `+event.OutsideSandboxes+` AND least(received_at, (facts ->> 'occurred_at')::timestamptz) < $2) AS held,
+			(SELECT count(*) FROM messages WHERE billing = 'awaiting_terms' AND `+event.OutsideSandboxes+` AND occurred_at >= $1 AND occurred_at < $2) AS awaiting`,
+		window.From, window.To)
+	if err != nil {
+		return nil, err
+	}
+	incidents, err := incident.CountOpen(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	heard, err := heardFrom(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	bySource, err := postgres.Select[OpenItem](ctx, q, unreconciled, window.From, window.To, postgres.Array(heard))
 	items := []OpenItem{
-		{Kind: HeldEvents, Count: counts.Held}, {Kind: AssumedCounts, Count: counts.Assumed}, {Kind: AwaitingTerms, Count: counts.Awaiting},
-		{Kind: OpenIncidents, Count: counts.Incidents}, {Kind: Outages, Count: len(gaps)}, {Kind: WorthsDiffer, Count: differing},
+		{Kind: HeldEvents, Count: counts.Held}, {Kind: AssumedCounts, Count: assumed}, {Kind: AwaitingTerms, Count: counts.Awaiting},
+		{Kind: OpenIncidents, Count: incidents}, {Kind: Outages, Count: len(gaps)}, {Kind: WorthsDiffer, Count: differing},
 	}
 	return slices.DeleteFunc(append(items, bySource...), func(item OpenItem) bool { return item.Count == 0 }), err
+}
+
+// heardFrom lists the sources that have ever brought an event of real traffic.
+func heardFrom(ctx context.Context, q postgres.Querier) (heard []ident.Source, err error) {
+	names, err := postgres.Select[ident.Source](ctx, q, `SELECT name FROM sources`)
+	for i := 0; i < len(names) && err == nil; i++ {
+		var found []ident.Source
+		found, err = postgres.Select[ident.Source](ctx, q, `
+			SELECT source FROM deliveries WHERE source = $1 AND outcome IN ('accepted', 'held') AND origin <> 'smoke' LIMIT 1`, names[i])
+		heard = append(heard, found...)
+	}
+	return heard, err
 }
 
 // A source counts from when it was added, if it has ever been heard from. Of several files for the period the newest
 // speaks, and so does each list that a read-back has made since. A debit that has been refunded needs no more look.
 const unreconciled = `
 	SELECT 'not_reconciled' AS kind, 1 AS count, min(name) AS source, NULL AS reconciliation FROM sources s
-	WHERE created_at < $2 AND EXISTS (SELECT FROM deliveries WHERE source = s.name AND outcome IN ('accepted', 'held') AND origin <> 'smoke')
+	WHERE created_at < $2 AND name = ANY ($3)
 		AND NOT ` + readback.Covered + ` @> tstzrange(greatest($1, created_at), greatest($1, created_at, $2))
 	GROUP BY namespace
 	UNION ALL
 	SELECT 'findings', (
-			SELECT count(*) FROM reconciliation_rows listed LEFT JOIN messages m ON m.id = listed.message
-			WHERE reconciliation = found.id AND class IN ('differs', 'not_in_log', 'listed_twice', 'unreadable') AND (SELECT refunded_by FROM standing(m.entry)) IS NULL), source, id
+			SELECT count(*) FROM reconciliation_rows listed
+			WHERE reconciliation = found.id AND class IN ('differs', 'not_in_log', 'listed_twice', 'unreadable') AND (
+				SELECT bool_and(refunded_by IS NOT NULL) FROM entries debit, standing(debit.id) WHERE debit.message = listed.message AND debit.kind = 'debit') IS NOT TRUE), source, id
 	FROM reconciliations found WHERE starts < $2 AND ends > $1 AND NOT EXISTS (
 		SELECT FROM reconciliations r WHERE namespace = found.namespace AND id > found.id AND starts < $2 AND ends > $1 AND ` + reconcile.OfAFile + `)
 	ORDER BY kind DESC, source`

@@ -62,21 +62,21 @@ func ParseWindow(r *query.Reader) query.Window {
 }
 
 // Read returns a closed period's report, or else works one out. It keeps nothing.
-func Read(ctx context.Context, q postgres.Querier, window query.Window) (Report, error) {
+func Read(ctx context.Context, db *sqlx.DB, window query.Window) (Report, error) {
 	if err := window.RequireBounds(); err != nil {
 		return Report{}, err
 	}
-	if report, err := kept(ctx, q, window); !errors.Is(err, sql.ErrNoRows) {
+	if report, err := kept(ctx, db, window); !errors.Is(err, sql.ErrNoRows) {
 		return report, err
 	}
-	return Current(ctx, q, window)
+	return Current(ctx, db, window)
 }
 
 // Review is Read, with what is still open in a period that is not closed.
-func Review(ctx context.Context, q postgres.Querier, window query.Window) (Report, error) {
-	report, err := Read(ctx, q, window)
+func Review(ctx context.Context, db *sqlx.DB, window query.Window) (Report, error) {
+	report, err := Read(ctx, db, window)
 	if err == nil && !report.Final() {
-		report.Open.V, err = StillOpen(ctx, q, window)
+		report.Open.V, err = StillOpen(ctx, db, window)
 	}
 	return report, err
 }
@@ -125,17 +125,26 @@ func keep(ctx context.Context, db *sqlx.DB, actor audit.Actor, report Report) er
 // past period it differs from the kept one only by the costs learned since.
 //
 // Opening and closing are read from the running balance, and not added up, so that each line checks itself.
-func Current(ctx context.Context, q postgres.Querier, window query.Window) (Report, error) {
-	now, err := clock.Read(ctx, q)
+func Current(ctx context.Context, db *sqlx.DB, window query.Window) (Report, error) {
+	now, err := clock.Read(ctx, db)
 	if err != nil {
 		return Report{}, err
 	}
 	report := Report{From: window.From, To: window.To, MadeAt: now.Time}
-	report.Lines.V, err = postgres.Select[Line](ctx, q, `
-		WITH posted AS MATERIALIZED (
-			SELECT e.account, e.kind, e.amount, m.occurred_at < $1 AS late, `+ledger.PurposeSQL+` AS purpose, paid.tax, paid.shipping,
-				`+ledger.CostSQL+` AS cost
-			FROM entries e LEFT JOIN messages m ON m.id = e.message LEFT JOIN payment_entries paid ON paid.entry = e.id
+	err = postgres.InSnapshot(ctx, db, "reporting on a period", func(tx *postgres.Tx) (err error) {
+		if report.Lines.V, err = ledgerLines(ctx, tx, window); err != nil {
+			return err
+		}
+		return report.addFromMessages(ctx, tx)
+	})
+	return report, err
+}
+
+func ledgerLines(ctx context.Context, q postgres.Querier, window query.Window) ([]Line, error) {
+	return postgres.Select[Line](ctx, q, `
+		WITH posted AS (
+			SELECT e.account, e.kind, e.amount, `+ledger.PurposeSQL+` AS purpose, paid.tax, paid.shipping
+			FROM entries e LEFT JOIN payment_entries paid ON paid.entry = e.id
 			WHERE e.posted_at >= $1 AND e.posted_at < $2
 		), moved AS (
 			SELECT account,
@@ -151,12 +160,7 @@ func Current(ctx context.Context, q postgres.Querier, window query.Window) (Repo
 				sum(amount) FILTER (WHERE purpose = 'usage') AS net_usage,
 				sum(amount) FILTER (WHERE purpose = 'other' AND kind <> 'opening') AS other,
 				sum(tax) AS tax, sum(shipping) AS shipping,
-				count(*) FILTER (WHERE kind = 'debit') AS debits,
-				count(cost) FILTER (WHERE kind = 'debit') AS costed_debits,
-				-sum(amount) FILTER (WHERE cost IS NOT NULL) AS costed_revenue,
-				sum(cost) FILTER (WHERE kind = 'debit') AS cost,
-				count(*) FILTER (WHERE late) AS late_entries,
-				sum(amount) FILTER (WHERE late) AS late
+				count(*) FILTER (WHERE kind = 'debit') AS debits
 			FROM posted GROUP BY account
 		)
 		SELECT a.id AS account, a.name, a.currency, coalesce(opening.balance_after, 0) AS opening, coalesce(closing.balance_after, 0) AS closing,
@@ -164,14 +168,11 @@ func Current(ctx context.Context, q postgres.Querier, window query.Window) (Repo
 			coalesce(usage, 0) AS usage, coalesce(refunds, 0) AS refunds, coalesce(adjustments, 0) AS adjustments,
 			coalesce(payments, 0) AS payments, coalesce(promotions, 0) AS promotions, coalesce(fees, 0) AS fees, coalesce(net_usage, 0) AS net_usage,
 			coalesce(other, 0) AS other, coalesce(tax, 0) AS tax, coalesce(shipping, 0) AS shipping,
-			coalesce(debits, 0) AS debits, coalesce(costed_debits, 0) AS costed_debits,
-			coalesce(costed_revenue, 0) AS costed_revenue, coalesce(cost, 0) AS cost,
-			coalesce(late_entries, 0) AS late_entries, coalesce(late, 0) AS late
+			coalesce(debits, 0) AS debits
 		FROM accounts a LEFT JOIN moved ON moved.account = a.id
 		LEFT JOIN LATERAL (SELECT balance_after FROM entries WHERE account = a.id AND posted_at < $1 ORDER BY posted_at DESC LIMIT 1) opening ON true
 		LEFT JOIN LATERAL (SELECT balance_after FROM entries WHERE account = a.id AND posted_at < $2 ORDER BY posted_at DESC LIMIT 1) closing ON true
 		WHERE NOT a.sandbox AND (a.created_at < $2 OR closing.balance_after IS NOT NULL) ORDER BY a.id`, window.From, window.To)
-	return report, err
 }
 
 // Page returns a page of the report's lines.

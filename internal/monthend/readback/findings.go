@@ -45,8 +45,11 @@ func keepFindings(ctx context.Context, tx *postgres.Tx, name ident.Source, found
 // learnArrived tells a step of lost messages what was read of them, where their callbacks have come since.
 func (w *worker) learnArrived(ctx context.Context, from source.Source) (more bool, err error) {
 	stored, err := postgres.Select[postgres.JSON[*event.Facts]](ctx, w.db, `
-		SELECT facts FROM readback_findings f WHERE source = $1 AND facts IS NOT NULL AND `+unposted+` AND EXISTS (
-			SELECT FROM messages WHERE message_id = f.message_id AND namespace = $2 AND billing NOT IN ('unpriced', 'awaiting_terms'))
+		WITH waiting AS MATERIALIZED (SELECT message_id FROM readback_findings f WHERE source = $1 AND facts IS NOT NULL AND `+unposted+`),
+		arrived AS MATERIALIZED (
+			SELECT message_id FROM messages
+			WHERE message_id = ANY (ARRAY(SELECT message_id FROM waiting)) AND namespace = $2 AND billing NOT IN ('unpriced', 'awaiting_terms'))
+		SELECT facts FROM readback_findings WHERE source = $1 AND message_id IN (SELECT message_id FROM arrived) AND facts IS NOT NULL
 		LIMIT $3`, from.Name, from.Namespace, stepMessages)
 	if err != nil {
 		return false, err

@@ -106,7 +106,8 @@ func callback(m twiliotest.Message, status event.Status) provider.Sample {
 
 func (d desk) books() []string {
 	lines, err := postgres.Select[string](d.t.Context(), d.DB, `
-		SELECT concat_ws(' ', message_id, account, thread, direction, status, (SELECT trim_scale(sum(amount)) FROM entries WHERE message = m.id)) FROM messages m
+		WITH m AS MATERIALIZED (SELECT id, message_id, account, thread, direction, status FROM messages)
+		SELECT concat_ws(' ', message_id, account, thread, direction, status, (SELECT trim_scale(sum(amount)) FROM entries WHERE message = m.id)) FROM m
 		UNION ALL SELECT concat_ws(' ', id, trim_scale(balance)) FROM accounts ORDER BY 1`)
 	require.NoError(d.t, err)
 	return lines

@@ -13,7 +13,6 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/event"
-	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
@@ -77,11 +76,7 @@ func classify(ctx context.Context, tx *postgres.Tx, id ID, request Request, summ
 	if err := c.evidence.check(ctx, tx, request.Source); err != nil {
 		return err
 	}
-	statement, args := findUnexported, []any{id, request.Source.Namespace, request.Window.From, request.Window.To}
-	if !summary.Payments {
-		statement, args = findUnlogged, append(args, ident.Floor[ident.Message](request.Window.From.Add(-clockAhead)))
-	}
-	unlogged, err := postgres.Affected(ctx, tx, statement, args...)
+	unlogged, err := listUnlogged(ctx, tx, id, request)
 	if unlogged > 0 {
 		summary.Counts[NotInLog] = unlogged
 	}
@@ -199,29 +194,3 @@ func compared(id ID, row loggedRow, found rules.Finding) Compared {
 	}
 	return result
 }
-
-// A message is filed after it occurs, so its ID bounds the search, but for a provider's clock that runs ahead.
-const clockAhead = 24 * time.Hour
-
-const findUnlogged = `
-	INSERT INTO reconciliation_rows (reconciliation, class, position, message_id, message, account, occurred_at, status, from_address, to_address,
-		log_segments, our_segments, log_amount, log_currency, our_amount, our_currency, note)
-	SELECT $1, 'not_in_log', row_number() OVER (ORDER BY m.id), m.message_id, m.id, m.account, m.occurred_at, m.status,
-		CASE m.direction WHEN 'inbound' THEN m.outside_address ELSE m.own_address END, recipient,
-		0, coalesce((SELECT segments FROM entries WHERE id = repriced_by), debit.segments), NULL, '', -debit.amount - corrected, debit.currency,
-		CASE WHEN refunded_by IS NULL THEN '' ELSE 'refunded' END
-	FROM messages m JOIN entries debit ON debit.id = m.entry, standing(debit.id),
-		LATERAL (SELECT CASE m.direction WHEN 'inbound' THEN m.own_address ELSE m.outside_address END AS recipient) sent
-	WHERE m.id >= $5 AND m.namespace = $2 AND m.occurred_at >= $3 AND m.occurred_at < $4
-		AND NOT EXISTS (SELECT FROM staged_log WHERE message_id = m.message_id)
-		AND NOT EXISTS (SELECT FROM staged_log WHERE message_id = m.message_id || ':' || recipient)
-		AND NOT EXISTS (SELECT FROM staged_log WHERE message_id = m.message_id || ':' || ltrim(recipient, '+'))
-		AND NOT EXISTS (SELECT FROM staged_log WHERE message_id = split_part(m.message_id, ':', 1) AND problem <> '')`
-
-const findUnexported = `
-	INSERT INTO reconciliation_rows (reconciliation, class, position, message_id, account, occurred_at, status, from_address, to_address,
-		log_segments, our_segments, log_currency, our_amount, our_currency, note)
-	SELECT $1, 'not_in_log', row_number() OVER (ORDER BY id), payment_id, account, occurred_at, '', '', '', 0, 0, '', amount, story ->> 'currency', ''
-	FROM payments p
-	WHERE kind = 'succeeded' AND amount > 0 AND namespace = $2 AND occurred_at >= $3 AND occurred_at < $4
-		AND NOT EXISTS (SELECT FROM staged_log WHERE message_id = p.payment_id)`

@@ -4,10 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/hookledger/hookledger/internal/books/payment"
-
 	"github.com/jmoiron/sqlx"
 
+	"github.com/hookledger/hookledger/internal/books/payment"
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/audit"
@@ -158,10 +157,7 @@ func compareStaged(ctx context.Context, tx *postgres.Tx, request Request, made *
 		return err
 	}
 	if from.Format().Traits().Messaging.Groups {
-		if _, err := tx.ExecContext(ctx, keyGroups, from.Namespace); err != nil {
-			return err
-		}
-		if _, err := tx.ExecContext(ctx, markWholeGroups, from.Namespace, unpostable, wholeGroup); err != nil {
+		if err := keyGroups(ctx, tx, from.Namespace); err != nil {
 			return err
 		}
 	}

@@ -9,10 +9,13 @@ import (
 // A short row can lead to a message with a long text, so a step also ends at this much of those.
 const stepTextBytes = 1 << 20
 
-// These lead from a key to its messages.
+// These define sizes, the bytes of text in the messages of each of the keys $1.
 const (
-	byMessageID = `message_id = key`
-	byDebit     = `id = (SELECT message FROM entries WHERE id = key::uuid)`
+	byMessageID = `sizes AS MATERIALIZED (
+		SELECT message_id AS key, sum(octet_length(text)) AS bytes FROM messages WHERE message_id = ANY ($1::text[]) GROUP BY message_id)`
+	byDebit = `debits AS MATERIALIZED (SELECT key, message FROM unnest($1::text[]) key JOIN entries ON id = key::uuid),
+		texts AS MATERIALIZED (SELECT id, octet_length(text) AS bytes FROM messages WHERE id = ANY (ARRAY(SELECT message FROM debits))),
+		sizes AS (SELECT key, bytes FROM debits JOIN texts ON id = message)`
 )
 
 // thoseThatFit returns the first of the rows, and at least one. PostgreSQL knows a text's length without reading it.
@@ -22,10 +25,10 @@ func thoseThatFit[Row any](ctx context.Context, q postgres.Querier, rows []Row, 
 		keys[i] = keyOf(row)
 	}
 	count, err := postgres.Get[int](ctx, q, `
+		WITH `+by+`
 		SELECT count(*) FROM (
-			SELECT sum((SELECT sum(octet_length(text)) FROM messages WHERE `+by+`))
-				OVER (ORDER BY place ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
-			FROM unnest($1::text[]) WITH ORDINALITY keys (key, place)) sized
+			SELECT sum(bytes) OVER (ORDER BY place ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
+			FROM unnest($1::text[]) WITH ORDINALITY keys (key, place) LEFT JOIN sizes USING (key)) sized
 		WHERE coalesce(bytes_before, 0) < $2`, postgres.Array(keys), stepTextBytes)
 	return rows[:count], err
 }

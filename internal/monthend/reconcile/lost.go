@@ -90,7 +90,7 @@ func LostStep(in *intake.Intake) bulk.Step[ID, posting, *event.Facts] {
 		}
 		// The books are asked once a stage, as that reads every thread of the senders.
 		if a.Done == 0 {
-			if err := a.Data.V.Guests.find(ctx, tx, guestsInBooks, a.ID); err != nil {
+			if err := a.Data.V.Guests.findInBooks(ctx, tx, a.ID); err != nil {
 				return 0, err
 			}
 		}

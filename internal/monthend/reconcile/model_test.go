@@ -244,7 +244,8 @@ func TestEachMessageEndsWithTheAccountAndPriceOfItsMoment(t *testing.T) {
 
 func (b *business) requireBooks() {
 	ends, err := postgres.Select[string](b.t.Context(), b.DB, `
-		SELECT message_id || ' costs ' || m.account || ' ' || coalesce((SELECT -1000 * sum(amount) FROM entries WHERE message = m.id), 0)::int FROM messages m
+		WITH m AS MATERIALIZED (SELECT id, message_id, account FROM messages)
+		SELECT message_id || ' costs ' || m.account || ' ' || coalesce((SELECT -1000 * sum(amount) FROM entries WHERE message = m.id), 0)::int FROM m
 		UNION SELECT waits_for || ' is held' FROM holds`)
 	require.NoError(b.t, err)
 	var want []string

@@ -51,7 +51,7 @@ func (d desk) postLog(from *apptest.Source, lines ...string) []string {
 func (d desk) paid(messageID string) string {
 	d.t.Helper()
 	sum, err := postgres.Get[money.Amount](d.t.Context(), d.DB,
-		`SELECT coalesce(-sum(amount), 0) FROM messages m LEFT JOIN entries ON message = m.id WHERE message_id = $1`, messageID)
+		`SELECT coalesce(-sum(amount), 0) FROM entries WHERE message IN (SELECT id FROM messages WHERE message_id = $1)`, messageID)
 	require.NoError(d.t, err)
 	return sum.String()
 }

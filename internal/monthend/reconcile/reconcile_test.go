@@ -29,8 +29,9 @@ import (
 
 func (d desk) books() []string {
 	lines, err := postgres.Select[string](d.t.Context(), d.DB, `
+		WITH m AS MATERIALIZED (SELECT id, message_id, account, thread, direction, status FROM messages)
 		SELECT concat_ws(' ', m.message_id, m.account, m.thread, m.direction, m.status, e.kind, e.amount)
-		FROM messages m FULL JOIN entries e ON e.message = m.id
+		FROM m FULL JOIN entries e ON e.message = m.id
 		UNION ALL SELECT concat_ws(' ', id, balance) FROM accounts ORDER BY 1`)
 	require.NoError(d.t, err)
 	return lines

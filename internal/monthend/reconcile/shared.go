@@ -2,10 +2,12 @@ package reconcile
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -16,29 +18,44 @@ import (
 type guests map[address.Address][]ident.Account
 
 // These select the sender, account and time of messages that named their account.
-var (
+const (
 	guestsInLog = `SELECT sender, account, occurred_at FROM staged_log WHERE account IS NOT NULL AND sender IN (SELECT sender FROM staged_log WHERE account IS NULL)`
 
-	// A thread's last message speaks for the thread, as a guest's are all named.
 	// One that staff assigned to an earlier owner is a late receipt, and shows no guest.
-	guestsInBooks = `
-		WITH unnamed AS MATERIALIZED (
-			SELECT sender, (SELECT min(account) FROM tenures WHERE address = sender HAVING count(DISTINCT account) = 1) AS only_owner
-			FROM (
-				SELECT DISTINCT subject -> 'message' ->> 'from' AS sender FROM bulk_items
-				WHERE action = $1 AND subject ->> 'account' IS NULL AND subject -> 'message' ->> 'status' <> 'received'
-			) senders
-		)
-		SELECT sender, t.account, m.occurred_at FROM unnamed
-		JOIN threads t ON t.own_address = sender AND t.account IS DISTINCT FROM only_owner
-		JOIN messages m ON m.id = t.last_message
-		WHERE NOT m.account_inferred AND ` + account.OutsideSandboxes("t.account") + ` AND NOT EXISTS (
-			SELECT FROM rulings JOIN tenures USING (account) WHERE message_id = m.message_id AND address = sender)
-		UNION ALL
-		SELECT sender, facts ->> 'account', (facts ->> 'occurred_at')::timestamptz
-		FROM holds JOIN events ON id = event JOIN unnamed ON sender = facts -> 'message' ->> 'from'
-		WHERE type <> 'message.received' AND assigned IS NULL AND facts ->> 'account' IS NOT NULL AND ` + event.OutsideSandboxes
+	guestsAmongFiled = `
+		WITH m AS MATERIALIZED (SELECT message_id, own_address AS sender, account, occurred_at FROM messages WHERE id = ANY ($1) AND NOT account_inferred)
+		SELECT sender, account, occurred_at FROM m
+		WHERE NOT EXISTS (SELECT FROM rulings JOIN tenures USING (account) WHERE message_id = m.message_id AND address = sender)`
+
+	guestsAmongHeld = `
+		WITH held AS MATERIALIZED (
+			SELECT id, facts -> 'message' ->> 'from' AS sender, facts ->> 'account' AS account, (facts ->> 'occurred_at')::timestamptz AS occurred_at
+			FROM events WHERE state = 'held' AND facts -> 'message' ->> 'from' = ANY ($1)
+				AND type <> 'message.received' AND facts ->> 'account' IS NOT NULL AND ` + event.OutsideSandboxes + `)
+		SELECT sender, held.account, occurred_at FROM held JOIN holds ON event = id WHERE assigned IS NULL`
 )
+
+// findInBooks adds the guests of the senders whose lost messages name no account.
+func (g *guests) findInBooks(ctx context.Context, tx *postgres.Tx, id ID) error {
+	onlyOwners, err := postgres.Get[postgres.JSON[map[address.Address]ident.Account]](ctx, tx, `
+		SELECT json_object_agg(sender, (SELECT min(account) FROM tenures WHERE address = sender HAVING count(DISTINCT account) = 1))
+		FROM (
+			SELECT DISTINCT subject -> 'message' ->> 'from' AS sender FROM bulk_items
+			WHERE action = $1 AND subject ->> 'account' IS NULL AND subject -> 'message' ->> 'status' <> 'received'
+		) senders WHERE sender IS NOT NULL`, id)
+	if err != nil {
+		return err
+	}
+	senders := postgres.Array(slices.Collect(maps.Keys(onlyOwners.V)))
+	// A thread's last message speaks for the thread, as a guest's are all named.
+	err = query.InBatches(ctx, tx, func(last []ident.Message) error { return g.find(ctx, tx, guestsAmongFiled, postgres.Array(last)) }, `
+		SELECT last_message FROM threads
+		WHERE own_address = ANY ($1) AND account IS DISTINCT FROM ($2::jsonb ->> own_address::text) AND `+account.OutsideSandboxes("account"), senders, onlyOwners)
+	if err != nil {
+		return err
+	}
+	return g.find(ctx, tx, guestsAmongHeld, senders)
+}
 
 // find adds those of the named accounts that did not own the sender then, and all where it has never had an owner.
 func (g *guests) find(ctx context.Context, q postgres.Querier, named string, args ...any) error {

@@ -145,18 +145,3 @@ func (s *stager) refusal() error {
 	}
 	return nil
 }
-
-// knownAsGroup is the condition that the namespace $1 has events for recipients of "staged_log s".
-const knownAsGroup = `EXISTS (SELECT FROM events WHERE subject_id > s.message_id || ':' AND subject_id < s.message_id || ';' AND namespace = $1)`
-
-// keyGroups gives a row its recipient's own key, where the books or the log show its bare ID to be a group's.
-const keyGroups = `
-	UPDATE staged_log s SET message_id = alias
-	WHERE alias <> '' AND (
-		` + knownAsGroup + `
-		OR EXISTS (SELECT FROM settled WHERE subject_id = s.alias AND namespace = $1)
-		OR EXISTS (SELECT FROM staged_log other WHERE other.message_id = s.message_id AND other.alias NOT IN ('', s.alias)))`
-
-// markWholeGroups follows keyGroups.
-const markWholeGroups = `
-	UPDATE staged_log s SET flaw = $3 WHERE flaw = $2 AND alias = '' AND ` + knownAsGroup

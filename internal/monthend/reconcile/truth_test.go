@@ -155,7 +155,7 @@ func TestAGroupsBareIDIsItsRecipientsOwnMessageInEitherOrder(t *testing.T) {
 	d.RequireVerified()
 
 	// The first release posted the bare ID beside the recipient's key.
-	d.Exec(`UPDATE messages SET message_id = 'heard' WHERE message_id = 'alone'`)
+	d.RenameMessage("alone", "heard")
 	opened, err := incident.Detect(t.Context(), d.DB)
 	require.NoError(t, err)
 	assert.Equal(t, 1, opened)

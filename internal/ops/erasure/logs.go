@@ -8,6 +8,7 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
 // A provider's log tells of messages that may never have been filed.
@@ -18,14 +19,29 @@ var (
 	lostItems = ` bulk_items, LATERAL (SELECT subject AS facts) lost
 		WHERE starts_with(action, 'rec_') AND ` + statedOutside + ` = ANY ($1) AND ` + within(statedOwn, "account", "facts ->> 'account'")
 	findings = ` readback_findings JOIN sources ON name = source WHERE ` + statedOutside + ` = ANY ($1) AND ` + within(statedOwn, "facts ->> 'account'")
-	// The text is searched first, as parsing every event would be slow.
-	strayEvents = ` events WHERE CASE WHEN EXISTS (SELECT FROM unnest($1::text[]) known WHERE strpos(facts::text, known) > 0) THEN ` + statedOutside + ` = ANY ($1)
-		AND EXISTS (SELECT FROM messages WHERE id = events.message AND outside_address <> ALL ($1) AND account = coalesce($2, account)) END`
 )
 
-func (p person) countLogRows(ctx context.Context, db *sqlx.DB, extent *Extent) (err error) {
-	extent.LogRows, err = postgres.Get[int](ctx, db, `
-		SELECT (SELECT count(*) FROM`+comparedRows+`) + (SELECT count(*) FROM`+findings+`) + (SELECT count(*) FROM`+strayEvents+`)`, p.args()...)
+// strayEvents state the person's address, and are of another person's message.
+func (p person) strayEvents(ctx context.Context, q postgres.Querier) ([]ident.Event, error) {
+	patterns := make([]string, len(p.addresses))
+	for i, known := range p.addresses {
+		patterns[i] = postgres.Containing(string(known))
+	}
+	// The text is searched first, as parsing every event would be slow.
+	return postgres.Select[ident.Event](ctx, q, `
+		WITH stating AS MATERIALIZED (SELECT id, message FROM events WHERE CASE WHEN facts::text LIKE ANY ($3) THEN `+statedOutside+` = ANY ($1) END),
+		others AS MATERIALIZED (
+			SELECT id FROM messages WHERE id = ANY (ARRAY(SELECT message FROM stating)) AND outside_address <> ALL ($1) AND account = coalesce($2, account))
+		SELECT stating.id FROM stating JOIN others ON others.id = stating.message`, p.args(postgres.Array(patterns))...)
+}
+
+func (p person) countLogRows(ctx context.Context, db *sqlx.DB, extent *Extent) error {
+	strays, err := p.strayEvents(ctx, db)
+	if err != nil {
+		return err
+	}
+	listed, err := postgres.Get[int](ctx, db, `SELECT (SELECT count(*) FROM`+comparedRows+`) + (SELECT count(*) FROM`+findings+`)`, p.args()...)
+	extent.LogRows = listed + len(strays)
 	return err
 }
 
@@ -53,7 +69,7 @@ func (p person) eraseLogRows(ctx context.Context, db *sqlx.DB, _ Extent) error {
 			p.args(postgres.Rows(keys), postgres.JSON[map[address.Address]address.Address]{V: p.standIns})...); err != nil {
 			return err
 		}
-		if err := p.eraseFacts(ctx, tx, "events", "facts", strayEvents); err != nil {
+		if err := p.eraseStrays(ctx, tx); err != nil {
 			return err
 		}
 		if err := p.eraseFacts(ctx, tx, "bulk_items", "subject", lostItems); err != nil {
@@ -63,21 +79,45 @@ func (p person) eraseLogRows(ctx context.Context, db *sqlx.DB, _ Extent) error {
 	})
 }
 
-func (p person) eraseFacts(ctx context.Context, tx *postgres.Tx, table, column, rows string) error {
-	type stored struct {
-		Place string                      `db:"place" json:"place"`
-		Facts postgres.JSON[*event.Facts] `db:"facts" json:"facts"`
-	}
-	found, err := postgres.Select[stored](ctx, tx, `SELECT `+table+`.ctid::text AS place, facts FROM`+rows+` FOR UPDATE OF `+table, p.args()...)
-	if err != nil {
-		return err
-	}
+// storedFacts is facts with what finds their row again.
+type storedFacts struct {
+	Place string                      `db:"place" json:"place"`
+	Facts postgres.JSON[*event.Facts] `db:"facts" json:"facts"`
+}
+
+// erasedFacts returns the rows of a statement that locks them, without the person.
+func (p person) erasedFacts(ctx context.Context, tx *postgres.Tx, locking string, args ...any) (postgres.RowSet[storedFacts], error) {
+	found, err := postgres.Select[storedFacts](ctx, tx, locking, args...)
 	for _, row := range found {
 		stated := row.Facts.V.Message
 		_, outside := stated.Addresses()
 		stated.Erase(p.standIns[outside])
 	}
+	return found, err
+}
+
+func (p person) eraseStrays(ctx context.Context, tx *postgres.Tx) error {
+	ids, err := p.strayEvents(ctx, tx)
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	// An UPDATE is how Citus locks rows of several shards.
+	erased, err := p.erasedFacts(ctx, tx,
+		`UPDATE events SET state = state WHERE id = ANY ($1) AND `+statedOutside+` = ANY ($2) RETURNING id AS place, facts`, postgres.Array(ids), postgres.Array(p.addresses))
+	if err != nil {
+		return err
+	}
 	_, err = tx.ExecContext(ctx, `
-		UPDATE `+table+` t SET `+column+` = erased.facts FROM json_to_recordset($1) erased (place tid, facts json) WHERE t.ctid = place`, postgres.Rows(found))
+		UPDATE events SET facts = erased.facts FROM json_to_recordset($1) erased (place uuid, facts json) WHERE id = place AND id = ANY ($2)`, erased, postgres.Array(ids))
+	return err
+}
+
+func (p person) eraseFacts(ctx context.Context, tx *postgres.Tx, table, column, rows string) error {
+	erased, err := p.erasedFacts(ctx, tx, `SELECT `+table+`.ctid::text AS place, facts FROM`+rows+` FOR UPDATE OF `+table, p.args()...)
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `
+		UPDATE `+table+` t SET `+column+` = erased.facts FROM json_to_recordset($1) erased (place tid, facts json) WHERE t.ctid = place`, erased)
 	return err
 }

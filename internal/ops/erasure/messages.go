@@ -2,7 +2,6 @@ package erasure
 
 import (
 	"context"
-	"strings"
 
 	"github.com/jmoiron/sqlx"
 
@@ -10,7 +9,6 @@ import (
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/rules"
-	"github.com/hookledger/hookledger/internal/ops/destination"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -37,38 +35,41 @@ const (
 
 	unappliedOfPerson = `state <> 'applied' AND ` + journal.Parties + ` && $1::text[] AND ` + statedOutside + ` = ANY ($1)`
 
+	threadsOfPerson = ` threads WHERE outside_address = ANY ($1) AND account = coalesce($2, account) `
+
 	filedKeys = `
-		SELECT message_id, namespace, m.outside_address::text AS outside, m.id AS message, m.account
-		FROM threads t, LATERAL (SELECT id, message_id, namespace, outside_address, account FROM messages WHERE thread = t.id) m
-		WHERE t.outside_address = ANY ($1) AND t.account = coalesce($2, t.account)`
-	// An event of a group's message may have its bare ID, or that with the recipient: on WhatsApp, with their number or their user ID.
-	eventsOfKey = ` events e WHERE e.subject_id = ANY (ARRAY[k.message_id::text, split_part(k.message_id, ':', 1), k.message_id || ':' || k.outside] || ARRAY(
-			SELECT subject_id::text FROM events WHERE k.message_id LIKE 'wamid.%:%'
-				AND subject_id > split_part(k.message_id, ':', 1) || ':' AND subject_id < split_part(k.message_id, ':', 1) || ';'))
-		AND (e.message = k.message OR ((e.subject_id, e.namespace) = (k.message_id, k.namespace) AND starts_with(e.type, 'message.'))) `
+		SELECT message_id, namespace, outside_address AS outside, id AS message, account
+		FROM messages WHERE thread = ANY (ARRAY(SELECT id FROM` + threadsOfPerson + `))`
 )
 
 var unappliedKeys = `
-	SELECT DISTINCT subject_id AS message_id, namespace, ` + statedOutside + ` AS outside, NULL::uuid AS message, NULL::id AS account
-	FROM events LEFT JOIN holds ON holds.event = id
-	WHERE ` + unappliedOfPerson + `
-		AND NOT EXISTS (SELECT FROM messages WHERE message_id = subject_id AND namespace = events.namespace AND outside_address = ANY ($1))
-		AND ` + within(statedOwn, "assigned", "facts ->> 'account'")
+	WITH unapplied AS MATERIALIZED (
+		SELECT id AS event, subject_id, namespace, ` + statedOutside + ` AS outside, ` + statedOwn + ` AS own, facts ->> 'account' AS named
+		FROM events WHERE ` + unappliedOfPerson + `),
+	filed AS MATERIALIZED (
+		SELECT message_id, namespace FROM messages WHERE message_id = ANY (ARRAY(SELECT subject_id FROM unapplied)) AND outside_address = ANY ($1))
+	SELECT DISTINCT subject_id AS message_id, namespace, outside, NULL::uuid AS message, NULL::id AS account
+	FROM unapplied LEFT JOIN holds USING (event)
+	WHERE NOT EXISTS (SELECT FROM filed WHERE message_id = subject_id AND namespace = unapplied.namespace) AND ` + within("own", "assigned", "named")
 
 func (p person) countMessages(ctx context.Context, db *sqlx.DB, extent *Extent) (err error) {
 	extent.Accounts, err = postgres.Select[Share](ctx, db, `
-		SELECT account, count(*) AS threads, sum((SELECT count(*) FROM messages WHERE thread = threads.id)) AS messages FROM threads
-		WHERE outside_address = ANY ($1) AND account = coalesce($2, account) GROUP BY account ORDER BY account`, p.args()...)
+		WITH t AS MATERIALIZED (SELECT id, account FROM`+threadsOfPerson+`),
+		m AS MATERIALIZED (SELECT thread, count(*) FROM messages WHERE thread = ANY (ARRAY(SELECT id FROM t)) GROUP BY thread)
+		SELECT account, count(*) AS threads, coalesce(sum(m.count), 0) AS messages FROM t LEFT JOIN m ON thread = id GROUP BY account ORDER BY account`, p.args()...)
 	if err == nil {
 		extent.HeldMessages, err = postgres.Get[int](ctx, db, `SELECT count(*) FROM (`+unappliedKeys+`) k`, p.args()...)
 	}
 	return err
 }
 
-// eraseMessages looks again until it finds none, as a held one may be filed meanwhile.
+// eraseMessages looks again until it finds none, and for the filed ones last, as a held one may be filed meanwhile.
 func (p person) eraseMessages(ctx context.Context, db *sqlx.DB, _ Extent) error {
 	for {
-		keys, err := postgres.Select[messageKey](ctx, db, `(`+filedKeys+`) UNION ALL (`+unappliedKeys+`) LIMIT $3`, p.args(stepMessages)...)
+		keys, err := postgres.Select[messageKey](ctx, db, unappliedKeys+` LIMIT $3`, p.args(stepMessages)...)
+		if err == nil && len(keys) == 0 {
+			keys, err = postgres.Select[messageKey](ctx, db, filedKeys+` LIMIT $3`, p.args(stepMessages)...)
+		}
 		if err != nil || len(keys) == 0 {
 			return err
 		}
@@ -157,32 +158,4 @@ func (p person) rule(ctx context.Context, tx *postgres.Tx, keys []messageKey) er
 		}
 	}
 	return journal.RuleErased(ctx, tx, rulings)
-}
-
-func (p person) eraseEvents(ctx context.Context, tx *postgres.Tx, keys []messageKey) error {
-	found, err := postgres.Select[struct {
-		journal.Event
-		Outside address.Address
-		Key     string
-		Veiled  string
-	}](ctx, tx, `
-		SELECT DISTINCT ON (e.id) `+postgres.ColumnsOf[journal.Event]("e")+`, k.outside, k.message_id AS key, k.veiled
-		FROM json_to_recordset($1) k (message_id id, namespace id, outside text, message uuid, veiled id), `+eventsOfKey, postgres.Rows(keys))
-	if err != nil {
-		return err
-	}
-	events, notices := make([]journal.ErasedEvent, len(found)), make([]destination.Erased, len(found))
-	for i, row := range found {
-		erased := journal.ErasedEvent{Event: row.Event, StandIn: p.standIns[row.Outside]}
-		veil := func(id string) string { return p.veil(strings.ReplaceAll(id, row.Key, row.Veiled), row.Outside) }
-		stated := erased.Facts.V.Message
-		erased.ProviderEventID, erased.SubjectID = stated.Veil(veil(erased.ProviderEventID)), veil(erased.SubjectID)
-		stated.ID, stated.Alias = veil(stated.ID), veil(stated.Alias)
-		stated.Erase(erased.StandIn)
-		events[i], notices[i] = erased, destination.Erased{Event: row.ID, StandIn: erased.StandIn}
-	}
-	if err := journal.Erase(ctx, tx, events, p.addresses); err != nil {
-		return err
-	}
-	return destination.Erase(ctx, tx, notices)
 }

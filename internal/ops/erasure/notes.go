@@ -48,8 +48,16 @@ var notes = []note{
 
 const redaction = "(erased)"
 
-func (n note) matching() string {
-	return ` WHERE ` + cmp.Or(n.only, "true") + ` AND ` + n.column + `::text <> '' AND ` + n.column + `::text ~ $1 AND ` + within("NULL", cmp.Or(n.account, "NULL"))
+// matching is the WHERE clause of the notes that hold the person, whose spellings are $1.
+func (p person) matching(n note) *postgres.Where {
+	var where postgres.Where
+	where.And(n.column+`::text <> '' AND `+n.column+`::text ~ ?`, p.spellings())
+	where.AndIf(n.only != "", n.only)
+	if n.account != "" {
+		where.Arg(p.account)
+		where.And(within("NULL", n.account))
+	}
+	return &where
 }
 
 // Between digits stands what people type, or a URL's spelling of it.
@@ -107,7 +115,8 @@ func (p person) redacted(ctx context.Context, q postgres.Querier, typed string) 
 
 func (p person) countNotes(ctx context.Context, db *sqlx.DB, extent *Extent) error {
 	for _, each := range p.notes() {
-		count, err := postgres.Get[int](ctx, db, `SELECT count(*) FROM `+each.table+each.matching(), p.spellings(), p.account)
+		where := p.matching(each)
+		count, err := postgres.Get[int](ctx, db, `SELECT count(*) FROM `+each.table+where.SQL(), where.Args...)
 		if err != nil {
 			return err
 		}
@@ -129,7 +138,8 @@ func (p person) eraseNotes(ctx context.Context, db *sqlx.DB, _ Extent) error {
 			if _, err := tx.ExecContext(ctx, `SET LOCAL hookledger.erasing = on`); err != nil {
 				return err
 			}
-			_, err := tx.ExecContext(ctx, `UPDATE `+each.table+` SET `+each.column+` = `+redact(each.column+"::text")+`::`+cmp.Or(each.kind, "text")+each.matching(), p.spellings(), p.account)
+			where := p.matching(each)
+			_, err := tx.ExecContext(ctx, `UPDATE `+each.table+` SET `+each.column+` = `+redact(each.column+"::text")+`::`+cmp.Or(each.kind, "text")+where.SQL(), where.Args...)
 			return err
 		})
 		if err != nil {

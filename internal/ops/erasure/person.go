@@ -83,8 +83,9 @@ func checked(ctx context.Context, q postgres.Querier, request Request) (address.
 // stored returns those of the addresses that have a message, filed or not.
 func stored(ctx context.Context, q postgres.Querier, addresses ...address.Address) ([]address.Address, error) {
 	return postgres.Select[address.Address](ctx, q, `
-		SELECT outside_address::text FROM threads WHERE outside_address = ANY ($1)
-		UNION SELECT `+statedOutside+` FROM events WHERE `+unappliedOfPerson, postgres.Array(addresses))
+		WITH filed AS MATERIALIZED (SELECT DISTINCT outside_address FROM threads WHERE outside_address = ANY ($1)),
+		unapplied AS MATERIALIZED (SELECT `+statedOutside+` AS outside FROM events WHERE `+unappliedOfPerson+`)
+		SELECT outside_address FROM filed UNION SELECT outside FROM unapplied`, postgres.Array(addresses))
 }
 
 // linkedTo also reads the events that are not applied, as only a filed message leaves a contact.
@@ -93,13 +94,14 @@ func linkedTo(ctx context.Context, q postgres.Querier, asked address.Address, ow
 	if err != nil {
 		return nil, err
 	}
-	linked, err := postgres.Select[address.Address](ctx, q, `
-		SELECT DISTINCT unnest(pair) FROM events, LATERAL (SELECT ARRAY[`+statedOutside+`, facts -> 'message' ->> 'user_id'] AS pair) stated
-		WHERE state <> 'applied' AND pair[2] <> '' AND $1 = ANY (pair)`, asked)
-	linked = append(linked, asked)
-	for _, contact := range contacts {
+	stated, err := postgres.Select[inbox.Contact](ctx, q, `
+		SELECT DISTINCT coalesce(`+statedOutside+`, '') AS number, facts -> 'message' ->> 'user_id' AS user_id FROM events
+		WHERE state <> 'applied' AND facts -> 'message' ->> 'user_id' <> '' AND $1::text IN (`+statedOutside+`, facts -> 'message' ->> 'user_id')`, asked)
+	linked := []address.Address{asked}
+	for _, contact := range append(contacts, stated...) {
 		linked = append(linked, contact.Number, contact.UserID)
 	}
+	linked = slices.DeleteFunc(linked, func(known address.Address) bool { return known == "" })
 	slices.Sort(linked)
 	return slices.Compact(linked), err
 }

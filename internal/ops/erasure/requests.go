@@ -3,6 +3,7 @@ package erasure
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/jmoiron/sqlx"
 
@@ -15,13 +16,41 @@ import (
 )
 
 // linkedRequests are those of the person's events, which go with them.
-var linkedRequests = `
-	SELECT request FROM deliveries WHERE request IS NOT NULL AND event IN (
-		SELECT e.id FROM ((` + filedKeys + `) UNION ALL (` + unappliedKeys + `)
-			UNION ALL SELECT message_id, namespace, outside, message, account FROM (` + reservedKeys + `) reserved) k, ` + eventsOfKey + `)`
+func (p person) linkedRequests(ctx context.Context, db *sqlx.DB) (linked []ident.Request, err error) {
+	gather := func(tx *postgres.Tx, keys []messageKey) error {
+		found, err := eventsOf(ctx, tx, keys, "id, subject_id, namespace, message")
+		if err != nil {
+			return err
+		}
+		events := make([]ident.Event, len(found))
+		for i, each := range found {
+			events[i] = each.ID
+		}
+		stored, err := postgres.Select[ident.Request](ctx, tx, `
+			WITH d AS MATERIALIZED (SELECT request FROM deliveries WHERE event = ANY ($1))
+			SELECT id FROM requests WHERE id = ANY (ARRAY(SELECT request FROM d))`, postgres.Array(events))
+		linked = append(linked, stored...)
+		return err
+	}
+	err = postgres.InSnapshot(ctx, db, "finding a person's requests", func(tx *postgres.Tx) error {
+		for _, keys := range []string{filedKeys, unappliedKeys, reservedKeys} {
+			err := query.InBatches(ctx, tx, func(batch []messageKey) error { return gather(tx, batch) },
+				`SELECT message_id, namespace, outside, message FROM (`+keys+`) k`, p.args()...)
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return slices.Compact(slices.Sorted(slices.Values(linked))), err
+}
 
-func (p person) countRequests(ctx context.Context, db *sqlx.DB, extent *Extent) (err error) {
-	if extent.loose, err = p.looseRequests(ctx, db); err != nil {
+func (p person) countRequests(ctx context.Context, db *sqlx.DB, extent *Extent) error {
+	linked, err := p.linkedRequests(ctx, db)
+	if err == nil {
+		extent.loose, err = p.looseRequests(ctx, db, linked)
+	}
+	if err != nil {
 		return err
 	}
 	contested, err := postgres.Select[ident.Request](ctx, db, contestedRequests, p.args()...)
@@ -29,20 +58,21 @@ func (p person) countRequests(ctx context.Context, db *sqlx.DB, extent *Extent) 
 		return err
 	}
 	extent.loose = slices.Compact(slices.Sorted(slices.Values(append(extent.loose, contested...))))
-	linked, err := postgres.Get[int](ctx, db, `SELECT count(*) FROM requests WHERE id IN (`+linkedRequests+`)`, p.args()...)
-	extent.RawRequests = linked + len(extent.loose)
-	return err
+	extent.RawRequests = len(linked) + len(extent.loose)
+	return nil
 }
 
 // looseRequests hold the address although none of their events is the person's: refused, dropped, or about a group.
 // Another person's text may quote the number, so it must be a whole value.
-func (p person) looseRequests(ctx context.Context, db *sqlx.DB) (loose []ident.Request, err error) {
-	var needles []string
+func (p person) looseRequests(ctx context.Context, db *sqlx.DB, linked []ident.Request) (loose []ident.Request, err error) {
+	var where postgres.Where
+	holds := []string{`mentions ?| ` + where.Arg(postgres.Array(p.addresses))}
 	for _, known := range p.addresses {
 		if needle := telling(known); needle != "" {
-			needles = append(needles, needle)
+			holds = append(holds, `position(`+where.Arg([]byte(needle))+`::bytea IN body) > 0`)
 		}
 	}
+	statement := `SELECT id, target, body FROM requests WHERE (` + strings.Join(holds, " OR ") + `) AND id <> ALL (` + where.Arg(postgres.Array(linked)) + `)`
 	type named struct {
 		ID    ident.Request `json:"id"`
 		Words []string      `json:"words"`
@@ -59,9 +89,7 @@ func (p person) looseRequests(ctx context.Context, db *sqlx.DB) (loose []ident.R
 			holding = append(holding, named{request.ID, words})
 		}
 		return nil
-	}, `SELECT id, target, body FROM requests
-		WHERE (mentions ?| $1 OR EXISTS (SELECT FROM unnest($3::text[]) needle WHERE position(convert_to(needle, 'UTF8') IN body) > 0))
-			AND id NOT IN (`+linkedRequests+`)`, p.args(postgres.Array(needles))...)
+	}, statement, where.Args...)
 	if err != nil || len(holding) == 0 {
 		return loose, err
 	}
@@ -80,7 +108,8 @@ func (p person) eraseRequests(ctx context.Context, db *sqlx.DB, extent Extent) e
 		}
 	}
 	for _, known := range p.addresses {
-		if err := journal.EraseConflicts(ctx, db, known, p.account); err != nil {
+		err := postgres.InTx(ctx, db, "erasing conflicts", func(tx *postgres.Tx) error { return journal.EraseConflicts(ctx, tx, known, p.account) })
+		if err != nil {
 			return err
 		}
 	}

@@ -17,18 +17,25 @@ const reservationsOfPerson = ` reservations WHERE outside_address = ANY ($1) AND
 
 // reservedKeys are the messages that only a reservation shows to be the person's: linked and not heard of yet, or held with no recipient.
 const reservedKeys = `
+	WITH r AS MATERIALIZED (SELECT id, account, outside_address FROM` + reservationsOfPerson + `),
+	unaddressed AS MATERIALIZED (
+		SELECT facts -> 'message' ->> 'reservation' AS reservation, subject_id, namespace FROM events
+		WHERE state <> 'applied' AND ` + statedOutside + ` IS NULL AND facts -> 'message' ->> 'reservation' = ANY (ARRAY(SELECT id::text FROM r))),
+	k AS MATERIALIZED (
+		SELECT reservation, message_id, namespace FROM reservation_links WHERE reservation IN (SELECT id FROM r)
+		UNION SELECT reservation, subject_id, namespace FROM unaddressed),
+	filed AS MATERIALIZED (SELECT message_id, namespace FROM messages WHERE message_id = ANY (ARRAY(SELECT message_id FROM k))),
+	others AS MATERIALIZED (
+		SELECT subject_id, namespace FROM events WHERE subject_id = ANY (ARRAY(SELECT message_id FROM k)) AND ` + statedOutside + ` <> ALL ($1))
 	SELECT message_id, namespace, outside_address::text AS outside, NULL::uuid AS message, account, r.id AS reservation
-	FROM (SELECT id, account, outside_address FROM` + reservationsOfPerson + `) r JOIN (
-		SELECT reservation, message_id, namespace FROM reservation_links
-		UNION SELECT facts -> 'message' ->> 'reservation', subject_id, namespace FROM events WHERE state <> 'applied' AND ` + statedOutside + ` IS NULL
-	) k ON k.reservation = r.id
-	WHERE NOT EXISTS (SELECT FROM messages WHERE message_id = k.message_id AND namespace = k.namespace)
-		AND NOT EXISTS (SELECT FROM events WHERE subject_id = k.message_id AND namespace = k.namespace AND ` + statedOutside + ` <> ALL ($1))`
+	FROM r JOIN k ON k.reservation = r.id
+	WHERE NOT EXISTS (SELECT FROM filed WHERE message_id = k.message_id AND namespace = k.namespace)
+		AND NOT EXISTS (SELECT FROM others WHERE subject_id = k.message_id AND namespace = k.namespace)`
 
 // contestedRequests named another account than the person's reservation, and so made no event.
 const contestedRequests = `
 	SELECT request FROM delivery_rows WHERE outcome = 'conflict' AND event IS NULL AND request IS NOT NULL AND source = ANY (ARRAY(SELECT name FROM sources))
-		AND substring(detail FROM 'rsv_\w+') IN (SELECT id FROM` + reservationsOfPerson + `)`
+		AND substring(detail FROM 'rsv_\w+') = ANY (ARRAY(SELECT id::text FROM` + reservationsOfPerson + `))`
 
 func (p person) countReservations(ctx context.Context, db *sqlx.DB, extent *Extent) (err error) {
 	extent.Reservations, err = postgres.Get[int](ctx, db, `SELECT count(*) FROM`+reservationsOfPerson, p.args()...)

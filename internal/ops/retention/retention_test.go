@@ -113,7 +113,7 @@ func TestRefusalsGoAfterAWeekUnlessRecovered(t *testing.T) {
 
 	require.Zero(t, after(t, app, 6, usual))
 	require.Equal(t, retention.Report{Requests: 3, RefusedDeliveries: 3}, after(t, app, 7, usual))
-	require.Equal(t, 1, app.Count("deliveries JOIN requests ON requests.id = request WHERE deliveries.id = $1", early.Delivery))
+	require.Equal(t, 1, app.Count("requests WHERE id = (SELECT request FROM deliveries WHERE id = $1)", early.Delivery))
 	require.Equal(t, 2, app.Count("replays JOIN deliveries ON id = delivery"))
 	require.Equal(t, 4, app.Count("counters, generate_series(1, count) WHERE origin = 'provider'"))
 	require.Zero(t, app.Count("refusal_budgets"))

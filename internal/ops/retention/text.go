@@ -3,6 +3,8 @@ package retention
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -55,18 +57,10 @@ func eraseEvents(ctx context.Context, tx *postgres.Tx, ids []string) (int, error
 	if _, err := tx.ExecContext(ctx, `DELETE FROM erasures_put_off WHERE event = ANY ($1)`, postgres.Array(ids)); err != nil {
 		return 0, err
 	}
-	free, err := postgres.Select[ident.Event](ctx, tx, `
-		WITH wordy AS (
-			SELECT id, message, state = 'held' OR (SELECT true FROM holds WHERE waits_for = subject_id LIMIT 1) IS NOT NULL AS needed
-			FROM events WHERE id = ANY ($1) AND (facts -> 'message')::jsonb ?| '{text,attachments}'
-		), locked AS (
-			SELECT id FROM messages WHERE id = ANY (ARRAY(SELECT message FROM wordy WHERE NOT needed)) FOR UPDATE SKIP LOCKED
-		), free AS (
-			SELECT id FROM wordy WHERE NOT needed AND (message IS NULL OR message IN (SELECT id FROM locked))
-		), put_off AS (
-			INSERT INTO erasures_put_off (event) SELECT id FROM wordy EXCEPT SELECT id FROM free
-		)
-		SELECT id FROM free`, postgres.Array(ids))
+	free, putOff, err := sortOut(ctx, tx, ids)
+	if err == nil && len(putOff) > 0 {
+		_, err = tx.ExecContext(ctx, `INSERT INTO erasures_put_off (event) SELECT unnest($1::uuid[])`, postgres.Array(putOff))
+	}
 	if err != nil || len(free) == 0 {
 		return 0, err
 	}
@@ -77,25 +71,59 @@ func eraseEvents(ctx context.Context, tx *postgres.Tx, ids []string) (int, error
 	return len(free), inbox.EraseText(ctx, tx, messages, rules.SegmentsToKeep)
 }
 
+// sortOut divides the events that have text into those that can lose it now, whose messages it locks, and the rest.
+func sortOut(ctx context.Context, tx *postgres.Tx, ids []string) (free, putOff []ident.Event, err error) {
+	wordy, err := postgres.Select[struct {
+		ID      ident.Event
+		Message ident.Message
+		Needed  bool
+	}](ctx, tx, `
+		WITH wordy AS MATERIALIZED (
+			SELECT id, message, state, subject_id FROM events WHERE id = ANY ($1) AND (facts -> 'message')::jsonb ?| '{text,attachments}')
+		SELECT id, message, state = 'held' OR (SELECT true FROM holds WHERE waits_for = subject_id LIMIT 1) IS NOT NULL AS needed FROM wordy`, postgres.Array(ids))
+	if err != nil || len(wordy) == 0 {
+		return nil, nil, err
+	}
+	var messages []ident.Message
+	for _, each := range wordy {
+		if !each.Needed {
+			messages = append(messages, each.Message)
+		}
+	}
+	idle, err := inbox.LockIdle(ctx, tx, messages)
+	for _, each := range wordy {
+		if !each.Needed && (each.Message == "" || idle[each.Message]) {
+			free = append(free, each.ID)
+		} else {
+			putOff = append(putOff, each.ID)
+		}
+	}
+	return free, putOff, err
+}
+
 // eraseReserved leaves for the next run a reservation that intake is using, or whose message it is. An open one keeps its text for its message.
 func eraseReserved(ctx context.Context, tx *postgres.Tx, ids []string) error {
-	found, err := postgres.Select[struct {
-		Reservation ident.Reservation
-		Message     ident.Message
-	}](ctx, tx, `
-		WITH reserved AS (SELECT id FROM reservations WHERE id = ANY ($1) AND NOT (state = 'open' AND expires_at > now()) FOR UPDATE SKIP LOCKED),
-		locked AS (SELECT id, reservation FROM messages WHERE reservation = ANY (ARRAY(SELECT id FROM reserved)) FOR UPDATE SKIP LOCKED)
-		SELECT reserved.id AS reservation, locked.id AS message FROM reserved LEFT JOIN locked ON locked.reservation = reserved.id
-		WHERE NOT EXISTS (SELECT FROM messages m WHERE m.reservation = reserved.id AND m.id NOT IN (SELECT id FROM locked))`, postgres.Array(ids))
+	reservations, err := postgres.Select[ident.Reservation](ctx, tx,
+		`SELECT id FROM reservations WHERE id = ANY ($1) AND NOT (state = 'open' AND expires_at > now()) FOR UPDATE SKIP LOCKED`, postgres.Array(ids))
 	if err != nil {
 		return err
 	}
-	reservations, messages := make([]ident.Reservation, len(found)), make([]ident.Message, len(found))
-	for i, row := range found {
-		reservations[i], messages[i] = row.Reservation, row.Message
-	}
-	if err := reservation.EraseText(ctx, tx, reservations); err != nil {
+	owned, err := postgres.SelectBy(ctx, tx, func(m inbox.Message) ident.Message { return m.ID },
+		`SELECT id, reservation FROM messages WHERE reservation = ANY ($1)`, postgres.Array(reservations))
+	if err != nil {
 		return err
 	}
-	return inbox.EraseText(ctx, tx, messages, rules.SegmentsToKeep)
+	messages := slices.Collect(maps.Keys(owned))
+	idle, err := inbox.LockIdle(ctx, tx, messages)
+	if err != nil {
+		return err
+	}
+	inUse := map[ident.Reservation]bool{}
+	for id, message := range owned {
+		inUse[message.Reservation] = inUse[message.Reservation] || !idle[id]
+	}
+	if err := reservation.EraseText(ctx, tx, slices.DeleteFunc(reservations, func(id ident.Reservation) bool { return inUse[id] })); err != nil {
+		return err
+	}
+	return inbox.EraseText(ctx, tx, slices.DeleteFunc(messages, func(id ident.Message) bool { return inUse[owned[id].Reservation] }), rules.SegmentsToKeep)
 }

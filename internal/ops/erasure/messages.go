@@ -10,6 +10,7 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -42,6 +43,7 @@ const (
 		FROM messages WHERE thread = ANY (ARRAY(SELECT id FROM` + threadsOfPerson + `))`
 )
 
+// unappliedKeys is a whole statement: as a subquery, it finds nothing on Citus.
 var unappliedKeys = `
 	WITH unapplied AS MATERIALIZED (
 		SELECT id AS event, subject_id, namespace, ` + statedOutside + ` AS outside, ` + statedOwn + ` AS own, facts ->> 'account' AS named
@@ -57,10 +59,13 @@ func (p person) countMessages(ctx context.Context, db *sqlx.DB, extent *Extent) 
 		WITH t AS MATERIALIZED (SELECT id, account FROM`+threadsOfPerson+`),
 		m AS MATERIALIZED (SELECT thread, count(*) FROM messages WHERE thread = ANY (ARRAY(SELECT id FROM t)) GROUP BY thread)
 		SELECT account, count(*) AS threads, coalesce(sum(m.count), 0) AS messages FROM t LEFT JOIN m ON thread = id GROUP BY account ORDER BY account`, p.args()...)
-	if err == nil {
-		extent.HeldMessages, err = postgres.Get[int](ctx, db, `SELECT count(*) FROM (`+unappliedKeys+`) k`, p.args()...)
+	if err != nil {
+		return err
 	}
-	return err
+	return query.Each(ctx, db, func(messageKey) error {
+		extent.HeldMessages++
+		return nil
+	}, unappliedKeys, p.args()...)
 }
 
 // eraseMessages looks again until it finds none, and for the filed ones last, as a held one may be filed meanwhile.

@@ -33,9 +33,8 @@ func (p person) linkedRequests(ctx context.Context, db *sqlx.DB) (linked []ident
 		return err
 	}
 	err = postgres.InSnapshot(ctx, db, "finding a person's requests", func(tx *postgres.Tx) error {
-		for _, keys := range []string{filedKeys, unappliedKeys, reservedKeys} {
-			err := query.InBatches(ctx, tx, func(batch []messageKey) error { return gather(tx, batch) },
-				`SELECT message_id, namespace, outside, message FROM (`+keys+`) k`, p.args()...)
+		for _, keys := range []string{filedKeys, unappliedKeys, `SELECT message_id, namespace, outside FROM (` + reservedKeys + `) k`} {
+			err := query.InBatches(ctx, tx, func(batch []messageKey) error { return gather(tx, batch) }, keys, p.args()...)
 			if err != nil {
 				return err
 			}

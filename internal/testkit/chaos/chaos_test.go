@@ -11,7 +11,7 @@ import (
 func shortRun(t *testing.T, mutant bool) *result {
 	t.Helper()
 	found, err := run(t.Context(), settings{
-		seed: 1, events: 4000, faults: len(faultKinds), limit: 10 * time.Minute, mutant: mutant, progress: t.Output(),
+		seed: 1, events: 4000, faults: len(primaryFaults), limit: 10 * time.Minute, mutant: mutant, progress: t.Output(),
 	})
 	require.NoError(t, err)
 	found.print(t.Output())
@@ -22,7 +22,7 @@ func TestNothingIsLostOrDoubledUnderEachKindOfFault(t *testing.T) {
 	t.Parallel()
 	found := shortRun(t, false)
 	require.Empty(t, found.findings)
-	require.Len(t, found.tallies, len(faultKinds))
+	require.Len(t, found.tallies, len(primaryFaults))
 	require.Positive(t, found.failedTries, "the faults must reach the sender")
 	require.Positive(t, found.notifications)
 	require.Positive(t, found.reservations)

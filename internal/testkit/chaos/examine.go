@@ -26,6 +26,9 @@ type examiner struct {
 }
 
 func examine(ctx context.Context, s *site, sent *traffic, answered *client) ([]string, error) {
+	if err := s.awaitReady(ctx); err != nil {
+		return nil, err
+	}
 	e := &examiner{site: s}
 	// An event that is merely late is not lost, so a build that commits behind its replies gets time to finish.
 	e.drain(ctx, fmt.Sprintf(`SELECT %d - count(*) FROM events`, len(sent.events)), 3*time.Second)
@@ -36,9 +39,14 @@ func examine(ctx context.Context, s *site, sent *traffic, answered *client) ([]s
 	e.drain(ctx, `SELECT count(*) FROM holds`, stalledAfter)
 	e.checkBooks(ctx, sent)
 	e.checkReservations(ctx, sent, answered.grants)
-	e.checkVerify(ctx)
+	e.checkCommand(ctx, "verify")
 	e.drain(ctx, `SELECT count(*) FROM notifications WHERE state = 'waiting'`, stalledAfter)
 	e.checkDestination(ctx)
+	if s.cluster != nil {
+		e.checkThirdWorker(ctx)
+	}
+	// Last, as it adds to the books.
+	e.checkCommand(ctx, "smoke", "--source", s.sender.Source.Name.String())
 	return e.findings, errors.Join(e.err, s.unasked())
 }
 
@@ -48,11 +56,13 @@ func (e *examiner) drain(ctx context.Context, count string, patience time.Durati
 
 // read returns a query's second column by its first. Rows that share a key are joined, so a double can't pass for one.
 func (e *examiner) read(ctx context.Context, query string) map[string]string {
-	rows, err := postgres.Select[struct{ Key, Value string }](ctx, e.site.db,
-		`SELECT key, string_agg(value::text, ' and ') AS value FROM (`+query+`) found (key, value) GROUP BY key`)
+	rows, err := postgres.Select[struct{ Key, Value string }](ctx, e.site.db, `SELECT key, value FROM (`+query+`) found (key, value)`)
 	e.err = errors.Join(e.err, err)
 	found := make(map[string]string, len(rows))
 	for _, row := range rows {
+		if earlier, twice := found[row.Key]; twice {
+			row.Value += " and " + earlier
+		}
 		found[row.Key] = row.Value
 	}
 	return found
@@ -78,8 +88,8 @@ func (e *examiner) compare(what string, want, got map[string]string) {
 }
 
 func (e *examiner) checkReplies(ctx context.Context, replies map[string][]sender.Reply) {
-	events := e.read(ctx, `SELECT provider_event_id, id FROM events`)
-	deliveries := e.read(ctx, `SELECT id, outcome FROM deliveries`)
+	events := e.read(ctx, `SELECT provider_event_id, `+stored("id")+` FROM events`)
+	deliveries := e.read(ctx, `SELECT `+stored("id")+`, outcome FROM deliveries`)
 	var lost, untrue, twice []string
 	for id, answers := range replies {
 		if events[id] == "" {
@@ -88,7 +98,7 @@ func (e *examiner) checkReplies(ctx context.Context, replies map[string][]sender
 		}
 		firsts := 0
 		for _, reply := range answers {
-			if reply.Event.String() != events[id] || string(reply.Outcome) != deliveries[reply.Delivery.String()] {
+			if reply.Event.Stored() != events[id] || string(reply.Outcome) != deliveries[reply.Delivery.Stored()] {
 				untrue = append(untrue, fmt.Sprintf("%s: %s as %q", id, reply.Outcome, reply.Event))
 			}
 			if reply.Signal != event.SignalEventID {
@@ -117,7 +127,7 @@ func (e *examiner) checkBooks(ctx context.Context, sent *traffic) {
 	e.compare("events are not applied once", applied, e.read(ctx, `SELECT provider_event_id, state FROM events`))
 	e.compare("messages are not filed once with their last status", sent.statuses, e.read(ctx, `SELECT message_id, status FROM messages`))
 	e.compare("messages or payments lack their one entry", sent.entries, e.read(ctx, `
-		SELECT coalesce(subject_id, entries.id), account || ' ' || `+spelled("amount")+` FROM entries LEFT JOIN events ON events.id = event`))
+		SELECT coalesce(subject_id, entries.id::text), account || ' ' || `+spelled("amount")+` FROM entries LEFT JOIN events ON events.id = event`))
 	e.compare("balances differ from the sender's", balances, e.read(ctx, `SELECT id, `+spelled("balance")+` FROM accounts WHERE balance <> 0`))
 	e.compare("entries are dated by a clock that had stepped", map[string]string{}, e.read(ctx, `SELECT id, posted_at FROM entries WHERE posted_at > now()`))
 	e.compare("counters differ from the deliveries",
@@ -138,20 +148,25 @@ func spelled(column string) string {
 	return fmt.Sprintf(`round(%s, greatest(min_scale(%[1]s), 2))`, column)
 }
 
-func (e *examiner) checkVerify(ctx context.Context) {
+// stored is SQL that writes one of our IDs as its Stored does.
+func stored(column string) string { return `replace(` + column + `::text, '-', '')` }
+
+func (e *examiner) checkCommand(ctx context.Context, args ...string) {
 	server := e.site.servers[0]
-	verify := exec.CommandContext(ctx, server.program, "verify")
+	command := exec.CommandContext(ctx, server.program, args...)
 	// The later URL wins. The server's own network may still have a cut waiting.
-	verify.Env = append(slices.Clone(server.env), "DATABASE_URL="+e.site.primary.URL())
-	if output, err := verify.CombinedOutput(); err != nil {
-		e.findings = append(e.findings, fmt.Sprintf("hookledger verify is not clean (%v):\n%s", err, output))
+	command.Env = append(slices.Clone(server.env), "DATABASE_URL="+e.site.primary.URL(), "HOOKLEDGER_PUBLIC_URL="+server.url())
+	if output, err := command.CombinedOutput(); err != nil {
+		e.findings = append(e.findings, fmt.Sprintf("hookledger %s does not pass (%v):\n%s", args[0], err, output))
 	}
 }
 
 // checkDestination wants each entry and each message's last status. An earlier status is news only if it came in time.
 func (e *examiner) checkDestination(ctx context.Context) {
-	due := e.read(ctx, `SELECT id, '' FROM entries UNION ALL SELECT id || ' ' || status, '' FROM messages`)
-	allowed := e.read(ctx, `SELECT id, '' FROM entries UNION ALL SELECT id || ' ' || json_array_elements_text(statuses), '' FROM messages`)
+	changes := func(statuses string) map[string]string {
+		return e.read(ctx, `SELECT `+stored("id")+`, '' FROM entries UNION ALL SELECT `+stored("id")+` || ' ' || `+statuses+`, '' FROM messages`)
+	}
+	due, allowed := changes("status"), changes("json_array_elements_text(statuses)")
 	heard := e.site.destination.heard()
 	var unheard, unfounded, repeated []string
 	for subject := range due {

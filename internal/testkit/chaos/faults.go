@@ -19,18 +19,22 @@ type faultKind struct {
 	cause func(context.Context, *site, blow) error
 }
 
-var faultKinds = []faultKind{
+// networkFaults strike the servers and their way to the database, whatever that is.
+var networkFaults = []faultKind{
 	{"servers killed", killServers},
-	{"database crashed", crashDatabase},
 	{"connections cut", cutConnections},
 	{"cut between commit and reply", cutAfterCommit},
 	{"connections silent", silenceConnections},
+	{"pooler killed", killPooler},
+}
+
+var primaryFaults = slices.Concat(networkFaults, []faultKind{
+	{"database crashed", crashDatabase},
 	{"database read-only", makeReadOnly},
 	{"standby promoted", failOver},
-	{"pooler killed", killPooler},
 	{"disk full", fillDisk},
 	{"clock stepped", stepClock},
-}
+})
 
 // blow is one occurrence of a fault, with all that is random about it.
 type blow struct {
@@ -38,18 +42,20 @@ type blow struct {
 	// share is how much of its round is acknowledged before it strikes.
 	share   float64
 	victims []int
-	length  time.Duration
+	// node picks one of a cluster's workers.
+	node   int
+	length time.Duration
 	// long makes a silence outlast the servers' patience with their database.
 	long bool
 }
 
-func planFaults(random *rand.Rand, count int) []blow {
+func planFaults(random *rand.Rand, kinds []faultKind, count int) []blow {
 	var plan []blow
 	for turn := 0; len(plan) < count; turn++ {
-		for _, kind := range random.Perm(len(faultKinds)) {
+		for _, kind := range random.Perm(len(kinds)) {
 			plan = append(plan, blow{
-				faultKind: faultKinds[kind], share: 0.1 + 0.4*random.Float64(), victims: [][]int{{0}, {1}, {0, 1}}[random.IntN(3)],
-				length: time.Duration(300+random.IntN(1500)) * time.Millisecond, long: turn%2 == 0,
+				faultKind: kinds[kind], share: 0.1 + 0.4*random.Float64(), victims: [][]int{{0}, {1}, {0, 1}}[random.IntN(3)],
+				length: time.Duration(300+random.IntN(1500)) * time.Millisecond, long: turn%2 == 0, node: turn + kind,
 			})
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/hookledger/hookledger/internal/books/outbox"
+	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
 // listener is a destination. Like a real one, it drops a notification whose webhook-id it has seen.
@@ -15,7 +16,7 @@ type listener struct {
 	*httptest.Server
 	mutex sync.Mutex
 	seen  map[string]bool
-	// news counts notifications by entry ID, or by message ID and status.
+	// news counts notifications by entry ID, or by message ID and status. The IDs are as stored.
 	news map[string]int
 }
 
@@ -34,9 +35,9 @@ func (l *listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	subject := body.Data.ID
+	subject := ident.Entry(body.Data.ID).Stored()
 	if body.Type != outbox.LedgerPosted {
-		subject += " " + body.Data.Status
+		subject = ident.Message(body.Data.ID).Stored() + " " + body.Data.Status
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()

@@ -34,7 +34,7 @@ func openSite(t *testing.T) (context.Context, *site) {
 	require.NoError(t, err)
 	s := &site{}
 	t.Cleanup(func() { require.NoError(t, s.close()) })
-	require.NoError(t, s.open(ctx, program))
+	require.NoError(t, s.open(ctx, program, false))
 	return ctx, s
 }
 
@@ -48,15 +48,6 @@ func (s *site) via(url string) sender.Sender {
 	via := s.sender
 	via.PublicURL = url
 	return via
-}
-
-func isReady(url string) bool {
-	response, err := http.Get(url + "/readyz")
-	if err != nil {
-		return false
-	}
-	defer response.Body.Close()
-	return response.StatusCode == http.StatusOK
 }
 
 func TestARollingRestartDropsNothing(t *testing.T) {
@@ -97,24 +88,24 @@ func TestARollingRestartDropsNothing(t *testing.T) {
 	for i, server := range s.servers {
 		more(50)
 		url := server.url()
-		require.True(t, isReady(url))
+		require.True(t, isReady(ctx, url))
 		require.NoError(t, server.command.Process.Signal(syscall.SIGTERM))
-		require.NoError(t, await(ctx, 50*time.Millisecond, func() bool { return !isReady(url) }))
+		require.NoError(t, await(ctx, 50*time.Millisecond, func() bool { return !isReady(ctx, url) }))
 		// A real balancer is slow to notice, so some requests still come.
 		more(16)
 		routes[i].Store("")
 		require.NoError(t, await(ctx, 50*time.Millisecond, func() bool { return !server.running() }))
 		require.Zero(t, server.command.ProcessState.ExitCode(), server.lastWords())
 		require.NoError(t, server.start(ctx))
-		require.NoError(t, await(ctx, 50*time.Millisecond, func() bool { return isReady(server.url()) }))
+		require.NoError(t, await(ctx, 50*time.Millisecond, func() bool { return isReady(ctx, server.url()) }))
 		routes[i].Store(server.url())
 	}
 	more(50)
 	stop()
 	senders.Wait()
-	stored, err := postgres.Get[int64](ctx, s.db, `SELECT count(*) FROM events`)
+	count, err := postgres.Get[int64](ctx, s.db, `SELECT count(*) FROM events`)
 	require.NoError(t, err)
-	require.Equal(t, sent.Load(), stored)
+	require.Equal(t, sent.Load(), count)
 }
 
 func TestSlowClientsAndLargestBodiesStayWithinTheMemoryLimit(t *testing.T) {
@@ -168,9 +159,9 @@ func TestSlowClientsAndLargestBodiesStayWithinTheMemoryLimit(t *testing.T) {
 	}
 	senders.Wait()
 	require.NoError(t, s.drain(ctx, `SELECT count(*) FROM notifications WHERE state = 'waiting'`, stalledAfter))
-	stored, err := postgres.Get[int](ctx, s.db, `SELECT count(*) FROM requests WHERE octet_length(body) > $1 AND NOT refused`, len(text))
+	count, err := postgres.Get[int](ctx, s.db, `SELECT count(*) FROM requests WHERE octet_length(body) > $1 AND NOT refused`, len(text))
 	require.NoError(t, err)
-	require.Equal(t, 20, stored)
+	require.Equal(t, 20, count)
 
 	for _, conn := range slow {
 		require.NoError(t, conn.SetReadDeadline(time.Now().Add(2*time.Minute)))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 
@@ -29,9 +30,10 @@ import (
 const actor audit.Actor = "chaos"
 
 // site is an installation on loopback: two servers, each with its own network to a primary that has a synchronous standby.
-// The second server is behind PgBouncer, in transaction mode.
+// The second server is behind PgBouncer, in transaction mode. With a cluster, the primary is its coordinator and has no standby.
 type site struct {
 	primary, standby *pgtest.Server
+	cluster          *pgtest.Cluster
 	relays           []*pgtest.Relay
 	pooler           *pgtest.Pooler
 	servers          []*process
@@ -42,13 +44,23 @@ type site struct {
 	senderKey   secret.Text
 }
 
-// open needs a close even if it fails.
-func (s *site) open(ctx context.Context, program string) (err error) {
-	// With this default, a crash loses every recent commit that did not ask to be durable.
-	if s.primary, err = pgtest.StartFragileServer(ctx, "max_wal_size=256MB", "synchronous_commit=off"); err != nil {
-		return err
+// With synchronous_commit off by default, a crash loses every recent commit that did not ask to be durable.
+var databaseSettings = []string{"max_wal_size=256MB", "synchronous_commit=off"}
+
+func (s *site) startPrimary(ctx context.Context) (err error) {
+	if s.primary, err = pgtest.StartFragileServer(ctx, databaseSettings...); err == nil {
+		s.standby, err = s.primary.Standby(ctx)
 	}
-	if s.standby, err = s.primary.Standby(ctx); err != nil {
+	return err
+}
+
+// open needs a close even if it fails.
+func (s *site) open(ctx context.Context, program string, citus bool) (err error) {
+	start := s.startPrimary
+	if citus {
+		start = s.startCluster
+	}
+	if err := start(ctx); err != nil {
 		return err
 	}
 	for range 3 {
@@ -164,6 +176,9 @@ func (s *site) close() (err error) {
 		err = errors.Join(err, s.db.Close())
 		s.destination.Close()
 	}
+	if s.cluster != nil {
+		return errors.Join(err, s.cluster.Close())
+	}
 	for _, database := range []*pgtest.Server{s.primary, s.standby} {
 		if database != nil {
 			err = errors.Join(err, database.Close())
@@ -172,11 +187,42 @@ func (s *site) close() (err error) {
 	return err
 }
 
+// awaitReady waits until the last fault's effects have passed.
+func (s *site) awaitReady(ctx context.Context) error {
+	postgres.DropIdle(s.db)
+	ctx, cancel := context.WithTimeout(ctx, stalledAfter)
+	defer cancel()
+	for i, server := range s.servers {
+		if err := await(ctx, 50*time.Millisecond, func() bool { return isReady(ctx, server.url()) }); err != nil {
+			return fmt.Errorf("server %d did not become ready: %w", i+1, err)
+		}
+	}
+	return nil
+}
+
+func isReady(ctx context.Context, url string) bool {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/readyz", nil)
+	if err != nil {
+		return false
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	return response.StatusCode == http.StatusOK
+}
+
 // drain waits until a count reaches zero, or has not fallen for the given time.
 func (s *site) drain(ctx context.Context, count string, patience time.Duration) error {
 	least, fellAt := -1, time.Now()
 	return await(ctx, 250*time.Millisecond, func() bool {
+		asked := time.Now()
 		left, err := postgres.Get[int](ctx, s.db, count)
+		if left > 0 {
+			// Counting a large backlog must not take the processor from those who work it off.
+			_ = pause(ctx, 10*time.Since(asked))
+		}
 		if err == nil && (least < 0 || left < least) {
 			least, fellAt = left, time.Now()
 		}

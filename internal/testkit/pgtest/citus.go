@@ -76,6 +76,10 @@ func StartCitus(ctx context.Context, workers int, settings ...string) (*Cluster,
 func (c *Cluster) startNode(ctx context.Context) (*Server, error) {
 	// Citus copies the coordinator's roles to its workers, with their passwords.
 	return newServer(ctx, Server{password: clusterPassword()}, c.settings, func(node *Server) error {
+		// The rebalancer connects to its own node.
+		node.box.Settings = append(slices.Clip(c.settings), "citus.local_hostname="+node.box.Dir)
+		// With lc_messages=C.UTF-8 the node then speaks German, though the system has no such locale.
+		node.box.Env = []string{"LANGUAGE=de"}
 		if err := node.create(ctx); err != nil {
 			return err
 		}
@@ -99,6 +103,11 @@ func (c *Cluster) AddWorker(ctx context.Context) error {
 	}
 	c.Workers = append(c.Workers, worker)
 	return execute(ctx, c.URL(), worker.box.asNode("citus_add_node"))
+}
+
+// Rebalance returns once the workers have even shares of the shards. Writes go on meanwhile.
+func (c *Cluster) Rebalance(ctx context.Context) error {
+	return execute(ctx, c.URL(), `SELECT citus_rebalance_start()`, `SELECT citus_rebalance_wait()`)
 }
 
 // Close stops every node and removes its files.

@@ -40,7 +40,7 @@ func (s *Server) Promote(ctx context.Context) error {
 	return s.await(ctx, `SELECT NOT pg_is_in_recovery()`)
 }
 
-// execute runs statements, each in its own transaction, on a fresh connection.
+// execute runs statements, each by itself as psql would, on a fresh connection.
 func execute(ctx context.Context, url string, statements ...string) error {
 	db, err := postgres.General.Open(url)
 	if err != nil {
@@ -48,7 +48,7 @@ func execute(ctx context.Context, url string, statements ...string) error {
 	}
 	defer db.Close()
 	for _, statement := range statements {
-		if _, err := db.ExecContext(ctx, statement); err != nil {
+		if err := postgres.ExecAlone(ctx, db, statement); err != nil {
 			return err
 		}
 	}

@@ -25,7 +25,7 @@ const rulingsInGroups = `unnest(?::text[]) bare, LATERAL (SELECT message_id, acc
 	WHERE message_id > bare || ':' AND message_id < bare || ';' ORDER BY message_id LIMIT 2048) participant`
 
 var (
-	readParticipants       = rowsAsJSON[inbox.Message]("messages", messagesInGroups)
+	readParticipants       = asJSON(inbox.SelectToChange + `WHERE ` + messagesInGroups)
 	readErasedParticipants = rowsAsJSON[journal.Ruling]("rulings", `message_id = ANY (ARRAY(SELECT message_id FROM `+rulingsInGroups+` WHERE erased_as <> ''))`)
 	readContactsOfNumbers  = rowsAsJSON[inbox.Contact]("contacts", `number = ANY (?)`)
 	readContactsOfRows     = rowsAsJSON[inbox.Contact]("contacts", `number = ANY (ARRAY(SELECT outside_address FROM messages WHERE `+messagesInGroups+`))

@@ -154,14 +154,18 @@ var (
 	readTenures    = rowsAsJSON[account.Tenure]("tenures", `address = ANY (?)`)
 	readContacts   = rowsAsJSON[inbox.Contact]("contacts", `user_id = ANY (?)`)
 	readSettled    = rowsAsJSON[rules.Settled]("settled", `subject_id = ANY (?)`)
-	readMessages   = rowsAsJSON[inbox.Message]("messages", `message_id = ANY (?)`)
+	readMessages   = asJSON(inbox.SelectToChange + `WHERE message_id = ANY (?)`)
 	readLinks      = rowsAsJSON[reservation.Link]("reservation_links", `message_id = ANY (?)`)
 	readPayments   = rowsAsJSON[payment.Payment]("payments", `payment_id = ANY (?)`)
 )
 
-// rowsAsJSON has the rows gathered first, or Citus would lose their columns' names.
 func rowsAsJSON[Row any](table, condition string) string {
-	return `WITH found AS MATERIALIZED (` + postgres.SelectFrom[Row](table) + `WHERE ` + condition + `) SELECT json_agg(found) FROM found`
+	return asJSON(postgres.SelectFrom[Row](table) + `WHERE ` + condition)
+}
+
+// asJSON has the rows gathered first, or Citus would lose their columns' names.
+func asJSON(query string) string {
+	return `WITH found AS MATERIALIZED (` + query + `) SELECT json_agg(found) FROM found`
 }
 
 // read takes one round trip, and a second where the keys lead to reservations. It asks only for the parts

@@ -89,6 +89,9 @@ type Message struct {
 	// SentAt is the earliest that shows it to have left, and picks its rate.
 	SentAt  *time.Time `db:"sent_at" json:"sent_at,omitempty"`
 	FiledAt time.Time  `db:"filed_at" json:"filed_at"`
+
+	// Version changes whenever the row does. Only SelectToChange reads it.
+	Version string `json:"version,omitempty"`
 }
 
 // Paid is the price that stands, or nil where there is none yet.

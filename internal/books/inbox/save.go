@@ -9,6 +9,7 @@ import (
 
 // Changes is what one transaction does to the inbox. Its caller holds the locks of their accounts.
 type Changes struct {
+	// Updated messages were read by SelectToChange.
 	Filed, Updated []*Message
 	// LeftThreads are those that an updated message moved out of, with its account or address.
 	LeftThreads []ident.Thread
@@ -62,33 +63,45 @@ var (
 	fileMessages   = `WITH saved AS (` + insertMessages.SQL(0) + ` RETURNING id, thread, account, own_address, outside_address)` + touchThreads
 )
 
-// Retention erases text without the account's lock, so its word outranks ours.
+// SelectToChange begins a query for messages that Save may be asked to update.
+var SelectToChange = `SELECT ` + postgres.Columns[Message]() + `, xmin AS version FROM messages `
+
+// The account's lock does not prove that a row is as it was read. Retention erases text without it,
+// and on Citus a worker that has yet to hear of a commit shows the row from before.
 var updateMessages = `
 	UPDATE messages stored SET
 		account = changed.account, account_inferred = changed.account_inferred, thread = changed.thread,
 		own_address = changed.own_address, outside_address = changed.outside_address, occurred_at = changed.occurred_at,
 		sent_at = changed.sent_at, repriced = changed.repriced, stand_in = changed.stand_in, channel_assumed = changed.channel_assumed,
-		text = CASE WHEN stored.text_erased THEN stored.text ELSE changed.text END,
-		attachments = CASE WHEN stored.text_erased THEN stored.attachments ELSE changed.attachments END,
+		text = changed.text, attachments = changed.attachments,
 		channel = changed.channel, segments = changed.segments, status = changed.status, statuses = changed.statuses, error_code = changed.error_code,
 		failure = changed.failure, reservation = changed.reservation,
 		billing = changed.billing, terms = changed.terms, price = changed.price, event = changed.event, entry = changed.entry,
 		debited_at = changed.debited_at, cost = changed.cost, cost_currency = changed.cost_currency, other_amount = changed.other_amount
-	FROM (` + insertMessages.Select(0) + `) changed WHERE stored.id = changed.id`
+	FROM (` + insertMessages.Select(1) + `, unnest($1::xid[]) AS version) changed WHERE stored.id = changed.id AND stored.xmin = changed.version`
 
 var moveMessages = `WITH saved AS (` + updateMessages + `
-	RETURNING stored.id, stored.thread, stored.account, stored.own_address, stored.outside_address)` + touchThreads
+	RETURNING stored.id, stored.thread, stored.account, stored.own_address, stored.outside_address),
+	touched AS (` + touchThreads + `) SELECT 1 FROM saved`
 
 func update(ctx context.Context, tx *postgres.Tx, changes Changes) error {
-	args, err := insertMessages.Args(nil, changes.Updated)
+	versions := make([]string, len(changes.Updated))
+	for i, message := range changes.Updated {
+		versions[i] = message.Version
+	}
+	args, err := insertMessages.Args([]any{postgres.Array(versions)}, changes.Updated)
 	if err != nil {
 		return err
 	}
-	if len(changes.LeftThreads) == 0 {
-		_, err = tx.ExecContext(ctx, updateMessages, args...)
-		return err
+	statement := updateMessages
+	if len(changes.LeftThreads) > 0 {
+		statement = moveMessages
 	}
-	if _, err := tx.ExecContext(ctx, moveMessages, args...); err != nil {
+	saved, err := postgres.Affected(ctx, tx, statement, args...)
+	if err == nil && saved < len(changes.Updated) {
+		return postgres.ErrRowChanged
+	}
+	if err != nil || len(changes.LeftThreads) == 0 {
 		return err
 	}
 	return leaveThreads(ctx, tx, changes.LeftThreads)

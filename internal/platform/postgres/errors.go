@@ -26,9 +26,12 @@ func Violates(err error, constraint string) bool {
 	return ok && serverError.Constraint == constraint
 }
 
-// LostRace reports a unique violation, deadlock or serialization failure: another
+// ErrRowChanged is for a write that finds a row no longer as it was read.
+var ErrRowChanged = errors.New("a row changed after it was read")
+
+// LostRace reports a changed row, unique violation, deadlock or serialization failure: another
 // transaction won, and trying again will see what it wrote.
-func LostRace(err error) bool { return hasCode(err, "23505", "40") }
+func LostRace(err error) bool { return hasCode(err, "23505", "40") || errors.Is(err, ErrRowChanged) }
 
 // GaveUpLock reports a wait for a lock that timed out, or was part of a deadlock.
 func GaveUpLock(err error) bool { return hasCode(err, "55P03", "40P01") }

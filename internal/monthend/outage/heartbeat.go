@@ -22,6 +22,13 @@ const (
 // span is a stretch of this process's monotonic time, or zero.
 type span struct{ first, last time.Time }
 
+// reachTables finds no row, but asks every shard of the tables that webhooks go to. So on Citus a lost worker stops the heartbeat.
+const reachTables = `
+	SELECT (SELECT count(*) FROM requests WHERE id < $1), (SELECT count(*) FROM events WHERE id < $1),
+		(SELECT count(*) FROM messages WHERE id < $1), (SELECT count(*) FROM threads WHERE id < $1)`
+
+const leastID = "00000000-0000-0000-0000-000000000000"
+
 // Beat notes that a server can write now, and records the silence before it if that was long.
 func Beat(ctx context.Context, db *sqlx.DB) error {
 	_, err := beat(ctx, db, span{})
@@ -31,6 +38,9 @@ func Beat(ctx context.Context, db *sqlx.DB) error {
 // beat also records the span in which this server refused webhooks.
 func beat(ctx context.Context, db *sqlx.DB, refused span) (now clock.Reading, err error) {
 	err = postgres.InTx(ctx, db, "writing the heartbeat", func(tx *postgres.Tx) error {
+		if _, err := tx.ExecContext(ctx, reachTables, leastID); err != nil {
+			return err
+		}
 		// The row's lock lets only the first of several returning servers see the silence.
 		last, err := postgres.Select[time.Time](ctx, tx, `SELECT beat_at FROM heartbeat FOR UPDATE`)
 		if err != nil {

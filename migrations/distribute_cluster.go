@@ -62,7 +62,21 @@ func inspectCluster(ctx context.Context, q postgres.Querier) (found citusCluster
 	case found.KeepsShards != "":
 		return found, fmt.Errorf("the coordinator would keep shards for itself; run: SELECT citus_set_node_property(%s, 'shouldhaveshards', false)", found.KeepsShards)
 	}
-	return found, found.checkWorkers(ctx, q)
+	if err := found.checkWorkers(ctx, q); err != nil {
+		return found, err
+	}
+	return found, found.checkLanguage(ctx, q)
+}
+
+func (c citusCluster) checkLanguage(ctx context.Context, q postgres.Querier) error {
+	foreign, err := postgres.Get[int](ctx, q, `SELECT count(*) FROM run_command_on_workers($1) WHERE NOT success`, `SELECT `+postgres.SpeakEnglish)
+	if err == nil {
+		_, err = q.ExecContext(ctx, `SELECT `+postgres.SpeakEnglish)
+	}
+	if foreign > 0 || postgres.Denied(err) {
+		return fmt.Errorf("the cluster must report errors in English, and the role %s may not ask it to; set lc_messages = 'C' on every node", c.Role)
+	}
+	return err
 }
 
 func checkExtension(ctx context.Context, q postgres.Querier) error {

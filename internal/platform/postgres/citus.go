@@ -44,9 +44,18 @@ const (
 	commitInTwoPhases = `SELECT commit_in_two_phases()`
 )
 
-// forWorkers is what each worker runs as it joins a transaction. It has one SET LOCAL, as each would repeat it.
+// SpeakEnglish is an expression that has a node word the transaction's errors as lostCodes does. It tries a phrase
+// first, because few roles may set lc_messages. For the others it fails on a node that speaks another language.
+const SpeakEnglish = `CASE WHEN pg_describe_object('pg_am'::regclass, 403, 0) <> 'access method btree' THEN set_config('lc_messages', 'C', true) END`
+
+// IsDistributed reports whether some of a database's tables may be on Citus's workers.
+func IsDistributed(ctx context.Context, q Querier) (bool, error) {
+	return Get[bool](ctx, q, `SELECT `+distributedSQL)
+}
+
+// forWorkers is what the coordinator runs, and each worker as it joins a transaction. It has one SET LOCAL, as each would repeat it.
 func forWorkers(values map[string]string) string {
-	calls := []string{"refuse_unfinished_commits()"}
+	calls := []string{SpeakEnglish, "refuse_unfinished_commits()"}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if _, own := coordinatorSettings[name]; !own {
 			calls = append(calls, "set_config("+pq.QuoteLiteral(name)+", "+pq.QuoteLiteral(values[name])+", true)")

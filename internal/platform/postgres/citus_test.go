@@ -27,8 +27,8 @@ type citusRig struct {
 // The steps share a cluster, which takes seconds to start.
 func TestOnCitus(t *testing.T) {
 	t.Parallel()
-	// Recovery runs only when a step asks for it.
-	cluster := pgtest.Citus(t, 1, "synchronous_commit=off", "timezone=Asia/Tokyo", "citus.recover_2pc_interval=1d", "citus.shard_count=2")
+	// Recovery runs only when a step asks for it. The nodes speak German.
+	cluster := pgtest.Citus(t, 1, "synchronous_commit=off", "timezone=Asia/Tokyo", "citus.recover_2pc_interval=1d", "citus.shard_count=2", "lc_messages=C.UTF-8")
 	rig := citusRig{cluster, openHurried(t, cluster.URL()), pgtest.Open(t, cluster.URL())}
 	require.NoError(t, rig.db.PingContext(t.Context()))
 	require.NoError(t, cluster.Distribute(t.Context()))

@@ -1,15 +1,15 @@
 package migrations
 
 // commitGuards make a commit across nodes as safe as one on a single server. platform/postgres calls
-// both functions in every transaction, and knows a distributed database by the first.
+// both functions in every transaction, and knows a distributed database by the first. A restored dump has them already, but not spread.
 var commitGuards = []string{
 	// Citus commits a write to a single worker before the coordinator's own tables, so a crash can keep it and lose theirs.
 	// Any INSERT … SELECT into a distributed table, even of no rows, makes it use two phases instead.
 	// The rebalancer moves only tables that have a key.
-	`CREATE TABLE two_phases (never integer PRIMARY KEY CHECK (false))`,
+	`CREATE TABLE IF NOT EXISTS two_phases (never integer PRIMARY KEY CHECK (false))`,
 	`SELECT create_distributed_table('two_phases', 'never', shard_count => 1, colocate_with => 'none')`,
 	`GRANT INSERT ON two_phases TO PUBLIC`,
-	`CREATE FUNCTION commit_in_two_phases() RETURNS void LANGUAGE plpgsql AS $$
+	`CREATE OR REPLACE FUNCTION commit_in_two_phases() RETURNS void LANGUAGE plpgsql AS $$
 	BEGIN
 		IF current_setting('transaction_read_only') = 'off' THEN
 			INSERT INTO two_phases (never) SELECT generate_series(1, 0);
@@ -19,7 +19,7 @@ var commitGuards = []string{
 	// After a crash between the phases, a worker hides rows that are committed, and their account's lock is free. Whoever
 	// read the old rows would write over the new. So the worker refuses us until Citus has finished such commits.
 	// A commit is unfinished once the session that prepared it is gone. Both names hold the coordinator's process ID.
-	`CREATE FUNCTION refuse_unfinished_commits() RETURNS void LANGUAGE plpgsql AS $$
+	`CREATE OR REPLACE FUNCTION refuse_unfinished_commits() RETURNS void LANGUAGE plpgsql AS $$
 	DECLARE
 		waiting record;
 	BEGIN

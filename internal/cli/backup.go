@@ -30,7 +30,7 @@ type backupCommand struct {
 // Run does not migrate, so that a new release can take the backup before its own upgrade.
 func (c backupCommand) Run(ctx context.Context, settings Settings) (err error) {
 	if settings.DatabaseURL != "" {
-		return errors.New("backup is for the embedded database; with DATABASE_URL, use pg_dump or your provider's snapshots, and keep HOOKLEDGER_SECRET_KEY with them")
+		return errors.New("backup is for the embedded database; with DATABASE_URL, use pg_dump or your provider's snapshots (on Citus, as docs/citus.md says), and keep HOOKLEDGER_SECRET_KEY with them")
 	}
 	database, err := embedded.OpenExisting(ctx, settings.dataDir())
 	if err != nil {
@@ -38,7 +38,7 @@ func (c backupCommand) Run(ctx context.Context, settings Settings) (err error) {
 	}
 	defer func() { err = errors.Join(err, database.Close()) }()
 	key := cmp.Or(secret.Text(strings.TrimSpace(settings.SecretKey)), database.SecretKey())
-	if err := checkBackupKey(ctx, database.URL(), key); errors.Is(err, secret.ErrWrongKey) {
+	if err := checkBackup(ctx, database.URL(), key); errors.Is(err, secret.ErrWrongKey) {
 		return errors.New("the database's secrets were encrypted with another key; give backup the same HOOKLEDGER_SECRET_KEY as the server")
 	} else if err != nil {
 		return err
@@ -50,8 +50,8 @@ func (c backupCommand) Run(ctx context.Context, settings Settings) (err error) {
 	return nil
 }
 
-// checkBackupKey refuses a key with which the backup could verify no webhook.
-func checkBackupKey(ctx context.Context, url string, key secret.Text) error {
+// checkBackup refuses a database whose folder lacks some of its rows, and a key with which the backup could verify no webhook.
+func checkBackup(ctx context.Context, url string, key secret.Text) error {
 	box, err := secret.NewBox(key)
 	if err != nil {
 		return err
@@ -61,6 +61,9 @@ func checkBackupKey(ctx context.Context, url string, key secret.Text) error {
 		return err
 	}
 	defer db.Close()
+	if distributed, err := postgres.IsDistributed(ctx, db); err != nil || distributed {
+		return cmp.Or(err, errors.New("the database is distributed, and backup would leave out the workers' rows; back it up as docs/citus.md says"))
+	}
 	if err := source.CheckBox(ctx, db, box); err != nil {
 		return err
 	}

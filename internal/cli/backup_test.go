@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -172,6 +173,14 @@ func TestARestoreIsWholeOrNothingAndDestroysNothing(t *testing.T) {
 	require.NoError(t, err)
 	addKey("after")
 	untouched := names(t, dir)
+
+	// What --distribute leaves in a database, and by which a connection knows it.
+	database := joinEmbedded(t, dir)
+	db := pgtest.Open(t, database.URL())
+	db.MustExec(`CREATE FUNCTION commit_in_two_phases() RETURNS int RETURN 1; CREATE FUNCTION refuse_unfinished_commits() RETURNS int RETURN 1`)
+	require.Contains(t, refusal(t, env, "backup", file+"2"), "would leave out the workers' rows")
+	db.MustExec(`DROP FUNCTION commit_in_two_phases, refuse_unfinished_commits`)
+	require.NoError(t, errors.Join(db.Close(), database.Close()))
 
 	elsewhere := append(slices.Clone(env), "DATABASE_URL=postgres://127.0.0.1/none")
 	require.Contains(t, refusal(t, elsewhere, "backup", file+"2"), "use pg_dump")

@@ -54,7 +54,7 @@ func Distribute(ctx context.Context, db *sqlx.DB, progress io.Writer) error {
 			return err
 		}
 	}
-	return reportShare(ctx, db, progress)
+	return ReportShare(ctx, db, progress)
 }
 
 // inTurn runs a step while no other process migrates or distributes.
@@ -134,7 +134,8 @@ func (t spreadTable) move(ctx context.Context, tx *postgres.Tx, shards int) erro
 	return execAll(ctx, tx, slices.Concat([]string{`LOCK TABLE ` + t.name}, statements, []string{`ANALYZE ` + t.name})...)
 }
 
-func reportShare(ctx context.Context, db *sqlx.DB, progress io.Writer) error {
+// ReportShare says how much of a distributed database is on its workers.
+func ReportShare(ctx context.Context, db *sqlx.DB, progress io.Writer) error {
 	share, err := postgres.Get[struct {
 		Percent     int
 		Spread, All string

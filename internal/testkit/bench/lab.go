@@ -33,6 +33,9 @@ const (
 
 var smsRate = rates.Form{Direction: "outbound", Channel: "sms", Prefix: "1", Price: "0.0075", Currency: "USD"}
 
+// As the embedded database is set.
+var databaseSettings = []string{"shared_buffers=256MB", "max_wal_size=4GB", "max_connections=300"}
+
 // lab is one durable PostgreSQL, the built program, and the servers started on them.
 type lab struct {
 	database *pgtest.Server
@@ -58,8 +61,7 @@ func openLab(ctx context.Context) (_ *lab, err error) {
 	if output, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("building the program: %w\n%s", err, output)
 	}
-	// As the embedded database is set.
-	if l.database, err = pgtest.StartServer(ctx, "shared_buffers=256MB", "max_wal_size=4GB", "max_connections=300"); err != nil {
+	if l.database, err = pgtest.StartServer(ctx, databaseSettings...); err != nil {
 		return nil, err
 	}
 	l.cleanups = append(l.cleanups, func() { _ = l.database.Close() })
@@ -100,7 +102,11 @@ func (l *lab) start(ctx context.Context, name, baseline string) (*server, error)
 		return nil, err
 	}
 	address.Path = "/" + name
-	db, err := l.open(address.String())
+	return l.serve(ctx, address.String(), baseline)
+}
+
+func (l *lab) serve(ctx context.Context, databaseURL, baseline string) (*server, error) {
+	db, err := l.open(databaseURL)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +117,7 @@ func (l *lab) start(ctx context.Context, name, baseline string) (*server, error)
 	if baseline != "" {
 		command = exec.Command(os.Args[0], "-baseline", baseline)
 	}
-	command.Env = append(os.Environ(), "DATABASE_URL="+address.String(), "HOOKLEDGER_SECRET_KEY="+storageKey.Reveal(),
+	command.Env = append(os.Environ(), "DATABASE_URL="+databaseURL, "HOOKLEDGER_SECRET_KEY="+storageKey.Reveal(),
 		"HOOKLEDGER_ADDR=127.0.0.1:0", "HOOKLEDGER_PUBLIC_URL=", "HOOKLEDGER_ALLOW_PRIVATE_DESTINATIONS=true", "HOOKLEDGER_LOG_LEVEL=warn")
 	started, err := launch(command, db)
 	if err == nil {

@@ -16,6 +16,7 @@ import (
 type options struct {
 	size     bool
 	backlogs bool
+	citus    bool
 	events   int
 	rounds   int
 	duration time.Duration
@@ -29,6 +30,7 @@ func main() {
 	var chosen options
 	flag.BoolVar(&chosen.size, "size", false, "compare a small and a large database instead of measuring against the baselines")
 	flag.BoolVar(&chosen.backlogs, "backlogs", false, "measure only the bulk replay and the release of held events, beside live webhooks")
+	flag.BoolVar(&chosen.citus, "citus", false, "compare one primary with a Citus coordinator and two workers")
 	flag.IntVar(&chosen.events, "events", 1_000_000, "with -size, the events in the large database; the small one has a tenth")
 	flag.IntVar(&chosen.rounds, "rounds", 5, "how often each kind of work takes its turn; the median turn is reported")
 	flag.DurationVar(&chosen.duration, "duration", 2*time.Second, "the length of a turn")
@@ -65,6 +67,9 @@ func run(ctx context.Context, chosen options) error {
 		return measureBacklogs(ctx, lab, only)
 	}
 	fmt.Printf("Each figure is the median of %d turns of %s.\n\n", chosen.rounds, chosen.duration)
+	if chosen.citus {
+		return measureCitus(ctx, lab, chosen)
+	}
 	if chosen.size {
 		return measureSize(ctx, lab, chosen)
 	}

@@ -59,7 +59,7 @@ var pages = strings.Fields(`
 	/api/v1/stats /api/v1/sources/bench/readiness`)
 
 // comparePages goes on after a page that fails, as loading the databases took minutes.
-func comparePages(ctx context.Context, table io.Writer, small, large *desk) (failures error) {
+func comparePages(ctx context.Context, table io.Writer, pages []string, small, large *desk) (failures error) {
 	for _, page := range pages {
 		few, many, err := timePage(ctx, page, small, large)
 		if failures = errors.Join(failures, err); err == nil {

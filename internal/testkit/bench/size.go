@@ -62,7 +62,7 @@ func measureSize(ctx context.Context, lab *lab, chosen options) error {
 			}
 		}
 	}
-	failedPages := comparePages(ctx, table, small, large)
+	failedPages := comparePages(ctx, table, pages, small, large)
 	// The first write to each page after a checkpoint logs the whole page, and a large index has many more of them.
 	if err := compareIntake(ctx, table, "intake just after a checkpoint", chosen, small, large); err != nil {
 		return err
@@ -109,14 +109,20 @@ func openDesk(ctx context.Context, lab *lab, name string, events int) (*desk, er
 		return nil, err
 	}
 	at := &desk{server: loaded}
-	at.probes, err = postgres.Select[probe](ctx, loaded.db, `
+	return at, at.sit(ctx)
+}
+
+// sit picks the probes, and signs in.
+func (d *desk) sit(ctx context.Context) (err error) {
+	d.probes, err = postgres.Select[probe](ctx, d.db, `
+		WITH m AS MATERIALIZED (SELECT id, message_id, event, thread, account, own_address, outside_address, text, filed_at FROM messages ORDER BY message_id LIMIT 15)
 		SELECT provider_event_id, message_id, shown_id('evt', event) AS event, shown_id('msg', m.id) AS id, shown_id('thr', thread) AS thread,
 			account, own_address, outside_address, text, filed_at
-		FROM messages m JOIN events ON events.id = m.event ORDER BY message_id LIMIT 15`)
+		FROM m JOIN events ON events.id = m.event ORDER BY message_id`)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return at, at.signIn(ctx)
+	return d.signIn(ctx)
 }
 
 func (d *desk) signIn(ctx context.Context) error {

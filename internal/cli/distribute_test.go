@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/jmoiron/sqlx"
@@ -11,6 +12,7 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
 	"github.com/hookledger/hookledger/internal/testkit/pgtest"
+	"github.com/hookledger/hookledger/migrations"
 )
 
 var distribute = []string{"migrate", "--distribute"}
@@ -70,6 +72,25 @@ func TestDistributingKeepsEveryRowAndResumesAfterAKill(t *testing.T) {
 		require.ErrorContains(t, err, key)
 		assert.True(t, postgres.LostRace(err), err)
 	}
+
+	// A later migration can do all of this in its one transaction. Citus refuses a constraint that comes with its column.
+	upgrader, err := migrations.Pool.Open(cluster.URL())
+	require.NoError(t, err)
+	defer upgrader.Close()
+	migration := upgrader.MustBegin()
+	for statement := range strings.SplitSeq(`
+		CREATE TABLE notes (id uuid PRIMARY KEY, note text NOT NULL);
+		ALTER TABLE messages ADD note text NOT NULL DEFAULT '';
+		CREATE INDEX messages_noted ON messages (note) WHERE note <> '';
+		UPDATE messages SET note = status;
+		ALTER TABLE messages ADD CONSTRAINT messages_short_note CHECK (length(note) < 100);
+		INSERT INTO notes SELECT id, note FROM messages;
+		CREATE FUNCTION one() RETURNS integer LANGUAGE sql IMMUTABLE RETURN 1;
+		CREATE VIEW delivery_ids AS SELECT id FROM deliveries`, ";") {
+		migration.MustExec(statement)
+	}
+	require.NoError(t, migration.Commit())
+	assert.Equal(t, len(before["messages"]), value[int](t, db, `SELECT count(*) FROM notes WHERE note <> ''`))
 }
 
 func TestDistributingWithoutCitusSaysSoAndChangesNothing(t *testing.T) {
@@ -116,6 +137,15 @@ func TestDistributingSaysWhatAClusterLacks(t *testing.T) {
 	pgtest.Open(t, worker.URL()).MustExec(setLocale, "POSIX")
 	refused(builder, "LC_COLLATE POSIX")
 	pgtest.Open(t, worker.URL()).MustExec(setLocale, "C")
+
+	admin.MustExec(`ALTER ROLE builder SET lc_messages = 'C.UTF-8'`)
+	// PostgreSQL's translations are not installed everywhere.
+	if _, err := pgtest.Open(t, builder[0][len("DATABASE_URL="):]).Exec(`SELECT 1 / 0`); strings.Contains(err.Error(), "durch Null") {
+		refused(builder, "set lc_messages = 'C' on every node")
+	} else {
+		t.Log("the nodes speak only English:", err)
+	}
+	admin.MustExec(`ALTER ROLE builder RESET lc_messages`)
 
 	admin.MustExec(`GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO runner; GRANT USAGE ON ALL SEQUENCES IN SCHEMA public TO runner`)
 	runner := at(cluster.Coordinator, "runner", "postgres")

@@ -98,7 +98,7 @@ func (r *result) growUnderLoad(ctx context.Context, site *site, client *client, 
 	if err := errors.Join(group.Wait(), site.unasked()); err != nil {
 		return fmt.Errorf("adding a worker: %w", err)
 	}
-	fmt.Fprintln(r.progress, r.growth)
+	fmt.Fprintln(r.progress, "        a third worker added")
 	return nil
 }
 

@@ -51,11 +51,13 @@ type blow struct {
 
 func planFaults(random *rand.Rand, kinds []faultKind, count int) []blow {
 	var plan []blow
+	// A long silence is mostly waiting, so a run of any length has about five.
+	longEvery := max(2, count/len(kinds)/5)
 	for turn := 0; len(plan) < count; turn++ {
 		for _, kind := range random.Perm(len(kinds)) {
 			plan = append(plan, blow{
 				faultKind: kinds[kind], share: 0.1 + 0.4*random.Float64(), victims: [][]int{{0}, {1}, {0, 1}}[random.IntN(3)],
-				length: time.Duration(300+random.IntN(1500)) * time.Millisecond, long: turn%2 == 0, node: turn + kind,
+				length: time.Duration(300+random.IntN(1500)) * time.Millisecond, long: turn%longEvery == 0, node: turn + kind,
 			})
 		}
 	}

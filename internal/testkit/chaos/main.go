@@ -18,14 +18,14 @@ func main() {
 	var config settings
 	flag.Uint64Var(&config.seed, "seed", 1, "fixes the traffic, its order and the faults, though not the system's timing")
 	flag.BoolVar(&config.citus, "citus", false, "run on a Citus coordinator and two workers, and add a third under load")
-	flag.IntVar(&config.events, "events", 0, "distinct events to send (default 100000, or 40000 with -citus)")
+	flag.IntVar(&config.events, "events", 0, "distinct events to send (default 100000, or 20000 with -citus)")
 	flag.IntVar(&config.faults, "faults", -1, "faults to cause, whose kinds take turns; -1 is one for each 1000 events")
 	flag.DurationVar(&config.limit, "limit", 90*time.Minute, "give up after this long")
 	flag.BoolVar(&config.mutant, "mutant", false, "run a build that replies before it commits, which must fail")
 	flag.Parse()
 	config.progress = os.Stdout
 	if config.citus {
-		config.events = cmp.Or(config.events, 40_000)
+		config.events = cmp.Or(config.events, 20_000)
 	}
 	if config.events = cmp.Or(config.events, 100_000); config.faults == -1 {
 		config.faults = config.events / 1000

@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	connections = 64
+	// A long batch gets more connections, as larger groups cost less an event. It still outlasts them many times, so that its fault meets traffic.
+	fewestConnections, mostConnections, eventsPerConnection = 64, 256, 20
 	// The least patient provider's time-out.
 	answerWithin = 2 * time.Second
 	maxBackOff   = 250 * time.Millisecond
@@ -43,14 +44,14 @@ type client struct {
 func newClient(s *site, bookings map[string]booking) *client {
 	return &client{
 		sender: s.sender, servers: s.servers, replies: map[string][]sender.Reply{},
-		platform: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections}}, key: s.senderKey, bookings: bookings, grants: map[string]string{},
+		platform: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: mostConnections}}, key: s.senderKey, bookings: bookings, grants: map[string]string{},
 	}
 }
 
 // deliver returns once each event has had a 200.
 func (c *client) deliver(ctx context.Context, events []*sample) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(connections)
+	group.SetLimit(min(max(len(events)/eventsPerConnection, fewestConnections), mostConnections))
 	for place, next := range events {
 		group.Go(func() error { return c.send(ctx, *next, place) })
 	}

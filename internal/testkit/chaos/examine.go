@@ -88,8 +88,8 @@ func (e *examiner) compare(what string, want, got map[string]string) {
 }
 
 func (e *examiner) checkReplies(ctx context.Context, replies map[string][]sender.Reply) {
-	events := e.read(ctx, `SELECT provider_event_id, `+stored("id")+` FROM events`)
-	deliveries := e.read(ctx, `SELECT `+stored("id")+`, outcome FROM deliveries`)
+	events := e.read(ctx, `SELECT provider_event_id, `+storedID+` FROM events`)
+	deliveries := e.read(ctx, `SELECT `+storedID+`, outcome FROM deliveries`)
 	var lost, untrue, twice []string
 	for id, answers := range replies {
 		if events[id] == "" {
@@ -148,8 +148,8 @@ func spelled(column string) string {
 	return fmt.Sprintf(`round(%s, greatest(min_scale(%[1]s), 2))`, column)
 }
 
-// stored is SQL that writes one of our IDs as its Stored does.
-func stored(column string) string { return `replace(` + column + `::text, '-', '')` }
+// storedID is SQL that writes a row's ID as its Stored does.
+const storedID = `replace(id::text, '-', '')`
 
 func (e *examiner) checkCommand(ctx context.Context, args ...string) {
 	server := e.site.servers[0]
@@ -164,7 +164,7 @@ func (e *examiner) checkCommand(ctx context.Context, args ...string) {
 // checkDestination wants each entry and each message's last status. An earlier status is news only if it came in time.
 func (e *examiner) checkDestination(ctx context.Context) {
 	changes := func(statuses string) map[string]string {
-		return e.read(ctx, `SELECT `+stored("id")+`, '' FROM entries UNION ALL SELECT `+stored("id")+` || ' ' || `+statuses+`, '' FROM messages`)
+		return e.read(ctx, `SELECT `+storedID+`, '' FROM entries UNION ALL SELECT `+storedID+` || ' ' || `+statuses+`, '' FROM messages`)
 	}
 	due, allowed := changes("status"), changes("json_array_elements_text(statuses)")
 	heard := e.site.destination.heard()

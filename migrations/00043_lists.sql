@@ -25,6 +25,21 @@ DROP INDEX reservations_released;
 CREATE INDEX reservations_by_state ON reservations (state, id, expires_at);
 CREATE INDEX reservations_by_account_and_state ON reservations (account, state, id, expires_at);
 
+-- A role that may not create extensions can still migrate, and its searches of text then read each message.
+-- Every search reads the pending list, and the webhook that fills it waits while it is merged, so it is short.
+-- +goose StatementBegin
+DO $$
+BEGIN
+    IF has_database_privilege(current_database(), 'CREATE') AND EXISTS (SELECT FROM pg_available_extensions WHERE name = 'pg_trgm') THEN
+        CREATE EXTENSION IF NOT EXISTS pg_trgm;
+    END IF;
+    EXECUTE coalesce((
+        SELECT format($sql$CREATE INDEX messages_by_text ON messages USING gin (text %s.gin_trgm_ops) WITH (gin_pending_list_limit = 256) WHERE text <> ''$sql$,
+            extnamespace::regnamespace)
+        FROM pg_extension WHERE extname = 'pg_trgm' AND has_schema_privilege(extnamespace, 'USAGE')), '');
+END $$;
+-- +goose StatementEnd
+
 -- An expression has no statistics until then. Those that say a table is tiny would give intake plans that read all of it.
 -- +goose StatementBegin
 DO $$

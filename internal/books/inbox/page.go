@@ -50,7 +50,7 @@ func (f Filter) where() *postgres.Where {
 	where.AndIf(f.Reference != "", "id = ANY (ARRAY(SELECT id FROM messages WHERE reservation = ANY (ARRAY(SELECT id FROM reservations WHERE reference = ?))))", f.Reference)
 	where.AndIf(f.Reservation != "", "id = ANY (ARRAY(SELECT id FROM messages WHERE reservation = ?))", f.Reservation)
 	where.AndIf(f.Thread != "", "thread = ?", f.Thread)
-	where.AndIf(f.Text != "", "text ILIKE ?", postgres.Containing(f.Text))
+	where.AndIf(f.Text != "", "text <> '' AND text ILIKE ?", postgres.Containing(f.Text))
 	// The direction follows from the status, which the indexes have.
 	where.AndIf(f.Direction == event.Inbound, "status = ?", event.Received)
 	where.AndIf(f.Direction == event.Outbound, "status <> ?", event.Received)

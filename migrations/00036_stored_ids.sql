@@ -73,12 +73,13 @@ END $$;
 -- +goose StatementEnd
 
 UPDATE erased_through SET event = 'evt_00000000000000000000000000' WHERE event = '';
+CALL store_ids('destinations', 'next_up');
 CALL store_ids('erased_through', 'event');
 CALL store_ids('erasures_put_off', 'event');
 CALL store_ids('holds', 'event');
 CALL store_ids('late_references', 'entry');
 CALL store_ids('missed_events', 'request');
-CALL store_ids('notifications', 'event');
+CALL store_ids('notifications', 'id', 'event');
 CALL store_ids('payment_entries', 'entry');
 CALL store_ids('payments', 'event', 'entry');
 CALL store_ids('reconciliation_rows', 'message');

@@ -14,7 +14,7 @@ import (
 
 const progressEvery = 5 * time.Second
 
-// applyEach names each pending migration as it begins, and tells how a long one is getting on. watcher is a connection to ask on meanwhile.
+// applyEach tells of each migration that ends, and how a long one is getting on. watcher is a connection to ask on meanwhile.
 func applyEach(ctx context.Context, provider *goose.Provider, watcher postgres.Querier, progress io.Writer) error {
 	current, err := Version(ctx, watcher)
 	if err != nil {
@@ -29,15 +29,16 @@ func applyEach(ctx context.Context, provider *goose.Provider, watcher postgres.Q
 	for i, source := range pending {
 		_, name, _ := strings.Cut(strings.TrimSuffix(source.Path, ".sql"), "_")
 		step := strings.TrimSuffix(fmt.Sprintf("Upgrading the database, step %d of %d: %s", i+1, len(pending), strings.ReplaceAll(name, "_", " ")), ": ")
-		fmt.Fprintln(progress, step)
+		say := func(news string) { fmt.Fprintf(progress, "%s (%s)\n", step, news) }
 		done := make(chan error, 1)
 		go func() {
 			_, err := provider.UpTo(ctx, source.Version)
 			done <- err
 		}()
-		if err := watch(ctx, watcher, done, func(news string) { fmt.Fprintf(progress, "%s (%s)\n", step, news) }); err != nil {
+		if err := watch(ctx, watcher, done, say); err != nil {
 			return err
 		}
+		say("done")
 	}
 	return nil
 }

@@ -86,7 +86,7 @@ type requestReply struct {
 
 func presentRequest(r story.Excerpt) requestReply {
 	headers := http.Header{}
-	maps.Copy(headers, r.Headers.V)
+	maps.Copy(headers, r.Header())
 	return requestReply{r.URL(), headers, string(r.Body), r.BodyBytes}
 }
 

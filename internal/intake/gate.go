@@ -91,7 +91,7 @@ func (s *keyedSource) verify(request *journal.Request, publicURL string) (signat
 }
 
 func asSent(request *journal.Request, publicURL string) provider.Request {
-	return provider.Request{URL: strings.TrimRight(publicURL, "/") + request.Target, Header: request.Headers.V, Body: request.Body}
+	return provider.Request{URL: strings.TrimRight(publicURL, "/") + request.Target, Header: request.Header(), Body: request.Body}
 }
 
 func (s *keyedSource) namespaceOf(key *signingKey) event.Namespace {
@@ -103,7 +103,7 @@ func (s *keyedSource) namespaceOf(key *signingKey) event.Namespace {
 
 // markedNamespace is the sandbox's if a request with a bad signature carries the token of a run that was live.
 func (s *keyedSource) markedNamespace(request *journal.Request) event.Namespace {
-	token := ident.Account(request.Headers.V.Get(SmokeHeader))
+	token := ident.Account(request.Header().Get(SmokeHeader))
 	for _, key := range s.keys {
 		if key.Purpose == source.Smoke && key.Sandbox == token && s.mayHaveSigned(key, request.ReceivedAt) {
 			return s.namespaceOf(key)

@@ -157,7 +157,7 @@ func (in *Intake) receiveAs(ctx context.Context, keyed *keyedSource, inbound Inb
 		ID: ident.At[ident.Request](receivedAt), Source: keyed.Name, ReceivedAt: receivedAt,
 		PublicURL: in.config.PublicURL, Target: text.Text(kept.URL), Body: kept.Body, WindowSeconds: keyed.WindowSeconds,
 	}
-	request.Headers.V = kept.Header
+	request.Headers.V = journal.Headers(kept.Header)
 	arrivals := keyed.admit(request, in.config.PublicURL, event.OriginProvider, receivedAt)
 	request.Refused = true
 	mentions := mentionsOf(request, arrivals)

@@ -47,7 +47,7 @@ func rereadRequests(ctx context.Context, tx *postgres.Tx) (int, error) {
 		if err != nil {
 			return 0, fmt.Errorf("request %s: %w", request.ID, err)
 		}
-		for _, item := range from.Format().Parse(provider.Request{Header: request.Headers.V, Body: request.Body}, from.Settings()) {
+		for _, item := range from.Format().Parse(provider.Request{Header: request.Header(), Body: request.Body}, from.Settings()) {
 			if item.Facts == nil {
 				continue
 			}

@@ -4,7 +4,6 @@ package journal
 
 import (
 	"context"
-	"net/http"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -19,10 +18,10 @@ type Request struct {
 	Source     ident.Source  `db:"source" json:"source"`
 	ReceivedAt time.Time     `db:"received_at" json:"received_at"`
 	// PublicURL was in force at arrival, and Target is the path and query that followed it.
-	PublicURL string                     `db:"public_url" json:"public_url"`
-	Target    string                     `db:"target" json:"target"`
-	Headers   postgres.JSON[http.Header] `db:"headers" json:"headers"`
-	Body      []byte                     `db:"body" json:"body"`
+	PublicURL string                 `db:"public_url" json:"public_url"`
+	Target    string                 `db:"target" json:"target"`
+	Headers   postgres.JSON[Headers] `db:"headers" json:"headers"`
+	Body      []byte                 `db:"body" json:"body"`
 	// Refused is set while none of it has passed the gate.
 	Refused bool `db:"refused" json:"refused"`
 	// WindowSeconds was in force at arrival, and judges a replay too.

@@ -53,7 +53,7 @@ func (c Change) restate(ctx context.Context, tx *postgres.Tx, all []restatement)
 			} else if err != nil {
 				return err
 			}
-			items = c.To.Parse(provider.Request{URL: request.Target, Header: request.Headers.V, Body: request.Body}, provider.Settings{})
+			items = c.To.Parse(provider.Request{URL: request.Target, Header: request.Header(), Body: request.Body}, provider.Settings{})
 			stepBytes += int(request.Size())
 		}
 		step = append(step, journal.Restated{Event: one.event, Facts: asStored(items[one.Item].Facts, request.ReceivedAt)})

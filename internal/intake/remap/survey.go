@@ -63,7 +63,7 @@ type reading struct {
 
 type storedRequest struct {
 	Target     *string
-	Headers    postgres.JSON[http.Header]
+	Headers    postgres.JSON[journal.Headers]
 	Body       []byte
 	ReceivedAt time.Time `db:"received_at"`
 	Readings   postgres.JSON[[]reading]
@@ -141,7 +141,7 @@ func (c Change) survey(ctx context.Context, q postgres.Querier) (found survey, e
 }
 
 func (c Change) reread(stored storedRequest, found *survey) error {
-	request := provider.Request{URL: *stored.Target, Header: stored.Headers.V, Body: stored.Body}
+	request := provider.Request{URL: *stored.Target, Header: http.Header(stored.Headers.V), Body: stored.Body}
 	keys, were := c.To.KeysOf(request), c.From.KeysOf(request)
 	items := c.To.Parse(request, provider.Settings{})
 	known := len(were)

@@ -28,7 +28,7 @@ type Item struct {
 // Facts is what an event states. It is stored as JSON, so its tags are a stored
 // format. Exactly one of Message and Payment is set.
 type Facts struct {
-	// ProviderType is the provider's own word for the event, such as "message.finalized".
+	// ProviderType is the provider's own word for the event, such as "message.finalized", unless that is its Type.
 	ProviderType string `json:"provider_type,omitempty"`
 	// OccurredAt picks the owner and the rate, as Began and Sent say. Intake puts the arrival time where a provider states none.
 	OccurredAt time.Time     `json:"occurred_at,omitzero"`

@@ -71,7 +71,8 @@ func (Provider) Parse(request provider.Request, _ provider.Settings) []event.Ite
 
 	body.Require("data")
 	data := body.Object("data")
-	facts := &event.Facts{ProviderType: kind, OccurredAt: body.Time("timestamp")}
+	// The sender's word for the event is our own type, so it is not kept twice.
+	facts := &event.Facts{OccurredAt: body.Time("timestamp")}
 	if isMessage {
 		facts.Message = readMessage(data, status)
 	} else {

@@ -63,15 +63,15 @@ var ErrHoldChanged = errors.New("a held event changed meanwhile")
 
 // Staged is a group on its way to the database.
 type Staged struct {
-	group Group
-	args  func() ([]any, error)
+	group     Group
+	statement func() (statement, error)
 }
 
 // Stage encodes a group in the background, while the transaction's other statements run.
 func Stage(group Group) Staged {
-	args := sync.OnceValues(group.args)
-	go args() //nolint:errcheck // Write gets the same result.
-	return Staged{group, args}
+	encode := sync.OnceValues(group.statement)
+	go encode() //nolint:errcheck // Write gets the same result.
+	return Staged{group, encode}
 }
 
 // Write stores the group. It comes last in the transaction, because processes queue on the counters' rows.
@@ -89,9 +89,9 @@ func (s Staged) Write(ctx context.Context, tx *postgres.Tx) error {
 			return err
 		}
 	}
-	args, err := s.args()
+	encoded, err := s.statement()
 	if err == nil {
-		_, err = tx.ExecContext(ctx, writeGroup, args...)
+		_, err = tx.ExecContext(ctx, encoded.text, encoded.args...)
 	}
 	if err != nil {
 		return err
@@ -102,14 +102,30 @@ func (s Staged) Write(ctx context.Context, tx *postgres.Tx) error {
 	return inheritReviews(ctx, tx, group.Deliveries)
 }
 
-// args are the parameters of writeGroup.
-func (g Group) args() ([]any, error) {
-	args := []any{postgres.Array(g.Subjects), g.Mark.Committer, g.Mark.Number, postgres.Rows(sumCounts(g.Counts))}
-	args, requestsErr := insertRequests.Args(args, g.Requests)
+type statement struct {
+	text string
+	args []any
+}
+
+// statement names only the tables that the group has rows for, as PostgreSQL takes time to open each.
+func (g Group) statement() (s statement, err error) {
+	s.args = []any{postgres.Array(g.Subjects), g.Mark.Committer, g.Mark.Number, postgres.Rows(sumCounts(g.Counts))}
 	events, deliveries := fold(g.Events, g.Deliveries)
-	args, eventsErr := insertEvents.Args(args, events)
-	args, deliveriesErr := insertDeliveries.Args(args, deliveries)
-	return args, errors.Join(requestsErr, eventsErr, deliveriesErr)
+	s.text = "WITH "
+	err = errors.Join(
+		addRows(&s, "new_requests", insertRequests, g.Requests, keepOnce),
+		addRows(&s, "new_events", insertEvents, events, ""),
+		addRows(&s, "new_deliveries", insertDeliveries, deliveries, ""))
+	s.text += writeCounts
+	return s, err
+}
+
+func addRows[Row any](s *statement, name string, insert postgres.Insert[Row], rows []*Row, ending string) (err error) {
+	if len(rows) > 0 {
+		s.text += name + " AS (" + insert.SQL(len(s.args)) + ending + "), "
+		s.args, err = insert.Args(s.args, rows)
+	}
+	return err
 }
 
 var (
@@ -118,11 +134,10 @@ var (
 	insertDeliveries = postgres.NewInsert[Delivery]("delivery_rows")
 )
 
-// A request whose group was split is written with each part, hence DO NOTHING.
-var writeGroup = `
-	WITH new_requests AS (` + insertRequests.SQL(4) + ` ON CONFLICT DO NOTHING),
-	new_events AS (` + insertEvents.SQL(4+insertRequests.Width()) + `),
-	new_deliveries AS (` + insertDeliveries.SQL(4+insertRequests.Width()+insertEvents.Width()) + `),
+// A request whose group was split is written with each part.
+const keepOnce = `ON CONFLICT DO NOTHING`
+
+var writeCounts = `
 	woken AS (UPDATE holds SET ` + wake + ` WHERE waits_for = ANY ($1)),
 	marked AS (
 		INSERT INTO committers (id, last_group) SELECT $2::text, $3 WHERE $2 IS NOT NULL

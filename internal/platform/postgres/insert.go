@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,7 +19,7 @@ import (
 // Insert writes many rows of a table in one statement, as one binary array for each
 // field with a db tag. It is for intake's hot tables, where InsertRows' JSON is slower; docs/speed.md has the figure.
 type Insert[Row any] struct {
-	table   string
+	into    string
 	columns []column
 }
 
@@ -39,7 +40,7 @@ type element struct {
 
 // NewInsert panics on a field of a type that it cannot write, so call it at start-up.
 func NewInsert[Row any](table string) Insert[Row] {
-	insert := Insert[Row]{table: table}
+	insert := Insert[Row]{into: "INSERT INTO " + table + " (" + Columns[Row]() + ") "}
 	for _, field := range columnFields[Row]() {
 		insert.columns = append(insert.columns, column{field.Tag.Get("db"), field.Index, elementOf(field.Type)})
 	}
@@ -48,20 +49,17 @@ func NewInsert[Row any](table string) Insert[Row] {
 
 // SQL is the INSERT, with its parameters numbered after the given count of others.
 func (in Insert[Row]) SQL(after int) string {
-	return "INSERT INTO " + in.table + " (" + Columns[Row]() + ") " + in.Select(after)
+	return in.into + in.Select(after)
 }
 
 // Select is the query that gives the rows back.
 func (in Insert[Row]) Select(after int) string {
 	arrays := make([]string, len(in.columns))
 	for i, column := range in.columns {
-		arrays[i] = fmt.Sprintf("unnest($%d::%s[])%s AS %s", after+i+1, oid.TypeName[column.sentAs], column.cast, column.name)
+		arrays[i] = "unnest($" + strconv.Itoa(after+i+1) + "::" + oid.TypeName[column.sentAs] + "[])" + column.cast + " AS " + column.name
 	}
 	return "SELECT " + strings.Join(arrays, ", ") + " "
 }
-
-// Width is how many parameters the INSERT takes.
-func (in Insert[Row]) Width() int { return len(in.columns) }
 
 // Args appends the rows' parameters to args.
 func (in Insert[Row]) Args(args []any, rows []*Row) ([]any, error) {
@@ -121,7 +119,10 @@ func elementOf(field reflect.Type) element {
 		}}
 	case kind == reflect.Bool:
 		return element{oid.T_bool, "", func(array []byte, v reflect.Value) ([]byte, error) {
-			return binary.Append(appendInt32(array, 1), binary.BigEndian, v.Bool())
+			if array = appendInt32(array, 1); v.Bool() {
+				return append(array, 1), nil
+			}
+			return append(array, 0), nil
 		}}
 	case kind == reflect.Int:
 		// Sent whole, so that PostgreSQL refuses a number that its column cannot hold.

@@ -37,6 +37,8 @@ type request struct {
 	route   Route
 	status  int
 	files   []multipart.File
+	// counted is set where the page has loaded the frame's counts itself.
+	counted bool
 }
 
 func (r *request) readForm(maxBytes int64) error {

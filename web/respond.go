@@ -32,7 +32,7 @@ func (r *request) show(page templ.Component) error {
 }
 
 func (r *request) countAttention() (err error) {
-	if r.frame.Caller.ID != "" {
+	if r.frame.Caller.ID != "" && !r.counted {
 		r.frame.Attention, err = overview.LoadAttention(r.ctx, r.console.DB, views.MostInSidebar)
 	}
 	return err

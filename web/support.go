@@ -39,6 +39,7 @@ func (c *Console) overviewPage(r *request) error {
 		return r.showFiltered(views.OverviewPage(overview.Overview{Sources: sources}), refusal)
 	}
 	loaded, err := overview.Load(r.ctx, c.DB, filter, now)
+	r.frame.Attention, r.counted = loaded.Attention, err == nil
 	return r.showFiltered(views.OverviewPage(loaded), err)
 }
 

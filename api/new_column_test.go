@@ -12,20 +12,19 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/sender"
 	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
 // addColumns does what a later release's migration might, to every table.
-func addColumns(app *apptest.App) {
-	app.Exec(`
-		DO $$ DECLARE name text; BEGIN
-			FOR name IN SELECT tablename FROM pg_tables WHERE schemaname = 'public' LOOP
-				EXECUTE format('ALTER TABLE %I ADD added_later integer NOT NULL DEFAULT 7', name);
-				COMMIT;
-			END LOOP;
-		END $$`)
+func addColumns(t *testing.T, app *apptest.App) {
+	tables, err := postgres.Select[string](t.Context(), app.DB, `SELECT quote_ident(tablename) FROM pg_tables WHERE schemaname = 'public'`)
+	require.NoError(t, err)
+	for _, table := range tables {
+		app.Exec(`ALTER TABLE ` + table + ` ADD added_later integer NOT NULL DEFAULT 7`)
+	}
 }
 
 func TestEveryOperationWorksOnTablesWithANewColumn(t *testing.T) {
@@ -34,7 +33,7 @@ func TestEveryOperationWorksOnTablesWithANewColumn(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			admin := start(t)
-			addColumns(admin.app)
+			addColumns(t, admin.app)
 			walk(admin)
 		})
 	}
@@ -77,7 +76,7 @@ func TestANewColumnBreaksNoWebhookAndNoPageOfARunningServer(t *testing.T) {
 	before := pages()
 	require.Equal(t, http.StatusOK, before["/ledger"])
 
-	addColumns(h.app)
+	addColumns(t, h.app)
 	require.Equal(t, want, traffic("after"))
 	require.Equal(t, before, pages())
 	h.app.RequireBalanced()

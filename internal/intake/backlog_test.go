@@ -102,7 +102,7 @@ func TestAReleaseStepIsBoundedInBytes(t *testing.T) {
 	r.holdForARate(20, strings.Repeat("a", event.MaxTextBytes))
 	r.Rate(event.Outbound, event.SMS, "", "0.01")
 	r.AwaitCount(0, "holds")
-	require.Zero(t, r.Count(`(SELECT FROM deliveries WHERE origin = 'worker' GROUP BY received_at HAVING count(*) > 8) steps`))
+	require.Zero(t, r.Count(`(SELECT 1 FROM deliveries WHERE origin = 'worker' GROUP BY received_at HAVING count(*) > 8) steps`))
 	require.Equal(t, 20, r.Count(debits))
 }
 

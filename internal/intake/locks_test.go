@@ -142,7 +142,7 @@ func TestARequestForALockedAndAFreeAccountWaitsWholeAndKeepsItsPlace(t *testing.
 	unlock()
 	require.Equal(t, http.StatusOK, (<-both).Status)
 	require.Equal(t, "accepted", verdict(<-behind))
-	require.Equal(t, 1, r.Count("messages m JOIN events e ON e.id = m.event WHERE message_id = 'first' AND status = 'read' AND type = 'message.delivered'"))
+	require.Equal(t, 1, r.Count("events WHERE id = (SELECT event FROM messages WHERE message_id = 'first' AND status = 'read') AND type = 'message.delivered'"))
 	r.requireBooks(7, 7, "-0.01")
 }
 

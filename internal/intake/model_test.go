@@ -137,10 +137,12 @@ func (m *model) books() (lines []string) {
 
 func (r rig) books(t *rapid.T, run string) []string {
 	lines, err := postgres.Select[string](r.t.Context(), r.DB, `
+		WITH m AS MATERIALIZED (SELECT id, message_id, account, status FROM messages WHERE message_id LIKE $1),
+		keyed AS MATERIALIZED (SELECT id, provider_event_id FROM events WHERE subject_id LIKE $1)
 		SELECT id || ' has ' || (balance * 100)::int FROM accounts WHERE id LIKE $1
 		UNION ALL
 		SELECT message_id || ' of ' || m.account || ' is ' || status || coalesce(', ' || (-amount * 100)::int || ' by ' || provider_event_id, '')
-		FROM messages m LEFT JOIN entries ON entries.message = m.id LEFT JOIN events ON events.id = entries.event WHERE message_id LIKE $1`, run+"%")
+		FROM m LEFT JOIN entries ON entries.message = m.id LEFT JOIN keyed ON keyed.id = entries.event`, run+"%")
 	require.NoError(t, err)
 	return lines
 }

@@ -76,6 +76,9 @@ func TestACommitWhoseReplyIsLostIsCountedOnce(t *testing.T) {
 		r.hooks.Signed(message("e1", "m1", event.Sent)),
 		sender.Tamper(r.hooks.Signed(message("e2", "m2", event.Sent))),
 	} {
+		// Reading the source may commit too.
+		_, err := in.TakesGET(t.Context(), "hooks")
+		require.NoError(t, err)
 		cut := link.CutAfterCommit()
 		receipt, err := in.Receive(inbound(request))
 		require.NoError(t, err)

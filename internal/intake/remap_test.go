@@ -106,8 +106,9 @@ func TestAChangeOfIDThatCannotReachEveryMessageIsRefused(t *testing.T) {
 		"requests are no longer stored": func(r rig) { r.Exec("DELETE FROM requests") },
 		"more than the 10,000 deliveries": func(r rig) {
 			r.Exec(`INSERT INTO delivery_rows (`+postgres.Columns[journal.Delivery]()+`)
-				SELECT `+postgres.ColumnsOf[journal.Delivery]("copied")+` FROM deliveries d, generate_series(1, $1) n,
-					json_populate_record(d, json_build_object('id', md5(d.id::text || n))) copied`, remap.MaxDeliveries)
+				WITH d AS MATERIALIZED (SELECT * FROM deliveries)
+				SELECT `+postgres.ColumnsOf[journal.Delivery]("copied")+` FROM d, generate_series(1, $1) n,
+					json_populate_record(NULL::delivery_rows, (to_jsonb(d) || jsonb_build_object('id', md5(d.id::text || n)))::json) copied`, remap.MaxDeliveries)
 		},
 		"it is not found in delivery dlv_": func(r rig) {
 			request := r.reports("S", 2)
@@ -292,8 +293,15 @@ func TestARequestThatWasReadAsOneEventIsReplayedAsAllOfThem(t *testing.T) {
 	r.requireBooks(0, 0, "0.00")
 
 	require.NoError(t, r.hooks.Remap(keyedOn("id")))
-	require.Equal(t, 1, r.Count("deliveries d WHERE "+journal.OpenRefusal))
+	isOpen := func() bool {
+		delivery, err := journal.GetDelivery(t.Context(), r.DB, refused.Delivery)
+		require.NoError(t, err)
+		open, err := journal.OpenRefusals(t.Context(), r.DB, []journal.Delivery{delivery})
+		require.NoError(t, err)
+		return len(open) > 0
+	}
+	require.True(t, isOpen())
 	assert.Equal(t, "accepted 0/0 3/3", counts(r.replayDelivery(refused.Delivery)))
-	assert.Zero(t, r.Count("deliveries d WHERE "+journal.OpenRefusal))
+	assert.False(t, isOpen())
 	assert.Equal(t, 3, r.counted(event.OriginReplay, event.Accepted))
 }

@@ -64,7 +64,7 @@ func TestRules(t *testing.T) {
 			[]step{{message("e1", "m", event.Failed), "accepted"}}, 0, 1, "0.00", "messages WHERE billing = 'unpriced'"},
 		"the billed event is named by the row and the debit": {
 			[]step{{queued, "accepted"}, {sent, "accepted"}}, 1, 1, "-0.0075",
-			"messages JOIN events ON events.id = messages.event WHERE provider_event_id = 'e1'"},
+			"messages WHERE event = (SELECT id FROM events WHERE provider_event_id = 'e1')"},
 		"a price of zero settles a message for good": {
 			[]step{{stating("0", sent), "accepted"}, {message("e2", "m", event.Delivered), "accepted"}}, 0, 1, "0.00", "messages WHERE billing = 'free'"},
 		"a known event with other facts": {

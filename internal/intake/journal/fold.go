@@ -51,8 +51,9 @@ func fold(events []*Event, deliveries []*Delivery) (rows []*eventRow, apart []*D
 // unfold gives the events' first deliveries rows of their own, which can then differ from them.
 func unfold(ctx context.Context, tx *postgres.Tx, ids []ident.Event) error {
 	for _, step := range []string{
-		`INSERT INTO delivery_rows (` + postgres.Columns[Delivery]() + `) ` + selectDeliveries + `
-		WHERE id = ANY (ARRAY(SELECT id FROM events WHERE id = ANY ($1) AND request IS NOT NULL))`,
+		`WITH folded AS MATERIALIZED (SELECT id FROM events WHERE id = ANY ($1) AND request IS NOT NULL),
+		first AS MATERIALIZED (` + selectDeliveries + `WHERE id = ANY (ARRAY(SELECT id FROM folded)))
+		INSERT INTO delivery_rows (` + postgres.Columns[Delivery]() + `) ` + postgres.SelectFrom[Delivery]("first"),
 		`UPDATE events SET request = NULL, item = NULL WHERE id = ANY ($1) AND request IS NOT NULL`,
 	} {
 		if _, err := tx.ExecContext(ctx, step, postgres.Array(ids)); err != nil {

@@ -135,7 +135,11 @@ func TestNoLinkOrFormIsOfferedToARoleThatMayNotUseIt(t *testing.T) {
 
 func TestEveryFormHasATokenAndKeepsWhatWasTyped(t *testing.T) {
 	t.Parallel()
-	c := newCrawler(t, busyDesk(t), auth.Admin)
+	app := busyDesk(t)
+	// The incident has paused their source, so their next try would give them another cause under the crawler.
+	app.Exec(`UPDATE holds SET woken = true`)
+	app.AwaitCount(2, `holds WHERE reason = 'source_paused'`)
+	c := newCrawler(t, app, auth.Admin)
 	forms, refused := c.crawl(), 0
 	for _, action := range slices.Sorted(maps.Keys(forms)) {
 		inputs, _ := elements(forms[action], "input")

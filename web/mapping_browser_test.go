@@ -84,7 +84,7 @@ func TestBrowserAnInventedProviderIsConnectedWronglyMendedAndRecovered(t *testin
 	})
 	require.Equal(t, "-0.02", app.Balance(apptest.Acme))
 
-	newest, err := postgres.Get[string](t.Context(), app.DB, "SELECT max(id) FROM deliveries")
+	newest, err := postgres.Get[string](t.Context(), app.DB, "SELECT shown_id('dlv', max(id)) FROM deliveries")
 	require.NoError(t, err)
 	b.Visit("/deliveries/" + newest)
 	b.See("reports[0].job (message_id): is required", "correct the source’s mapping", "?key=hidden.")
@@ -173,7 +173,7 @@ func TestBrowserWhatAMappingMissedInRequestsThatPassedIsOfferedForReplay(t *test
 	require.NoError(t, pigeon.Remap(custom.Document(fmt.Sprintf(mapping, `"events": "reports", "constants": {"segments": 2},`, ""))))
 	b.Visit("/sources/pigeon")
 	b.See("3 events were missed or misread")
-	first, err := postgres.Get[string](t.Context(), app.DB, "SELECT min(id) FROM events")
+	first, err := postgres.Get[string](t.Context(), app.DB, "SELECT shown_id('evt', min(id)) FROM events")
 	require.NoError(t, err)
 	b.Visit("/events/" + first)
 	b.See("An earlier mapping misread this event")

@@ -184,7 +184,7 @@ func printStoredBytes(ctx context.Context, loaded *server) error {
 		return nil
 	}
 	all, err := loaded.count(ctx, `SELECT sum(pg_total_relation_size(name))::bigint
-		FROM unnest('{requests, deliveries, events, messages, threads, entries}'::regclass[]) name`)
+		FROM unnest('{requests, delivery_rows, events, messages, threads, entries}'::regclass[]) name`)
 	if err != nil {
 		return err
 	}

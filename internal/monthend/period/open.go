@@ -62,7 +62,7 @@ func StillOpen(ctx context.Context, q postgres.Querier, window query.Window) ([]
 	}
 	assumed := 0
 	for _, total := range totals {
-		assumed += int(total.Entries)
+		assumed += total.Entries
 	}
 	counts, err := postgres.Get[struct{ Held, Awaiting int }](ctx, q, `
 		SELECT (SELECT count(*) FROM events

@@ -6,7 +6,6 @@ import (
 
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
-	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
@@ -43,19 +42,22 @@ func (r *Report) addFromMessages(ctx context.Context, q postgres.Querier) error 
 	for i, line := range r.Lines.V {
 		lines[line.Account] = &r.Lines.V[i]
 	}
-	add := func(part Line) error {
+	add := func(part Line) {
 		if line := lines[part.Account]; line != nil {
 			line.CostedDebits, line.LateEntries = line.CostedDebits+part.CostedDebits, line.LateEntries+part.LateEntries
 			line.CostedRevenue, line.Cost, line.Late = line.CostedRevenue.Add(part.CostedRevenue), line.Cost.Add(part.Cost), line.Late.Add(part.Late)
 		}
-		return nil
 	}
 	return inSteps(ctx, q, r.From, r.To, func(from, to time.Time) (bool, error) {
-		return false, query.Each(ctx, q, add, withMessages("account, kind, amount, currency, message", "id, message_id, namespace, occurred_at, cost, cost_currency")+`,
+		parts, err := postgres.Select[Line](ctx, q, withMessages("account, kind, amount, currency, message", "id, message_id, namespace, occurred_at, cost, cost_currency")+`,
 			posted AS MATERIALIZED (SELECT e.account, e.kind, e.amount, m.occurred_at < $3 AS late, `+ledger.CostSQL+` AS cost FROM e JOIN m ON m.id = e.message)
 			SELECT account, count(cost) FILTER (WHERE kind = 'debit') AS costed_debits,
 				coalesce(-sum(amount) FILTER (WHERE cost IS NOT NULL), 0) AS costed_revenue, coalesce(sum(cost) FILTER (WHERE kind = 'debit'), 0) AS cost,
 				count(*) FILTER (WHERE late) AS late_entries, coalesce(sum(amount) FILTER (WHERE late), 0) AS late
 			FROM posted GROUP BY account`, from, to, r.From)
+		for _, part := range parts {
+			add(part)
+		}
+		return false, err
 	})
 }

@@ -17,7 +17,7 @@ import (
 )
 
 // Insert writes many rows of a table in one statement, as one binary array for each
-// field with a db tag. It is for intake's hot tables, where InsertRows' JSON is slower; docs/speed.md has the figure.
+// field with a db tag. It is for intake's hot tables, where InsertRows' JSON is slower.
 type Insert[Row any] struct {
 	into    string
 	columns []column

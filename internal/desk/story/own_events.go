@@ -38,10 +38,14 @@ func eventsOf(ctx context.Context, q postgres.Querier, of []subject) (events []o
 			SELECT id, namespace, provider_event_id, subject_id, type, state, dismissal, message, payment, facts -> 'payment' ->> 'topup' AS topup
 			FROM events WHERE id = ANY (ARRAY(
 				SELECT id FROM events WHERE subject_id = ANY ($1::text[]) UNION SELECT event FROM holds WHERE waits_for = ANY ($1)
-				UNION SELECT id FROM events WHERE `+journal.TopUp+` = ANY ($1))))
-		SELECT id, namespace, provider_event_id, type, state, dismissal, message, payment, coalesce(reason, '') AS reason, coalesce(detail, '') AS detail,
-			to_json(array_remove(ARRAY[subject_id::text, waits_for::text, topup], NULL)) AS about
-		FROM named LEFT JOIN holds ON holds.event = id ORDER BY state DESC, id`, postgres.Array(providerIDs(of)))
+				UNION SELECT id FROM events WHERE `+journal.TopUp+` = ANY ($1)))),
+		ranked AS (
+			SELECT id, namespace, provider_event_id, type, state, dismissal, message, payment, coalesce(reason, '') AS reason, coalesce(detail, '') AS detail,
+				to_json(array_remove(ARRAY[subject_id::text, waits_for::text, topup], NULL)) AS about,
+				row_number() OVER (PARTITION BY subject_id, waits_for, topup, namespace, type, message, payment ORDER BY state DESC, id) AS rank
+			FROM named LEFT JOIN holds ON holds.event = id)
+		SELECT id, namespace, provider_event_id, type, state, dismissal, message, payment, reason, detail, about
+		FROM ranked WHERE rank <= $2 ORDER BY state DESC, id`, postgres.Array(providerIDs(of)), mostEvents)
 	for place, one := range of {
 		for at, kept := 0, 0; at < len(named) && kept < mostEvents; at++ {
 			if own := named[at]; one.has(own) {

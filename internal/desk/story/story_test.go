@@ -1,6 +1,7 @@
 package story_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -122,4 +123,24 @@ func TestATicketIsWhiteLabelled(t *testing.T) {
 			require.NotContains(t, ticket, hidden)
 		}
 	}
+}
+
+func TestRefusalsThatClaimAMessageAreCountedByWhetherTheyAreOpen(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t)
+	app.Account(apptest.Acme)
+	from := app.Source("main", "standard")
+	for _, claimed := range []string{"e1", "e2", "e3", "e1", "e4"} {
+		app.Post(sender.Tamper(from.Signed(apptest.Message(claimed, "m1", event.Sent))))
+	}
+	app.Post(sender.Tamper(from.Signed(apptest.Message("e5", "m2", event.Sent))))
+	filed := tell(t, app, from.Deliver(apptest.Message("e1", "m1", event.Sent)).Event).Message.ID
+
+	message, err := story.OfMessage(t.Context(), app.DB, filed, query.First(1))
+	require.NoError(t, err)
+	var told []string
+	for _, turned := range message.Turned {
+		told = append(told, fmt.Sprint(turned.ProviderEventID, " ", turned.Count, " ", turned.Open))
+	}
+	require.Equal(t, []string{"e4 3 true", "e1 2 false"}, told)
 }

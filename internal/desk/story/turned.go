@@ -18,12 +18,13 @@ type Turned struct {
 	Count int
 }
 
-// claim is a delivery that was turned away, with what may tie it to a subject.
+// claim is the newest of some deliveries that were turned away alike, with what may tie them to a subject.
 type claim struct {
 	journal.Delivery
 	Namespace event.Namespace `db:"namespace"`
-	// Mentions are its request's, where it made no event on arrival.
-	Mentions postgres.JSON[[]string] `db:"mentions"`
+	// Stated is the IDs, of those asked for, that they or their requests state.
+	Stated postgres.JSON[[]string] `db:"stated"`
+	Count  int                     `db:"count"`
 }
 
 // keys is the IDs of some subjects and of their events.
@@ -37,8 +38,7 @@ func (k *keys) add(own ownEvent) {
 }
 
 func (c claim) concerns(namespace event.Namespace, own keys) bool {
-	known := func(word string) bool { return slices.Contains(own.words, word) }
-	states := known(c.ProviderEventID) || known(c.SubjectID) || slices.ContainsFunc(c.Mentions.V, known)
+	states := slices.ContainsFunc(c.Stated.V, func(word string) bool { return slices.Contains(own.words, word) })
 	if slices.Contains(own.events, c.Event) {
 		return states || c.Outcome == event.Conflict
 	}
@@ -62,23 +62,33 @@ func loadTurned(ctx context.Context, q postgres.Querier, of []subject, events []
 	for i, one := range of {
 		for _, claimed := range claims {
 			if claimed.concerns(one.Namespace, each[i]) {
-				records[i].turn(claimed.Delivery, open[claimed.ID])
+				records[i].turn(claimed, open[claimed.ID])
 			}
 		}
 	}
 	return err
 }
 
-// claimsOf returns them newest first.
+// claimsOf returns them newest first. Anyone can send any number of refusals, so the database counts them.
 func claimsOf(ctx context.Context, q postgres.Querier, all keys) ([]claim, error) {
 	return postgres.Select[claim](ctx, q, `
 		WITH d AS MATERIALIZED (`+postgres.SelectFrom[journal.Delivery]("delivery_rows")+`WHERE id = ANY (ARRAY(
-			`+journal.Claiming("$1::text[]")+` UNION SELECT id FROM delivery_rows WHERE event = ANY ($2) AND outcome = 'conflict'))
-		), mentioning AS MATERIALIZED (SELECT id, mentions FROM requests WHERE mentions ?| $1)
-		SELECT `+postgres.ColumnsOf[journal.Delivery]("d")+`, namespace,
-			CASE WHEN d.event IS NULL AND left(d.id::text, 13) = left(d.request::text, 13)
-				THEN (SELECT jsonb_object_agg(id, mentions) FROM mentioning) -> d.request::text END AS mentions
-		FROM d JOIN sources ON name = d.source ORDER BY d.id DESC`, postgres.Array(all.words), postgres.Array(all.events))
+			`+journal.Claiming("$1::text[]")+` UNION SELECT id FROM delivery_rows WHERE event = ANY ($2) AND outcome = 'conflict'))),
+		`+journal.MakingUp+`,
+		mentioning AS MATERIALIZED (SELECT id, mentions FROM requests WHERE mentions ?| $1),
+		told AS (
+			SELECT `+postgres.ColumnsOf[journal.Delivery]("d")+`, namespace, `+journal.MadeUp+` AS made_up, to_jsonb(ARRAY(
+				SELECT word FROM (
+					VALUES (d.provider_event_id::text), (d.subject_id)
+					UNION SELECT jsonb_array_elements_text((SELECT jsonb_object_agg(id, mentions) FROM mentioning) -> d.request::text)
+					WHERE d.event IS NULL AND `+journal.MintedWith("d.id", "d.request")+`) words (word)
+				WHERE word = ANY ($1) ORDER BY word)) AS stated
+			FROM d JOIN sources ON name = d.source),
+		counted AS (
+			SELECT `+postgres.ColumnsOf[journal.Delivery]("told")+`, namespace, stated, count(*) OVER alike, max(id) OVER alike AS newest FROM told
+			WINDOW alike AS (PARTITION BY namespace, stated, outcome, origin, reviewed_at IS NULL, made_up, CASE WHEN event = ANY ($2) THEN event END))
+		SELECT `+postgres.ColumnsOf[journal.Delivery]("counted")+`, namespace, stated, count FROM counted WHERE id = newest ORDER BY id DESC`,
+		postgres.Array(all.words), postgres.Array(all.events))
 }
 
 func openAmong(ctx context.Context, q postgres.Querier, claims []claim) (map[ident.Delivery]bool, error) {
@@ -94,11 +104,11 @@ func openAmong(ctx context.Context, q postgres.Querier, claims []claim) (map[ide
 	return open, err
 }
 
-// turn counts a delivery that is older than those before it.
-func (r *Record) turn(delivery journal.Delivery, open bool) {
-	if at := slices.IndexFunc(r.Turned, func(t Turned) bool { return t.Outcome == delivery.Outcome && t.Open == open }); at >= 0 {
-		r.Turned[at].Count++
+// turn counts a claim that is older than those before it.
+func (r *Record) turn(claimed claim, open bool) {
+	if at := slices.IndexFunc(r.Turned, func(t Turned) bool { return t.Outcome == claimed.Outcome && t.Open == open }); at >= 0 {
+		r.Turned[at].Count += claimed.Count
 	} else {
-		r.Turned = append(r.Turned, Turned{Delivery: delivery, Open: open, Count: 1})
+		r.Turned = append(r.Turned, Turned{Delivery: claimed.Delivery, Open: open, Count: claimed.Count})
 	}
 }

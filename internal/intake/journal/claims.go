@@ -7,9 +7,14 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// The deliveries that a request makes on arrival are minted in its own millisecond, which the first 13 characters of a uuid spell.
-const arrivedInRequest = `request = $1::uuid
-	AND id BETWEEN (left($1::uuid::text, 13) || '-0000-0000-000000000000')::uuid AND (left($1::uuid::text, 13) || '-ffff-ffff-ffffffffffff')::uuid`
+// MintedWith is the condition that a delivery's ID is from the millisecond of a request's, as those are that the request made on arrival.
+func MintedWith(delivery, request string) string {
+	// The first 13 characters of a uuid spell it.
+	stamp := `left(` + request + `::text, 13)`
+	return delivery + ` BETWEEN (` + stamp + ` || '-0000-0000-000000000000')::uuid AND (` + stamp + ` || '-ffff-ffff-ffffffffffff')::uuid`
+}
+
+var arrivedInRequest = `request = $1::uuid AND ` + MintedWith("id", "$1::uuid")
 
 // MayShareRequest reports that two deliveries were minted in one millisecond, as those of one request are.
 func MayShareRequest(a, b ident.Delivery) bool {
@@ -35,7 +40,7 @@ func Claiming(words string) string {
 	}
 	return stating("provider_event_id") + ` UNION ` + stating("subject_id") + `
 		UNION (SELECT id FROM delivery_rows WHERE request = ANY (ARRAY(SELECT id FROM requests WHERE mentions ?| ` + words + `))
-			AND event IS NULL AND left(id::text, 13) = left(request::text, 13) ORDER BY request OFFSET 0)`
+			AND event IS NULL AND ` + MintedWith("id", "request") + ` ORDER BY request OFFSET 0)`
 }
 
 // Claims returns the newest deliveries of real traffic that Claiming finds, and the conflicts that state one of the words as their version.

@@ -93,12 +93,10 @@ const erasedDifferences = `(
 
 // EraseRequests removes raw requests, with those of their deliveries that made no event. Counters stay.
 func EraseRequests(ctx context.Context, q postgres.Querier, ids []ident.Request) error {
-	// A request and the deliveries that it made on arrival were minted in one millisecond, which the first 13 characters of a uuid spell.
 	_, err := q.ExecContext(ctx, `
 		WITH removed AS (DELETE FROM requests WHERE id = ANY ($1)),
 		arrived AS MATERIALIZED (
-			SELECT d.id, d.request, d.event FROM unnest($1::uuid[]) r (id) JOIN delivery_rows d
-				ON d.id BETWEEN (left(r.id::text, 13) || '-0000-0000-000000000000')::uuid AND (left(r.id::text, 13) || '-ffff-ffff-ffffffffffff')::uuid),
+			SELECT d.id, d.request, d.event FROM unnest($1::uuid[]) r (id) JOIN delivery_rows d ON `+MintedWith("d.id", "r.id")+`),
 		keyless AS (DELETE FROM delivery_rows WHERE id = ANY (ARRAY(SELECT id FROM arrived WHERE request = ANY ($1) AND event IS NULL)))
 		DELETE FROM delivery_rows d WHERE origin = 'replay' AND event IS NULL AND request = ANY ($1)
 			AND source = ANY (ARRAY(SELECT name FROM sources)) AND outcome = ANY ('{dropped,rejected_signature,rejected_window,rejected_malformed}')`, postgres.Array(ids))

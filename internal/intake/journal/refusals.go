@@ -18,6 +18,13 @@ const (
 	mostStrays = 4
 )
 
+// MadeUp is the condition that a delivery d, joined to its source, has been made up for. It reads MakingUp, which follows a CTE named d.
+const (
+	MadeUp   = `((d.item IS NULL AND d.request IN (TABLE passed)) OR (d.provider_event_id, namespace) IN (TABLE keyed))`
+	MakingUp = `passed AS MATERIALIZED (SELECT id FROM requests WHERE id = ANY (ARRAY(SELECT request FROM d WHERE item IS NULL)) AND NOT refused),
+		keyed AS MATERIALIZED (SELECT provider_event_id, namespace FROM events WHERE provider_event_id = ANY (ARRAY(SELECT provider_event_id FROM d)))`
+)
+
 // OpenRefusals keeps those of the deliveries that were refused, that nothing has made up for, and that nobody has reviewed.
 func OpenRefusals(ctx context.Context, q postgres.Querier, deliveries []Delivery) ([]Delivery, error) {
 	refused := slices.DeleteFunc(slices.Clone(deliveries), func(d Delivery) bool {
@@ -27,11 +34,8 @@ func OpenRefusals(ctx context.Context, q postgres.Querier, deliveries []Delivery
 		return nil, nil
 	}
 	madeUp, err := postgres.SelectBy(ctx, q, func(id ident.Delivery) ident.Delivery { return id }, `
-		WITH d AS MATERIALIZED (SELECT id, source, provider_event_id, request, item FROM delivery_rows WHERE id = ANY ($1)),
-			passed AS MATERIALIZED (SELECT id FROM requests WHERE id = ANY (ARRAY(SELECT request FROM d WHERE item IS NULL)) AND NOT refused),
-			keyed AS MATERIALIZED (SELECT provider_event_id, namespace FROM events WHERE provider_event_id = ANY (ARRAY(SELECT provider_event_id FROM d)))
-		SELECT d.id FROM d JOIN sources ON name = d.source
-		WHERE (item IS NULL AND request IN (TABLE passed)) OR (provider_event_id, namespace) IN (TABLE keyed)`,
+		WITH d AS MATERIALIZED (SELECT id, source, provider_event_id, request, item FROM delivery_rows WHERE id = ANY ($1)), `+MakingUp+`
+		SELECT d.id FROM d JOIN sources ON name = d.source WHERE `+MadeUp,
 		postgres.Array(column(refused, func(d Delivery) ident.Delivery { return d.ID })))
 	return slices.DeleteFunc(refused, func(d Delivery) bool { return madeUp[d.ID] != "" }), err
 }

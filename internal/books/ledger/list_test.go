@@ -141,7 +141,7 @@ func TestPagesOfUnusualMessagesAreTheLedgersOwnRowsInItsOrder(t *testing.T) {
 func TestAFilterThatTakesSeveralStepsCountsEachEntryOnce(t *testing.T) {
 	b := openBooks(t)
 	b.debit("model")
-	const debits = 2*query.StepRows + 7
+	const debits = 2*query.BatchRows + 7
 	b.history("busy", debits)
 	// Every third is delivered, and of those one in a thousand was sold below its cost.
 	b.Exec(`

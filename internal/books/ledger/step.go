@@ -131,7 +131,7 @@ func (f Filter) eachStep(ctx context.Context, q postgres.Querier, visit func(ste
 	parts, err := f.parts(ctx, q)
 	for _, part := range parts {
 		if err == nil {
-			err = part.eachStep(ctx, q, query.StepRows, visit)
+			err = part.eachStep(ctx, q, query.BatchRows, visit)
 		}
 	}
 	return err

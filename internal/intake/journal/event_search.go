@@ -138,11 +138,11 @@ func (s eventSearch) leap(ctx context.Context, before ident.Event, messages int)
 	if thread := ident.Thread(s.Search); thread.Valid() {
 		filter = inbox.Filter{Thread: thread}
 	}
-	page, err := query.Following(ident.Twin[ident.Message](before), messages)
+	cursor, err := query.CursorAt(ident.Twin[ident.Message](before))
 	if err != nil {
 		return nil, "", err
 	}
-	list, err := inbox.List(ctx, s.q, filter, page)
+	list, err := inbox.List(ctx, s.q, filter, query.Page{Limit: messages, Cursor: cursor})
 	if err != nil {
 		return nil, "", err
 	}

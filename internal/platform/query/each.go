@@ -25,12 +25,9 @@ func Each[Row any](ctx context.Context, q postgres.Querier, visit func(Row) erro
 	return rows.Err()
 }
 
-// StepRows is how many rows a long read takes at a time. Citus streams nothing, so each statement's result must be small.
-const StepRows = 5000
-
-// EachListed visits every row of a list, a step at a time.
+// EachListed visits every row of a list, a step at a time, as Citus streams nothing.
 func EachListed[Row any](list func(Page) (List[Row], error), visit func(Row) error) error {
-	for page := First(StepRows); ; {
+	for page := First(BatchRows); ; {
 		step, err := list(page)
 		if err != nil {
 			return err

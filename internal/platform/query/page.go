@@ -77,6 +77,12 @@ func NewList[Row, Key any](rows []Row, page Page, key func(Row) Key) (List[Row],
 		return List[Row]{Rows: rows}, nil
 	}
 	rows = rows[:page.Limit]
-	raw, err := json.Marshal(key(rows[len(rows)-1]))
-	return List[Row]{Rows: rows, Next: Cursor(base64.RawURLEncoding.EncodeToString(raw))}, err
+	next, err := CursorAt(key(rows[len(rows)-1]))
+	return List[Row]{Rows: rows, Next: next}, err
+}
+
+// CursorAt leads to the rows that follow a key, which need not be any row's.
+func CursorAt[Key any](key Key) (Cursor, error) {
+	raw, err := json.Marshal(key)
+	return Cursor(base64.RawURLEncoding.EncodeToString(raw)), err
 }

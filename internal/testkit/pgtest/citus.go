@@ -23,14 +23,6 @@ var citusSettings = []string{"shared_preload_libraries=citus", "citus.node_conni
 // OnCitus reports whether URL and DB give distributed databases. Private servers stay plain.
 func OnCitus() bool { return os.Getenv("HOOKLEDGER_TEST_CITUS") == "true" }
 
-// SkipOnCitus skips a test that cannot work on a distributed database.
-func SkipOnCitus(t testing.TB, why string) {
-	t.Helper()
-	if OnCitus() {
-		t.Skip("not on Citus: " + why)
-	}
-}
-
 // Cluster is a Citus coordinator and its workers, each a Server that may be stopped and started.
 type Cluster struct {
 	Coordinator *Server

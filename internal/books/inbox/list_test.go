@@ -114,3 +114,33 @@ func TestPagesOfEitherOrderMissAndRepeatNothing(t *testing.T) {
 		require.Equal(t, happened[slices.IndexFunc(happened, func(m inbox.Message) bool { return m.Thread == thread.ID })], thread.Last)
 	}
 }
+
+func TestAPhraseIsFoundWholeWhicheverOfItsWordsAreRare(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t)
+	app.Account(apptest.Acme)
+	from := app.Source("main", "standard")
+	for i, text := range []string{"Your order 1234 is late", "Your order 12345 is late", "Your parcel 1234 is late", "1234: your order", "Your order (ÄBC_1) is late"} {
+		sample := apptest.Message(fmt.Sprint("e", i), fmt.Sprint("m", i), event.Sent)
+		sample.Text = text
+		from.Deliver(sample)
+	}
+	for phrase, want := range map[string][]string{
+		"order 12345 is":  {"m1"},
+		"ORDER 1234":      {"m1", "m0"},
+		"order 1234 is":   {"m0"},
+		"arcel 123":       {"m2"},
+		"parcel 1234 was": nil,
+		"late parcel":     nil,
+		"order (ÄBC_1)":   {"m4"},
+		"your order":      {"m4", "m3", "m1", "m0"},
+	} {
+		list, err := inbox.List(t.Context(), app.DB, inbox.Filter{Text: phrase}, query.First(10))
+		require.NoError(t, err)
+		var got []string
+		for _, message := range list.Rows {
+			got = append(got, message.MessageID)
+		}
+		require.Equal(t, want, got, phrase)
+	}
+}

@@ -23,6 +23,9 @@ func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Pag
 func (f Filter) list(ctx context.Context, q postgres.Querier, page query.Page) (query.List[Message], error) {
 	where := f.where()
 	runs, err := f.runs(ctx, q, where)
+	if err == nil && f.Text != "" {
+		err = containing(ctx, q, where, f.Text)
+	}
 	if err == nil {
 		err = f.startAfter(where, page)
 	}
@@ -50,7 +53,6 @@ func (f Filter) where() *postgres.Where {
 	where.AndIf(f.Reference != "", "id = ANY (ARRAY(SELECT id FROM messages WHERE reservation = ANY (ARRAY(SELECT id FROM reservations WHERE reference = ?))))", f.Reference)
 	where.AndIf(f.Reservation != "", "id = ANY (ARRAY(SELECT id FROM messages WHERE reservation = ?))", f.Reservation)
 	where.AndIf(f.Thread != "", "thread = ?", f.Thread)
-	where.AndIf(f.Text != "", "text <> '' AND text ILIKE ?", postgres.Containing(f.Text))
 	// The direction follows from the status, which the indexes have.
 	where.AndIf(f.Direction == event.Inbound, "status = ?", event.Received)
 	where.AndIf(f.Direction == event.Outbound, "status <> ?", event.Received)

@@ -1,0 +1,59 @@
+package inbox
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/platform/query"
+)
+
+// A word is common if more than mostWithRareWord of the newest sampledTexts have it.
+const (
+	sampledTexts     = 100
+	mostWithRareWord = 2
+)
+
+// indexedWord is one that is long enough for the index of trigrams.
+var indexedWord = regexp.MustCompile(`[\pL\pN]{3,}`)
+
+// containing keeps the messages that have a phrase. The index reads the whole list of each trigram that it is asked for,
+// and the words of a template are in nearly every message. So it is asked only for the rare words, where there are any.
+func containing(ctx context.Context, q postgres.Querier, where *postgres.Where, phrase string) error {
+	rare, err := rareWords(ctx, q, phrase)
+	for _, word := range rare {
+		where.And("text ILIKE ?", postgres.Containing(word))
+	}
+	whole := "text ILIKE ?"
+	if len(rare) > 0 {
+		whole = query.Exactly(whole)
+	}
+	where.And("text <> '' AND "+whole, postgres.Containing(phrase))
+	return err
+}
+
+// rareWords keeps the spaces beside each, which tell the index where it starts and ends.
+func rareWords(ctx context.Context, q postgres.Querier, phrase string) (rare []string, _ error) {
+	words := indexedWord.FindAllStringIndex(phrase, -1)
+	if len(words) < 2 {
+		return nil, nil
+	}
+	sample, err := postgres.Select[string](ctx, q, `SELECT lower(text) FROM messages ORDER BY id DESC LIMIT $1`, sampledTexts)
+	for _, at := range words {
+		word := phrase[at[0]:at[1]]
+		lower := strings.ToLower(word)
+		if having := slices.DeleteFunc(slices.Clone(sample), func(text string) bool { return !strings.Contains(text, lower) }); len(having) > mostWithRareWord {
+			continue
+		}
+		if strings.HasSuffix(phrase[:at[0]], " ") {
+			word = " " + word
+		}
+		if strings.HasPrefix(phrase[at[1]:], " ") {
+			word += " "
+		}
+		rare = append(rare, word)
+	}
+	return rare, err
+}

@@ -65,15 +65,20 @@ func ListThreads(ctx context.Context, q postgres.Querier, filter ThreadFilter, p
 func (f ThreadFilter) newest(ctx context.Context, q postgres.Querier, after ident.Message, most int) ([]Thread, error) {
 	var where postgres.Where
 	where.And(account.OutsideSandboxes("account"))
-	where.AndIf(f.Account != "", "account = ?", f.Account)
 	if after != "" {
 		query.Before(&where, "last_message", after)
 	}
 	limit := `LIMIT ` + where.Arg(most)
 	byIndex, sorted := ` ORDER BY `+query.NewestTick("last_message")+limit, ` ORDER BY last_message DESC `+limit
+	if f.Number == "" && f.Account != "" {
+		// With a plain "=", the planner may expect a large account's threads among everyone's newest, though it has long been quiet.
+		where.And("account = ANY (?)", postgres.Array([]ident.Account{f.Account}))
+		byIndex = ` ORDER BY account DESC, ` + query.NewestTick("last_message") + limit
+	}
 	if f.Number == "" {
 		return postgres.Select[Thread](ctx, q, selectThreads+where.SQL()+byIndex, where.Args...)
 	}
+	where.AndIf(f.Account != "", "account = ?", f.Account)
 	candidates := address.Candidates(f.Number)
 	own, err := ownAmong(ctx, q, candidates)
 	if err != nil {

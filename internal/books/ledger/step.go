@@ -68,7 +68,8 @@ const (
 )
 
 // sparsest finds the index in which size rows reach back furthest, and how far: the zero time if to its end.
-// So two wide conditions that seldom meet cost no more than the narrower does.
+// So two wide conditions that seldom meet cost no more than the narrower does. Each index is asked only what it is
+// sorted by, or the question itself could read all of it.
 func (p part) sparsest(ctx context.Context, q postgres.Querier, size int) (best lead, start time.Time, err error) {
 	var leads []lead
 	if p.named == nil && p.indexed {
@@ -97,10 +98,9 @@ func (p part) sparsest(ctx context.Context, q postgres.Querier, size int) (best 
 	return best, start, nil
 }
 
-// debitedWithin keeps the messages whose debits may be in the part's account and window. A debited message never changes account.
+// debitedWithin keeps the messages whose debits may be in the part's window.
 func (p part) debitedWithin(where *postgres.Where, by lead) {
 	where.And("m.debited_at IS NOT NULL")
-	where.AndIf(p.Account != "", "m.account = ?", p.Account)
 	where.AndIf(!p.Window.From.IsZero(), string(by)+" > ?", p.Window.From.Add(-debitTickLength))
 	where.AndIf(!p.Window.To.IsZero(), string(by)+" < ?", p.Window.To)
 }
@@ -113,6 +113,8 @@ func (p part) step(by lead) step {
 		messages.And(`m.id = ANY (ARRAY(SELECT message FROM entries e` + entries.SQL() + `))`)
 	} else {
 		p.debitedWithin(messages, by)
+		// A debited message never changes account.
+		messages.AndIf(p.Account != "", "m.account = ?", p.Account)
 	}
 	messages.AndIf(p.Status != "", "m.status = ?", p.Status)
 	messages.AndIf(p.ofMessage != "", p.ofMessage)

@@ -44,13 +44,15 @@ var pages = strings.Fields(`
 	/inbox /inbox?account=ACCOUNT&to=THEN /inbox?account=DORMANT /inbox?account=EMPTY /inbox?number=OWN /inbox?number=RECIPIENT
 	/inbox?number=OWN&account=DORMANT /inbox?number=OWN&status=delivered /inbox?status=delivered /inbox?status=undelivered&account=ACCOUNT
 	/inbox?direction=inbound /inbox?direction=outbound&to=THEN /inbox?reference=nothing
-	/inbox?text=tomorrow /inbox?text=PHRASE /inbox?text=nothing-at-all /inbox?text=PHRASE&account=ACCOUNT /inbox?text=tomorrow&account=DORMANT /inbox?text=zq
+	/inbox?text=tomorrow /inbox?text=PHRASE /inbox?text=nothing-at-all /inbox?text=PHRASE&account=ACCOUNT /inbox?text=tomorrow&account=DORMANT
+	/inbox?text=zq /inbox?text=tomorrow+order
 	/inbox?order=occurred /inbox?order=occurred&account=ACCOUNT&to=THEN /inbox?order=occurred&account=DORMANT /inbox?order=occurred&status=delivered
 	/inbox?order=occurred&number=RECIPIENT /inbox?order=occurred&text=PHRASE
 	/threads /threads?account=DORMANT /threads?number=OWN /threads?number=RECIPIENT /threads?number=OWN&account=EMPTY
 
 	/ledger /ledger?account=ACCOUNT&to=THEN /ledger?event=EVENT /ledger?kind=refund /ledger?refunded=true /ledger?refunded=false
 	/ledger?status=sent /ledger?status=delivered /ledger?status=undelivered /ledger?status=sent&account=DORMANT /ledger?status=undelivered&account=ACCOUNT
+	/ledger?status=sent&refunded=true /ledger?status=sent&kind=refund /ledger?status=sent&view=debited_but_failed
 	/ledger?view=debited_but_failed /ledger?view=amount_differs /ledger?view=segments_assumed /ledger?view=below_cost
 	/reservations /reservations?state=open /reservations?state=settled /reservations?state=expired /reservations?state=released&account=ACCOUNT
 

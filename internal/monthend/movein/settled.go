@@ -118,6 +118,7 @@ func compareSettled(ctx context.Context, tx *postgres.Tx, summary *Summary) erro
 	}
 	distinct := summary.Messages + summary.Payments
 	summary.New, summary.Repeated = distinct-summary.Unchanged, summary.Rows-distinct
+	// In key order, each batch reads one stretch of the messages' index.
 	return query.InBatches(ctx, tx, func(keys []event.Key) error {
 		ids, namespaces := make([]string, len(keys)), make([]event.Namespace, len(keys))
 		for i, key := range keys {
@@ -129,5 +130,5 @@ func compareSettled(ctx context.Context, tx *postgres.Tx, summary *Summary) erro
 			postgres.Array(ids), postgres.Array(namespaces))
 		summary.AlreadyPosted += debited
 		return err
-	}, `SELECT DISTINCT subject_id AS id, namespace FROM staged_settled WHERE kind = 'message'`)
+	}, `SELECT DISTINCT subject_id AS id, namespace FROM staged_settled WHERE kind = 'message' ORDER BY 1`)
 }

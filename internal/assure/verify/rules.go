@@ -118,11 +118,14 @@ var paymentWorths = breaches(`p.id, p.account`, `
 	WHEN abs(f.worth - greatest(f.paid - f.tax - f.shipping, 0) * greatest(f.paid - f.refunded - f.disputed, 0) / f.paid) 
 		> CASE WHEN f.paid = trunc(f.paid) AND f.worth = trunc(f.worth) THEN 2 ELSE 0.02 END
 		THEN format('Its worth of %s does not follow from %s paid.', trim_scale(f.worth), trim_scale(f.paid))`, `
-	payments p, json_to_record(p.figures) f (paid numeric, tax numeric, shipping numeric, refunded numeric, disputed numeric, worth numeric, due_to text),
-	LATERAL (
-		SELECT coalesce(sum(sum) FILTER (WHERE account = p.account), 0) AS credited, min(account) FILTER (WHERE account <> p.account AND sum <> 0) AS elsewhere
-		FROM (SELECT account, sum(amount) FROM payment_entries JOIN entries ON id = entry WHERE payment_entries.payment = p.id GROUP BY account) sums
-	) posted WHERE p.kind = 'succeeded'`)
+	payments p LEFT JOIN (
+		SELECT whole.id, sum(sum) FILTER (WHERE sums.account = whole.account) AS own,
+			min(sums.account) FILTER (WHERE sums.account <> whole.account AND sum <> 0) AS elsewhere
+		FROM (SELECT payment_entries.payment, account, sum(amount) FROM payment_entries JOIN entries ON id = entry GROUP BY 1, 2) sums
+		JOIN payments whole ON whole.id = sums.payment GROUP BY whole.id
+	) entered ON entered.id = p.id,
+	json_to_record(p.figures) f (paid numeric, tax numeric, shipping numeric, refunded numeric, disputed numeric, worth numeric, due_to text),
+	LATERAL (SELECT coalesce(own, 0) AS credited) posted WHERE p.kind = 'succeeded'`)
 
 // breaches selects the rows for which one of the cases gives a sentence.
 func breaches(subjectAndAccount, cases, from string) string {

@@ -114,6 +114,7 @@ func Recent(ctx context.Context, q postgres.Querier, limit int) ([]Check, error)
 
 func (c *Check) examine(ctx context.Context, db *sqlx.DB, tx *postgres.Tx) error {
 	// Every rule reads whole tables. Whatever the statistics say, none should do that row by row, or take intake's processors.
+	// So no rule may have a join in a subquery that runs for each row: it would read whole tables each time.
 	_, err := tx.ExecContext(ctx, `SET LOCAL work_mem = '32MB'; SET LOCAL enable_nestloop = off; SET LOCAL max_parallel_workers_per_gather = 0`)
 	if err != nil {
 		return err

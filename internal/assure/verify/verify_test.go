@@ -89,9 +89,14 @@ func TestEachKindOfDamageIsFound(t *testing.T) {
 		"unpriced message": {
 			`UPDATE messages SET billing = 'unpriced', entry = NULL WHERE message_id = 'm1'`, rules{verify.RuleDebit, verify.RuleEvent}, "never priced",
 		},
-		"deleted thread":  {`DELETE FROM threads`, rules{verify.RuleMessage}, "does not exist"},
-		"deleted event":   {`DELETE FROM events WHERE provider_event_id = 'e1'`, rules{verify.RuleEntry}, "Its event"},
-		"edited payment":  {`UPDATE payments SET amount = 30`, rules{verify.RulePayment}, "Its amount is 30,"},
+		"deleted thread":              {`DELETE FROM threads`, rules{verify.RuleMessage}, "does not exist"},
+		"deleted event":               {`DELETE FROM events WHERE provider_event_id = 'e1'`, rules{verify.RuleEntry}, "Its event"},
+		"edited payment":              {`UPDATE payments SET amount = 30`, rules{verify.RulePayment}, "Its amount is 30,"},
+		"payment without its entries": {`DELETE FROM payment_entries`, rules{verify.RulePayment}, "Its entries add up to 0, and it has a record of 20"},
+		"payment of another account": {
+			`INSERT INTO accounts (id, name, currency) VALUES ('rival', 'Rival', 'USD'); UPDATE payments SET account = 'rival'`,
+			rules{verify.RulePayment}, "The account acme still has credit from it.",
+		},
 		"forgotten hold":  {`UPDATE events SET state = 'held' WHERE provider_event_id = 'e4'`, rules{verify.RuleEvent}, "no worker would retry it"},
 		"trigger off":     {`ALTER TABLE entries DISABLE TRIGGER entries_only_grow`, rules{verify.RuleGuard}, "entries_only_grow"},
 		"index not valid": {`UPDATE pg_index SET indisvalid = false WHERE indexrelid = 'events_key'::regclass`, rules{verify.RuleGuard}, "events_key"},

@@ -3,17 +3,18 @@ package inbox
 import (
 	"context"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 )
 
-// A word is common if more than mostWithRareWord of the newest sampledTexts have it.
 const (
+	// A word is rare if at most mostWithRareWord of the newest sampledTexts have it.
 	sampledTexts     = 100
 	mostWithRareWord = 2
+	// Further words of a long phrase would narrow nothing.
+	mostWords = 30
 )
 
 // indexedWord is one that is long enough for the index of trigrams.
@@ -36,15 +37,14 @@ func containing(ctx context.Context, q postgres.Querier, where *postgres.Where, 
 
 // rareWords keeps the spaces beside each, which tell the index where it starts and ends.
 func rareWords(ctx context.Context, q postgres.Querier, phrase string) (rare []string, _ error) {
-	words := indexedWord.FindAllStringIndex(phrase, -1)
+	words := indexedWord.FindAllStringIndex(phrase, mostWords)
 	if len(words) < 2 {
 		return nil, nil
 	}
 	sample, err := postgres.Select[string](ctx, q, `SELECT lower(text) FROM messages ORDER BY id DESC LIMIT $1`, sampledTexts)
 	for _, at := range words {
 		word := phrase[at[0]:at[1]]
-		lower := strings.ToLower(word)
-		if having := slices.DeleteFunc(slices.Clone(sample), func(text string) bool { return !strings.Contains(text, lower) }); len(having) > mostWithRareWord {
+		if countHaving(sample, strings.ToLower(word)) > mostWithRareWord {
 			continue
 		}
 		if strings.HasSuffix(phrase[:at[0]], " ") {
@@ -56,4 +56,13 @@ func rareWords(ctx context.Context, q postgres.Querier, phrase string) (rare []s
 		rare = append(rare, word)
 	}
 	return rare, err
+}
+
+func countHaving(texts []string, word string) (count int) {
+	for _, text := range texts {
+		if strings.Contains(text, word) {
+			count++
+		}
+	}
+	return count
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
+	"github.com/hookledger/hookledger/internal/testkit/pgtest"
 	"github.com/hookledger/hookledger/internal/value/event"
 )
 
@@ -23,13 +24,10 @@ func TestFourTimesTheBooksTakeAboutFourTimesTheReading(t *testing.T) {
 		}
 		hook.DeliverAll(samples)
 		app.Exec(`ANALYZE entries`)
-		const rowsRead = `SELECT sum(seq_tup_read + coalesce(idx_tup_fetch, 0))::integer FROM pg_stat_xact_user_tables`
 		require.NoError(t, postgres.InScratchSnapshot(t.Context(), app.DB, "counting", func(tx *postgres.Tx) error {
-			before, err := postgres.Get[int](t.Context(), tx, rowsRead)
-			require.NoError(t, err)
-			require.NoError(t, verify.Examine(t.Context(), app.DB, tx))
-			after, err := postgres.Get[int](t.Context(), tx, rowsRead)
-			read = after - before
+			before := pgtest.RowsRead(t, tx)
+			err := verify.Examine(t.Context(), app.DB, tx)
+			read = pgtest.RowsRead(t, tx) - before
 			return err
 		}))
 		return read

@@ -102,7 +102,7 @@ func ParseFilter(r *query.Reader) Filter {
 // List, Totals and SelectDebits take the whole filter.
 func (f Filter) Where() *postgres.Where {
 	var where postgres.Where
-	where.AndIf(f.Account != "", "e.account = ?", f.Account)
+	where.AndIf(f.Account != "", "e.account = ANY (?)", postgres.Array([]ident.Account{f.Account}))
 	where.AndIf(f.Account == "", account.OutsideSandboxes("e.account"))
 	where.AndIf(f.Kind != "", "e.kind = ?", f.Kind)
 	f.Window.Narrow(&where, "e.posted_at")
@@ -114,6 +114,15 @@ func (f Filter) Where() *postgres.Where {
 		where.AndIf(*f.Refunded, "e.id IN (SELECT linked FROM entries WHERE kind = ?)", Refund)
 	}
 	return &where
+}
+
+// byTime begins an order that only the filter's own index gives. With a plain "=" and no account in the order, the planner
+// may look for a large account's entries among everyone's by time, though it has long been quiet.
+func (f Filter) byTime(direction string) string {
+	if f.Account == "" {
+		return ` ORDER BY e.posted_at ` + direction
+	}
+	return ` ORDER BY e.account ` + direction + `, e.posted_at ` + direction
 }
 
 func (f Filter) debitsOnly() bool { return f.View != "" || f.Refunded != nil || f.Reconciliation != "" }

@@ -12,9 +12,11 @@ import (
 
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/intake/provider"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
+	"github.com/hookledger/hookledger/internal/testkit/pgtest"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -160,6 +162,20 @@ func TestAFilterThatTakesSeveralStepsCountsEachEntryOnce(t *testing.T) {
 		assert.Equal(t, want, totals[0].Entries, "%+v", filter)
 	}
 	assert.Len(t, b.everyPage(ledger.Filter{View: ledger.BelowCost}), debits/3000)
+}
+
+func TestAQuietAccountsPageReadsNoOtherAccountsEntries(t *testing.T) {
+	b := openBooks(t)
+	b.history("quiet", 1000)
+	b.history("busy", 4000)
+	b.Exec(`ANALYZE entries`)
+	require.NoError(t, postgres.InSnapshot(t.Context(), b.DB, "counting", func(tx *postgres.Tx) error {
+		before := pgtest.RowsRead(t, tx)
+		list, err := ledger.List(t.Context(), tx, ledger.Filter{Account: "quiet"}, query.First(5))
+		assert.Len(t, list.Rows, 5)
+		assert.Less(t, pgtest.RowsRead(t, tx)-before, 100)
+		return err
+	}))
 }
 
 func TestBelowCostGoesByWhatStandsAfterCorrections(t *testing.T) {

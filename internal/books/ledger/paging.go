@@ -68,7 +68,7 @@ func (f Filter) newest(ctx context.Context, q postgres.Querier, after Place, mos
 		enough := len(found) + most
 		err = part.eachStep(ctx, q, most, func(s step) (bool, error) {
 			s.AndIf(after.Valid(), query.Exactly("(e.posted_at, e.id) < (?, ?)"), after.PostedAt, after.ID)
-			statement := s.selecting(linkColumns) + newestFirst + `LIMIT ` + s.Arg(most)
+			statement := s.selecting(linkColumns) + f.byTime("DESC") + `, e.id DESC LIMIT ` + s.Arg(most)
 			more, err := postgres.Select[link](ctx, q, statement, s.Args...)
 			found = append(found, more...)
 			return len(found) < enough, err

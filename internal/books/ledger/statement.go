@@ -103,9 +103,10 @@ func statementLines(ctx context.Context, q postgres.Querier, id ident.Account, w
 	if err != nil {
 		return query.List[Row]{}, err
 	}
-	where := Filter{Account: id, Window: window}.Where()
+	filter := Filter{Account: id, Window: window}
+	where := filter.Where()
 	where.AndIf(page.Cursor != "", "e.posted_at > ?", after)
-	rest := where.SQL() + `ORDER BY e.posted_at LIMIT ` + where.Arg(page.Fetch())
+	rest := where.SQL() + filter.byTime("ASC") + ` LIMIT ` + where.Arg(page.Fetch())
 	rows, err := oldest(ctx, q, rest, where.Args...)
 	if err != nil {
 		return query.List[Row]{}, err
@@ -148,7 +149,7 @@ func BalanceHistory(ctx context.Context, q postgres.Querier, id ident.Account, w
 	const steps = 180
 	spans, err := postgres.Select[query.Window](ctx, q, `
 		SELECT greatest(posted_at, $2) AS "from", least(clock_timestamp(), $3) AS "to"
-		FROM entries WHERE account = $1 ORDER BY posted_at LIMIT 1`, id, window.From, window.End())
+		FROM entries WHERE account BETWEEN $1 AND $1 ORDER BY account, posted_at LIMIT 1`, id, window.From, window.End())
 	if err != nil || len(spans) == 0 || !spans[0].From.Before(spans[0].To) {
 		return nil, err
 	}

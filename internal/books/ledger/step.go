@@ -79,15 +79,15 @@ func (p part) sparsest(ctx context.Context, q postgres.Querier, size int) (best 
 		leads = append(leads, byStatus)
 	}
 	for _, each := range append(leads, byEntry) {
-		table, where := `entries e`, p.entries()
+		table, where, order := `entries e`, p.entries(), p.byTime("DESC")
 		if each != byEntry {
-			table, where = `messages m`, &postgres.Where{}
+			table, where, order = `messages m`, &postgres.Where{}, `ORDER BY 1 DESC`
 			where.AndIf(each == byStatus, "m.status = ?", p.Status)
 			where.AndIf(each == byView, p.ofMessage)
 			p.debitedWithin(where, each)
 		}
 		times, err := postgres.Select[time.Time](ctx, q,
-			`SELECT `+string(each)+` FROM `+table+where.SQL()+`ORDER BY 1 DESC LIMIT 1 OFFSET `+where.Arg(size), where.Args...)
+			`SELECT `+string(each)+` FROM `+table+where.SQL()+order+` LIMIT 1 OFFSET `+where.Arg(size), where.Args...)
 		if err != nil || len(times) == 0 {
 			return each, time.Time{}, err
 		}

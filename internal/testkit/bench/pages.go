@@ -38,7 +38,7 @@ func (p probe) fill(path string) string {
 
 // Every message is from one number of ours, and is sent or, one in 1,000, undelivered. So delivered, inbound and most views find nothing.
 var pages = strings.Fields(`
-	/ /?period=all /sources /sources/mapped /accounts/ACCOUNT /events/EVENT /messages/MESSAGE /threads/THREAD
+	/ /?period=all /sources /sources/mapped /accounts/ACCOUNT /accounts/DORMANT /events/EVENT /messages/MESSAGE /threads/THREAD
 	/search?q=PROVIDER_EVENT /search?q=PROVIDER_MESSAGE /search?q=RECIPIENT /search?q=OWN /search?q=nothing-at-all
 
 	/inbox /inbox?account=ACCOUNT&to=THEN /inbox?account=DORMANT /inbox?account=EMPTY /inbox?number=OWN /inbox?number=RECIPIENT
@@ -50,7 +50,7 @@ var pages = strings.Fields(`
 	/inbox?order=occurred&number=RECIPIENT /inbox?order=occurred&text=PHRASE
 	/threads /threads?account=DORMANT /threads?number=OWN /threads?number=RECIPIENT /threads?number=OWN&account=EMPTY
 
-	/ledger /ledger?account=ACCOUNT&to=THEN /ledger?event=EVENT /ledger?kind=refund /ledger?refunded=true /ledger?refunded=false
+	/ledger /ledger?account=DORMANT /ledger?account=ACCOUNT&to=THEN /ledger?event=EVENT /ledger?kind=refund /ledger?refunded=true /ledger?refunded=false
 	/ledger?status=sent /ledger?status=delivered /ledger?status=undelivered /ledger?status=sent&account=DORMANT /ledger?status=undelivered&account=ACCOUNT
 	/ledger?status=sent&refunded=true /ledger?status=sent&kind=refund /ledger?status=sent&view=debited_but_failed
 	/ledger?view=debited_but_failed /ledger?view=amount_differs /ledger?view=segments_assumed /ledger?view=below_cost

@@ -70,12 +70,12 @@ func (f ThreadFilter) newest(ctx context.Context, q postgres.Querier, after iden
 	}
 	limit := `LIMIT ` + where.Arg(most)
 	byIndex, sorted := ` ORDER BY `+query.NewestTick("last_message")+limit, ` ORDER BY last_message DESC `+limit
-	if f.Number == "" && f.Account != "" {
-		// With a plain "=", the planner may expect a large account's threads among everyone's newest, though it has long been quiet.
-		where.And("account = ANY (?)", postgres.Array([]ident.Account{f.Account}))
-		byIndex = ` ORDER BY account DESC, ` + query.NewestTick("last_message") + limit
-	}
 	if f.Number == "" {
+		if f.Account != "" {
+			// With a plain "=", the planner may expect a large account's threads among everyone's newest, though it has long been quiet.
+			where.And("account = ANY (?)", postgres.Array([]ident.Account{f.Account}))
+			byIndex = ` ORDER BY account DESC, ` + query.NewestTick("last_message") + limit
+		}
 		return postgres.Select[Thread](ctx, q, selectThreads+where.SQL()+byIndex, where.Args...)
 	}
 	where.AndIf(f.Account != "", "account = ?", f.Account)

@@ -147,6 +147,7 @@ func balancesAt(ctx context.Context, q postgres.Querier, id ident.Account, times
 func BalanceHistory(ctx context.Context, q postgres.Querier, id ident.Account, window query.Window) ([]BalanceAt, error) {
 	// About one to every few pixels of a chart.
 	const steps = 180
+	// A range of accounts, as in balancesAt.
 	spans, err := postgres.Select[query.Window](ctx, q, `
 		SELECT greatest(posted_at, $2) AS "from", least(clock_timestamp(), $3) AS "to"
 		FROM entries WHERE account BETWEEN $1 AND $1 ORDER BY account, posted_at LIMIT 1`, id, window.From, window.End())

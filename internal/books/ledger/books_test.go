@@ -106,17 +106,6 @@ func (b books) sandbox() ledger.Entry {
 	return debit
 }
 
-// history gives a new account many debits of 0.0075 from yesterday, far faster than intake could.
-func (b books) history(id ident.Account, debits int) {
-	b.Account(id)
-	b.Exec(`
-		INSERT INTO entries (id, account, kind, amount, currency, balance_after, posted_at, message, reference, reason, actor, segments, segments_assumed, rate_prefix)
-		SELECT stored_id('ent_' || $1::text || n), $1::text, 'debit', -0.0075, 'USD', -0.0075 * n, now() - interval '1 day' + n * interval '1 ms',
-			stored_id('msg_' || $1::text || n), '', '', '', 1, false, ''
-		FROM generate_series(1, $2) n`, id, debits)
-	b.Exec(`UPDATE accounts SET balance = -0.0075 * $2::int WHERE id = $1`, id, debits)
-}
-
 // readCSV returns each line by its columns' names.
 func readCSV(t *testing.T, file *bytes.Buffer) []map[string]string {
 	t.Helper()

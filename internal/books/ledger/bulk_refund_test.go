@@ -76,8 +76,8 @@ func TestBulkRefundRefundsWhatWasPreviewed(t *testing.T) {
 
 func TestBulkRefundGoesOnAfterAFailureAndTakesTurns(t *testing.T) {
 	b := openBooks(t)
-	b.history("a", 400)
-	b.history("b", 401)
+	b.History("a", 400)
+	b.History("b", 401)
 	b.sandbox()
 	preview := b.previewRefund(ledger.Filter{})
 	run := func() error {
@@ -103,8 +103,8 @@ func TestBulkRefundGoesOnAfterAFailureAndTakesTurns(t *testing.T) {
 
 func TestAConfirmedRefundFinishesByItselfHoweverLongItWasCutOff(t *testing.T) {
 	b := openBooks(t)
-	b.history("a", 300)
-	b.history("b", 1)
+	b.History("a", 300)
+	b.History("b", 1)
 	confirmed, unconfirmed := b.previewRefund(ledger.Filter{}), b.previewRefund(ledger.Filter{})
 	b.Exec(`ALTER TABLE entries ADD CONSTRAINT broken CHECK (kind <> 'refund' OR account <> 'b')`)
 	require.Error(t, refusal(b.runRefund(confirmed.ID, "outage")))

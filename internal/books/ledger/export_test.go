@@ -42,7 +42,7 @@ func (d *interrupted) Write(chunk []byte) (int, error) {
 func TestALargeExportIsOneSnapshotOrFails(t *testing.T) {
 	b := openBooks(t)
 	const rows = 100_001
-	b.history("busy", rows)
+	b.History("busy", rows)
 	oldest, err := postgres.Get[ident.Entry](t.Context(), b.DB, `SELECT id FROM entries ORDER BY posted_at LIMIT 1`)
 	require.NoError(t, err)
 
@@ -72,7 +72,7 @@ func TestALargeExportIsOneSnapshotOrFails(t *testing.T) {
 
 func TestExportsAreBounded(t *testing.T) {
 	b := openBooks(t)
-	b.history("busy", 1000)
+	b.History("busy", 1000)
 	t.Run("direct", func(t *testing.T) { requireExportsStopAt(t, b.DB, exports.MaxRunning) })
 	t.Run("behind a pooler", func(t *testing.T) {
 		requireExportsStopAt(t, pgtest.Open(t, pgtest.Pooled(t, b.Database.URL, pgtest.TransactionMode)), 2)
@@ -98,8 +98,8 @@ func requireExportsStopAt(t *testing.T, db *sqlx.DB, most int) {
 
 func TestCustomersLeaveExportsForStaffAndEachOther(t *testing.T) {
 	b := openBooks(t)
-	b.history("busy", 5000)
-	b.history("other", 5000)
+	b.History("busy", 5000)
+	b.History("other", 5000)
 	export := func(customer ident.Account, out io.Writer) error {
 		return ledger.ExportForCustomer(t.Context(), b.DB, out, sheet.CSV, ledger.Filter{Account: customer})
 	}

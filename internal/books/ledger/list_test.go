@@ -144,7 +144,7 @@ func TestAFilterThatTakesSeveralStepsCountsEachEntryOnce(t *testing.T) {
 	b := openBooks(t)
 	b.debit("model")
 	const debits = 2*query.BatchRows + 7
-	b.history("busy", debits)
+	b.History("busy", debits)
 	// Every third is delivered, and of those one in a thousand was sold below its cost.
 	b.Exec(`
 		WITH model AS MATERIALIZED (SELECT to_jsonb(messages) AS columns FROM messages)
@@ -166,8 +166,8 @@ func TestAFilterThatTakesSeveralStepsCountsEachEntryOnce(t *testing.T) {
 
 func TestAQuietAccountsPageReadsNoOtherAccountsEntries(t *testing.T) {
 	b := openBooks(t)
-	b.history("quiet", 1000)
-	b.history("busy", 4000)
+	b.History("quiet", 1000)
+	b.History("busy", 4000)
 	b.Exec(`ANALYZE entries`)
 	require.NoError(t, postgres.InSnapshot(t.Context(), b.DB, "counting", func(tx *postgres.Tx) error {
 		before := pgtest.RowsRead(t, tx)
@@ -237,7 +237,7 @@ func TestStatementLeadsFromOpeningToClosing(t *testing.T) {
 	b := openBooks(t)
 	b.source.Deliver(apptest.Payment("paid", "p1", "10"))
 	first, _, third := b.debit("m1"), b.debit("m2"), b.debit("m3")
-	b.history("busy", 10)
+	b.History("busy", 10)
 
 	between := query.Window{From: first.PostedAt, To: third.PostedAt}
 	for window, want := range map[query.Window]string{

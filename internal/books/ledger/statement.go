@@ -132,13 +132,16 @@ type BalanceAt struct {
 	Amount money.Amount `db:"amount"`
 }
 
-// balancesAt costs one index probe for each time, however many entries lie between.
-// Put as a range of accounts, the probe cannot be planned as a walk through everyone's entries by time.
+// BalanceBeforeSQL is an account's balance before a time, or NULL before its first entry. It costs one index probe:
+// put as a range of accounts, it cannot be planned as a walk through everyone's entries by time.
+func BalanceBeforeSQL(owner, at string) string {
+	return `(SELECT balance_after FROM entries WHERE (account, posted_at) < (` + owner + `, ` + at + `) AND account >= ` + owner + `
+		ORDER BY account DESC, posted_at DESC LIMIT 1)`
+}
+
 func balancesAt(ctx context.Context, q postgres.Querier, id ident.Account, times []time.Time) ([]BalanceAt, error) {
 	return postgres.Select[BalanceAt](ctx, q, `
-		SELECT at::timestamptz, coalesce((
-			SELECT balance_after FROM entries WHERE (account, posted_at) < ($1, at::timestamptz) AND account >= $1
-			ORDER BY account DESC, posted_at DESC LIMIT 1), 0) AS amount
+		SELECT at::timestamptz, coalesce(`+BalanceBeforeSQL("$1", "at::timestamptz")+`, 0) AS amount
 		FROM json_array_elements_text($2) WITH ORDINALITY times (at, position) ORDER BY position`, id, postgres.Rows(times))
 }
 
@@ -147,7 +150,7 @@ func balancesAt(ctx context.Context, q postgres.Querier, id ident.Account, times
 func BalanceHistory(ctx context.Context, q postgres.Querier, id ident.Account, window query.Window) ([]BalanceAt, error) {
 	// About one to every few pixels of a chart.
 	const steps = 180
-	// A range of accounts, as in balancesAt.
+	// A range of accounts, as in BalanceBeforeSQL.
 	spans, err := postgres.Select[query.Window](ctx, q, `
 		SELECT greatest(posted_at, $2) AS "from", least(clock_timestamp(), $3) AS "to"
 		FROM entries WHERE account BETWEEN $1 AND $1 ORDER BY account, posted_at LIMIT 1`, id, window.From, window.End())

@@ -170,8 +170,8 @@ func ledgerLines(ctx context.Context, q postgres.Querier, window query.Window) (
 			coalesce(other, 0) AS other, coalesce(tax, 0) AS tax, coalesce(shipping, 0) AS shipping,
 			coalesce(debits, 0) AS debits
 		FROM accounts a LEFT JOIN moved ON moved.account = a.id
-		LEFT JOIN LATERAL (SELECT balance_after FROM entries WHERE account = a.id AND posted_at < $1 ORDER BY posted_at DESC LIMIT 1) opening ON true
-		LEFT JOIN LATERAL (SELECT balance_after FROM entries WHERE account = a.id AND posted_at < $2 ORDER BY posted_at DESC LIMIT 1) closing ON true
+		LEFT JOIN LATERAL `+ledger.BalanceBeforeSQL("a.id", "$1")+` opening ON true
+		LEFT JOIN LATERAL `+ledger.BalanceBeforeSQL("a.id", "$2")+` closing ON true
 		WHERE NOT a.sandbox AND (a.created_at < $2 OR closing.balance_after IS NOT NULL) ORDER BY a.id`, window.From, window.To)
 }
 

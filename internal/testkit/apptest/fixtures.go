@@ -45,6 +45,17 @@ func (a *App) Account(id ident.Account, numbers ...address.Address) {
 	}
 }
 
+// History gives a new account many debits of 0.0075 from yesterday, far faster than intake could.
+func (a *App) History(id ident.Account, debits int) {
+	a.Account(id)
+	a.Exec(`
+		INSERT INTO entries (id, account, kind, amount, currency, balance_after, posted_at, message, reference, reason, actor, segments, segments_assumed, rate_prefix)
+		SELECT stored_id('ent_' || $1::text || n), $1::text, 'debit', -0.0075, 'USD', -0.0075 * n, now() - interval '1 day' + n * interval '1 ms',
+			stored_id('msg_' || $1::text || n), '', '', '', 1, false, ''
+		FROM generate_series(1, $2) n`, id, debits)
+	a.Exec(`UPDATE accounts SET balance = -0.0075 * $2::int WHERE id = $1`, id, debits)
+}
+
 // Balance is an account's, as the API spells it.
 func (a *App) Balance(id ident.Account) string {
 	a.t.Helper()

@@ -16,7 +16,7 @@ import (
 
 func TestFourTimesTheBooksTakeAboutFourTimesTheReading(t *testing.T) {
 	app, hook := trading(t)
-	rowsReadWith := func(first, last int) (read int) {
+	rowsReadWith := func(first, last int) int {
 		var samples []provider.Sample
 		for n := first; n < last; n++ {
 			id := fmt.Sprint("more", n)
@@ -24,13 +24,7 @@ func TestFourTimesTheBooksTakeAboutFourTimesTheReading(t *testing.T) {
 		}
 		hook.DeliverAll(samples)
 		app.Exec(`ANALYZE entries`)
-		require.NoError(t, postgres.InScratchSnapshot(t.Context(), app.DB, "counting", func(tx *postgres.Tx) error {
-			before := pgtest.RowsRead(t, tx)
-			err := verify.Examine(t.Context(), app.DB, tx)
-			read = pgtest.RowsRead(t, tx) - before
-			return err
-		}))
-		return read
+		return pgtest.RowsRead(t, app.DB, func(tx *postgres.Tx) error { return verify.Examine(t.Context(), app.DB, tx) })
 	}
 	few := rowsReadWith(0, 50)
 	require.Positive(t, few)

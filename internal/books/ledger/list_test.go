@@ -169,13 +169,12 @@ func TestAQuietAccountsPageReadsNoOtherAccountsEntries(t *testing.T) {
 	b.History("quiet", 1000)
 	b.History("busy", 4000)
 	b.Exec(`ANALYZE entries`)
-	require.NoError(t, postgres.InSnapshot(t.Context(), b.DB, "counting", func(tx *postgres.Tx) error {
-		before := pgtest.RowsRead(t, tx)
+	read := pgtest.RowsRead(t, b.DB, func(tx *postgres.Tx) error {
 		list, err := ledger.List(t.Context(), tx, ledger.Filter{Account: "quiet"}, query.First(5))
 		assert.Len(t, list.Rows, 5)
-		assert.Less(t, pgtest.RowsRead(t, tx)-before, 100)
 		return err
-	}))
+	})
+	assert.Less(t, read, 100)
 }
 
 func TestBelowCostGoesByWhatStandsAfterCorrections(t *testing.T) {

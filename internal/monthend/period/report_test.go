@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/hookledger/hookledger/internal/monthend/period"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -22,15 +21,14 @@ func TestAReportReadsNoEarlierEntriesForAQuietAccount(t *testing.T) {
 	app.History("busy", 4000)
 	app.Exec(`ANALYZE entries`)
 	today := query.Window{From: time.Now().Add(-time.Hour), To: time.Now().Add(time.Hour)}
-	require.NoError(t, postgres.InSnapshot(t.Context(), app.DB, "counting", func(tx *postgres.Tx) error {
-		before := pgtest.RowsRead(t, tx)
+	read := pgtest.RowsRead(t, app.DB, func(tx *postgres.Tx) error {
 		lines, err := period.LedgerLines(t.Context(), tx, today)
-		assert.Less(t, pgtest.RowsRead(t, tx)-before, 100)
 		var balances []string
 		for _, line := range lines {
 			balances = append(balances, line.Opening.String()+" "+line.Closing.String())
 		}
 		assert.Equal(t, []string{"-30.00 -30.00", "0.00 0.00", "-7.50 -7.50"}, balances)
 		return err
-	}))
+	})
+	assert.Less(t, read, 100)
 }

@@ -53,7 +53,7 @@ linters:
           allow: [&value github.com/hookledger/hookledger/internal/value]
           deny: &above
             - pkg: github.com/hookledger/hookledger
-              desc: it stands above this folder; see docs/architecture.md
+              desc: it stands above this folder; see docs/contributing.md
         platform:
           files: ["${base-path}/internal/platform/**", "${base-path}/migrations/**", "!$test"]
           list-mode: lax

@@ -16,7 +16,7 @@ import (
 func TestRealKannelDeliversToItsPresetByTheManualsURLs(t *testing.T) {
 	t.Parallel()
 	r := startWith(t, "kannel")
-	manual, err := os.ReadFile("../../docs/presets.md")
+	manual, err := os.ReadFile("../../docs/custom-sources.md")
 	require.NoError(t, err)
 	listed := regexp.MustCompile(`/webhooks/kannel\?key=SECRET([^"\s]+)`).FindAllStringSubmatch(string(manual), -1)
 	require.Len(t, listed, 2)

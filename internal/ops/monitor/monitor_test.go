@@ -61,7 +61,7 @@ func TestGaugesShowWhatWaits(t *testing.T) {
 		require.Regexp(t, `(?m)^hookledger_`+line+`$`, metrics)
 	}
 
-	rules, err := os.ReadFile("../../../docs/alerts.yml")
+	rules, err := os.ReadFile("../../../docs/examples/alerts.yml")
 	require.NoError(t, err)
 	for _, name := range regexp.MustCompile(`hookledger_\w+`).FindAllString(string(rules), -1) {
 		require.Regexp(t, `(?m)^`+name+`[ {]`, metrics, "the example alerts name a metric that does not exist")

@@ -115,7 +115,7 @@ func toLink(id ident.Reservation, from ident.Source, message event.Key) *arrival
 // LinkAlone is Link for a smoke run, whose keys are not in the source's namespace.
 func LinkAlone(ctx context.Context, db *sqlx.DB, id ident.Reservation, from ident.Source, message event.Key) error {
 	return postgres.InTx(ctx, db, "linking reservation "+id.String(), func(tx *postgres.Tx) error {
-		_, err := orderIn(ctx, tx, toLink(id, from, message))
+		_, _, err := orderIn(ctx, tx, toLink(id, from, message))
 		return err
 	})
 }
@@ -142,7 +142,7 @@ func (in *Intake) order(a *arrival) (reservation.Reservation, error) {
 // ReserveAlone is Reserve in a transaction of its own, for a caller that may run where no committer does.
 func ReserveAlone(ctx context.Context, db *sqlx.DB, ask reservation.Ask) (granted reservation.Reservation, err error) {
 	err = postgres.InTx(ctx, db, "reserving for account "+ask.Account.String(), func(tx *postgres.Tx) error {
-		granted, err = orderIn(ctx, tx, toReserve(ask))
+		granted, _, err = orderIn(ctx, tx, toReserve(ask))
 		return err
 	})
 	return granted, err
@@ -155,21 +155,23 @@ func ReleaseByHand(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident
 		return err
 	}
 	return postgres.InTx(ctx, db, "releasing reservation "+id.String(), func(tx *postgres.Tx) error {
-		found, err := orderIn(ctx, tx, toRelease(reservation.Asker{Actor: actor}, id))
+		found, changed, err := orderIn(ctx, tx, toRelease(reservation.Asker{Actor: actor}, id))
 		switch {
 		case err != nil:
 			return err
-		case found.ReleasedBy != actor:
+		case !changed:
 			return fault.Conflict("the reservation is %s already, and holds no money", found.State)
 		}
 		return audit.Record(ctx, tx, actor, "reservation.release", id.String(), reason)
 	})
 }
 
-func orderIn(ctx context.Context, tx *postgres.Tx, a *arrival) (found reservation.Reservation, err error) {
+// orderIn carries out an order in the caller's transaction, and reports whether it changed a stored reservation.
+func orderIn(ctx context.Context, tx *postgres.Tx, a *arrival) (found reservation.Reservation, changed bool, err error) {
 	err = amend(ctx, tx, []*arrival{a}, func(books *rules.Books) (err error) {
 		found, err = books.Fulfil(&a.Arrival)
+		changed = len(books.Changes().Reservations.Changed) > 0
 		return err
 	})
-	return found, err
+	return found, changed, err
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/provider/catalog"
+	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/ops/destination"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
@@ -173,6 +174,33 @@ func TestALinkDoesNotBillWhatStaffDismissed(t *testing.T) {
 	held := r.hooks.Deliver(carrying("", "m1", event.Sent))
 	require.NoError(t, journal.Dismiss(t.Context(), r.DB, apptest.Actor, held.Event, "a test"))
 	require.Contains(t, platform.Link(platform.Reserve(acme, "a").ID, "hooks", "m1").Detail, "dismissed")
+}
+
+func TestDismissingAMessageLeavesItsReservationForAResend(t *testing.T) {
+	t.Parallel()
+	r, platform := prepaid(t, "1")
+	id := platform.Reserve(acme, "a").ID
+	require.NoError(t, source.Pause(t.Context(), r.DB, apptest.Actor, "hooks", "a test"))
+	held := r.expect("held source_paused", carrying(id, "m1", event.Sent))
+	require.NoError(t, journal.Dismiss(t.Context(), r.DB, apptest.Actor, held.Event, "a test"))
+	require.Equal(t, "balance 1.00, reserved 0.01, available 0.99", r.Funds(acme))
+
+	require.NoError(t, source.Resume(t.Context(), r.DB, apptest.Actor, "hooks", "a test"))
+	r.expect("accepted", carrying(id, "m2", event.Sent))
+	require.Equal(t, "balance 0.99, reserved 0.00, available 0.99", r.Funds(acme))
+	r.RequireVerified()
+}
+
+func TestStaffCanReleaseOnlyAnOpenReservation(t *testing.T) {
+	t.Parallel()
+	r, platform := prepaid(t, "1")
+	id := platform.Reserve(acme, "a").ID
+	release := func() error { return intake.ReleaseByHand(t.Context(), r.DB, apptest.Actor, id, "not sent") }
+	require.NoError(t, release())
+	require.ErrorContains(t, release(), "is released already")
+	r.expect("accepted", carrying(id, "m1", event.Sent))
+	require.ErrorContains(t, release(), "is settled already")
+	require.Equal(t, 1, r.Count("audit_log WHERE action = 'reservation.release'"))
 }
 
 func TestAnotherCountMovesNothingAndIsListedForFinance(t *testing.T) {

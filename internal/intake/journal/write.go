@@ -70,7 +70,11 @@ type Staged struct {
 // Stage encodes a group in the background, while the transaction's other statements run.
 func Stage(group Group) Staged {
 	encode := sync.OnceValues(group.statement)
-	go encode() //nolint:errcheck // Write gets the same result.
+	go func() {
+		// Write gets the same result, or the same panic, on the goroutine that can recover from it.
+		defer func() { _ = recover() }()
+		_, _ = encode()
+	}()
 	return Staged{group, encode}
 }
 

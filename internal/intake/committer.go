@@ -3,7 +3,6 @@ package intake
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -26,59 +25,6 @@ const (
 
 // errStaleSource sends a request back through the gate, because its source changed.
 var errStaleSource = errors.New("the source changed")
-
-// submission is arrivals that take effect together. The committer fills in the results and closes done.
-type submission struct {
-	abandoned <-chan struct{}
-	arrivals  []*arrival
-	bytes     int
-	// background work never waits for a locked account: it gets errLocked.
-	background bool
-
-	results []rules.Result
-	err     error
-	done    chan struct{}
-}
-
-func newSubmission(ctx context.Context, arrivals []*arrival) *submission {
-	s := &submission{abandoned: ctx.Done(), arrivals: arrivals, done: make(chan struct{})}
-	if request := arrivals[0].request; request != nil {
-		s.bytes = len(request.Body)
-	} else if order := arrivals[0].Order; order != nil && order.Ask != nil {
-		s.bytes = len(order.Ask.Text)
-	}
-	return s
-}
-
-func (s *submission) isAbandoned() bool {
-	select {
-	case <-s.abandoned:
-		return true
-	default:
-		return false
-	}
-}
-
-func (s *submission) fail(cause error) {
-	s.err = fmt.Errorf("%w: %w", ErrUnavailable, cause)
-	close(s.done)
-}
-
-func (s *submission) await(ctx context.Context) ([]rules.Result, error) {
-	select {
-	case <-s.done:
-		return s.results, s.err
-	case <-ctx.Done():
-		return nil, fmt.Errorf("%w: no commit in time: %w", ErrUnavailable, ctx.Err())
-	}
-}
-
-// load is the size of some submissions.
-type load struct{ arrivals, bytes int }
-
-func (l *load) add(s *submission) { l.arrivals, l.bytes = l.arrivals+len(s.arrivals), l.bytes+s.bytes }
-
-func (l *load) fillsGroup() bool { return l.arrivals >= maxGroupArrivals || l.bytes >= maxGroupBytes }
 
 // committer commits in groups with no timer: a group is whoever waited while the last one committed.
 // What needs a locked account waits in the line, which has a lane of its own.
@@ -189,6 +135,30 @@ func (c *committer) answer(group []*submission) {
 			// The lock has just ended, or is on something else.
 			c.line.joinAll(group)
 			return
+		}
+	}
+}
+
+// serveLine commits the line's submissions as their accounts come free, on one connection however many are locked.
+func (c *committer) serveLine(ctx context.Context) {
+	for ctx.Err() == nil {
+		// If the database is in trouble, all count as free, and the commit says what is wrong.
+		free, _ := c.side.findFree(c.line.accounts())
+		group, first := c.line.take(free)
+		if len(group) == 0 {
+			select {
+			case <-c.line.joined:
+			case <-ctx.Done():
+			}
+			continue
+		}
+		var found leads
+		stopped := c.side.answer(group, first)
+		if len(stopped) > 0 && (first == nil || !first.outlasted) {
+			found, _ = c.side.findLocks(stopped)
+		}
+		if c.line.putBack(stopped, found, first) {
+			c.side.log.Warn("another transaction keeps an account locked, and its webhooks wait", "account", first.account)
 		}
 	}
 }

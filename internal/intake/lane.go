@@ -40,13 +40,6 @@ type wait struct {
 	outlasted bool
 }
 
-func arrivalsOf(group []*submission) (arrivals []*arrival) {
-	for _, member := range group {
-		arrivals = append(arrivals, member.arrivals...)
-	}
-	return arrivals
-}
-
 // answer commits a group and answers its members, but for those that a lock stopped.
 func (l *lane) answer(group []*submission, first *wait) (stopped []*submission) {
 	// Never a request's context: a cancelled COMMIT can succeed without its standby.

@@ -76,10 +76,6 @@ func (r Runs) ofEvents(ctx context.Context, q postgres.Querier, where *postgres.
 	return queries, err
 }
 
-func sourceNames(ctx context.Context, q postgres.Querier) ([]ident.Source, error) {
-	return postgres.Select[ident.Source](ctx, q, `SELECT name FROM sources ORDER BY name`)
-}
-
 // column picks one field of each row.
 func column[Row, Field any](rows []Row, of func(Row) Field) []Field {
 	fields := make([]Field, len(rows))

@@ -7,7 +7,6 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/event"
-	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
@@ -153,16 +152,4 @@ func later(a, b time.Time) time.Time {
 		return b
 	}
 	return a
-}
-
-// requireSource refuses a mistyped name, which would otherwise read as a source with no traffic.
-func requireSource(ctx context.Context, q postgres.Querier, name ident.Source) error {
-	if name == "" {
-		return nil
-	}
-	exists, err := postgres.Get[bool](ctx, q, `SELECT EXISTS (SELECT FROM sources WHERE name = $1)`, name)
-	if err == nil && !exists {
-		return fault.Invalid("source", "%.80q does not exist", name)
-	}
-	return err
 }

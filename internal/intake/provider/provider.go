@@ -11,10 +11,8 @@ import (
 	"time"
 
 	"github.com/hookledger/hookledger/internal/platform/sheet"
-	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
-	"github.com/hookledger/hookledger/internal/value/money"
 	"github.com/hookledger/hookledger/internal/value/secret"
 )
 
@@ -157,47 +155,4 @@ type Refusal struct {
 	// Reason is event.Unsigned, event.BadHeader or event.NoSecretMatches.
 	Reason event.Reason
 	Detail string
-}
-
-// Sample describes a test event in our words.
-type Sample struct {
-	// EventID and SubjectID are seeds. A provider whose IDs have a fixed shape derives
-	// its own from them, the same each time; Parse tells what it chose.
-	EventID, SubjectID string
-	// Type is one of ours. Any other gives an event that the provider's contract drops.
-	Type        event.Type
-	Account     ident.Account
-	From, To    address.Address
-	Text        string
-	Segments    int
-	Reservation ident.Reservation
-	// ErrorCode is left out by most formats.
-	ErrorCode string
-	Amount    *money.Amount
-	Currency  money.Currency
-	Settings  Settings
-	// OccurredAt is stated in the payload, and SignedAt in the signature.
-	OccurredAt, SignedAt time.Time
-	// Attempt counts from 0. Each gives other bytes for the same facts, as a retry does.
-	Attempt int
-}
-
-// UsualReplies is embedded by a provider that needs no status of its own.
-type UsualReplies struct{}
-
-// Status is the usual one for every outcome.
-func (UsualReplies) Status(outcome event.Outcome, _ event.Reason) int { return UsualStatus(outcome) }
-
-// UsualStatus is the HTTP status of an outcome unless a provider needs another.
-func UsualStatus(outcome event.Outcome) int {
-	switch outcome {
-	case event.RejectedSignature:
-		return http.StatusUnauthorized
-	case event.RejectedWindow:
-		return http.StatusForbidden
-	case event.RejectedMalformed:
-		return http.StatusBadRequest
-	default:
-		return http.StatusOK
-	}
 }

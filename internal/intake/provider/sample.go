@@ -10,8 +10,34 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/internal/value/money"
 )
+
+// Sample describes a test event in our words.
+type Sample struct {
+	// EventID and SubjectID are seeds. A provider whose IDs have a fixed shape derives
+	// its own from them, the same each time; Parse tells what it chose.
+	EventID, SubjectID string
+	// Type is one of ours. Any other gives an event that the provider's contract drops.
+	Type        event.Type
+	Account     ident.Account
+	From, To    address.Address
+	Text        string
+	Segments    int
+	Reservation ident.Reservation
+	// ErrorCode is left out by most formats.
+	ErrorCode string
+	Amount    *money.Amount
+	Currency  money.Currency
+	Settings  Settings
+	// OccurredAt is stated in the payload, and SignedAt in the signature.
+	OccurredAt, SignedAt time.Time
+	// Attempt counts from 0. Each gives other bytes for the same facts, as a retry does.
+	Attempt int
+}
 
 // Status is the status that the sample reports, or empty if it is not about a message.
 func (s Sample) Status() event.Status {

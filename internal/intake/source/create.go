@@ -25,18 +25,6 @@ import (
 // A name goes into a URL unescaped. It has no colon, which keeps sandbox namespaces apart.
 var nameShape = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 
-// Options are the settings that can change later. One left out keeps its value, or takes the provider's default.
-type Options struct {
-	WindowSeconds *int
-	Pricing       string
-	Livemode      *bool
-	// APIKey is for a provider that is read back, and replaces any other.
-	APIKey *provider.APIKey
-	// Mapping, or the name of a Preset, is for a custom source.
-	Mapping custom.Document
-	Preset  string
-}
-
 // Draft is a new source as a person typed it.
 type Draft struct {
 	Name, Provider, Namespace string
@@ -140,25 +128,6 @@ func checkName(field, name string) error {
 		return fault.Invalid(field, "must be 1 to 64 letters, digits, dots, dashes or underscores, starting with a letter or digit")
 	}
 	return nil
-}
-
-func (o Options) applyTo(source Source) (Source, error) {
-	pricing, err := query.Choose("pricing", o.Pricing, []event.Pricing{event.PricingEvent, event.PricingRates})
-	if err != nil {
-		return Source{}, err
-	}
-	source.Pricing = cmp.Or(pricing, source.Pricing)
-	if o.Livemode != nil {
-		source.Livemode = *o.Livemode
-	}
-	// Where no time is signed there is nothing for a window to judge, and the source goes on saying 0.
-	if o.WindowSeconds != nil && source.Format().Traits().Window > 0 {
-		if err := provider.CheckWindow("window_seconds", *o.WindowSeconds); err != nil {
-			return Source{}, err
-		}
-		source.WindowSeconds = *o.WindowSeconds
-	}
-	return source, nil
 }
 
 func (s Source) describe() string {

@@ -100,9 +100,3 @@ func (l leads) accounts() (all []ident.Account) {
 	}
 	return distinct(all)
 }
-
-// subjects returns the keys whose arrivals keep their order, and owners those that only lead to accounts.
-func (w wanted) keys() (subjects, owners []string) {
-	return distinct(slices.Concat(w.eventIDs, w.messageIDs, w.paymentIDs, w.invoices, postgres.Array(w.reservations))),
-		distinct(slices.Concat(w.payers, postgres.Array(w.named), postgres.Array(w.own)))
-}

@@ -1,7 +1,6 @@
 package intake
 
 import (
-	"context"
 	"errors"
 	"maps"
 	"slices"
@@ -202,28 +201,4 @@ func (l *line) putBack(stopped []*submission, found leads, waited *wait) (stuck 
 		l.outlasted[waited.account] = waited.outlasted
 	}
 	return stuck
-}
-
-// serveLine commits the line's submissions as their accounts come free, on one connection however many are locked.
-func (c *committer) serveLine(ctx context.Context) {
-	for ctx.Err() == nil {
-		// If the database is in trouble, all count as free, and the commit says what is wrong.
-		free, _ := c.side.findFree(c.line.accounts())
-		group, first := c.line.take(free)
-		if len(group) == 0 {
-			select {
-			case <-c.line.joined:
-			case <-ctx.Done():
-			}
-			continue
-		}
-		var found leads
-		stopped := c.side.answer(group, first)
-		if len(stopped) > 0 && (first == nil || !first.outlasted) {
-			found, _ = c.side.findLocks(stopped)
-		}
-		if c.line.putBack(stopped, found, first) {
-			c.side.log.Warn("another transaction keeps an account locked, and its webhooks wait", "account", first.account)
-		}
-	}
 }

@@ -16,7 +16,7 @@ import (
 const maxTries = 6
 
 // attempt applies a group so that all of it takes effect, or none.
-type attempt func(context.Context, wanted) (*plan, error)
+type attempt func(context.Context, keySet) (*plan, error)
 
 // panicError is a bug that apply survived.
 type panicError struct {
@@ -27,7 +27,7 @@ type panicError struct {
 func (e *panicError) Error() string { return fmt.Sprint("panic: ", e.cause) }
 
 // apply is the one way to the books: lock and load, decide, write.
-func apply(ctx context.Context, tx *postgres.Tx, keys wanted, mark journal.Mark) (decided *plan, err error) {
+func apply(ctx context.Context, tx *postgres.Tx, keys keySet, mark journal.Mark) (decided *plan, err error) {
 	defer func() {
 		// A bug that one event triggers must hold that event, not end the process.
 		if cause := recover(); cause != nil {
@@ -45,7 +45,7 @@ func apply(ctx context.Context, tx *postgres.Tx, keys wanted, mark journal.Mark)
 // applyIn applies arrivals in a use case's own transaction, so that its records commit with their effect.
 // It takes turns with the committer by the accounts' locks, as another process would.
 func (in *Intake) applyIn(ctx context.Context, tx *postgres.Tx, arrivals []*arrival) ([]rules.Result, error) {
-	return resultsOf(applyGroup(ctx, in.config.Log, arrivals, func(ctx context.Context, keys wanted) (decided *plan, err error) {
+	return resultsOf(applyGroup(ctx, in.config.Log, arrivals, func(ctx context.Context, keys keySet) (decided *plan, err error) {
 		err = tx.Try(ctx, func() (err error) {
 			decided, err = apply(ctx, tx, keys, journal.Mark{})
 			return err
@@ -57,9 +57,9 @@ func (in *Intake) applyIn(ctx context.Context, tx *postgres.Tx, arrivals []*arri
 	}))
 }
 
-// amend is apply for what changes the books and is no event.
-func amend(ctx context.Context, tx *postgres.Tx, arrivals []*arrival, change func(*rules.Books) error) error {
-	_, err := outlastRaces(ctx, arrivals, func(ctx context.Context, keys wanted) (*plan, error) {
+// changeBooks is apply for what changes the books and is no event.
+func changeBooks(ctx context.Context, tx *postgres.Tx, arrivals []*arrival, change func(*rules.Books) error) error {
+	_, err := retryLostRaces(ctx, arrivals, func(ctx context.Context, keys keySet) (*plan, error) {
 		changed := &plan{}
 		return changed, tx.Try(ctx, func() error {
 			k, locked, err := lockAndLoad(ctx, tx, keys)
@@ -79,7 +79,7 @@ func amend(ctx context.Context, tx *postgres.Tx, arrivals []*arrival, change fun
 // preview decides as a commit would, with no locks. One preview does not know of another, so a
 // caller that goes in steps counts each account's message or payment (Posted.Account and SubjectID) once.
 func preview(ctx context.Context, q postgres.Querier, arrivals []*arrival) ([]rules.Result, error) {
-	k, err := look(ctx, q, arrivals)
+	k, err := loadUnlocked(ctx, q, arrivals)
 	if err == nil {
 		err = k.loadPrices(ctx, q, arrivals)
 	}
@@ -91,7 +91,7 @@ func preview(ctx context.Context, q postgres.Querier, arrivals []*arrival) ([]ru
 
 // applyGroup returns a decision for each arrival. A group that fails is split, so that one bad event fails no other.
 func applyGroup(ctx context.Context, log *slog.Logger, arrivals []*arrival, try attempt) []decision {
-	decided, err := outlastRaces(ctx, arrivals, try)
+	decided, err := retryLostRaces(ctx, arrivals, try)
 	if bug, panicked := errors.AsType[*panicError](err); panicked {
 		log.Error("applying a group panicked", "deliveries", len(arrivals), "error", bug, "stack", string(bug.stack))
 	}
@@ -121,8 +121,8 @@ func failAll(arrivals []*arrival, err error) []decision {
 	return decisions
 }
 
-func outlastRaces(ctx context.Context, arrivals []*arrival, try attempt) (*plan, error) {
-	keys := want(arrivals)
+func retryLostRaces(ctx context.Context, arrivals []*arrival, try attempt) (*plan, error) {
+	keys := keysOf(arrivals)
 	for tries := 1; ; tries++ {
 		decided, err := try(ctx, keys)
 		lost := postgres.LostRace(err) || errors.Is(err, journal.ErrHoldChanged) || errors.Is(err, errUnlockedAccount)

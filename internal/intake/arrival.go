@@ -15,8 +15,8 @@ type arrival struct {
 	rules.Arrival
 	// request is set if it has yet to be stored.
 	request *journal.Request
-	// judgedBy is the cached source that the gate used, if it used one.
-	judgedBy *keyedSource
+	// cachedSource is the cached source that the gate used, if it used one.
+	cachedSource *keyedSource
 	// mentions gives those of the request. It is put off, so that a flood of forgeries past the budget is never read.
 	mentions func() []string
 	// signer is the secret under which it passed the gate, if it did.
@@ -35,8 +35,8 @@ func newArrival(from ident.Source, namespace event.Namespace, origin event.Origi
 	}}
 }
 
-// states gives the arrival its event.
-func (a *arrival) states(providerEventID string, facts *event.Facts) *arrival {
+// withEvent gives the arrival its event.
+func (a *arrival) withEvent(providerEventID string, facts *event.Facts) *arrival {
 	at := a.Delivery.ReceivedAt
 	facts.FitStorage()
 	a.Facts, a.Delivery.ProviderEventID, a.Delivery.SubjectID = facts, providerEventID, facts.SubjectID()

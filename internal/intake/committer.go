@@ -31,7 +31,7 @@ var errStaleSource = errors.New("the source changed")
 type committer struct {
 	live       chan *submission
 	background chan []*submission
-	line       *line
+	lockQueue  *lockQueue
 	main, side *lane
 	saturation saturation
 }
@@ -39,7 +39,7 @@ type committer struct {
 func newCommitter(db *sqlx.DB, log *slog.Logger, metrics *metrics) *committer {
 	prepared := postgres.NewPrepared(db)
 	return &committer{
-		live: make(chan *submission, maxGroupArrivals), background: make(chan []*submission, 1), line: newLine(),
+		live: make(chan *submission, maxGroupArrivals), background: make(chan []*submission, 1), lockQueue: newLockQueue(),
 		main: newLane(db, prepared, log, metrics), side: newLane(db, prepared, log, metrics),
 	}
 }
@@ -54,8 +54,8 @@ func (c *committer) submit(ctx context.Context, arrivals []*arrival) ([]rules.Re
 	return mine.await(ctx)
 }
 
-// submitBehind commits arrivals when live traffic lets it, and returns the places of those whose accounts were locked.
-func (c *committer) submitBehind(ctx context.Context, arrivals []*arrival) (locked []int, _ error) {
+// submitBackground commits arrivals when live traffic lets it, and returns the places of those whose accounts were locked.
+func (c *committer) submitBackground(ctx context.Context, arrivals []*arrival) (locked []int, _ error) {
 	step := make([]*submission, len(arrivals))
 	for i := range arrivals {
 		step[i] = newSubmission(ctx, arrivals[i:i+1])
@@ -78,7 +78,7 @@ func (c *committer) submitBehind(ctx context.Context, arrivals []*arrival) (lock
 func (c *committer) run(ctx context.Context) {
 	var side sync.WaitGroup
 	defer side.Wait()
-	side.Go(func() { c.serveLine(ctx) })
+	side.Go(func() { c.serveLockQueue(ctx) })
 	for passed := 0; ctx.Err() == nil; {
 		var group []*submission
 		group, passed = c.next(ctx, passed)
@@ -105,7 +105,7 @@ func (c *committer) next(ctx context.Context, passed int) (group []*submission, 
 }
 
 func (c *committer) gather(next *submission) (group []*submission) {
-	for size := (load{}); ; next = <-c.live {
+	for size := (groupSize{}); ; next = <-c.live {
 		if !next.isAbandoned() {
 			group = append(group, next)
 			size.add(next)
@@ -119,7 +119,7 @@ func (c *committer) gather(next *submission) (group []*submission) {
 
 // answer commits all of a group that needs no locked account, and leaves the rest to the line.
 func (c *committer) answer(group []*submission) {
-	for group = c.line.divert(group, nil); len(group) > 0; {
+	for group = c.lockQueue.divert(group, nil); len(group) > 0; {
 		stopped := c.main.answer(group, nil)
 		if len(stopped) == 0 {
 			return
@@ -131,33 +131,33 @@ func (c *committer) answer(group []*submission) {
 			}
 			return
 		}
-		if group = c.line.divert(stopped, found); len(group) == len(stopped) {
+		if group = c.lockQueue.divert(stopped, found); len(group) == len(stopped) {
 			// The lock has just ended, or is on something else.
-			c.line.joinAll(group)
+			c.lockQueue.joinAll(group)
 			return
 		}
 	}
 }
 
-// serveLine commits the line's submissions as their accounts come free, on one connection however many are locked.
-func (c *committer) serveLine(ctx context.Context) {
+// serveLockQueue commits the line's submissions as their accounts come free, on one connection however many are locked.
+func (c *committer) serveLockQueue(ctx context.Context) {
 	for ctx.Err() == nil {
 		// If the database is in trouble, all count as free, and the commit says what is wrong.
-		free, _ := c.side.findFree(c.line.accounts())
-		group, first := c.line.take(free)
+		free, _ := c.side.findFree(c.lockQueue.accounts())
+		group, first := c.lockQueue.take(free)
 		if len(group) == 0 {
 			select {
-			case <-c.line.joined:
+			case <-c.lockQueue.joined:
 			case <-ctx.Done():
 			}
 			continue
 		}
-		var found leads
+		var found keyAccounts
 		stopped := c.side.answer(group, first)
-		if len(stopped) > 0 && (first == nil || !first.outlasted) {
+		if len(stopped) > 0 && (first == nil || !first.timedOut) {
 			found, _ = c.side.findLocks(stopped)
 		}
-		if c.line.putBack(stopped, found, first) {
+		if c.lockQueue.putBack(stopped, found, first) {
 			c.side.log.Warn("another transaction keeps an account locked, and its webhooks wait", "account", first.account)
 		}
 	}

@@ -16,7 +16,7 @@ func submissionOf(t *testing.T, owner ident.Account, events, bytes int) *submiss
 	arrivals, request := make([]*arrival, events), &journal.Request{Body: make([]byte, bytes)}
 	for i := range arrivals {
 		id := ident.New[ident.Event]().String()
-		arrivals[i] = newArrival("hooks", "hooks", event.OriginProvider, now()).states(id, &event.Facts{Account: owner, Message: &event.Message{ID: id}})
+		arrivals[i] = newArrival("hooks", "hooks", event.OriginProvider, now()).withEvent(id, &event.Facts{Account: owner, Message: &event.Message{ID: id}})
 		arrivals[i].request = request
 	}
 	return newSubmission(t.Context(), arrivals)
@@ -38,18 +38,18 @@ func TestLiveGroupsGoFirstButStarveNoStep(t *testing.T) {
 	require.Equal(t, "live live live live step live live", strings.Join(order, " "))
 }
 
-func TestTheLineTurnsItsOldestAwayPastItsBounds(t *testing.T) {
+func TestAFullLockQueueRefusesItsOldest(t *testing.T) {
 	t.Parallel()
 	for name, each := range map[string]struct{ events, bytes, fit int }{
-		"requests": {1, 1, maxLineSubmissions}, "events": {1000, 1, 10}, "bytes": {1, MaxBodyBytes, 2},
+		"requests": {1, 1, maxQueuedSubmissions}, "events": {1000, 1, 10}, "bytes": {1, MaxBodyBytes, 2},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := newLine()
+			l := newLockQueue()
 			var all []*submission
 			for n := range each.fit + 1 {
 				owner := ident.Account("account-" + strconv.Itoa(n))
 				all = append(all, submissionOf(t, owner, each.events, each.bytes))
-				require.Empty(t, l.divert(all[n:], leads{owner.String(): {owner}}))
+				require.Empty(t, l.divert(all[n:], keyAccounts{owner.String(): {owner}}))
 			}
 			require.Len(t, l.waiters, each.fit)
 			require.ErrorIs(t, all[0].err, ErrUnavailable)

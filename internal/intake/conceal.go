@@ -8,8 +8,8 @@ import (
 	"github.com/hookledger/hookledger/internal/value/secret"
 )
 
-// toKeep is a request as it is stored and judged: with only the headers that a replay needs, and no secret in the clear.
-func (s *keyedSource) toKeep(inbound Inbound, config Config) provider.Request {
+// storedForm is a request as it is stored and judged: with only the headers that a replay needs, and no secret in the clear.
+func (s *keyedSource) storedForm(inbound Inbound, config Config) provider.Request {
 	kept := provider.Request{URL: inbound.Target, Header: keptHeaders(inbound.Header, s.format), Body: inbound.Body}
 	concealer, conceals := s.format.(provider.Concealer)
 	if !conceals {
@@ -40,8 +40,8 @@ func keptHeaders(sent http.Header, format provider.Provider) http.Header {
 	return kept
 }
 
-// verifying is what a stored request is checked against.
-func (s *keyedSource) verifying(key *signingKey) secret.Text {
+// verifyingKey is what a stored request is checked against.
+func (s *keyedSource) verifyingKey(key *signingKey) secret.Text {
 	if s.format.Traits().SendsSecret {
 		return key.digest
 	}

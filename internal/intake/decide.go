@@ -10,7 +10,7 @@ func decide(k known, arrivals []*arrival) *plan {
 	p := &plan{decisions: make([]decision, len(arrivals))}
 	for i, a := range arrivals {
 		switch {
-		case a.judgedBy != nil && !a.judgedBy.isCurrent(k.Sources[a.Delivery.Source].Revision, k.Now):
+		case a.cachedSource != nil && !a.cachedSource.isCurrent(k.Sources[a.Delivery.Source].Revision, k.Now):
 			p.decisions[i].err = errStaleSource
 		case a.Order != nil:
 			found, refusal := k.books.Fulfil(&a.Arrival)
@@ -26,8 +26,8 @@ func decide(k known, arrivals []*arrival) *plan {
 	for i, a := range arrivals {
 		decided := &p.decisions[i]
 		// The worker's try leaves no delivery unless it ends the hold.
-		inVain := a.Unasked && (decided.Outcome == event.Held || decided.Signal == event.SignalEventID)
-		if decided.err == nil && a.Order == nil && !decided.PassedOver && !inVain {
+		unchanged := a.ByWorker && (decided.Outcome == event.Held || decided.Signal == event.SignalEventID)
+		if decided.err == nil && a.Order == nil && !decided.PassedOver && !unchanged {
 			r.record(a, &decided.Delivery)
 		}
 	}

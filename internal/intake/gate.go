@@ -26,7 +26,7 @@ func (s *keyedSource) admit(request *journal.Request, publicURL string, origin e
 	if refusal != nil {
 		return s.refuse(request, s.markedNamespace(request), origin, at, event.RejectedSignature, *refusal)
 	}
-	if refusal := judgeWindow(signed.at, request); refusal != nil {
+	if refusal := checkWindow(signed.at, request); refusal != nil {
 		return s.refuse(request, signed.namespace, origin, at, event.RejectedWindow, *refusal)
 	}
 
@@ -35,13 +35,13 @@ func (s *keyedSource) admit(request *journal.Request, publicURL string, origin e
 	for place, item := range items {
 		next := newArrival(s.Name, signed.namespace, origin, at)
 		next.Delivery.Request, next.Delivery.Item, next.signer = request.ID, new(place), signed.key
-		arrivals[place] = next.reads(item, request.ReceivedAt)
+		arrivals[place] = next.withItem(item, request.ReceivedAt)
 	}
 	return arrivals
 }
 
-// reads gives the arrival its item's event, or the outcome of having none.
-func (a *arrival) reads(item event.Item, receivedAt time.Time) *arrival {
+// withItem gives the arrival its item's event, or the outcome of having none.
+func (a *arrival) withItem(item event.Item, receivedAt time.Time) *arrival {
 	switch {
 	case item.Malformed != nil:
 		a.endAtGate(item, event.RejectedMalformed, event.InvalidField, item.Malformed.Error())
@@ -49,7 +49,7 @@ func (a *arrival) reads(item event.Item, receivedAt time.Time) *arrival {
 		a.endAtGate(item, event.Dropped, event.OutsideContract, item.Dropped)
 	default:
 		item.Facts.OccurredAt = cmp.Or(item.Facts.OccurredAt, receivedAt)
-		a.states(item.ID, item.Facts)
+		a.withEvent(item.ID, item.Facts)
 	}
 	return a
 }
@@ -75,7 +75,7 @@ func (s *keyedSource) verify(request *journal.Request, publicURL string) (signat
 			if key.Purpose == source.Handshake || !s.mayHaveSigned(key, request.ReceivedAt) {
 				continue
 			}
-			signedAt, refusal := s.format.Verify(sent, s.verifying(key))
+			signedAt, refusal := s.format.Verify(sent, s.verifyingKey(key))
 			if refusal == nil {
 				return signature{request: sent, at: signedAt, namespace: s.namespaceOf(key), key: key}, nil
 			}
@@ -112,7 +112,7 @@ func (s *keyedSource) markedNamespace(request *journal.Request) event.Namespace 
 	return s.Namespace
 }
 
-func judgeWindow(signedAt time.Time, request *journal.Request) *provider.Refusal {
+func checkWindow(signedAt time.Time, request *journal.Request) *provider.Refusal {
 	// Signed times are whole seconds, so the arrival is too.
 	age, window := request.ReceivedAt.Truncate(time.Second).Sub(signedAt), time.Duration(request.WindowSeconds)*time.Second
 	// A mapping may sign no time now, though it did when the request came.

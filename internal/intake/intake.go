@@ -152,7 +152,7 @@ func (in *Intake) receiveAs(ctx context.Context, keyed *keyedSource, inbound Inb
 	if asker, asks := keyed.format.(provider.Concealer); asks && asker.Challenges(inbound.Header) {
 		return nil, cmp.Or(in.sources.confirm(ctx, keyed), ErrChallenge)
 	}
-	kept := keyed.toKeep(inbound, in.config)
+	kept := keyed.storedForm(inbound, in.config)
 	request := &journal.Request{
 		ID: ident.At[ident.Request](receivedAt), Source: keyed.Name, ReceivedAt: receivedAt,
 		PublicURL: in.config.PublicURL, Target: text.Text(kept.URL), Body: kept.Body, WindowSeconds: keyed.WindowSeconds,
@@ -162,7 +162,7 @@ func (in *Intake) receiveAs(ctx context.Context, keyed *keyedSource, inbound Inb
 	request.Refused = true
 	mentions := mentionsOf(request, arrivals)
 	for _, arrival := range arrivals {
-		arrival.request, arrival.judgedBy, arrival.mentions = request, keyed, mentions
+		arrival.request, arrival.cachedSource, arrival.mentions = request, keyed, mentions
 		request.Refused = request.Refused && arrival.Delivery.Outcome.Refused()
 	}
 	results, err := in.committer.submit(ctx, arrivals)

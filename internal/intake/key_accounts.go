@@ -11,8 +11,8 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// leadsQuery pairs each of the group's keys with the accounts that it leads to. Like read, it has only the parts that the group needs.
-func (w wanted) leadsQuery() (query string, args []any) {
+// accountsQuery pairs each of the group's keys with the accounts that it leads to. Like read, it has only the parts that the group needs.
+func (w keySet) accountsQuery() (query string, args []any) {
 	parts := []string{`SELECT NULL::text AS key, NULL::text AS account WHERE false`}
 	var parameters postgres.Where
 	ask := func(keys pq.StringArray, queries ...string) {
@@ -42,29 +42,29 @@ func (w wanted) leadsQuery() (query string, args []any) {
 }
 
 // accounts returns those to lock.
-func (w wanted) accounts(ctx context.Context, q postgres.Querier) ([]ident.Account, error) {
+func (w keySet) accounts(ctx context.Context, q postgres.Querier) ([]ident.Account, error) {
 	if !w.searchAccounts {
 		return distinct(slices.Clone(w.named)), nil
 	}
-	query, args := w.leadsQuery()
+	query, args := w.accountsQuery()
 	found, err := postgres.Select[ident.Account](ctx, q, `SELECT account FROM (`+query+`) leads`, args...)
 	return distinct(append(found, w.named...)), err
 }
 
-// leads has the accounts that some keys lead to. Keys of different kinds may be spelled alike, which can only make one wait for nothing.
-type leads map[string][]ident.Account
+// keyAccounts has the accounts that some keys lead to. Keys of different kinds may be spelled alike, which can only make one wait for nothing.
+type keyAccounts map[string][]ident.Account
 
-func (w wanted) leads(ctx context.Context, q postgres.Querier) (leads, error) {
+func (w keySet) accountsByKey(ctx context.Context, q postgres.Querier) (keyAccounts, error) {
 	w, err := w.withInvoices(ctx, q)
 	if err != nil {
 		return nil, err
 	}
-	query, args := w.leadsQuery()
+	query, args := w.accountsQuery()
 	rows, err := postgres.Select[struct {
 		Key     string
 		Account ident.Account
 	}](ctx, q, query, args...)
-	found := leads{}
+	found := keyAccounts{}
 	for _, row := range rows {
 		found.add(row.Key, row.Account)
 	}
@@ -77,7 +77,7 @@ func (w wanted) leads(ctx context.Context, q postgres.Querier) (leads, error) {
 	return found, err
 }
 
-func (l leads) add(key string, accounts ...ident.Account) {
+func (l keyAccounts) add(key string, accounts ...ident.Account) {
 	for _, id := range accounts {
 		if id != "" && !slices.Contains(l[key], id) {
 			l[key] = append(l[key], id)
@@ -86,7 +86,7 @@ func (l leads) add(key string, accounts ...ident.Account) {
 }
 
 // keep forgets all other accounts.
-func (l leads) keep(kept map[ident.Account]bool) {
+func (l keyAccounts) keep(kept map[ident.Account]bool) {
 	for key, accounts := range l {
 		if l[key] = slices.DeleteFunc(accounts, func(id ident.Account) bool { return !kept[id] }); len(l[key]) == 0 {
 			delete(l, key)
@@ -94,7 +94,7 @@ func (l leads) keep(kept map[ident.Account]bool) {
 	}
 }
 
-func (l leads) accounts() (all []ident.Account) {
+func (l keyAccounts) accounts() (all []ident.Account) {
 	for _, accounts := range l {
 		all = append(all, accounts...)
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// wanted is the keys that a group's arrivals mention.
-type wanted struct {
+// keySet is the keys that a group's arrivals mention.
+type keySet struct {
 	arrivals                       []*arrival
 	sources                        []ident.Source
 	named                          []ident.Account
@@ -38,12 +38,12 @@ type wanted struct {
 	firstRefusal time.Time
 	// searchAccounts is set when the accounts that the events name may not be all that they concern.
 	searchAccounts bool
-	// patience, unless it is zero, bounds the wait for each account.
-	patience time.Duration
+	// maxWait, unless it is zero, bounds the wait for each account.
+	maxWait time.Duration
 }
 
-func want(arrivals []*arrival) wanted {
-	keys := wanted{arrivals: arrivals}
+func keysOf(arrivals []*arrival) keySet {
+	keys := keySet{arrivals: arrivals}
 	for _, a := range arrivals {
 		keys.sources = append(keys.sources, a.Delivery.Source)
 		if a.Order != nil {
@@ -58,7 +58,7 @@ func want(arrivals []*arrival) wanted {
 	return keys
 }
 
-func (w *wanted) addOrder(a *arrival) {
+func (w *keySet) addOrder(a *arrival) {
 	if ask := a.Order.Ask; ask != nil {
 		w.named, w.references = append(w.named, ask.Account), append(w.references, ask.Key)
 		return
@@ -69,7 +69,7 @@ func (w *wanted) addOrder(a *arrival) {
 	}
 }
 
-func (w *wanted) addEvent(a *arrival) {
+func (w *keySet) addEvent(a *arrival) {
 	named := rules.NamedAccount(a.Namespace, nil, a.Facts)
 	w.named, w.eventIDs = append(w.named, named), append(w.eventIDs, a.Delivery.ProviderEventID)
 	w.searchAccounts = w.searchAccounts || named == "" || a.Retries
@@ -119,7 +119,7 @@ func distinct[T ~string](values []T) []T {
 }
 
 // withInvoices adds the payments that the invoices lead to.
-func (w wanted) withInvoices(ctx context.Context, q postgres.Querier) (_ wanted, err error) {
+func (w keySet) withInvoices(ctx context.Context, q postgres.Querier) (_ keySet, err error) {
 	w.links, err = payment.InvoiceLinks(ctx, q, w.invoices)
 	for _, link := range w.links {
 		w.paymentIDs = append(w.paymentIDs, link.PaymentID)
@@ -128,7 +128,7 @@ func (w wanted) withInvoices(ctx context.Context, q postgres.Querier) (_ wanted,
 }
 
 // subjects returns the keys whose arrivals keep their order, and owners those that only lead to accounts.
-func (w wanted) keys() (subjects, owners []string) {
+func (w keySet) keys() (subjects, owners []string) {
 	return distinct(slices.Concat(w.eventIDs, w.messageIDs, w.paymentIDs, w.invoices, postgres.Array(w.reservations))),
 		distinct(slices.Concat(w.payers, postgres.Array(w.named), postgres.Array(w.own)))
 }

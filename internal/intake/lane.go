@@ -34,16 +34,16 @@ func newLane(db *sqlx.DB, prepared *postgres.Prepared, log *slog.Logger, metrics
 
 // wait is for an account that is known to be locked. A group queues for it before it locks any other.
 type wait struct {
-	account  ident.Account
-	patience time.Duration
-	// outlasted is set by the lane.
-	outlasted bool
+	account ident.Account
+	maxWait time.Duration
+	// timedOut is set by the lane.
+	timedOut bool
 }
 
 // answer commits a group and answers its members, but for those that a lock stopped.
 func (l *lane) answer(group []*submission, first *wait) (stopped []*submission) {
 	// Never a request's context: a cancelled COMMIT can succeed without its standby.
-	decisions := applyGroup(context.Background(), l.log, arrivalsOf(group), func(ctx context.Context, keys wanted) (*plan, error) {
+	decisions := applyGroup(context.Background(), l.log, arrivalsOf(group), func(ctx context.Context, keys keySet) (*plan, error) {
 		return l.commit(ctx, keys, first)
 	})
 	for _, member := range group {
@@ -60,14 +60,14 @@ func (l *lane) answer(group []*submission, first *wait) (stopped []*submission) 
 }
 
 // commit tries once more on a fresh connection.
-func (l *lane) commit(ctx context.Context, keys wanted, first *wait) (decided *plan, err error) {
-	keys.patience = ledger.BriefWait
+func (l *lane) commit(ctx context.Context, keys keySet, first *wait) (decided *plan, err error) {
+	keys.maxWait = ledger.BriefWait
 	for range 2 {
 		l.last.Number++
 		err = l.prepared.InTx(ctx, func(tx *postgres.Tx) (err error) {
 			if first != nil {
-				_, err = ledger.LockWithin(ctx, tx, first.patience, first.account)
-				first.outlasted = postgres.GaveUpLock(err)
+				_, err = ledger.LockWithin(ctx, tx, first.maxWait, first.account)
+				first.timedOut = postgres.GaveUpLock(err)
 			}
 			if err == nil {
 				decided, err = apply(ctx, tx, keys, l.last)
@@ -100,10 +100,10 @@ func (l *lane) commit(ctx context.Context, keys wanted, first *wait) (decided *p
 }
 
 // findLocks returns the group's keys that lead to an account which is locked now.
-func (l *lane) findLocks(group []*submission) (found leads, err error) {
+func (l *lane) findLocks(group []*submission) (found keyAccounts, err error) {
 	ctx := context.Background()
 	err = l.prepared.InTx(ctx, func(tx *postgres.Tx) (err error) {
-		if found, err = want(arrivalsOf(group)).leads(ctx, tx); err != nil {
+		if found, err = keysOf(arrivalsOf(group)).accountsByKey(ctx, tx); err != nil {
 			return err
 		}
 		locked, err := ledger.LockedElsewhere(ctx, tx, found.accounts())

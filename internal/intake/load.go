@@ -24,7 +24,7 @@ type known struct {
 var errUnlockedAccount = errors.New("the group concerns an account that it did not lock")
 
 // lockAndLoad locks every account that the group may touch, and only then reads its keys.
-func lockAndLoad(ctx context.Context, tx *postgres.Tx, keys wanted) (known, ledger.Locked, error) {
+func lockAndLoad(ctx context.Context, tx *postgres.Tx, keys keySet) (known, ledger.Locked, error) {
 	keys, err := keys.withInvoices(ctx, tx)
 	if err != nil {
 		return known{}, nil, err
@@ -49,23 +49,23 @@ func lockAndLoad(ctx context.Context, tx *postgres.Tx, keys wanted) (known, ledg
 	for id, held := range locked {
 		accounts[id] = held.Account
 	}
-	k, err := open(ctx, tx, keys.arrivals, stored, accounts)
+	k, err := openBooks(ctx, tx, keys.arrivals, stored, accounts)
 	if err == nil {
 		err = k.loadPrices(ctx, tx, keys.arrivals)
 	}
 	return k, locked, err
 }
 
-func (w wanted) lock(ctx context.Context, tx *postgres.Tx, ids []ident.Account) (ledger.Locked, error) {
-	if w.patience > 0 {
-		return ledger.LockWithin(ctx, tx, w.patience, ids...)
+func (w keySet) lock(ctx context.Context, tx *postgres.Tx, ids []ident.Account) (ledger.Locked, error) {
+	if w.maxWait > 0 {
+		return ledger.LockWithin(ctx, tx, w.maxWait, ids...)
 	}
 	return ledger.LockWhenFree(ctx, tx, ids...)
 }
 
-// look loads all but the prices, with no locks, for a caller that will write nothing.
-func look(ctx context.Context, q postgres.Querier, arrivals []*arrival) (known, error) {
-	keys, err := want(arrivals).withInvoices(ctx, q)
+// loadUnlocked loads all but the prices, with no locks, for a caller that will write nothing.
+func loadUnlocked(ctx context.Context, q postgres.Querier, arrivals []*arrival) (known, error) {
+	keys, err := keysOf(arrivals).withInvoices(ctx, q)
 	if err != nil {
 		return known{}, err
 	}
@@ -76,7 +76,7 @@ func look(ctx context.Context, q postgres.Querier, arrivals []*arrival) (known, 
 	return keys.openUnlocked(ctx, q, stored)
 }
 
-func (w wanted) openUnlocked(ctx context.Context, q postgres.Querier, stored storedKeys) (known, error) {
+func (w keySet) openUnlocked(ctx context.Context, q postgres.Querier, stored storedKeys) (known, error) {
 	ids := append(stored.accounts(), w.named...)
 	for _, held := range slices.Concat(stored.Waiting, stored.Unapplied) {
 		ids = append(ids, held.Facts.V.Account)
@@ -90,11 +90,11 @@ func (w wanted) openUnlocked(ctx context.Context, q postgres.Querier, stored sto
 	if err != nil {
 		return known{}, err
 	}
-	return open(ctx, q, w.arrivals, stored, accounts)
+	return openBooks(ctx, q, w.arrivals, stored, accounts)
 }
 
-// open loads adoptions only where an ID is known in another namespace, which is rare.
-func open(ctx context.Context, q postgres.Querier, arrivals []*arrival, stored storedKeys, accounts map[ident.Account]account.Account) (known, error) {
+// openBooks loads adoptions only where an ID is known in another namespace, which is rare.
+func openBooks(ctx context.Context, q postgres.Querier, arrivals []*arrival, stored storedKeys, accounts map[ident.Account]account.Account) (known, error) {
 	stored.forgetErased(arrivals)
 	k := known{stored, slices.Collect(maps.Keys(accounts)), rules.Open(stored.Known, accounts)}
 	var shared []string

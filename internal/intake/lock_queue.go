@@ -12,50 +12,50 @@ import (
 
 const (
 	// Past any of these, the oldest get their 503 early. The bytes leave most of the budget for bodies to other accounts.
-	maxLineSubmissions = 2000
-	maxLineArrivals    = 10_000
-	maxLineBytes       = 2 * MaxBodyBytes
+	maxQueuedSubmissions = 2000
+	maxQueuedArrivals    = 10_000
+	maxQueuedBytes       = 2 * MaxBodyBytes
 	// The line first queues for an account long enough to see a bulk step out. After that it looks at the others more often.
-	firstPatience = time.Second
-	laterPatience = 250 * time.Millisecond
+	firstLockWait = time.Second
+	laterLockWait = 250 * time.Millisecond
 )
 
-var errLineFull = errors.New("too much is waiting for locked accounts")
+var errQueueFull = errors.New("too much is waiting for locked accounts")
 
-// line holds the submissions that need a locked account, and later ones about the same messages, oldest first.
-type line struct {
+// lockQueue holds the submissions that need a locked account, and later ones about the same messages, oldest first.
+type lockQueue struct {
 	mutex   sync.Mutex
 	waiters []*waiter
-	size    load
+	size    groupSize
 	// These index the waiters. They may be out of date until the next group is taken, which only makes one wait a moment.
-	locks    leads
+	locks    keyAccounts
 	subjects map[string]bool
-	// outlasted are the accounts that stayed locked through a wait.
-	outlasted map[ident.Account]bool
-	joined    chan struct{}
+	// timedOut are the accounts that stayed locked through a wait.
+	timedOut map[ident.Account]bool
+	joined   chan struct{}
 }
 
 type waiter struct {
 	*submission
 	subjects, owners []string
 	// locks has its keys that lead to a locked account.
-	locks leads
+	locks keyAccounts
 	// taken is set while the side lane has it.
 	taken bool
 }
 
-func newLine() *line {
-	return &line{locks: leads{}, subjects: map[string]bool{}, outlasted: map[ident.Account]bool{}, joined: make(chan struct{}, 1)}
+func newLockQueue() *lockQueue {
+	return &lockQueue{locks: keyAccounts{}, subjects: map[string]bool{}, timedOut: map[ident.Account]bool{}, joined: make(chan struct{}, 1)}
 }
 
-func newWaiter(s *submission, known ...leads) *waiter {
-	w := &waiter{submission: s, locks: leads{}}
-	w.subjects, w.owners = want(s.arrivals).keys()
+func newWaiter(s *submission, known ...keyAccounts) *waiter {
+	w := &waiter{submission: s, locks: keyAccounts{}}
+	w.subjects, w.owners = keysOf(s.arrivals).keys()
 	w.learn(known...)
 	return w
 }
 
-func (w *waiter) learn(known ...leads) {
+func (w *waiter) learn(known ...keyAccounts) {
 	for _, key := range slices.Concat(w.subjects, w.owners) {
 		for _, locks := range known {
 			w.locks.add(key, locks[key]...)
@@ -68,7 +68,7 @@ func (w *waiter) isAmong(subjects map[string]bool) bool {
 }
 
 // divert takes in those that must wait, by what it knows and what has just been found, and returns the others.
-func (l *line) divert(group []*submission, found leads) (free []*submission) {
+func (l *lockQueue) divert(group []*submission, found keyAccounts) (free []*submission) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if len(l.waiters)+len(found) == 0 {
@@ -84,7 +84,7 @@ func (l *line) divert(group []*submission, found leads) (free []*submission) {
 	return free
 }
 
-func (l *line) joinAll(group []*submission) {
+func (l *lockQueue) joinAll(group []*submission) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	for _, member := range group {
@@ -92,17 +92,17 @@ func (l *line) joinAll(group []*submission) {
 	}
 }
 
-func (l *line) join(w *waiter) {
+func (l *lockQueue) join(w *waiter) {
 	if w.background {
 		w.fail(errLocked)
 		return
 	}
 	l.add(w)
-	for len(l.waiters) > maxLineSubmissions || l.size.arrivals > maxLineArrivals || l.size.bytes > maxLineBytes {
+	for len(l.waiters) > maxQueuedSubmissions || l.size.arrivals > maxQueuedArrivals || l.size.bytes > maxQueuedBytes {
 		place := slices.IndexFunc(l.waiters, func(w *waiter) bool { return !w.taken })
 		oldest := l.waiters[place]
-		l.waiters, l.size = slices.Delete(l.waiters, place, place+1), load{l.size.arrivals - len(oldest.arrivals), l.size.bytes - oldest.bytes}
-		oldest.fail(errLineFull)
+		l.waiters, l.size = slices.Delete(l.waiters, place, place+1), groupSize{l.size.arrivals - len(oldest.arrivals), l.size.bytes - oldest.bytes}
+		oldest.fail(errQueueFull)
 	}
 	select {
 	case l.joined <- struct{}{}:
@@ -110,7 +110,7 @@ func (l *line) join(w *waiter) {
 	}
 }
 
-func (l *line) add(w *waiter) {
+func (l *lockQueue) add(w *waiter) {
 	l.waiters = append(l.waiters, w)
 	l.size.add(w.submission)
 	for key, accounts := range w.locks {
@@ -121,10 +121,10 @@ func (l *line) add(w *waiter) {
 	}
 }
 
-// sift keeps some of the waiters, and indexes them anew.
-func (l *line) sift(keep func(*waiter) bool) {
+// filter keeps some of the waiters, and indexes them anew.
+func (l *lockQueue) filter(keep func(*waiter) bool) {
 	all := l.waiters
-	l.waiters, l.size, l.locks, l.subjects = nil, load{}, leads{}, map[string]bool{}
+	l.waiters, l.size, l.locks, l.subjects = nil, groupSize{}, keyAccounts{}, map[string]bool{}
 	for _, w := range all {
 		if keep(w) {
 			l.add(w)
@@ -132,19 +132,19 @@ func (l *line) sift(keep func(*waiter) bool) {
 	}
 }
 
-func (l *line) accounts() []ident.Account {
+func (l *lockQueue) accounts() []ident.Account {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	return l.locks.accounts()
 }
 
 // take returns a group that needs no locked account or else one that needs the same, which it then names.
-func (l *line) take(free map[ident.Account]bool) ([]*submission, *wait) {
+func (l *lockQueue) take(free map[ident.Account]bool) ([]*submission, *wait) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	locked := setOf(slices.DeleteFunc(l.locks.accounts(), func(id ident.Account) bool { return free[id] }))
-	maps.DeleteFunc(l.outlasted, func(id ident.Account, _ bool) bool { return !locked[id] })
-	l.sift(func(w *waiter) bool {
+	maps.DeleteFunc(l.timedOut, func(id ident.Account, _ bool) bool { return !locked[id] })
+	l.filter(func(w *waiter) bool {
 		w.locks.keep(locked)
 		return !w.isAbandoned()
 	})
@@ -156,22 +156,22 @@ func (l *line) take(free map[ident.Account]bool) ([]*submission, *wait) {
 }
 
 // nextWait is for the first account that may be free soon, among those of waiters that are behind nobody.
-func (l *line) nextWait() *wait {
+func (l *lockQueue) nextWait() *wait {
 	ahead := map[string]bool{}
 	for _, w := range l.waiters {
 		for _, id := range w.locks.accounts() {
-			if !l.outlasted[id] && !w.isAmong(ahead) {
-				return &wait{account: id, patience: firstPatience}
+			if !l.timedOut[id] && !w.isAmong(ahead) {
+				return &wait{account: id, maxWait: firstLockWait}
 			}
 		}
 		maps.Copy(ahead, setOf(w.subjects))
 	}
-	return &wait{account: l.waiters[0].locks.accounts()[0], patience: laterPatience}
+	return &wait{account: l.waiters[0].locks.accounts()[0], maxWait: laterLockWait}
 }
 
 // pick takes those that suit, unless an earlier one about the same message stays.
-func (l *line) pick(suits func(*waiter) bool) (group []*submission) {
-	staying, size := map[string]bool{}, load{}
+func (l *lockQueue) pick(suits func(*waiter) bool) (group []*submission) {
+	staying, size := map[string]bool{}, groupSize{}
 	for _, w := range l.waiters {
 		if w.taken = !size.fillsGroup() && suits(w) && !w.isAmong(staying); w.taken {
 			group = append(group, w.submission)
@@ -185,11 +185,11 @@ func (l *line) pick(suits func(*waiter) bool) (group []*submission) {
 
 // putBack ends a turn. Of those that were taken, the stopped ones keep their places.
 // It reports an account that has outlasted a wait for the first time.
-func (l *line) putBack(stopped []*submission, found leads, waited *wait) (stuck bool) {
+func (l *lockQueue) putBack(stopped []*submission, found keyAccounts, waited *wait) (stuck bool) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	stays := setOf(stopped)
-	l.sift(func(w *waiter) bool {
+	l.filter(func(w *waiter) bool {
 		answered := w.taken && !stays[w.submission]
 		if w.taken = false; len(found) > 0 {
 			w.learn(found)
@@ -197,8 +197,8 @@ func (l *line) putBack(stopped []*submission, found leads, waited *wait) (stuck 
 		return !answered
 	})
 	if waited != nil {
-		stuck = waited.outlasted && !l.outlasted[waited.account]
-		l.outlasted[waited.account] = waited.outlasted
+		stuck = waited.timedOut && !l.timedOut[waited.account]
+		l.timedOut[waited.account] = waited.timedOut
 	}
 	return stuck
 }

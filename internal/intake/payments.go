@@ -22,7 +22,7 @@ import (
 func aboutPayment(from ident.Source, namespace event.Namespace, facts *event.Facts) *arrival {
 	at := now()
 	facts.OccurredAt = cmp.Or(facts.OccurredAt, at)
-	return newArrival(from, namespace, event.OriginWorker, at).states("", facts)
+	return newArrival(from, namespace, event.OriginWorker, at).withEvent("", facts)
 }
 
 func aboutStored(paid payment.Payment) *arrival {
@@ -55,7 +55,7 @@ func (k paymentKey) Post(ctx context.Context, tx *postgres.Tx, typed *ledger.Ent
 	})
 	var posted *ledger.Entry
 	var id ident.Payment
-	if err := amend(ctx, tx, []*arrival{a}, func(books *rules.Books) (err error) {
+	if err := changeBooks(ctx, tx, []*arrival{a}, func(books *rules.Books) (err error) {
 		posted, id, err = books.Enter(&a.Arrival, *typed)
 		return err
 	}); err != nil {
@@ -100,7 +100,7 @@ func UndoSettled(ctx context.Context, tx *postgres.Tx, undo ledger.Entry) error 
 		return err
 	}
 	a := aboutStored(paid)
-	return amend(ctx, tx, []*arrival{a}, func(books *rules.Books) error { return books.Settle(&a.Arrival, key, undo) })
+	return changeBooks(ctx, tx, []*arrival{a}, func(books *rules.Books) error { return books.Settle(&a.Arrival, key, undo) })
 }
 
 // PostDifference posts what the present rules make of a payment that the first release credited otherwise.
@@ -128,7 +128,7 @@ func endReview(ctx context.Context, db *sqlx.DB, actor audit.Actor, action audit
 			typed = &ledger.Entry{Actor: actor, Reason: reason}
 		}
 		a := aboutStored(paid.Payment)
-		if err := amend(ctx, tx, []*arrival{a}, func(books *rules.Books) error { return books.Resolve(&a.Arrival, paid.ID, typed) }); err != nil {
+		if err := changeBooks(ctx, tx, []*arrival{a}, func(books *rules.Books) error { return books.Resolve(&a.Arrival, paid.ID, typed) }); err != nil {
 			return err
 		}
 		return audit.Record(ctx, tx, actor, action, paid.ID.String(), reason)

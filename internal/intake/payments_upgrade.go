@@ -22,7 +22,7 @@ var rereadStep = journal.Step{Events: 100, Bytes: 1 << 20}
 // worth differs. That release kept no tax and dropped failed refunds, so their stored requests are read again first.
 // It moves no money, and goes on where it was cut off.
 func RereadPayments(ctx context.Context, db *sqlx.DB) error {
-	for _, step := range []func(context.Context, *postgres.Tx) (int, error){rereadRequests, judgeUnread} {
+	for _, step := range []func(context.Context, *postgres.Tx) (int, error){rereadRequests, reviewUnread} {
 		for done := 1; done > 0; {
 			err := postgres.InTx(ctx, db, "judging the first release's payments", func(tx *postgres.Tx) (err error) {
 				done, err = step(ctx, tx)
@@ -62,7 +62,7 @@ func rereadRequests(ctx context.Context, tx *postgres.Tx) (int, error) {
 	if len(arrivals) == 0 {
 		return taken, nil
 	}
-	return taken, amend(ctx, tx, arrivals, func(books *rules.Books) error {
+	return taken, changeBooks(ctx, tx, arrivals, func(books *rules.Books) error {
 		for _, a := range arrivals {
 			books.Reread(&a.Arrival)
 		}
@@ -83,7 +83,7 @@ func stillHeld(facts *event.Facts) *event.Payment {
 	return &stated
 }
 
-func judgeUnread(ctx context.Context, tx *postgres.Tx) (int, error) {
+func reviewUnread(ctx context.Context, tx *postgres.Tx) (int, error) {
 	unread, err := payment.NextUnread(ctx, tx, rereadStep.Events)
 	if err != nil || len(unread) == 0 {
 		return 0, err
@@ -92,9 +92,9 @@ func judgeUnread(ctx context.Context, tx *postgres.Tx) (int, error) {
 	for i, paid := range unread {
 		arrivals[i] = aboutStored(paid)
 	}
-	return len(unread), amend(ctx, tx, arrivals, func(books *rules.Books) error {
+	return len(unread), changeBooks(ctx, tx, arrivals, func(books *rules.Books) error {
 		for i, a := range arrivals {
-			books.Judge(&a.Arrival, unread[i].ID)
+			books.FlagDifference(&a.Arrival, unread[i].ID)
 		}
 		return nil
 	})

@@ -19,7 +19,7 @@ func (in *Intake) readmit(ctx context.Context, q postgres.Querier, ids []ident.D
 		return nil, err
 	}
 	var replays []Replayed
-	admitted, size := map[ident.Request]*readmitted{}, load{}
+	admitted, size := map[ident.Request]*readmitted{}, groupSize{}
 	for _, id := range ids {
 		delivery, kept := deliveries[id]
 		if size.fillsGroup() && admitted[delivery.Request] == nil {

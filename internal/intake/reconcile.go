@@ -34,7 +34,7 @@ func lostArrivals(from source.Source, lost []Lost, quiet bool) []*arrival {
 	arrivals := make([]*arrival, len(lost))
 	at := now()
 	for i, one := range lost {
-		arrivals[i] = newArrival(from.Name, from.Namespace, event.OriginReconciliation, at).states(one.ID, one.Facts)
+		arrivals[i] = newArrival(from.Name, from.Namespace, event.OriginReconciliation, at).withEvent(one.ID, one.Facts)
 		arrivals[i].Quiet, arrivals[i].Agreed = quiet, one.Agreed
 	}
 	return arrivals
@@ -49,7 +49,7 @@ func CompareLog(ctx context.Context, q postgres.Querier, from source.Source, row
 			Namespace: from.Namespace, Facts: facts,
 		}}
 	}
-	k, err := look(ctx, q, arrivals)
+	k, err := loadUnlocked(ctx, q, arrivals)
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ func (r *recorder) record(a *arrival, delivery *journal.Delivery) {
 	r.journal.Counts = append(r.journal.Counts, journal.Count{
 		Minute: delivery.ReceivedAt.Truncate(time.Minute), Source: delivery.Source, Origin: delivery.Origin, Outcome: delivery.Outcome,
 	})
-	if a.request != nil && delivery.Outcome.Refused() && delivery.Origin == event.OriginProvider && !r.affords(a) {
+	if a.request != nil && delivery.Outcome.Refused() && delivery.Origin == event.OriginProvider && !r.fitsBudget(a) {
 		delivery.ID = ""
 		return
 	}
@@ -42,8 +42,8 @@ func (r *recorder) record(a *arrival, delivery *journal.Delivery) {
 	r.journal.Deliveries = append(r.journal.Deliveries, delivery)
 }
 
-// affords charges a refusal to its source's budget, and reports whether it fitted.
-func (r *recorder) affords(a *arrival) bool {
+// fitsBudget charges a refusal to its source's budget, and reports whether it fitted.
+func (r *recorder) fitsBudget(a *arrival) bool {
 	cost := int64(rowOverheadBytes + len(a.Delivery.Detail))
 	if a.request.Refused && !r.kept[a.request.ID] {
 		cost += a.request.Size()

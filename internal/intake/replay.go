@@ -99,13 +99,13 @@ func (in *Intake) ReplayMany(ctx context.Context, tx *postgres.Tx, actor audit.A
 	if err != nil {
 		return nil, err
 	}
-	var recovered []ident.Request
+	var recoveredRequests []ident.Request
 	var proved []source.SecretID
 	var read []journal.Place
 	for _, replay := range replays {
 		for _, a := range replay.arrivals {
 			if !a.Delivery.Outcome.Refused() {
-				recovered = append(recovered, a.Delivery.Request)
+				recoveredRequests = append(recoveredRequests, a.Delivery.Request)
 				read = append(read, journal.Place{Request: a.Delivery.Request, Item: *a.Delivery.Item})
 				// An old request says nothing of whether the provider still signs with an older secret.
 				if a.signer.newest {
@@ -114,7 +114,7 @@ func (in *Intake) ReplayMany(ctx context.Context, tx *postgres.Tx, actor audit.A
 			}
 		}
 	}
-	if err := journal.MarkRecovered(ctx, tx, distinct(recovered)); err != nil {
+	if err := journal.MarkRecovered(ctx, tx, distinct(recoveredRequests)); err != nil {
 		return nil, err
 	}
 	if err := journal.ForgetMissed(ctx, tx, read); err != nil {
@@ -135,38 +135,38 @@ func (in *Intake) ReplayMany(ctx context.Context, tx *postgres.Tx, actor audit.A
 		return nil, err
 	}
 	var records []journal.Replay
-	var mended []ident.Delivery
+	var recoveredDeliveries []ident.Delivery
 	for i := range replays {
 		if replays[i].Skipped != nil {
 			continue
 		}
-		if replays[i].mends() {
-			mended = append(mended, replays[i].original.ID)
+		if replays[i].recovers() {
+			recoveredDeliveries = append(recoveredDeliveries, replays[i].original.ID)
 		}
-		chief := replays[i].chief()
+		mainResult := replays[i].mainResult()
 		replays[i].Record = journal.Replay{
-			Delivery: chief.ID, Source: chief.Source, Event: chief.Event, Outcome: chief.Outcome, Actor: actor, Reason: reason,
+			Delivery: mainResult.ID, Source: mainResult.Source, Event: mainResult.Event, Outcome: mainResult.Outcome, Actor: actor, Reason: reason,
 			DebitsBefore: before[i].Debits, InboxRowsBefore: before[i].InboxRows, DebitsAfter: after[i].Debits, InboxRowsAfter: after[i].InboxRows,
-			Sandbox: chief.Origin == event.OriginSmoke, ReplayedAt: chief.ReceivedAt,
+			Sandbox: mainResult.Origin == event.OriginSmoke, ReplayedAt: mainResult.ReceivedAt,
 		}
 		records = append(records, replays[i].Record)
 	}
-	if err := journal.CloseRecovered(ctx, tx, actor, mended); err != nil {
+	if err := journal.CloseRecovered(ctx, tx, actor, recoveredDeliveries); err != nil {
 		return nil, err
 	}
 	return replays, journal.SaveReplays(ctx, tx, records)
 }
 
-// mends reports that a delivery which was misread, as by an earlier mapping, is now read whole.
-func (r Replayed) mends() bool {
+// recovers reports that a delivery which was misread, as by an earlier mapping, is now read whole.
+func (r Replayed) recovers() bool {
 	misread := []event.Outcome{event.RejectedMalformed, event.Dropped, event.Conflict}
 	return slices.Contains(misread, r.original.Outcome) && !slices.ContainsFunc(r.Results, func(result rules.Result) bool {
 		return result.Outcome.Refused() || result.Outcome == event.Conflict
-	}) && r.chief().Outcome != r.original.Outcome
+	}) && r.mainResult().Outcome != r.original.Outcome
 }
 
-// chief is the result that matters most: one that changed the books before one that did not.
-func (r Replayed) chief() rules.Result {
+// mainResult is the result that matters most: one that changed the books before one that did not.
+func (r Replayed) mainResult() rules.Result {
 	weight := []event.Outcome{event.Dropped, event.Duplicate, event.Conflict, event.Held, event.Accepted}
 	return slices.MaxFunc(r.Results, func(a, b rules.Result) int {
 		return slices.Index(weight, a.Outcome) - slices.Index(weight, b.Outcome)

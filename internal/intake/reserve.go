@@ -168,7 +168,7 @@ func ReleaseByHand(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident
 
 // orderIn carries out an order in the caller's transaction, and reports whether it changed a stored reservation.
 func orderIn(ctx context.Context, tx *postgres.Tx, a *arrival) (found reservation.Reservation, changed bool, err error) {
-	err = amend(ctx, tx, []*arrival{a}, func(books *rules.Books) (err error) {
+	err = changeBooks(ctx, tx, []*arrival{a}, func(books *rules.Books) (err error) {
 		found, err = books.Fulfil(&a.Arrival)
 		changed = len(books.Changes().Reservations.Changed) > 0
 		return err

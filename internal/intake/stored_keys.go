@@ -56,7 +56,7 @@ func asJSON(query string) string {
 
 // read takes one round trip, and a second where the keys lead to reservations. It asks only for the parts
 // that the group needs, because each costs PostgreSQL time even when it finds nothing.
-func (w wanted) read(ctx context.Context, q postgres.Querier, locked ledger.Locked, missing []ident.Account) (storedKeys, error) {
+func (w keySet) read(ctx context.Context, q postgres.Querier, locked ledger.Locked, missing []ident.Account) (storedKeys, error) {
 	var parts []string
 	var parameters postgres.Where
 	ask := func(needed bool, name, query string, value any) {
@@ -67,7 +67,7 @@ func (w wanted) read(ctx context.Context, q postgres.Querier, locked ledger.Lock
 	keyed := len(w.eventIDs) > 0
 	parts = append(parts, `'now', statement_timestamp()`)
 	// The accounts are locked by now, and other waits are short. Saying so here spares a round trip.
-	ask(w.patience > 0, "lock_timeout", `SELECT set_config('lock_timeout', ?, true)`, lockTimeout)
+	ask(w.maxWait > 0, "lock_timeout", `SELECT set_config('lock_timeout', ?, true)`, lockTimeout)
 	ask(len(w.references) == 0, "sources", readSources+`name = ANY (?)`, postgres.Array(w.sources))
 	ask(len(w.references) > 0, "sources", readSources+`name > ?`, "")
 	ask(!w.firstRefusal.IsZero(), "refusals", readRefusals, w.firstRefusal.Truncate(time.Hour))

@@ -53,12 +53,16 @@ func (s *submission) await(ctx context.Context) ([]rules.Result, error) {
 	}
 }
 
-// load is the size of some submissions.
-type load struct{ arrivals, bytes int }
+// groupSize is the size of some submissions.
+type groupSize struct{ arrivals, bytes int }
 
-func (l *load) add(s *submission) { l.arrivals, l.bytes = l.arrivals+len(s.arrivals), l.bytes+s.bytes }
+func (l *groupSize) add(s *submission) {
+	l.arrivals, l.bytes = l.arrivals+len(s.arrivals), l.bytes+s.bytes
+}
 
-func (l *load) fillsGroup() bool { return l.arrivals >= maxGroupArrivals || l.bytes >= maxGroupBytes }
+func (l *groupSize) fillsGroup() bool {
+	return l.arrivals >= maxGroupArrivals || l.bytes >= maxGroupBytes
+}
 
 func arrivalsOf(group []*submission) (arrivals []*arrival) {
 	for _, member := range group {

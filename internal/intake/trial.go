@@ -26,9 +26,9 @@ func Try(ctx context.Context, q postgres.Querier, from source.Source, format pro
 	at := now()
 	var arrivals []*arrival
 	for _, item := range format.Parse(sample, from.Settings()) {
-		arrivals = append(arrivals, newArrival(from.Name, unused, event.OriginReplay, at).reads(item, at))
+		arrivals = append(arrivals, newArrival(from.Name, unused, event.OriginReplay, at).withItem(item, at))
 	}
-	keys := want(arrivals)
+	keys := keysOf(arrivals)
 	stored, err := keys.read(ctx, q, nil, nil)
 	if err != nil {
 		return nil, err

@@ -11,7 +11,7 @@ import (
 )
 
 // Looking is a few index probes, and this often a release feels immediate.
-const lookEvery = 200 * time.Millisecond
+const pollInterval = 200 * time.Millisecond
 
 // Live traffic waits for a step that has begun, so a backlog goes in small ones.
 var releaseStep = journal.Step{Events: 200, Bytes: 1 << 20}
@@ -28,7 +28,7 @@ func (in *Intake) releaseHolds(ctx context.Context) {
 			continue
 		}
 		select {
-		case <-time.After(lookEvery):
+		case <-time.After(pollInterval):
 		case <-ctx.Done():
 			return
 		}
@@ -48,10 +48,10 @@ func (in *Intake) retryDue(ctx context.Context) (more bool, err error) {
 	arrivals := make([]*arrival, len(due))
 	at := now()
 	for i, held := range due {
-		arrivals[i] = newArrival(held.Source, held.Namespace, event.OriginWorker, at).states(held.ProviderEventID, held.Facts.V)
-		arrivals[i].Retries, arrivals[i].Unasked = true, true
+		arrivals[i] = newArrival(held.Source, held.Namespace, event.OriginWorker, at).withEvent(held.ProviderEventID, held.Facts.V)
+		arrivals[i].Retries, arrivals[i].ByWorker = true, true
 	}
-	places, err := in.committer.submitBehind(ctx, arrivals)
+	places, err := in.committer.submitBackground(ctx, arrivals)
 	if len(places) == 0 {
 		return more, err
 	}

@@ -20,7 +20,7 @@ const TopUp = `type LIKE 'payment.%' AND facts -> 'payment' ->> 'topup'`
 
 const (
 	// A number with fewer messages than this has the events of them all gathered.
-	mostGathered = 500
+	maxGathered = 500
 	// A walk of this many events fills a page for a number that has a twentieth of the traffic.
 	walkStep = 1000
 )
@@ -55,12 +55,12 @@ func (s eventSearch) find(ctx context.Context, before ident.Event) ([]ident.Even
 			(SELECT id FROM threads WHERE own_address = ANY ($1) ORDER BY own_address LIMIT $3)
 			UNION ALL (SELECT id FROM threads WHERE outside_address = ANY ($1) ORDER BY outside_address LIMIT $3)
 			UNION ALL SELECT $2::uuid)) ORDER BY thread LIMIT $3)`,
-		postgres.Array(address.Candidates(s.Search)), ident.Thread(s.Search), mostGathered, ident.Message(s.Search))
+		postgres.Array(address.Candidates(s.Search)), ident.Thread(s.Search), maxGathered, ident.Message(s.Search))
 	if err != nil {
 		return nil, err
 	}
 	var filed []ident.Event
-	if len(messages) < mostGathered {
+	if len(messages) < maxGathered {
 		filed, err = s.ofMessages(ctx, messages, before)
 	} else {
 		filed, err = s.ofBusyNumber(ctx, before)

@@ -23,8 +23,8 @@ type eventRow struct {
 	Item    *int          `db:"item"`
 }
 
-// standsFor compares a delivery with what the view would show.
-func (e *Event) standsFor(d *Delivery) bool {
+// implies compares a delivery with what the view would show.
+func (e *Event) implies(d *Delivery) bool {
 	return d.Request != "" && EventOf(d.ID) == e.ID && reflect.DeepEqual(d, &Delivery{
 		ID: d.ID, Source: e.Source, Origin: event.OriginProvider, Outcome: event.Accepted, Event: e.ID,
 		ProviderEventID: e.ProviderEventID, SubjectID: e.SubjectID, Request: d.Request, Item: d.Item, ReceivedAt: e.ReceivedAt,
@@ -39,7 +39,7 @@ func fold(events []*Event, deliveries []*Delivery) (rows []*eventRow, apart []*D
 		rows = append(rows, byID[keyed.ID])
 	}
 	for _, delivery := range deliveries {
-		if row := byID[delivery.Event]; row != nil && row.standsFor(delivery) {
+		if row := byID[delivery.Event]; row != nil && row.implies(delivery) {
 			row.Request, row.Item = delivery.Request, delivery.Item
 		} else {
 			apart = append(apart, delivery)

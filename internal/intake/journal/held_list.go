@@ -96,7 +96,7 @@ func (f HeldFilter) step(ctx context.Context, q postgres.Querier, before ident.E
 type HeldGroup struct {
 	HeldEvent
 	Count int `db:"count"`
-	// AtLeast is set where the cause holds more than MaxHeldCounted events, so that Count may be low.
+	// AtLeast is set where the cause holds more than maxHeldCounted events, so that Count may be low.
 	AtLeast bool `db:"at_least"`
 	// Now is when it was read, by the clock that dates holds.
 	Now time.Time `db:"now"`
@@ -114,8 +114,8 @@ func (g HeldGroup) Filter() HeldFilter {
 // Age is how long the oldest event has been held.
 func (g HeldGroup) Age() time.Duration { return max(g.Now.Sub(g.Hold.HeldAt), 0) }
 
-// MaxHeldCounted bounds the count of each cause, as a long pause can hold millions of events.
-const MaxHeldCounted = 10_000
+// maxHeldCounted bounds the count of each cause, as a long pause can hold millions of events.
+const maxHeldCounted = 10_000
 
 // HeldGroups sums up what is held, largest group first. Each unknown account, number
 // or payer is a group of its own, because each needs its own mend.
@@ -131,5 +131,5 @@ func HeldGroups(ctx context.Context, q postgres.Querier) ([]HeldGroup, error) {
 		), shown AS MATERIALIZED (`+selectEvents+`WHERE id = ANY (ARRAY(SELECT oldest FROM groups)))
 		SELECT `+heldEventColumns+`, groups.count, groups.at_least, now()
 		FROM groups JOIN shown ON shown.id = oldest JOIN holds ON holds.event = oldest
-		ORDER BY groups.count DESC, oldest`, postgres.Array(event.HoldReasons), MaxHeldCounted)
+		ORDER BY groups.count DESC, oldest`, postgres.Array(event.HoldReasons), maxHeldCounted)
 }

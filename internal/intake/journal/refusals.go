@@ -15,7 +15,7 @@ const (
 	// MaxRecoverableCounted bounds Recoverable, as anyone can send refused requests.
 	MaxRecoverableCounted = 1000
 	// A wrong secret refuses more than this. So few, among requests that pass, are strangers'.
-	mostStrays = 4
+	maxStrays = 4
 )
 
 // MadeUp is the condition that a delivery d, joined to its source, has been made up for. It reads MakingUp, which follows a CTE named d.
@@ -48,7 +48,7 @@ func Refusing(ctx context.Context, q postgres.Querier) ([]ident.Source, error) {
 	if err != nil || len(sources) == 0 {
 		return nil, err
 	}
-	latest, err := Runs{Sources: sources, Outcomes: badSignature, Origins: []event.Origin{event.OriginProvider}, Each: mostStrays + 1}.Load(ctx, q)
+	latest, err := Runs{Sources: sources, Outcomes: badSignature, Origins: []event.Origin{event.OriginProvider}, Each: maxStrays + 1}.Load(ctx, q)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func pastStrays(sources []ident.Source, refusals []Delivery) []ident.Source {
 	for _, refusal := range refusals {
 		counts[refusal.Source]++
 	}
-	return slices.DeleteFunc(sources, func(name ident.Source) bool { return counts[name] <= mostStrays })
+	return slices.DeleteFunc(sources, func(name ident.Source) bool { return counts[name] <= maxStrays })
 }
 
 // Recoverable counts a source's latest open refusals of a signature that a replay might recover: those that
@@ -95,7 +95,7 @@ func Recoverable(ctx context.Context, q postgres.Querier, name ident.Source, pub
 	}
 	untried = slices.DeleteFunc(untried, func(d Delivery) bool { return stored[d.Request].ID == "" })
 	accepted, err := lastAccepted(ctx, q, []ident.Source{name})
-	if len(untried) > mostStrays || slices.ContainsFunc(untried, func(d Delivery) bool {
+	if len(untried) > maxStrays || slices.ContainsFunc(untried, func(d Delivery) bool {
 		return !d.ReceivedAt.After(changed) || stored[d.Request].PublicURL != publicURL || !d.ReceivedAt.Before(accepted[name])
 	}) {
 		return len(untried), err

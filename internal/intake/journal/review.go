@@ -93,12 +93,12 @@ func Review(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Delive
 }
 
 // The same malformed event has the same flaw.
-const sameFlaw = `d.provider_event_id <> '' AND ` + Unkeyed + `
+const sameMalformed = `d.provider_event_id <> '' AND ` + Unkeyed + `
 	AND (other.source, other.outcome, other.detail) = (d.source, d.outcome, d.detail)`
 
 // inheritReviews keeps the retry of a reviewed conflict or malformed event from asking for another review.
 func inheritReviews(ctx context.Context, tx *postgres.Tx, written []*Delivery) error {
-	for outcome, same := range map[event.Outcome]string{event.Conflict: sameConflict, event.RejectedMalformed: sameFlaw} {
+	for outcome, same := range map[event.Outcome]string{event.Conflict: sameConflict, event.RejectedMalformed: sameMalformed} {
 		var ids []ident.Delivery
 		for _, delivery := range written {
 			if delivery.Outcome == outcome {

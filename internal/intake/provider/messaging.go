@@ -78,7 +78,7 @@ func (m Messaging) ChargeOf(channel event.Channel, status event.Status) event.Ch
 	if m.Charge != nil {
 		return m.Charge(channel, status)
 	}
-	return UsualCharge(status)
+	return usualCharge(status)
 }
 
 // BillLogged gives a log's row the Charge and Terms that its webhooks would have come to. cost is nil where the log states none.
@@ -109,8 +109,8 @@ func EventKey(fields payload.Fields, name string, message *event.Message, word s
 	return fields.Key(name, message.ID, word)
 }
 
-// UsualCharge bills a message once it has gone out or come in.
-func UsualCharge(status event.Status) event.Charge {
+// usualCharge bills a message once it has gone out or come in.
+func usualCharge(status event.Status) event.Charge {
 	if status == event.Queued || status == event.Failed {
 		return event.ChargeNone
 	}

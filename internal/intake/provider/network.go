@@ -25,7 +25,7 @@ func NetworkCharge(channel event.Channel, status event.Status) event.Charge {
 	if channel == event.WhatsApp {
 		return ChargeOnDelivery(status)
 	}
-	return UsualCharge(status)
+	return usualCharge(status)
 }
 
 // WhatsAppPricing reads the pricing object in a status, or in its conversation. It is nil if there is none.

@@ -18,8 +18,8 @@ type Arrival struct {
 	Order *Order
 	// Retries makes a held event be tried again. A provider's own repeat of one is a duplicate.
 	Retries bool
-	// Unasked marks the worker's try, whose facts are the stored ones.
-	Unasked bool
+	// ByWorker marks the worker's try, whose facts are the stored ones.
+	ByWorker bool
 	// Quiet tells no destination of the message.
 	Quiet bool
 	// Failed is set once writing the event alone has failed. It is then held instead.

@@ -66,7 +66,7 @@ func (b *Books) debit(try attempt, message *inbox.Message, owner account.Account
 
 // settledEarlier looks in the event's namespace, and in the one that the message is filed under.
 func (b *Books) settledEarlier(messageID string, told, filed event.Namespace) bool {
-	return b.settled[Settled{messageID, told, "message"}] || b.settled[Settled{messageID, filed, "message"}]
+	return b.settled[Settled{messageID, told, messageSubject}] || b.settled[Settled{messageID, filed, messageSubject}]
 }
 
 func corridorOf(message *inbox.Message) string {

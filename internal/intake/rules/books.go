@@ -48,8 +48,8 @@ type Known struct {
 	Invoices []payment.InvoiceLink `json:"-"`
 	// Now is when it was read, by the database's clock.
 	Now time.Time `json:"now"`
-	// Mends is the revision of each reason for a hold.
-	Mends map[event.Reason]int64 `json:"mends"`
+	// CauseRevisions is the revision of each reason for a hold.
+	CauseRevisions map[event.Reason]int64 `json:"mends"`
 }
 
 // Source is what the rules need of one.
@@ -67,8 +67,15 @@ type Source struct {
 type Settled struct {
 	SubjectID string          `db:"subject_id" json:"subject_id"`
 	Namespace event.Namespace `db:"namespace" json:"namespace"`
-	Kind      string          `db:"kind" json:"kind"`
+	Kind      subjectKind     `db:"kind" json:"kind"`
 }
+
+type subjectKind string
+
+const (
+	messageSubject subjectKind = "message"
+	paymentSubject subjectKind = "payment"
+)
 
 // Adoption says that a namespace has had an event of a message or payment, and so knows it as its own.
 type Adoption struct {
@@ -206,8 +213,8 @@ func (b *Books) Changes() Changes {
 	return changes
 }
 
-// plans reports whether this is the first time that a row is among the changes.
-func (b *Books) plans(id string) bool {
+// firstChange reports whether this is the first time that a row is among the changes.
+func (b *Books) firstChange(id string) bool {
 	first := !b.planned[id]
 	b.planned[id] = true
 	return first

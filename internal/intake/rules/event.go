@@ -87,7 +87,7 @@ func (b *Books) decideEvent(a *Arrival) verdict {
 	record := b.events[a.key()]
 	if record != nil {
 		differences := a.Facts.DifferencesFrom(record.Facts.V)
-		if len(differences) > 0 && !a.Unasked {
+		if len(differences) > 0 && !a.ByWorker {
 			return conflict(event.EventDiffers, "event ID", record.ID, differences)
 		}
 		// The worker's facts were the stored ones. If a new mapping has restated those since, the wrong keys are loaded, and it comes again.

@@ -23,7 +23,7 @@ type evidence struct {
 	onlyReceipts bool
 }
 
-func (b *Books) gather(try attempt, filed *inbox.Message) evidence {
+func (b *Books) gatherEvidence(try attempt, filed *inbox.Message) evidence {
 	known := evidence{onlyReceipts: true}
 	known.own, _ = try.facts.Message.Addresses()
 	events := []*event.Facts{try.facts}

@@ -13,7 +13,7 @@ import (
 // planEvent stores the event under its key, and begins, renews or ends its hold.
 func (b *Books) planEvent(try attempt, previous *journal.Hold, v verdict) {
 	record := try.record
-	if b.plans(record.ID.String()) {
+	if b.firstChange(record.ID.String()) {
 		b.tried = append(b.tried, record)
 		if previous == nil {
 			b.events[record.Key()] = record
@@ -71,6 +71,6 @@ func (b *Books) renew(try attempt, previous *journal.Hold, v verdict) *journal.H
 	}
 	renewed.Reason, renewed.Detail, renewed.WaitsFor = v.reason, text.Clip(v.detail, journal.MaxDetailBytes), cmp.Or(v.waitsFor, try.record.SubjectID)
 	renewed.Lacks, renewed.OwnedBy, renewed.HeldAt = v.lacks, v.ownedBy, earlier(renewed.HeldAt, at)
-	renewed.Tries, renewed.TriedRevision, renewed.RetryAt = renewed.Tries+1, b.known.Mends[v.reason], at.Add(wait)
+	renewed.Tries, renewed.TriedRevision, renewed.RetryAt = renewed.Tries+1, b.known.CauseRevisions[v.reason], at.Add(wait)
 	return &renewed
 }

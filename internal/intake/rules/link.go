@@ -43,19 +43,19 @@ func (b *Books) link(a *Arrival, r *reservation.Reservation) error {
 // checkLink names no other account, recipient or reservation, as the caller's key may be for one account only.
 func (b *Books) checkLink(try attempt, filed *inbox.Message) error {
 	r, id, ruling := try.reservation, try.facts.Message.ID, b.rulings[try.messageKey()]
-	taken, another, astray := b.links[try.messageKey()], cmp.Or(ruling.Account, r.Account) != r.Account, false
+	taken, otherAccount, otherRecipient := b.links[try.messageKey()], cmp.Or(ruling.Account, r.Account) != r.Account, false
 	for _, held := range b.heldBeside(try) {
-		another = another || cmp.Or(NamedAccount(try.Namespace, b.holds[held.ID], held.Facts.V), r.Account) != r.Account
-		astray = astray || !sameRecipient(r.Outside, held.Facts.V.Message.To)
+		otherAccount = otherAccount || cmp.Or(NamedAccount(try.Namespace, b.holds[held.ID], held.Facts.V), r.Account) != r.Account
+		otherRecipient = otherRecipient || !sameRecipient(r.Outside, held.Facts.V.Message.To)
 	}
 	if filed != nil {
-		taken, astray = cmp.Or(filed.Reservation, taken), astray || !sameRecipient(r.Outside, filed.Outside)
-		another = another || (filed.Account != r.Account && (filed.Billing.Priced() || !filed.AccountInferred || try.Order.Within != ""))
+		taken, otherRecipient = cmp.Or(filed.Reservation, taken), otherRecipient || !sameRecipient(r.Outside, filed.Outside)
+		otherAccount = otherAccount || (filed.Account != r.Account && (filed.Billing.Priced() || !filed.AccountInferred || try.Order.Within != ""))
 	}
 	switch {
 	case b.accounts[r.Account].Sandbox && try.Namespace.Sandbox() != r.Account:
 		return fault.Conflict("the reservation belongs to a smoke test")
-	case another:
+	case otherAccount:
 		return fault.Conflict("the message %q belongs to another account than the reservation's", id)
 	case filed != nil && filed.Direction == event.Inbound:
 		return fault.Conflict("the message %q is inbound, and a reservation is for one that is sent", id)
@@ -64,7 +64,7 @@ func (b *Books) checkLink(try attempt, filed *inbox.Message) error {
 	case filed != nil && filed.Reservation == r.ID:
 	case ruling.Dismissal != "":
 		return fault.Conflict("staff have dismissed the message %q; release the reservation", id)
-	case astray && !try.Order.InGroup:
+	case otherRecipient && !try.Order.InGroup:
 		return fault.Conflict("the message %q went to another recipient than the reservation's", id)
 	case filed != nil && r.CreatedAt.Sub(filed.FiledAt) > latestReservation:
 		return fault.Conflict("the message %q was filed more than an hour before the reservation was made", id)
@@ -74,20 +74,20 @@ func (b *Books) checkLink(try attempt, filed *inbox.Message) error {
 
 // linkIsVoid reports that the message has turned out to be one for which its link would have been refused.
 func (b *Books) linkIsVoid(try attempt, filed *inbox.Message, r *reservation.Reservation) bool {
-	astray := !sameRecipient(r.Outside, try.facts.Message.To)
+	otherRecipient := !sameRecipient(r.Outside, try.facts.Message.To)
 	if filed != nil {
 		if filed.Billing.Priced() && filed.Account != r.Account {
 			return true
 		}
-		astray = astray || !sameRecipient(r.Outside, filed.Outside)
+		otherRecipient = otherRecipient || !sameRecipient(r.Outside, filed.Outside)
 	}
 	// A link by any other key than the message's own is a group's, which has many recipients.
-	return astray && b.links[try.messageKey()] != ""
+	return otherRecipient && b.links[try.messageKey()] != ""
 }
 
 // sameRecipient goes by the last digits, as providers add and drop trunk and mobile prefixes. What is no number fits any.
 func sameRecipient(reserved, stated address.Address) bool {
-	const telling = 6
+	const significant = 6
 	one, other := reserved.Digits(), stated.Digits()
-	return len(one) < telling || len(other) < telling || one[len(one)-telling:] == other[len(other)-telling:]
+	return len(one) < significant || len(other) < significant || one[len(one)-significant:] == other[len(other)-significant:]
 }

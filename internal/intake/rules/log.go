@@ -66,7 +66,7 @@ func (b *Books) Compare(row *Arrival) Finding {
 	stated, try := row.Facts.Message, b.attempt(row, row.Facts, nil)
 	var found Finding
 	var debit Debit
-	var untold Note
+	var missed Note
 	filed := b.findMessage(try)
 	found.Known = filed != nil || len(b.heldBeside(try)) > 0 || try.dismissal != ""
 	if filed != nil {
@@ -77,7 +77,7 @@ func (b *Books) Compare(row *Arrival) Finding {
 		}
 		found.setOurs(*filed, debit.Standing, row.Facts)
 		found.OtherTry = !stated.ChannelAssumed && stated.Channel != filed.Channel
-		untold = b.untold(try, filed, debit)
+		missed = b.missedPriceChange(try, filed, debit)
 	}
 
 	billing, billable := found.Filed.Billing, b.chargeOf(try, found.Filed.Channel) != event.ChargeNone
@@ -89,18 +89,18 @@ func (b *Books) Compare(row *Arrival) Finding {
 	case open && b.settledEarlier(stated.ID, row.Namespace, found.Filed.Namespace), open && b.settledEarlier(stated.Alias, row.Namespace, found.Filed.Namespace),
 		billing == inbox.Settled && !otherAmount:
 		found.Known, found.Note = true, SettledEarlier
-	case (open || untold != "") && try.dismissal != "":
+	case (open || missed != "") && try.dismissal != "":
 		found.Note = Note(event.StateDismissed)
-	case (open || untold != "") && b.staysHeld(try, filed):
+	case (open || missed != "") && b.staysHeld(try, filed):
 		found.Differs, found.Note = true, Note(event.StateHeld)
 	case filed == nil:
 		found.Lost = true
 	case open && billable:
 		found.Lost, found.Note = true, NeverBilled
-	case !debit.Refunded() && b.isAnothers(try, filed):
+	case !debit.Refunded() && b.belongsToAnother(try, filed):
 		found.Differs, found.Note = true, OtherAccount
-	case untold != "":
-		found.Lost, found.Note = true, untold
+	case missed != "":
+		found.Lost, found.Note = true, missed
 	case billing == inbox.Debited && !billable && !debit.Refunded() && debit.Paid().Sign() > 0 && !found.OtherTry && failure(stated.Status):
 		found.Differs, found.Note = true, NotBillableInLog
 	case otherSegments && otherAmount:
@@ -129,15 +129,15 @@ func ReadBack(found Finding) (apply, list bool) {
 	return found.News || found.Lost, contradicts || found.Note == NotBillableInLog
 }
 
-// isAnothers reports whether the row names another of our accounts, or dates the message before its number changed hands.
-func (b *Books) isAnothers(try attempt, filed *inbox.Message) bool {
-	claimed := b.whose(try, filed)
+// belongsToAnother reports whether the row names another of our accounts, or dates the message before its number changed hands.
+func (b *Books) belongsToAnother(try attempt, filed *inbox.Message) bool {
+	claimed := b.claimOfMessage(try, filed)
 	_, exists := b.accountFor(try, claimed.account)
 	return claimed.account != filed.Account && (exists || claimed.inferred)
 }
 
-// untold is what the row tells, and no webhook did, that gives a priced message another rate.
-func (b *Books) untold(try attempt, filed *inbox.Message, debit Debit) Note {
+// missedPriceChange is what the row tells, and no webhook did, that gives a priced message another rate.
+func (b *Books) missedPriceChange(try attempt, filed *inbox.Message, debit Debit) Note {
 	debit.Currency = b.accounts[filed.Account].Currency
 	byCard := (filed.Billing == inbox.Debited || filed.Billing == inbox.Free) && !statesPrice(debit.Source.Pricing, &debit.Billed, debit.Currency)
 	if !byCard || filed.Reservation != "" || debit.Refunded() || cmp.Or(try.named, filed.Account) != filed.Account {
@@ -164,7 +164,7 @@ func (b *Books) staysHeld(try attempt, filed *inbox.Message) bool {
 		case event.UnknownMessage:
 			return false
 		case event.UnknownAccount:
-			_, unknown := b.payerOf(try, b.whose(try, filed))
+			_, unknown := b.payerOf(try, b.claimOfMessage(try, filed))
 			return unknown != nil || held.Facts.V.Account != ""
 		default:
 			return true

@@ -18,7 +18,7 @@ func (b *Books) applyMessage(try attempt) verdict {
 	if try.reservation != nil && try.named != try.reservation.Account {
 		return againstReservation(try, filed)
 	}
-	whose := b.whose(try, filed)
+	whose := b.claimOfMessage(try, filed)
 	next := inbox.Message{
 		ID: try.NewMessage, Namespace: try.Namespace, MessageID: b.keyToFile(try), Source: try.record.Source, Direction: stated.Status.Direction(),
 		Channel: stated.Channel, ChannelAssumed: true, Billing: inbox.Unpriced, Event: try.record.ID, FiledAt: try.Delivery.ReceivedAt,
@@ -35,7 +35,7 @@ func (b *Books) applyMessage(try attempt) verdict {
 	news := next.Account != whose.account
 	next.Account, next.AccountInferred, next.OccurredAt = whose.account, whose.inferred, whose.began
 	news = learn(&next, try.facts) || news
-	news = meet(&next, try.reservation) || news
+	news = attachReservation(&next, try.reservation) || news
 	next.Failure = cmp.Or(next.Failure, b.known.Sources[try.Delivery.Source].Messaging.FailureOf(next.ErrorCode))
 	if next.Outside == "" && (stated.Charge != event.ChargeNone || (next.Own == "" && whose.account == "")) {
 		return hold(event.UnknownMessage, "The event names no recipient, and no other event of its message has.")
@@ -134,7 +134,7 @@ func (b *Books) planMessage(try attempt, filed *inbox.Message, next inbox.Messag
 		b.changes.Inbox.News = append(b.changes.Inbox.News, inbox.News{Event: try.record.ID, Message: next})
 	}
 	if filed == nil {
-		b.plans(next.ID.String())
+		b.firstChange(next.ID.String())
 		b.index(&next)
 		b.changes.Inbox.Filed = append(b.changes.Inbox.Filed, &next)
 		b.changes.Journal.Subjects = append(b.changes.Journal.Subjects, next.MessageID)
@@ -147,7 +147,7 @@ func (b *Books) planMessage(try attempt, filed *inbox.Message, next inbox.Messag
 		b.changes.Inbox.LeftThreads = append(b.changes.Inbox.LeftThreads, filed.Thread)
 	}
 	*filed = next
-	if b.plans(filed.ID.String()) {
+	if b.firstChange(filed.ID.String()) {
 		b.changes.Inbox.Updated = append(b.changes.Inbox.Updated, filed)
 	}
 }

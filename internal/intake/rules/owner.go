@@ -47,10 +47,10 @@ type claim struct {
 	began time.Time
 }
 
-// whose goes by the account that the event names; else by one that the message's row or a held
+// claimOfMessage goes by the account that the event names; else by one that the message's row or a held
 // event of it was named for; else by the owner of our address when the message began.
-func (b *Books) whose(try attempt, filed *inbox.Message) claim {
-	known := b.gather(try, filed)
+func (b *Books) claimOfMessage(try attempt, filed *inbox.Message) claim {
+	known := b.gatherEvidence(try, filed)
 	switch {
 	case try.named != "":
 		return claim{account: try.named, began: known.began}

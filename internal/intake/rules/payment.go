@@ -12,30 +12,30 @@ import (
 
 // applyPayment adds the event to its payment's story, and posts what that changes of the worth.
 func (b *Books) applyPayment(try attempt) verdict {
-	if !b.ofPayment(&try) {
+	if !b.resolveInvoice(&try) {
 		return hold(event.UnknownPayment, "No invoice_payment.paid has named a payment for all of the invoice %s. If it was paid in parts or outside Stripe, dismiss this.", try.facts.Payment.ID)
 	}
 	b.linkInvoice(try)
-	ruling, v := b.rulePayment(try)
+	change, v := b.decidePayment(try)
 	v.waitsFor = cmp.Or(v.waitsFor, try.facts.Payment.ID)
-	if ruling == nil {
+	if change == nil {
 		return v
 	}
 	if agreed := try.Agreed; agreed != nil {
-		moved := cmp.Or(ruling.moved(), &Posted{})
+		moved := cmp.Or(change.moved(), &Posted{})
 		if (v.outcome == event.Held && !agreed.Held) || !agreed.allows(moved.Account, moved.Amount.Neg()) {
 			return verdict{passedOver: true}
 		}
 	}
-	v.posted = b.planPayment(try, ruling)
+	v.posted = b.planPayment(try, change)
 	if v.outcome != event.Held {
-		try.record.Payment = ruling.key().ID
+		try.record.Payment = change.key().ID
 	}
 	return v
 }
 
-// paymentRuling is what an event would make of its payment. Nothing is changed until planPayment.
-type paymentRuling struct {
+// paymentChange is what an event would make of its payment. Nothing is changed until planPayment.
+type paymentChange struct {
 	// stored is nil for a payment that is new, and next is the payment as it would be.
 	stored, next *payment.Payment
 	// part is the key of a refund, a dispute or the undoing of one.
@@ -45,10 +45,10 @@ type paymentRuling struct {
 	postings []payment.Posting
 }
 
-// rulePayment returns no ruling where the event leaves no trace on a payment. A key is used up only once its account is certain.
-func (b *Books) rulePayment(try attempt) (*paymentRuling, verdict) {
+// decidePayment returns no ruling where the event leaves no trace on a payment. A key is used up only once its account is certain.
+func (b *Books) decidePayment(try attempt) (*paymentChange, verdict) {
 	stated := try.facts.Payment
-	r := &paymentRuling{}
+	r := &paymentChange{}
 	story, waiting := b.storyOf(try, r)
 	if waiting != nil {
 		return nil, *waiting
@@ -84,7 +84,7 @@ func (b *Books) rulePayment(try attempt) (*paymentRuling, verdict) {
 }
 
 // storyOf finds the payment that the event is about, and returns a copy of its story, or why the event must wait.
-func (b *Books) storyOf(try attempt, r *paymentRuling) (payment.Story, *verdict) {
+func (b *Books) storyOf(try attempt, r *paymentChange) (payment.Story, *verdict) {
 	stated := try.facts.Payment
 	if stated.Kind == event.PaymentSucceeded {
 		if r.stored = cmp.Or(b.findKey(try, stated.ID, true), b.findTwin(try)); r.stored == nil {
@@ -114,11 +114,16 @@ func (b *Books) storyOf(try attempt, r *paymentRuling) (payment.Story, *verdict)
 	return payment.Story{}, new(r.conflict(differences))
 }
 
+// paymentSettled reports whether an earlier system settled the payment, refund or dispute with this ID.
+func (b *Books) paymentSettled(try attempt, id string) bool {
+	return b.settled[Settled{id, try.Namespace, paymentSubject}]
+}
+
 // settledStory begins that of a payment which is known only from what undoes it.
 func (b *Books) settledStory(try attempt) (payment.Story, *verdict) {
 	stated := try.facts.Payment
 	waiting := hold(event.UnknownPayment, "The payment %s that this concerns has not arrived.", stated.TopUp)
-	if b.settled[Settled{stated.TopUp, try.Namespace, "payment"}] || b.settled[Settled{stated.Reversal, try.Namespace, "payment"}] {
+	if b.paymentSettled(try, stated.TopUp) || b.paymentSettled(try, stated.Reversal) {
 		if try.named != "" {
 			return payment.Story{Currency: try.facts.Currency, Account: try.named, Claim: payment.ByAssignment, Settled: true}, nil
 		}
@@ -128,7 +133,7 @@ func (b *Books) settledStory(try attempt) (payment.Story, *verdict) {
 	return payment.Story{}, &waiting
 }
 
-func (r *paymentRuling) conflict(differences event.Differences) verdict {
+func (r *paymentChange) conflict(differences event.Differences) verdict {
 	return conflict(event.PaymentDiffers, "payment", cmp.Or(r.part, r.stored).Event, differences)
 }
 
@@ -148,7 +153,7 @@ func (b *Books) findKey(try attempt, id string, ownNamespaceOnly bool) *payment.
 
 // findTwin takes the same ID for the same payment, sent to two namespaces by mistake, unless its amount or a named account is another.
 func (b *Books) findTwin(try attempt) *payment.Payment {
-	claimed, stated := b.claimOf(try), try.facts.Payment
+	claimed, stated := b.claimOfPayment(try), try.facts.Payment
 	for _, twin := range b.payments[stated.ID] {
 		if twin.Kind != event.PaymentSucceeded {
 			continue
@@ -197,10 +202,10 @@ func (b *Books) ownerOf(try attempt, story payment.Story, stored *payment.Paymen
 }
 
 // key is the event's own.
-func (r *paymentRuling) key() *payment.Payment { return cmp.Or(r.part, r.next) }
+func (r *paymentChange) key() *payment.Payment { return cmp.Or(r.part, r.next) }
 
 // mintKeys sets next, and makes the keys that are new.
-func (r *paymentRuling) mintKeys(try attempt, owner ident.Account) {
+func (r *paymentChange) mintKeys(try attempt, owner ident.Account) {
 	stated := try.facts.Payment
 	mint := func(id ident.Payment, key string, kind event.PaymentKind) *payment.Payment {
 		r.minted = append(r.minted, &payment.Payment{
@@ -225,7 +230,7 @@ func (r *paymentRuling) mintKeys(try attempt, owner ident.Account) {
 }
 
 // planPayment makes the ruling part of the books.
-func (b *Books) planPayment(try attempt, r *paymentRuling) *Posted {
+func (b *Books) planPayment(try attempt, r *paymentChange) *Posted {
 	if r.stored != nil {
 		*r.stored = *r.next
 		b.planKey(r.stored)
@@ -247,7 +252,7 @@ func (b *Books) planPayment(try attempt, r *paymentRuling) *Posted {
 }
 
 func (b *Books) planKey(changed *payment.Payment) {
-	if b.plans(changed.ID.String()) {
+	if b.firstChange(changed.ID.String()) {
 		b.changes.Payments.Keys = append(b.changes.Payments.Keys, changed)
 	}
 }

@@ -15,7 +15,7 @@ func (b *Books) linkInvoice(try attempt) {
 		return
 	}
 	link := payment.InvoiceLink{Invoice: stated.Invoice, PaymentID: stated.ID, Amount: *try.facts.Amount}
-	if b.plans(link.Invoice + " " + link.PaymentID) {
+	if b.firstChange(link.Invoice + " " + link.PaymentID) {
 		b.changes.Payments.Invoices = append(b.changes.Payments.Invoices, link)
 	}
 	// Two held events of a payment must not wake each other for good.
@@ -24,8 +24,8 @@ func (b *Books) linkInvoice(try attempt) {
 	}
 }
 
-// ofPayment makes an invoice's event one of the payment that paid all of it. It reports false until that is known.
-func (b *Books) ofPayment(try *attempt) bool {
+// resolveInvoice makes an invoice's event one of the payment that paid all of it. It reports false until that is known.
+func (b *Books) resolveInvoice(try *attempt) bool {
 	facts, stated := *try.facts, *try.facts.Payment
 	if !stated.InvoiceAlone() {
 		return true

@@ -16,7 +16,7 @@ type paymentClaim struct {
 	rank    payment.Claim
 }
 
-func (b *Books) claimOf(try attempt) paymentClaim {
+func (b *Books) claimOfPayment(try attempt) paymentClaim {
 	stated := try.facts.Payment
 	_, exists := b.accountFor(try, try.named)
 	switch {
@@ -44,7 +44,7 @@ func (b *Books) learnPayment(story *payment.Story, try attempt) event.Difference
 	if differences := b.paymentContradictions(*story, try); len(differences) > 0 {
 		return differences
 	}
-	settled := b.settled[Settled{stated.ID, try.Namespace, "payment"}]
+	settled := b.paymentSettled(try, stated.ID)
 	switch {
 	case stated.Kind == event.PaymentSucceeded:
 		story.Settled = story.Settled || (settled && story.Paid == nil)
@@ -71,7 +71,7 @@ func (b *Books) paymentContradictions(story payment.Story, try attempt) (differe
 		}
 		return differences
 	}
-	claimed := b.claimOf(try)
+	claimed := b.claimOfPayment(try)
 	if _, exists := b.accountFor(try, story.Account); exists && claimed.rank == story.Claim && claimed.rank > payment.ByPayer && !try.assigned {
 		differences.Compare("account", story.Account.String(), claimed.account.String())
 	}
@@ -108,11 +108,11 @@ func learnAmounts(story *payment.Story, facts *event.Facts) {
 
 // learnClaim keeps the best. A name that is no account's gives way to its like, and does not overrule staff.
 func (b *Books) learnClaim(story *payment.Story, try attempt) {
-	claimed := b.claimOf(try)
-	_, stands := b.accountFor(try, story.Account)
+	claimed := b.claimOfPayment(try)
+	_, storedExists := b.accountFor(try, story.Account)
 	_, exists := b.accountFor(try, claimed.account)
 	better := claimed.rank > story.Claim && (exists || story.Claim != payment.ByHand)
-	if better || try.assigned || story.Account == "" || (claimed.rank == story.Claim && exists && !stands) {
+	if better || try.assigned || story.Account == "" || (claimed.rank == story.Claim && exists && !storedExists) {
 		story.Account, story.Claim = claimed.account, claimed.rank
 	}
 }
@@ -122,7 +122,7 @@ func (b *Books) learnPart(story *payment.Story, try attempt, key string, part pa
 		story.Parts = map[string]payment.Part{}
 	}
 	first, known := story.Parts[key]
-	part.Settled = first.Settled || (!known && b.settled[Settled{key, try.Namespace, "payment"}])
+	part.Settled = first.Settled || (!known && b.paymentSettled(try, key))
 	// A part of the first release has no time, and gives way to its fuller reading.
 	if !first.At.IsZero() {
 		if part.Undoes != "" && part.Dispute && givesMore(first, part) {
@@ -133,7 +133,7 @@ func (b *Books) learnPart(story *payment.Story, try attempt, key string, part pa
 		}
 	}
 	story.Parts[key] = part
-	if _, heard := story.Parts[part.Undoes]; !heard && b.settled[Settled{part.Undoes, try.Namespace, "payment"}] {
+	if _, heard := story.Parts[part.Undoes]; !heard && b.paymentSettled(try, part.Undoes) {
 		story.Parts[part.Undoes] = payment.Part{Amount: part.Amount, Dispute: part.Dispute, Settled: true}
 	}
 }

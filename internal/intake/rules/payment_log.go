@@ -13,7 +13,7 @@ import (
 // comparePayment judges a row of an export by what posting it would do.
 func (b *Books) comparePayment(row *Arrival) (found Finding) {
 	try, stated := b.withoutEvent(row), row.Facts.Payment
-	var before taking
+	var before takenAmounts
 	if stored := cmp.Or(b.findKey(try, stated.ID, true), b.findTwin(try)); stored != nil && stored.Story.V != nil {
 		story := *stored.Story.V
 		before = takenBack(story)
@@ -24,7 +24,7 @@ func (b *Books) comparePayment(row *Arrival) (found Finding) {
 	found.Known = found.Known || isHeld
 	totals := cmp.Or(stated.Totals, &event.PaymentTotals{})
 
-	r, v := b.rulePayment(try)
+	r, v := b.decidePayment(try)
 	switch {
 	case v.outcome == event.Conflict:
 		first := v.differences[0]

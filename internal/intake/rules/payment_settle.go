@@ -11,7 +11,7 @@ import (
 )
 
 // settle gives the ruling the entries that bring the ledger to the story's worth. owner is zero where the payment is nobody's top-up.
-func (b *Books) settle(try attempt, r *paymentRuling, story payment.Story, owner account.Account) {
+func (b *Books) settle(try attempt, r *paymentChange, story payment.Story, owner account.Account) {
 	next, had := r.next, b.accounts[r.next.Account]
 	posted := cmp.Or(next.Figures.V, &payment.Figures{}).Posted
 	post := func(to account.Account, due payment.Split, description string) {
@@ -39,17 +39,17 @@ func (b *Books) settle(try attempt, r *paymentRuling, story payment.Story, owner
 		posted = payment.Split{}
 		if next.Entry == "" && story.Paid != nil && !story.Settled {
 			// The books show what was paid in, also where the same event tells that it was taken back.
-			post(owner, left(story, owner.Currency, money.Amount{}), "")
+			post(owner, remaining(story, owner.Currency, money.Amount{}), "")
 		}
 		post(owner, worth(story, owner.Currency), "")
 		next.Account = owner.ID
 	}
 	next.Amount = amountOrZero(story.Paid)
-	b.sumUp(try, next, story, posted)
+	b.storeFigures(try, next, story, posted)
 }
 
-// sumUp stores the story with what it comes to by the rules, which a review may keep out of the ledger.
-func (b *Books) sumUp(try attempt, paid *payment.Payment, story payment.Story, posted payment.Split) {
+// storeFigures stores the story with what it comes to by the rules, which a review may keep out of the ledger.
+func (b *Books) storeFigures(try attempt, paid *payment.Payment, story payment.Story, posted payment.Split) {
 	owner, _ := b.ownerOf(try, story, nil)
 	if paid.Review == payment.Left {
 		owner = b.accounts[paid.Account]
@@ -66,7 +66,7 @@ func (b *Books) sumUp(try attempt, paid *payment.Payment, story payment.Story, p
 }
 
 // post adds an entry. A key has one of its own at most, and every later one is linked to the top-up.
-func (r *paymentRuling) post(try attempt, to account.Account, change payment.Split, description string) {
+func (r *paymentChange) post(try attempt, to account.Account, change payment.Split, description string) {
 	entry := &ledger.Entry{
 		Account: to.ID, Currency: to.Currency, Kind: ledger.Reversal, Amount: change.Credit,
 		Event: try.record.ID, Linked: r.next.Entry, Purpose: ledger.ForPayment, Description: description,
@@ -88,7 +88,7 @@ func (r *paymentRuling) post(try attempt, to account.Account, change payment.Spl
 }
 
 // moved sums the postings on the account that got the last of them.
-func (r *paymentRuling) moved() (moved *Posted) {
+func (r *paymentChange) moved() (moved *Posted) {
 	for _, posting := range r.postings {
 		if entry := posting.Entry; moved == nil || moved.Account != entry.Account {
 			moved = &Posted{Entry: entry.ID, Kind: entry.Kind, Account: entry.Account, Currency: entry.Currency}

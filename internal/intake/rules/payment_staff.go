@@ -24,7 +24,7 @@ func (b *Books) withoutEvent(a *Arrival) attempt {
 // Where the account has been credited for it already, the result is that payment, and no entry.
 func (b *Books) Enter(a *Arrival, typed ledger.Entry) (*ledger.Entry, ident.Payment, error) {
 	try, id := b.withoutEvent(a), a.Facts.Payment.ID
-	r, v := b.rulePayment(try)
+	r, v := b.decidePayment(try)
 	if r == nil || v.outcome == event.Held || v.dismissal != "" {
 		return nil, "", fault.Conflict("the payment %s cannot be credited to %s. %s", id, typed.Account, v.detail)
 	}
@@ -51,15 +51,15 @@ func (b *Books) Enter(a *Arrival, typed ledger.Entry) (*ledger.Entry, ident.Paym
 
 // Reread adds to a payment of the first release what the present reading of one of its requests tells. It moves no money.
 func (b *Books) Reread(a *Arrival) {
-	try, r := b.withoutEvent(a), &paymentRuling{}
+	try, r := b.withoutEvent(a), &paymentChange{}
 	if story, _ := b.storyOf(try, r); r.stored != nil && story.Currency != "" && b.learnPayment(&story, try) == nil {
 		r.stored.Review = cmp.Or(r.stored.Review, payment.Unread)
 		b.review(try, r.stored, story)
 	}
 }
 
-// Judge lists a payment of the first release for finance, if its worth is not what it was credited.
-func (b *Books) Judge(a *Arrival, id ident.Payment) {
+// FlagDifference lists a payment of the first release for finance, if its worth is not what it was credited.
+func (b *Books) FlagDifference(a *Arrival, id ident.Payment) {
 	if paid := b.byID(a, id); paid.Review == payment.Unread {
 		paid.Review = payment.Differs
 		b.review(b.withoutEvent(a), paid, *paid.Story.V)
@@ -67,7 +67,7 @@ func (b *Books) Judge(a *Arrival, id ident.Payment) {
 }
 
 func (b *Books) review(try attempt, paid *payment.Payment, story payment.Story) {
-	b.sumUp(try, paid, story, paid.Figures.V.Posted)
+	b.storeFigures(try, paid, story, paid.Figures.V.Posted)
 	b.planKey(paid)
 }
 
@@ -83,7 +83,7 @@ func (b *Books) Resolve(a *Arrival, id ident.Payment, typed *ledger.Entry) error
 		b.review(try, paid, story)
 		return nil
 	}
-	r := &paymentRuling{stored: paid, next: new(*paid)}
+	r := &paymentChange{stored: paid, next: new(*paid)}
 	r.next.Review, try.record.ID = "", paid.Event
 	owner, _ := b.ownerOf(try, story, nil)
 	b.settle(try, r, story, owner)
@@ -104,7 +104,7 @@ func (b *Books) Settle(a *Arrival, key payment.Payment, typed ledger.Entry) erro
 	} else {
 		story.Settled = true
 	}
-	r := &paymentRuling{stored: paid, next: new(*paid)}
+	r := &paymentChange{stored: paid, next: new(*paid)}
 	try.record.ID = key.Event
 	owner, _ := b.ownerOf(try, story, paid)
 	b.settle(try, r, story, owner)

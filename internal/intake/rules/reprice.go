@@ -54,7 +54,7 @@ func (b *Books) NeedDebits(a *Arrival) (messages []ident.Message) {
 		if facts != nil {
 			learn(&next, facts)
 		}
-		if meet(&next, r); b.changesPrice(a, filed, &next) {
+		if attachReservation(&next, r); b.changesPrice(a, filed, &next) {
 			messages = append(messages, filed.ID)
 		}
 	}

@@ -70,7 +70,7 @@ func (b *Books) reserve(id ident.Reservation, ask reservation.Ask, askedAt time.
 		State: reservation.Open, CreatedAt: total.AsOf, ExpiresAt: total.AsOf.Add(ask.Lifetime),
 	}
 	b.reservations[id], b.referenced[ask.Key] = r, r
-	b.plans(id.String())
+	b.firstChange(id.String())
 	b.changes.Reservations.Granted = append(b.changes.Reservations.Granted, r)
 	b.planTotal(owner.ID).Amount = total.Amount.Add(r.Amount)
 	if r.Amount.Sign() > 0 {
@@ -126,7 +126,7 @@ func (b *Books) end(r *reservation.Reservation, state reservation.State) {
 }
 
 func (b *Books) planReservation(r *reservation.Reservation) *reservation.Total {
-	if b.plans(r.ID.String()) {
+	if b.firstChange(r.ID.String()) {
 		b.changes.Reservations.Changed = append(b.changes.Reservations.Changed, r)
 	}
 	return b.planTotal(r.Account)
@@ -134,7 +134,7 @@ func (b *Books) planReservation(r *reservation.Reservation) *reservation.Total {
 
 func (b *Books) planTotal(owner ident.Account) *reservation.Total {
 	total := b.totals[owner]
-	if b.plans("total/" + owner.String()) {
+	if b.firstChange("total/" + owner.String()) {
 		b.changes.Reservations.Totals = append(b.changes.Reservations.Totals, total)
 	}
 	return total

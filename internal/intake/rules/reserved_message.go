@@ -62,9 +62,9 @@ func againstReservation(try attempt, filed *inbox.Message) verdict {
 	return v
 }
 
-// meet gives a message what its reservation says of it, and reports whether the two had not met.
+// attachReservation gives a message what its reservation says of it, and reports whether the two had not met.
 // A recipient that the provider states stays: a group's message has several, and the inbox must show where one really went.
-func meet(message *inbox.Message, r *reservation.Reservation) (news bool) {
+func attachReservation(message *inbox.Message, r *reservation.Reservation) (news bool) {
 	if r == nil {
 		return false
 	}

@@ -265,7 +265,7 @@ func (w *world) release() {
 			if record.State == event.StateHeld {
 				w.commit(minted(&rules.Arrival{
 					Delivery:  journal.Delivery{Source: record.Source, ProviderEventID: record.ProviderEventID},
-					Namespace: record.Namespace, Facts: record.Facts.V, Retries: true, Unasked: true,
+					Namespace: record.Namespace, Facts: record.Facts.V, Retries: true, ByWorker: true,
 				}))
 			}
 		}

@@ -17,18 +17,18 @@ func worth(story payment.Story, in money.Currency) payment.Split {
 	earlier := story.Clone()
 	earlier.Totals = nil
 	maps.DeleteFunc(earlier.Parts, func(_ string, part payment.Part) bool { return !part.Settled })
-	due := left(story, in, takenBack(story).sum()).Sub(left(story, in, takenBack(earlier).sum()))
+	due := remaining(story, in, takenBack(story).sum()).Sub(remaining(story, in, takenBack(earlier).sum()))
 	if story.Settled {
 		return due
 	}
-	return due.Add(left(story, in, money.Amount{}))
+	return due.Add(remaining(story, in, money.Amount{}))
 }
 
 // figures words a story in a currency that it is paid in.
 func figures(story payment.Story, in money.Currency) payment.Figures {
 	whole, taken := wholeIn(story, in), takenBack(story)
 	if in != story.Currency && story.Paid.Sign() > 0 {
-		taken = taking{whole.Paid.Share(taken.refunded, *story.Paid, in), whole.Paid.Share(taken.disputed, *story.Paid, in)}
+		taken = takenAmounts{whole.Paid.Share(taken.refunded, *story.Paid, in), whole.Paid.Share(taken.disputed, *story.Paid, in)}
 	}
 	return payment.Figures{Currency: in, Paid: whole.Paid, Tax: whole.Tax, Shipping: whole.Shipping, Refunded: taken.refunded, Disputed: taken.disputed}
 }
@@ -44,8 +44,8 @@ func wholeIn(story payment.Story, in money.Currency) event.Converted {
 	return event.Converted{Paid: amountOrZero(story.Paid), Tax: story.Tax, Shipping: story.Shipping}
 }
 
-// left splits what remains of a payment. Tax and shipping are rounded, so that the three add up to the cash.
-func left(story payment.Story, in money.Currency, taken money.Amount) payment.Split {
+// remaining splits what remains of a payment. Tax and shipping are rounded, so that the three add up to the cash.
+func remaining(story payment.Story, in money.Currency, taken money.Amount) payment.Split {
 	if story.Paid == nil {
 		return payment.Split{Credit: taken.Neg()}
 	}
@@ -60,14 +60,14 @@ func left(story payment.Story, in money.Currency, taken money.Amount) payment.Sp
 	return payment.Split{Credit: cash.Sub(tax).Sub(shipping), Tax: tax, Shipping: shipping}
 }
 
-// taking is what the buyer has back.
-type taking struct{ refunded, disputed money.Amount }
+// takenAmounts is what the buyer has back.
+type takenAmounts struct{ refunded, disputed money.Amount }
 
-func (t taking) sum() money.Amount { return t.refunded.Add(t.disputed) }
+func (t takenAmounts) sum() money.Amount { return t.refunded.Add(t.disputed) }
 
-func takenBack(story payment.Story) taking {
+func takenBack(story payment.Story) takenAmounts {
 	refunded := refunded(story)
-	return taking{refunded, disputed(story, refunded)}
+	return takenAmounts{refunded, disputed(story, refunded)}
 }
 
 // refunded adds up the refunds that stand. A total from the provider is a floor, for refunds that were never heard of singly.

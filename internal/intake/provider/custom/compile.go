@@ -108,7 +108,7 @@ func (p *Provider) compileShapes() error {
 		part := fmt.Sprintf("mapping.shapes[%d]", i)
 		next, err := base.with(part, written.Reading)
 		if err == nil {
-			err = cmp.Or(next.fitting(part+".when", written.When), p.checkKeys(part, next))
+			err = cmp.Or(next.compileWhen(part+".when", written.When), p.checkKeys(part, next))
 		}
 		if err != nil {
 			return err
@@ -192,7 +192,7 @@ func (s shape) checkConstant(part string, field Field, value Literal) error {
 	return nil
 }
 
-func (s *shape) fitting(part string, when When) (err error) {
+func (s *shape) compileWhen(part string, when When) (err error) {
 	if s.has, err = optionalPath(part+".has", when.Has); err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ var (
 // Conceal puts a digest in the place of the request's token or password, and of the source's secrets wherever else they are.
 func (p *Provider) Conceal(sent provider.Request, all http.Header, known provider.Secrets) provider.Request {
 	kept := p.conceal(sent, all, known)
-	if !p.signsOtherwise(kept, sent) {
+	if !p.signedPartsDiffer(kept, sent) {
 		return kept
 	}
 	// What a good signature covers stays as it came, or it would be refused.
@@ -51,8 +51,8 @@ func (p *Provider) Conceal(sent provider.Request, all http.Header, known provide
 	return kept
 }
 
-// signsOtherwise reports that two requests differ in something that an HMAC covers.
-func (p proof) signsOtherwise(a, b provider.Request) bool {
+// signedPartsDiffer reports that two requests differ in something that an HMAC covers.
+func (p proof) signedPartsDiffer(a, b provider.Request) bool {
 	return slices.ContainsFunc(p.signed, func(name string) bool { return !bytes.Equal(signedPart(a, name), signedPart(b, name)) })
 }
 

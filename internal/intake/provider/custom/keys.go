@@ -98,7 +98,7 @@ func (p *Provider) keyLogged(row *event.Message) (problem string) {
 	for _, s := range p.shapes {
 		for _, t := range s.fields[MessageID] {
 			switch {
-			case t.texts == nil || !s.goes(row.Status.Direction()):
+			case t.texts == nil || !s.readsDirection(row.Status.Direction()):
 			case !s.byRecipient(t):
 				return fmt.Sprintf("the source keys its messages on %s, and a log may spell that otherwise", t.written)
 			case p.mapping.Numbers == "":
@@ -117,8 +117,8 @@ func (p *Provider) keyLogged(row *event.Message) (problem string) {
 	return ""
 }
 
-// goes reports whether the shape can read a message of that direction.
-func (s shape) goes(direction event.Direction) bool {
+// readsDirection reports whether the shape can read a message of that direction.
+func (s shape) readsDirection(direction event.Direction) bool {
 	words := []Literal{s.constants[Status]}
 	switch places := s.fields[Status]; {
 	case s.field != nil && len(places) == 1 && places[0].written == s.field.written:

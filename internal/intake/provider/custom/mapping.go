@@ -186,7 +186,7 @@ func Decode(document Document) (Mapping, error) {
 	if compact.Len() > MaxMappingBytes {
 		return mapping, errTooLong
 	}
-	if err := checkForm("mapping", gjson.Parse(compact.String()), reflect.TypeFor[Mapping]()); err != nil {
+	if err := checkSchema("mapping", gjson.Parse(compact.String()), reflect.TypeFor[Mapping]()); err != nil {
 		return mapping, err
 	}
 	return mapping, json.Unmarshal(compact.Bytes(), &mapping)

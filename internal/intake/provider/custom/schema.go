@@ -13,8 +13,8 @@ import (
 	"github.com/hookledger/hookledger/internal/value/text"
 )
 
-// checkForm holds a document to the type that it will fill. It names the whole path of a wrong part, which encoding/json does not.
-func checkForm(part string, value gjson.Result, wanted reflect.Type) error {
+// checkSchema holds a document to the type that it will fill. It names the whole path of a wrong part, which encoding/json does not.
+func checkSchema(part string, value gjson.Result, wanted reflect.Type) error {
 	if wanted.Kind() == reflect.Pointer {
 		wanted = wanted.Elem()
 	}
@@ -49,7 +49,7 @@ func checkForm(part string, value gjson.Result, wanted reflect.Type) error {
 			return fault.Invalid(inner, "is given twice")
 		}
 		seen[key.String()] = true
-		if err := checkForm(inner, member, innerType); err != nil {
+		if err := checkSchema(inner, member, innerType); err != nil {
 			return err
 		}
 	}

@@ -55,7 +55,7 @@ func word(row *sheet.Row, column string) string {
 // mayBeTaxed goes by Checkouts and invoices, which are what add tax. A file that does not show them leaves doubt only where tax is collected.
 func mayBeTaxed(row *sheet.Row, file *sheet.Reader, settings provider.Settings) bool {
 	may := func(column string) bool { return !row.Empty(column) || (settings.CollectsTax && !file.Has(column)) }
-	return may("Checkout Session ID") || may("Invoice ID") || isInvoices(row.Text("Description"))
+	return may("Checkout Session ID") || may("Invoice ID") || describesInvoice(row.Text("Description"))
 }
 
 // ReadExported reads a payment as its webhooks would have told it, with totals in place of its refunds and dispute.
@@ -92,7 +92,7 @@ func (Provider) ReadExported(row *sheet.Row, file *sheet.Reader, settings provid
 		facts.Account, paid.Naming = ident.Account(row.ID("Client Reference ID")), event.NamedByReference
 	}
 	switch {
-	case isInvoices(row.Text("Description")), !row.Empty("Invoice ID") && row.Empty("Checkout Session ID"):
+	case describesInvoice(row.Text("Description")), !row.Empty("Invoice ID") && row.Empty("Checkout Session ID"):
 		paid.For = event.ForInvoice
 	case !row.Empty("Checkout Session ID") && row.Empty("Invoice ID"):
 		paid.For = event.ForPurchase

@@ -29,14 +29,14 @@ func readIntent(intent payload.Fields, in envelope) (*event.Facts, string) {
 	if order := intent.Object("payment_details").Label("order_reference"); strings.HasPrefix(order, "in_") {
 		paid.Invoice = order
 	}
-	if intent.Has("invoice") || paid.Invoice != "" || isInvoices(intent.Label("description")) {
+	if intent.Has("invoice") || paid.Invoice != "" || describesInvoice(intent.Label("description")) {
 		paid.For = event.ForInvoice
 	}
 	return facts, ""
 }
 
-// isInvoices reports the descriptions that Stripe gives an invoice's payment. In some versions nothing else marks one.
-func isInvoices(description string) bool {
+// describesInvoice reports the descriptions that Stripe gives an invoice's payment. In some versions nothing else marks one.
+func describesInvoice(description string) bool {
 	return slices.Contains([]string{"Subscription creation", "Subscription update", "Payment for Invoice"}, description)
 }
 

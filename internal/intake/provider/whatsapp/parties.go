@@ -19,7 +19,7 @@ func readContacts(value payload.Fields) map[address.Address]address.Address {
 	userIDs := map[address.Address]address.Address{}
 	for contact := range value.Objects("contacts") {
 		id := address.Address(contact.OptionalID("user_id"))
-		if userIDs[cmp.Or(contact.OptionalNumber("wa_id"), id)] = id; len(userIDs) > MaxUpdates {
+		if userIDs[cmp.Or(contact.OptionalNumber("wa_id"), id)] = id; len(userIDs) > maxUpdates {
 			break
 		}
 	}

@@ -11,8 +11,8 @@ import (
 // Name is this provider's name in the API.
 const Name provider.Name = "whatsapp"
 
-// MaxUpdates bounds the events of one request, at five times what Meta sends.
-const MaxUpdates = 5000
+// maxUpdates bounds the events of one request, at five times what Meta sends.
+const maxUpdates = 5000
 
 // Provider is the Cloud API's format.
 type Provider struct {
@@ -61,7 +61,7 @@ func (Provider) Parse(request provider.Request, _ provider.Settings) []event.Ite
 	found.addFault(body)
 	switch {
 	case found.full():
-		return []event.Item{{Malformed: fault.Invalid("entry", "holds more than %d updates", MaxUpdates)}}
+		return []event.Item{{Malformed: fault.Invalid("entry", "holds more than %d updates", maxUpdates)}}
 	case len(found) == 0:
 		return []event.Item{{Dropped: "The request holds no message and no message status."}}
 	}
@@ -70,7 +70,7 @@ func (Provider) Parse(request provider.Request, _ provider.Settings) []event.Ite
 
 type batch []event.Item
 
-func (b *batch) full() bool { return len(*b) > MaxUpdates }
+func (b *batch) full() bool { return len(*b) > maxUpdates }
 
 func (b *batch) addFault(part payload.Fields) {
 	if part.Err() != nil && !b.full() {

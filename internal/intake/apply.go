@@ -12,7 +12,7 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 )
 
-// Each lost race shows one more winner. A group that keeps losing is split, and races less.
+// Each retry sees the rows of the transaction that won. A group that keeps losing is split, and then conflicts less.
 const maxTries = 6
 
 // attempt applies a group so that all of it takes effect, or none.
@@ -26,7 +26,7 @@ type panicError struct {
 
 func (e *panicError) Error() string { return fmt.Sprint("panic: ", e.cause) }
 
-// apply is the one way to the books: lock and load, decide, write.
+// apply locks and loads, decides, and writes. Every event reaches the ledger through it.
 func apply(ctx context.Context, tx *postgres.Tx, keys keySet, mark journal.Mark) (decided *plan, err error) {
 	defer func() {
 		// A bug that one event triggers must hold that event, not end the process.
@@ -57,7 +57,7 @@ func (in *Intake) applyIn(ctx context.Context, tx *postgres.Tx, arrivals []*arri
 	}))
 }
 
-// changeBooks is apply for what changes the books and is no event.
+// changeBooks is apply for a change that is not an event, such as a top-up by hand.
 func changeBooks(ctx context.Context, tx *postgres.Tx, arrivals []*arrival, change func(*rules.Books) error) error {
 	_, err := retryLostRaces(ctx, arrivals, func(ctx context.Context, keys keySet) (*plan, error) {
 		changed := &plan{}

@@ -15,13 +15,13 @@ type arrival struct {
 	rules.Arrival
 	// request is set if it has yet to be stored.
 	request *journal.Request
-	// cachedSource is the cached source that the gate used, if it used one.
+	// cachedSource is the copy of the source that the gate used, if it came from the cache.
 	cachedSource *keyedSource
-	// mentions gives those of the request. It is put off, so that a flood of forgeries past the budget is never read.
+	// mentions finds the IDs and numbers in the request, for search. It is lazy, so that forgeries past the refusal budget are never scanned.
 	mentions func() []string
 	// signer is the secret under which it passed the gate, if it did.
 	signer *signingKey
-	// sources are all that there are. The group of an ask reads them, which spares each a query for its reply.
+	// sources has every source, for a new reservation's reply. Its group reads them, which saves a query for each request.
 	sources map[ident.Source]rules.Source
 }
 

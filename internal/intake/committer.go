@@ -19,15 +19,15 @@ const (
 	maxGroupBytes    = 2 << 20
 	// Senders wait 2 to 15 seconds. Later than this, a 503 would reach almost none of them.
 	answerWithin = 8 * time.Second
-	// So many live groups pass a background step, which then goes, so that steady traffic cannot starve it.
+	// A background step waits for at most this many live groups, so that steady traffic cannot starve it.
 	liveTurns = 4
 )
 
 // errStaleSource sends a request back through the gate, because its source changed.
 var errStaleSource = errors.New("the source changed")
 
-// committer commits in groups with no timer: a group is whoever waited while the last one committed.
-// What needs a locked account waits in the line, which has a lane of its own.
+// committer commits in groups with no timer: a group is whatever arrived during the last commit.
+// Submissions that need a locked account wait in lockQueue, which the side lane serves.
 type committer struct {
 	live       chan *submission
 	background chan []*submission
@@ -54,7 +54,7 @@ func (c *committer) submit(ctx context.Context, arrivals []*arrival) ([]rules.Re
 	return mine.await(ctx)
 }
 
-// submitBackground commits arrivals when live traffic lets it, and returns the places of those whose accounts were locked.
+// submitBackground commits arrivals behind live traffic, and returns the indexes of those whose accounts were locked.
 func (c *committer) submitBackground(ctx context.Context, arrivals []*arrival) (locked []int, _ error) {
 	step := make([]*submission, len(arrivals))
 	for i := range arrivals {
@@ -117,7 +117,7 @@ func (c *committer) gather(next *submission) (group []*submission) {
 	}
 }
 
-// answer commits all of a group that needs no locked account, and leaves the rest to the line.
+// answer commits the submissions that need no locked account, and queues the rest.
 func (c *committer) answer(group []*submission) {
 	for group = c.lockQueue.divert(group, nil); len(group) > 0; {
 		stopped := c.main.answer(group, nil)
@@ -139,7 +139,7 @@ func (c *committer) answer(group []*submission) {
 	}
 }
 
-// serveLockQueue commits the line's submissions as their accounts come free, on one connection however many are locked.
+// serveLockQueue commits queued submissions as their accounts are unlocked. It uses one connection, however many are locked.
 func (c *committer) serveLockQueue(ctx context.Context) {
 	for ctx.Err() == nil {
 		// If the database is in trouble, all count as free, and the commit says what is wrong.

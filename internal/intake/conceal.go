@@ -8,7 +8,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/secret"
 )
 
-// storedForm is a request as it is stored and judged: with only the headers that a replay needs, and no secret in the clear.
+// storedForm is the request as it is stored and verified: only the headers that a replay needs, and no secret in the clear.
 func (s *keyedSource) storedForm(inbound Inbound, config Config) provider.Request {
 	kept := provider.Request{URL: inbound.Target, Header: keptHeaders(inbound.Header, s.format), Body: inbound.Body}
 	concealer, conceals := s.format.(provider.Concealer)

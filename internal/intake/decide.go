@@ -5,7 +5,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// decide asks the rules of each arrival in order, and adds its delivery to the journal. It does no I/O.
+// decide applies the rules to each arrival in order, and adds its delivery to the journal. It does no I/O.
 func decide(k known, arrivals []*arrival) *plan {
 	p := &plan{decisions: make([]decision, len(arrivals))}
 	for i, a := range arrivals {
@@ -25,7 +25,7 @@ func decide(k known, arrivals []*arrival) *plan {
 	r := recorder{journal: &p.Journal, spent: k.Refusals, kept: map[ident.Request]bool{}}
 	for i, a := range arrivals {
 		decided := &p.decisions[i]
-		// The worker's try leaves no delivery unless it ends the hold.
+		// The worker's retry records no delivery unless it ends the hold.
 		unchanged := a.ByWorker && (decided.Outcome == event.Held || decided.Signal == event.SignalEventID)
 		if decided.err == nil && a.Order == nil && !decided.PassedOver && !unchanged {
 			r.record(a, &decided.Delivery)

@@ -19,8 +19,8 @@ import (
 // A forged body is parsed only for the IDs it claims, which is not worth much time.
 const maxClaimBytes = 64 << 10
 
-// admit is the gate: signature, window, parse. A replay passes it as a live request
-// does. at is the present; the window is judged at the request's first arrival.
+// admit is the gate: it checks the signature and the replay window, and parses the events. Replays pass it too.
+// at is the present, but the window is measured from the request's first arrival.
 func (s *keyedSource) admit(request *journal.Request, publicURL string, origin event.Origin, at time.Time) []*arrival {
 	signed, refusal := s.verify(request, publicURL)
 	if refusal != nil {
@@ -40,7 +40,7 @@ func (s *keyedSource) admit(request *journal.Request, publicURL string, origin e
 	return arrivals
 }
 
-// withItem gives the arrival its item's event, or the outcome of having none.
+// withItem gives the arrival a parsed item's event, or marks it malformed or dropped.
 func (a *arrival) withItem(item event.Item, receivedAt time.Time) *arrival {
 	switch {
 	case item.Malformed != nil:
@@ -142,7 +142,7 @@ func (s *keyedSource) refuse(request *journal.Request, namespace event.Namespace
 	return []*arrival{refused}
 }
 
-// endAtGate settles an arrival that gets no key. The IDs it states are kept for search alone.
+// endAtGate gives a refused or dropped arrival its outcome. The IDs that it states are kept only for search.
 func (a *arrival) endAtGate(item event.Item, outcome event.Outcome, reason event.Reason, detail string) {
 	a.Delivery.Outcome, a.Delivery.Reason, a.Delivery.Detail = outcome, reason, text.Clip(detail, journal.MaxDetailBytes)
 	a.Delivery.ProviderEventID = text.Clip(item.ID, text.MaxIDBytes)

@@ -1,10 +1,16 @@
-// Package intake takes a webhook from its bytes to its one debit and one inbox row.
+// Package intake receives webhooks, and gives each message one debit and one inbox row.
 //
-// The gate (gate.go) turns a request into arrivals. The committer (committer.go)
-// takes whoever is waiting as one group, and in one transaction loads what is known
-// of their keys (known.go), asks the rules (decide.go) and writes the plan
-// (plan.go). What needs a locked account waits aside (line.go).
-// Replays and lost messages take the same steps in their own transactions (apply.go).
+// A webhook goes through these steps:
+//
+//  1. Receive (intake.go) passes the request to the gate (gate.go), which checks its
+//     signature and age and parses it into arrivals, one for each event.
+//  2. The committer (committer.go) takes all waiting arrivals as one group.
+//  3. One transaction (apply.go) locks the group's accounts, loads the rows for its keys
+//     (load.go), asks package rules for each outcome (decide.go) and writes the result (plan.go).
+//
+// Arrivals whose account another transaction has locked wait in a queue (lock_queue.go).
+// Reservations (reserve.go) and retries of held events (worker.go) join the same groups.
+// Replays (replay.go) and lost messages (reconcile.go) run step 3 in their own transactions.
 package intake
 
 import (
@@ -44,7 +50,7 @@ var ErrUnavailable = errors.New("intake is unavailable")
 // ErrChallenge means that the request is to be sent again with its Basic credentials. Nothing was stored or counted.
 var ErrChallenge = errors.New("this source takes HTTP Basic credentials; send the request again with them")
 
-// Below the pool's patience, so that a long wait for a lock ends without costing the connection.
+// Shorter than the pool's network time-out, so that a long wait for a lock does not cost the connection.
 const lockTimeout = "6s"
 
 // Pool is intake's own connections: one each to commit, wait for locked accounts,

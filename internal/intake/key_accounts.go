@@ -11,7 +11,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// accountsQuery pairs each of the group's keys with the accounts that it leads to. Like read, it has only the parts that the group needs.
+// accountsQuery pairs each of the group's keys with its accounts. Like read, it has only the parts that the group needs.
 func (w keySet) accountsQuery() (query string, args []any) {
 	parts := []string{`SELECT NULL::text AS key, NULL::text AS account WHERE false`}
 	var parameters postgres.Where
@@ -51,7 +51,8 @@ func (w keySet) accounts(ctx context.Context, q postgres.Querier) ([]ident.Accou
 	return distinct(append(found, w.named...)), err
 }
 
-// keyAccounts has the accounts that some keys lead to. Keys of different kinds may be spelled alike, which can only make one wait for nothing.
+// keyAccounts maps a key, such as a message ID or a number, to its accounts.
+// Keys of different kinds may be spelled alike, which at worst causes a needless wait.
 type keyAccounts map[string][]ident.Account
 
 func (w keySet) accountsByKey(ctx context.Context, q postgres.Querier) (keyAccounts, error) {

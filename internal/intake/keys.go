@@ -26,7 +26,7 @@ type keySet struct {
 	// invoices are those whose events name no payment, and links what is known of who paid them.
 	invoices []string
 	links    []payment.InvoiceLink
-	// unnamedIDs are the messages whose held events may tell what an arrival does not.
+	// unnamedIDs are the messages whose held events may name the account that an arrival does not.
 	unnamedIDs []string
 	// groups are the bare IDs of WhatsApp group messages, and participants the addresses that their events give.
 	groups       []string
@@ -118,7 +118,7 @@ func distinct[T ~string](values []T) []T {
 	return slices.DeleteFunc(slices.Compact(values), func(value T) bool { return value == "" })
 }
 
-// withInvoices adds the payments that the invoices lead to.
+// withInvoices adds the payments that paid the invoices.
 func (w keySet) withInvoices(ctx context.Context, q postgres.Querier) (_ keySet, err error) {
 	w.links, err = payment.InvoiceLinks(ctx, q, w.invoices)
 	for _, link := range w.links {
@@ -127,7 +127,7 @@ func (w keySet) withInvoices(ctx context.Context, q postgres.Querier) (_ keySet,
 	return w, err
 }
 
-// subjects returns the keys whose arrivals keep their order, and owners those that only lead to accounts.
+// keys returns the subjects, whose arrivals must keep their order, and the owners, which only identify accounts.
 func (w keySet) keys() (subjects, owners []string) {
 	return distinct(slices.Concat(w.eventIDs, w.messageIDs, w.paymentIDs, w.invoices, postgres.Array(w.reservations))),
 		distinct(slices.Concat(w.payers, postgres.Array(w.named), postgres.Array(w.own)))

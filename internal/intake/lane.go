@@ -32,7 +32,7 @@ func newLane(db *sqlx.DB, prepared *postgres.Prepared, log *slog.Logger, metrics
 	return &lane{db: db, prepared: prepared, log: log, metrics: metrics, last: journal.Mark{Committer: ident.New[journal.CommitterID]()}}
 }
 
-// wait is for an account that is known to be locked. A group queues for it before it locks any other.
+// wait names an account that is known to be locked. A group waits for it before it locks any other.
 type wait struct {
 	account ident.Account
 	maxWait time.Duration
@@ -99,7 +99,7 @@ func (l *lane) commit(ctx context.Context, keys keySet, first *wait) (decided *p
 	return decided, err
 }
 
-// findLocks returns the group's keys that lead to an account which is locked now.
+// findLocks returns the group's keys that belong to an account which is locked now.
 func (l *lane) findLocks(group []*submission) (found keyAccounts, err error) {
 	ctx := context.Background()
 	err = l.prepared.InTx(ctx, func(tx *postgres.Tx) (err error) {

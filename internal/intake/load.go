@@ -20,7 +20,7 @@ type known struct {
 	books      *rules.Books
 }
 
-// errUnlockedAccount means that the group's keys lead to an account that was not expected, and so not locked.
+// errUnlockedAccount means that the loaded rows belong to an account that the group did not expect, and so did not lock.
 var errUnlockedAccount = errors.New("the group concerns an account that it did not lock")
 
 // lockAndLoad locks every account that the group may touch, and only then reads its keys.

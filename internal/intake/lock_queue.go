@@ -11,16 +11,16 @@ import (
 )
 
 const (
-	// Past any of these, the oldest get their 503 early. The bytes leave most of the budget for bodies to other accounts.
+	// Past any of these limits, the oldest submissions get their 503 early. The byte limit leaves most of the budget for bodies to other accounts.
 	maxQueuedSubmissions = 2000
 	maxQueuedArrivals    = 10_000
 	maxQueuedBytes       = 2 * MaxBodyBytes
-	// The line first queues for an account long enough to see a bulk step out. After that it looks at the others more often.
+	// The first wait for an account is long enough for a bulk step to end. Later ones are shorter, so that other accounts are checked more often.
 	firstLockWait = time.Second
 	laterLockWait = 250 * time.Millisecond
 )
 
-var errQueueFull = errors.New("too much is waiting for locked accounts")
+var errQueueFull = errors.New("too many requests are waiting for locked accounts")
 
 // lockQueue holds the submissions that need a locked account, and later ones about the same messages, oldest first.
 type lockQueue struct {
@@ -38,7 +38,7 @@ type lockQueue struct {
 type waiter struct {
 	*submission
 	subjects, owners []string
-	// locks has its keys that lead to a locked account.
+	// locks has its keys that belong to a locked account.
 	locks keyAccounts
 	// taken is set while the side lane has it.
 	taken bool
@@ -67,7 +67,7 @@ func (w *waiter) isAmong(subjects map[string]bool) bool {
 	return slices.ContainsFunc(w.subjects, func(subject string) bool { return subjects[subject] })
 }
 
-// divert takes in those that must wait, by what it knows and what has just been found, and returns the others.
+// divert queues the submissions that must wait, by the locks known so far and those just found, and returns the others.
 func (l *lockQueue) divert(group []*submission, found keyAccounts) (free []*submission) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
@@ -138,7 +138,7 @@ func (l *lockQueue) accounts() []ident.Account {
 	return l.locks.accounts()
 }
 
-// take returns a group that needs no locked account or else one that needs the same, which it then names.
+// take returns a group that needs no locked account. Failing that, it returns a group that needs one account, and the wait for it.
 func (l *lockQueue) take(free map[ident.Account]bool) ([]*submission, *wait) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
@@ -155,7 +155,7 @@ func (l *lockQueue) take(free map[ident.Account]bool) ([]*submission, *wait) {
 	return l.pick(func(w *waiter) bool { return slices.Contains(w.locks.accounts(), next.account) }), next
 }
 
-// nextWait is for the first account that may be free soon, among those of waiters that are behind nobody.
+// nextWait picks the first account that has not timed out yet, among the waiters with no earlier one about the same message.
 func (l *lockQueue) nextWait() *wait {
 	ahead := map[string]bool{}
 	for _, w := range l.waiters {
@@ -169,7 +169,7 @@ func (l *lockQueue) nextWait() *wait {
 	return &wait{account: l.waiters[0].locks.accounts()[0], maxWait: laterLockWait}
 }
 
-// pick takes those that suit, unless an earlier one about the same message stays.
+// pick takes the waiters that suit, except those behind a waiter that stays and is about the same message.
 func (l *lockQueue) pick(suits func(*waiter) bool) (group []*submission) {
 	staying, size := map[string]bool{}, groupSize{}
 	for _, w := range l.waiters {
@@ -183,8 +183,8 @@ func (l *lockQueue) pick(suits func(*waiter) bool) (group []*submission) {
 	return group
 }
 
-// putBack ends a turn. Of those that were taken, the stopped ones keep their places.
-// It reports an account that has outlasted a wait for the first time.
+// putBack ends a turn: answered waiters leave, and stopped ones keep their places.
+// It reports whether the wait for an account has timed out for the first time.
 func (l *lockQueue) putBack(stopped []*submission, found keyAccounts, waited *wait) (stuck bool) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()

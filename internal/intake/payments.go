@@ -84,7 +84,7 @@ func paymentSource(ctx context.Context, q postgres.Querier, name ident.Source, p
 	case !traits.Payments:
 		return from, fault.Invalid("source", "%s carries messages, and no payments", name)
 	case !traits.IsPaymentID(paymentID):
-		return from, fault.Invalid("payment_id", "must start with %s, as the ID that %s's webhooks are keyed on does", traits.PaymentPrefix, traits.Title)
+		return from, fault.Invalid("payment_id", "must start with %s, like the payment IDs in %s's webhooks", traits.PaymentPrefix, traits.Title)
 	}
 	return from, nil
 }
@@ -103,7 +103,7 @@ func UndoSettled(ctx context.Context, tx *postgres.Tx, undo ledger.Entry) error 
 	return changeBooks(ctx, tx, []*arrival{a}, func(books *rules.Books) error { return books.Settle(&a.Arrival, key, undo) })
 }
 
-// PostDifference posts what the present rules make of a payment that the first release credited otherwise.
+// PostDifference corrects a payment that the first release credited with another amount than the present rules give.
 func PostDifference(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Payment, reason string) error {
 	return endReview(ctx, db, actor, "payment.correct", id, reason, true)
 }

@@ -18,13 +18,13 @@ import (
 // A step holds its payments' accounts, and live webhooks wait for those.
 var rereadStep = journal.Step{Events: 100, Bytes: 1 << 20}
 
-// RereadPayments judges the first release's payments by the present rules, and lists for finance those whose
-// worth differs. That release kept no tax and dropped failed refunds, so their stored requests are read again first.
-// It moves no money, and goes on where it was cut off.
+// RereadPayments values the first release's payments by the present rules, and lists for finance those whose
+// worth differs. That release kept no tax and dropped failed refunds, so their stored requests are parsed again first.
+// It moves no money, and resumes where it was interrupted.
 func RereadPayments(ctx context.Context, db *sqlx.DB) error {
 	for _, step := range []func(context.Context, *postgres.Tx) (int, error){rereadRequests, reviewUnread} {
 		for done := 1; done > 0; {
-			err := postgres.InTx(ctx, db, "judging the first release's payments", func(tx *postgres.Tx) (err error) {
+			err := postgres.InTx(ctx, db, "reviewing the first release's payments", func(tx *postgres.Tx) (err error) {
 				done, err = step(ctx, tx)
 				return err
 			})

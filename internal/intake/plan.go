@@ -16,7 +16,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// plan is what a group comes to: a decision for each arrival, in order, and the rows to write.
+// plan is a group's result: a decision for each arrival, in order, and the rows to write.
 type plan struct {
 	decisions []decision
 	rules.Changes

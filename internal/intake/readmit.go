@@ -52,7 +52,7 @@ func (in *Intake) readmit(ctx context.Context, q postgres.Querier, ids []ident.D
 // readmitted is a stored request as it reads now.
 type readmitted struct {
 	arrivals []*arrival
-	// lastItem is the last that it was read as holding on arrival. A new mapping may find more, and that one's delivery stands for them.
+	// lastItem is the index of the last event that was parsed on arrival. A new mapping may find more, and replaying that delivery covers them.
 	lastItem int
 }
 
@@ -81,12 +81,12 @@ func (r *readmitted) pick(delivery journal.Delivery) Replayed {
 		replay.arrivals = append(replay.arrivals, a.replayOf(delivery))
 	}
 	if len(replay.arrivals) == 0 {
-		replay.Skipped = fault.Conflict("the request of delivery %s no longer reads as holding its event", delivery.ID)
+		replay.Skipped = fault.Conflict("the event of delivery %s is no longer found in its request", delivery.ID)
 	}
 	return replay
 }
 
-// replayOf copies the arrival under a delivery ID of its own, as two deliveries may lead to one event of a request.
+// replayOf copies the arrival under a new delivery ID, as two deliveries may replay the same event of a request.
 func (a *arrival) replayOf(original journal.Delivery) *arrival {
 	copied := *a
 	copied.Retries, copied.Delivery.ID = true, ident.At[ident.Delivery](a.Delivery.ReceivedAt)

@@ -11,7 +11,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/event"
 )
 
-// Lost is an event that a provider's log shows and no webhook told of.
+// Lost is an event that is in a provider's log, but whose webhook never came.
 type Lost struct {
 	// ID is its event key, which must be no webhook's: the log's fuller facts would make that webhook a conflict.
 	ID     string
@@ -40,7 +40,7 @@ func lostArrivals(from source.Source, lost []Lost, quiet bool) []*arrival {
 	return arrivals
 }
 
-// CompareLog sets rows of a source's log beside the books, and writes nothing.
+// CompareLog compares rows of a source's log with the books, and writes nothing.
 func CompareLog(ctx context.Context, q postgres.Querier, from source.Source, rows []*event.Facts) ([]rules.Finding, error) {
 	arrivals := make([]*arrival, len(rows))
 	for i, facts := range rows {

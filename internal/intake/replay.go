@@ -157,7 +157,7 @@ func (in *Intake) ReplayMany(ctx context.Context, tx *postgres.Tx, actor audit.A
 	return replays, journal.SaveReplays(ctx, tx, records)
 }
 
-// recovers reports that a delivery which was misread, as by an earlier mapping, is now read whole.
+// recovers reports that a delivery which was misread, as by an earlier mapping, has now been read correctly.
 func (r Replayed) recovers() bool {
 	misread := []event.Outcome{event.RejectedMalformed, event.Dropped, event.Conflict}
 	return slices.Contains(misread, r.original.Outcome) && !slices.ContainsFunc(r.Results, func(result rules.Result) bool {

@@ -33,12 +33,12 @@ func Quote(ctx context.Context, q postgres.Querier, ask reservation.Ask) (rules.
 	return rules.QuoteFor(card, owner, ask, now()), err
 }
 
-// Grant is the answer to an ask.
+// Grant is the reply to a request for a reservation.
 type Grant struct {
 	reservation.Reservation
 	// Repeated is set where an earlier ask made the reservation.
 	Repeated bool
-	// Passes has one for each source whose messages can carry one.
+	// Passes has one for each source whose messages can carry a reservation's ID.
 	Passes []Pass
 }
 

@@ -14,7 +14,7 @@ const (
 	saturationLasts = 200 * time.Millisecond
 )
 
-// saturation judges from the sizes of the live groups whether webhooks are queueing.
+// saturation detects from the sizes of the live groups whether webhooks are queueing.
 type saturation struct {
 	usualSize float64
 	seenAt    atomic.Pointer[time.Time]

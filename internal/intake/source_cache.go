@@ -24,7 +24,7 @@ type keyedSource struct {
 	source.Source
 	format provider.Provider
 	keys   []*signingKey
-	// read is the database's clock as they were read. It dates the secrets, and so judges them.
+	// read is the database's time when the keys were read. Secrets expire by that clock.
 	read clock.Shown
 }
 
@@ -46,14 +46,14 @@ type signingKey struct {
 	newest bool
 }
 
-// prove records that the secret works. Each change of the source makes a new copy, so that is shown anew after each.
+// prove records that the secret works. Each change of the source makes a new copy, so it is recorded again after each.
 func (in *Intake) prove(ctx context.Context, key *signingKey) {
 	if key.Purpose != source.Signing || key.proved.Load() || key.proved.Swap(true) {
 		return
 	}
 	if err := source.Prove(ctx, in.config.DB, key.ID); err != nil {
 		key.proved.Store(false)
-		in.config.Log.Warn("that a secret works was not recorded", "source", key.Source, "error", err)
+		in.config.Log.Warn("could not record that a secret works", "source", key.Source, "error", err)
 	}
 }
 
@@ -77,8 +77,8 @@ func loadKeyed(ctx context.Context, q postgres.Querier, box *secret.Box, name id
 	return keyed, err
 }
 
-// sourceCache spares each request a query. It needs no expiry: the transaction
-// compares revisions and times, and sends back a request that was judged by a stale copy.
+// sourceCache saves each request a query. It needs no expiry: the transaction
+// compares revisions and times, and sends back a request that was verified with a stale copy.
 type sourceCache struct {
 	db      *sqlx.DB
 	box     *secret.Box

@@ -20,7 +20,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// storedKeys is the rows that a group's keys lead to.
+// storedKeys is the stored rows for a group's keys.
 type storedKeys struct {
 	rules.Known
 	groupRows
@@ -54,7 +54,7 @@ func asJSON(query string) string {
 	return `WITH found AS MATERIALIZED (` + query + `) SELECT json_agg(found) FROM found`
 }
 
-// read takes one round trip, and a second where the keys lead to reservations. It asks only for the parts
+// read takes one round trip, and a second where reservations are involved. It asks only for the parts
 // that the group needs, because each costs PostgreSQL time even when it finds nothing.
 func (w keySet) read(ctx context.Context, q postgres.Querier, locked ledger.Locked, missing []ident.Account) (storedKeys, error) {
 	var parts []string
@@ -105,7 +105,7 @@ func (w keySet) read(ctx context.Context, q postgres.Querier, locked ledger.Lock
 	return stored, err
 }
 
-// reservations returns those that the rows lead to.
+// reservations returns those that the rows refer to.
 func (s storedKeys) reservations() (ids []ident.Reservation) {
 	for _, link := range s.Links {
 		ids = append(ids, link.Reservation)
@@ -132,7 +132,7 @@ func withMessaging(from rules.Source) rules.Source {
 	return from
 }
 
-// accounts returns those that the rows lead to.
+// accounts returns those that the rows refer to.
 func (s storedKeys) accounts() []ident.Account {
 	concerned := slices.Concat(s.Appeared, slices.Collect(maps.Values(s.Payers)))
 	for _, filed := range s.Messages {

@@ -19,8 +19,8 @@ type Tried struct {
 	Account ident.Account
 }
 
-// Try says what a source, read in the given format, would make of a request that had proved itself.
-// It writes nothing, and the source need not exist. Its events are judged as if the books had none of them.
+// Try shows what a source, in the given format, would do with a request that had passed authentication.
+// It writes nothing, and the source need not exist. Every event in the sample is treated as new.
 func Try(ctx context.Context, q postgres.Querier, from source.Source, format provider.Provider, sample provider.Request) ([]Tried, error) {
 	const unused event.Namespace = "trial:"
 	at := now()

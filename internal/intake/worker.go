@@ -10,7 +10,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// Looking is a few index probes, and this often a release feels immediate.
+// A poll is a few index probes, and at this interval a release feels immediate.
 const pollInterval = 200 * time.Millisecond
 
 // Live traffic waits for a step that has begun, so a backlog goes in small ones.

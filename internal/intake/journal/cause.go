@@ -12,16 +12,16 @@ import (
 // Cause names what an edit must touch to release a hold. The triggers that call note_mend spell the same words.
 type Cause string
 
-// OfAccount is mended by adding it.
+// OfAccount is resolved by adding the account.
 func OfAccount(id ident.Account) Cause { return causeOf("account", id) }
 
-// OfNumber is mended by a change of its owner.
+// OfNumber is resolved by a change of the number's owner.
 func OfNumber(own address.Address) Cause { return causeOf("number", own) }
 
-// OfPayer is mended by mapping it.
+// OfPayer is resolved by mapping the payer to an account.
 func OfPayer(payer string) Cause { return causeOf("payer", payer) }
 
-// OfSource is mended by resuming it.
+// OfSource is resolved by resuming the source.
 func OfSource(name ident.Source) Cause { return causeOf("source", name) }
 
 func causeOf[Name ~string](kind string, name Name) Cause {
@@ -31,12 +31,12 @@ func causeOf[Name ~string](kind string, name Name) Cause {
 	return Cause(kind + " " + string(name) + " ")
 }
 
-// So many digits tell a country or an area code, and name no person.
+// This many digits identify a country or an area code, but no person.
 const rateDigits = 4
 
 var unspaced = strings.NewReplacer("-", "", "_", "", " ", "")
 
-// OfRate is mended by a rate that may cover the usage, or by a change of the source's pricing.
+// OfRate is resolved by a rate that may cover the usage, or by a change of the source's pricing.
 func OfRate(usage rates.Usage, from ident.Source) Cause {
 	digits := usage.Outside.Leading()
 	return Cause(fmt.Sprintf("rate %s %s %s %s source=%s account=%s category=%s", usage.Direction, usage.Currency,

@@ -17,7 +17,8 @@ type Step struct{ Events, Bytes int }
 // wake has the worker try a hold next.
 const wake = `woken = true, retry_at = now()`
 
-// mendedBy is a query for the holds that the row m of mended may release, and that have not been tried since.
+// mendedBy is a query for the holds that an edit may release, and that have not been tried since.
+// The edit is the row m of the table mended, which triggers fill.
 func mendedBy(limit string) string {
 	by := func(cause string) string {
 		return `(SELECT event FROM holds
@@ -27,14 +28,14 @@ func mendedBy(limit string) string {
 	return by("lacks") + ` UNION ALL ` + by("owned_by")
 }
 
-// A mend is kept a while longer than it has holds, for one that was being written as it committed.
+// An edit is kept a little longer than it has holds, for a hold that was being written as the edit committed.
 var forgetMends = `
 	WITH seen AS (UPDATE mended SET seen_at = now() WHERE id = ANY (ARRAY(SELECT id FROM mended WHERE seen_at IS NULL FOR UPDATE SKIP LOCKED)))
 	DELETE FROM mended WHERE id = ANY (ARRAY(
 		SELECT id FROM mended m WHERE abs(extract(epoch FROM now() - seen_at)) > 10 AND NOT EXISTS (` + mendedBy("1") + `) FOR UPDATE SKIP LOCKED))`
 
-// Each recent mend, the woken holds and the sweep take turns, so that no backlog keeps another waiting. Most sweeps
-// are in vain, and get fewer turns. One that is due later than any can be was set by a clock that has since gone back.
+// Each recent edit, the woken holds and the timed sweep take turns, so that no backlog delays another. Most sweeps
+// release nothing, and get fewer turns. A retry time beyond the longest sweep was set by a clock that has since gone back.
 var selectDue = `
 	WITH due (event, turn) AS (
 		(SELECT event, turn FROM (SELECT reason, revision, starts, pattern FROM mended ORDER BY id DESC) m,
@@ -46,7 +47,7 @@ var selectDue = `
 	)
 	SELECT event FROM due GROUP BY event ORDER BY min(turn), event LIMIT $1`
 
-// DueEvents returns a step of held events whose cause may be mended or whose next sweep has come, oldest first.
+// DueEvents returns a step of held events whose cause may be resolved or whose next sweep has come, oldest first.
 func DueEvents(ctx context.Context, tx *postgres.Tx, step Step) (due []Event, full bool, err error) {
 	if _, err := tx.ExecContext(ctx, forgetMends); err != nil {
 		return nil, false, err

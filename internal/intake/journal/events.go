@@ -9,7 +9,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// EventStates lists where an event can stand.
+// EventStates lists the states of an event.
 var EventStates = []event.State{event.StateApplied, event.StateHeld, event.StateDismissed}
 
 // EventFilter narrows the events. Empty fields match everything.
@@ -31,7 +31,7 @@ func ParseEventFilter(r *query.Reader) EventFilter {
 	}
 }
 
-// EventRow is an event with where it led.
+// EventRow is an event with its account and entry.
 type EventRow struct {
 	Event
 	// Account is that of its message or payment. It is empty until the event is applied.

@@ -49,7 +49,7 @@ var ConflictTexts = Sweep{
 			AND differences::jsonb @> '[{"field": "text"}]'
 			AND NOT differences::jsonb @> '[{"field": "text", "first": "(erased)", "later": "(erased)"}]'
 		ORDER BY id LIMIT $3`,
-	// One that has changed since it was read is left, as an erasure's word must stand.
+	// A row that has changed since it was read is skipped, so that an erasure is never overwritten.
 	Change: `
 		WITH quoting AS MATERIALIZED (SELECT id, differences FROM delivery_rows WHERE id = ANY ($1)),
 		erased AS MATERIALIZED (

@@ -9,21 +9,21 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// Most events come once and are accepted, and that delivery says nothing that the event does not. It has no row in
-// delivery_rows: the event's row stands for it, and the view deliveries shows both kinds alike. A query for
-// refusals, conflicts or any origin but the provider can read delivery_rows alone, and a write must.
+// Most events come once and are accepted, and that delivery adds nothing to the event. To save space it has no row in
+// delivery_rows: the view deliveries derives it from the event's row. A query for refusals, conflicts or
+// any origin but the provider can read delivery_rows alone, and a write must.
 
 // EventOf is the ID for an event that the delivery is the first to state.
 func EventOf(first ident.Delivery) ident.Event { return ident.Twin[ident.Event](first) }
 
-// eventRow has Request and Item where it stands for its first delivery.
+// eventRow has Request and Item where its first delivery has no row of its own.
 type eventRow struct {
 	Event
 	Request ident.Request `db:"request"`
 	Item    *int          `db:"item"`
 }
 
-// implies compares a delivery with what the view would show.
+// implies reports whether the view would derive exactly this delivery from the event.
 func (e *Event) implies(d *Delivery) bool {
 	return d.Request != "" && EventOf(d.ID) == e.ID && reflect.DeepEqual(d, &Delivery{
 		ID: d.ID, Source: e.Source, Origin: event.OriginProvider, Outcome: event.Accepted, Event: e.ID,

@@ -8,7 +8,7 @@ import (
 // Headers are those of a request, as they are stored.
 type Headers http.Header
 
-// headerCodes stand for the names that most requests have, where one has a single value. They are part of the
+// headerCodes abbreviate the names that most requests have, where one has a single value. They are part of the
 // storage format, so a code never changes. No header's own name starts in lower case.
 var headerCodes = map[string]string{
 	"Content-Type": "c", "User-Agent": "u", "Authorization": "a",

@@ -118,7 +118,7 @@ func (g HeldGroup) Age() time.Duration { return max(g.Now.Sub(g.Hold.HeldAt), 0)
 const maxHeldCounted = 10_000
 
 // HeldGroups sums up what is held, largest group first. Each unknown account, number
-// or payer is a group of its own, because each needs its own mend.
+// or payer is a group of its own, because each needs its own fix.
 func HeldGroups(ctx context.Context, q postgres.Querier) ([]HeldGroup, error) {
 	return postgres.Select[HeldGroup](ctx, q, `
 		WITH held AS MATERIALIZED (

@@ -1,5 +1,10 @@
-// Package journal holds what arrived and what became of it: requests, deliveries,
-// events, holds, replays and the counters.
+// Package journal stores what arrived and what became of it.
+//
+// A Request is a webhook's raw bytes. It makes one Delivery for each event in it. The first delivery
+// of an event ID makes an Event, and a Hold says why that event cannot be applied yet.
+//
+// Intake writes them all in one transaction (write.go). The other files list, count and search them,
+// and store what staff do: assigning or dismissing a held event, and reviewing a conflict.
 package journal
 
 import (
@@ -24,7 +29,7 @@ type Request struct {
 	Body      []byte                 `db:"body" json:"body"`
 	// Refused is set while none of it has passed the gate.
 	Refused bool `db:"refused" json:"refused"`
-	// WindowSeconds was in force at arrival, and judges a replay too.
+	// WindowSeconds was in force at arrival, and applies to a replay too.
 	WindowSeconds int `db:"window_seconds" json:"window_seconds"`
 	// Mentions is set where some of it made no event, so that search can find it all the same.
 	Mentions postgres.JSON[[]string] `db:"mentions" json:"-"`
@@ -44,7 +49,7 @@ type Delivery struct {
 	Signal  event.Signal   `db:"signal" json:"signal"`
 	Reason  event.Reason   `db:"reason" json:"reason"`
 	Detail  string         `db:"detail" json:"detail"`
-	// Event is empty where no key was made. In a conflict it is the event whose version stands.
+	// Event is empty where no key was made. In a conflict it is the event whose version is kept.
 	Event ident.Event `db:"event" json:"event,omitempty"`
 	// ProviderEventID and SubjectID are as the delivery states them; see Unverified.
 	ProviderEventID string `db:"provider_event_id" json:"provider_event_id"`
@@ -78,7 +83,7 @@ type Event struct {
 	State     event.State                 `db:"state" json:"state"`
 	// Dismissal says why a dismissed event was.
 	Dismissal string `db:"dismissal" json:"dismissal"`
-	// Message or Payment is set once the event is applied, and leads to the one entry.
+	// Message or Payment is set once the event is applied.
 	Message    ident.Message `db:"message" json:"message,omitempty"`
 	Payment    ident.Payment `db:"payment" json:"payment,omitempty"`
 	ReceivedAt time.Time     `db:"received_at" json:"received_at"`

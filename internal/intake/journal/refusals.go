@@ -14,18 +14,19 @@ import (
 const (
 	// MaxRecoverableCounted bounds Recoverable, as anyone can send refused requests.
 	MaxRecoverableCounted = 1000
-	// A wrong secret refuses more than this. So few, among requests that pass, are strangers'.
+	// Up to this many bad signatures among good requests are taken to be strangers'. A wrong secret causes more.
 	maxStrays = 4
 )
 
-// MadeUp is the condition that a delivery d, joined to its source, has been made up for. It reads MakingUp, which follows a CTE named d.
+// MadeUp is the SQL condition that a refused delivery d, joined to its source, has since been received properly.
+// It needs the CTEs in MakingUp, which follow a CTE named d.
 const (
 	MadeUp   = `((d.item IS NULL AND d.request IN (TABLE passed)) OR (d.provider_event_id, namespace) IN (TABLE keyed))`
 	MakingUp = `passed AS MATERIALIZED (SELECT id FROM requests WHERE id = ANY (ARRAY(SELECT request FROM d WHERE item IS NULL)) AND NOT refused),
 		keyed AS MATERIALIZED (SELECT provider_event_id, namespace FROM events WHERE provider_event_id = ANY (ARRAY(SELECT provider_event_id FROM d)))`
 )
 
-// OpenRefusals keeps those of the deliveries that were refused, that nothing has made up for, and that nobody has reviewed.
+// OpenRefusals keeps the refused deliveries that no retry or replay has recovered, and that nobody has reviewed.
 func OpenRefusals(ctx context.Context, q postgres.Querier, deliveries []Delivery) ([]Delivery, error) {
 	refused := slices.DeleteFunc(slices.Clone(deliveries), func(d Delivery) bool {
 		return !d.Outcome.Refused() || d.Origin != event.OriginProvider || d.ReviewedAt != nil

@@ -62,7 +62,7 @@ func MarkRecovered(ctx context.Context, q postgres.Querier, ids []ident.Request)
 	return err
 }
 
-// CloseRecovered marks deliveries as reviewed, now that a replay has made up for them.
+// CloseRecovered marks deliveries as reviewed, now that a replay has recovered them.
 func CloseRecovered(ctx context.Context, q postgres.Querier, actor audit.Actor, ids []ident.Delivery) error {
 	_, err := q.ExecContext(ctx, `
 		UPDATE delivery_rows SET reviewed_by = $2, reviewed_at = now(), review_note = 'A replay recovered it.' WHERE id = ANY ($1) AND reviewed_at IS NULL`,
@@ -70,7 +70,7 @@ func CloseRecovered(ctx context.Context, q postgres.Querier, actor audit.Actor, 
 	return err
 }
 
-// CountOpen counts the filter's newest deliveries whose requests are stored, and that nothing has made up for.
+// CountOpen counts the filter's newest deliveries whose requests are stored, and that are not recovered yet.
 func CountOpen(ctx context.Context, q postgres.Querier, filter DeliveryFilter) (int, error) {
 	var where postgres.Where
 	newest, err := filter.NewestIDs(ctx, q, &where, MaxRecoverableCounted)

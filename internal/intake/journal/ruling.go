@@ -23,7 +23,7 @@ type Ruling struct {
 	// Account outranks any that an event names. It is empty where the message was dismissed.
 	Account   ident.Account `db:"account" json:"account"`
 	Dismissal string        `db:"dismissal" json:"dismissal"`
-	// ErasedAs stands in for the outside person once they are erased, and Marks has those of their addresses.
+	// ErasedAs replaces the outside person's address once they are erased, and Marks recognises their addresses.
 	ErasedAs address.Address `db:"erased_as" json:"erased_as"`
 	Marks    address.Marks   `db:"marks" json:"marks"`
 }
@@ -50,6 +50,7 @@ func Assign(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Event,
 }
 
 // Dismiss gives up on a held event, and on the rest of its message or payment. Its key stays, so a retry is a duplicate.
+// The message's reservation stays open: a resend may use it, and releasing it takes another permission.
 func Dismiss(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Event, reason string) error {
 	_, err := dismiss(ctx, db, actor, id, reason)
 	return err
@@ -116,7 +117,7 @@ func DismissEach(ctx context.Context, db *sqlx.DB, actor audit.Actor, ids []iden
 }
 
 // changeEach gives each event its own transaction, so that intake never waits for a whole page of them.
-// One that the worker released meanwhile is passed over, unless that leaves none.
+// One that the worker released meanwhile is skipped. If all are, the last one's error is returned.
 func changeEach(ids []ident.Event, change func(ident.Event) (int, error)) (int, error) {
 	if len(ids) == 0 {
 		return 0, fault.Invalid("event", "is required; choose at least one")
@@ -125,19 +126,19 @@ func changeEach(ids []ident.Event, change func(ident.Event) (int, error)) (int, 
 		return 0, fault.Invalid("event", "is given %d times; the limit is %d", len(ids), query.MaxLimit)
 	}
 	var changed int
-	var passedOver error
+	var skipped error
 	for _, id := range ids {
 		switch count, err := change(id); {
 		case err == nil:
 			changed += count
 		case fault.Is(err, fault.KindConflict) || fault.Is(err, fault.KindNotFound):
-			passedOver = err
+			skipped = err
 		default:
 			return changed, err
 		}
 	}
 	if changed == 0 {
-		return 0, passedOver
+		return 0, skipped
 	}
 	return changed, nil
 }

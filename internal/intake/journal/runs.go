@@ -62,7 +62,7 @@ func (r Runs) ofRows(where *postgres.Where) (queries []string) {
 	return queries
 }
 
-// ofEvents is the same for the events that stand for a delivery, which are indexed by source only.
+// ofEvents is ofRows for the deliveries that are derived from events, which are indexed by source only.
 func (r Runs) ofEvents(ctx context.Context, q postgres.Querier, where *postgres.Where) (queries []string, err error) {
 	if !slices.Contains(r.Outcomes, event.Accepted) || !slices.Contains(r.Origins, event.OriginProvider) {
 		return nil, nil

@@ -21,7 +21,7 @@ type Group struct {
 	Counts   []Count
 	Refusals []RefusalSpend
 	Holds    []*Hold
-	// Retried are the stored holds that the group tried again, and Revised their events as they now stand.
+	// Retried are the stored holds that the group tried again, and Revised their events in their new state.
 	Retried []Hold
 	Revised []*Event
 	// Subjects are the messages and payments that came into being, for which a hold may be waiting.

@@ -10,20 +10,20 @@ import (
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
-// Messaging is how a provider words and bills its messages, in its webhooks and its logs alike.
+// Messaging is how a provider reports and bills its messages, in its webhooks and its logs alike.
 // The zero value is the usual way.
 type Messaging struct {
 	// Statuses gives the provider's words as ours, with those that only its logs use.
 	Statuses map[string]event.Status
 	// Failures gives the provider's error codes that have one plain meaning.
 	Failures map[event.Failure][]string
-	// Channel tells a message's channel from its ID, where nothing states one.
+	// Channel derives a message's channel from its ID, where nothing states one.
 	Channel func(messageID string) event.Channel
 	// Charge is set where the provider bills other statuses than the usual.
 	Charge func(event.Channel, event.Status) event.Charge
-	// Log is set where a log's row tells more than its status does. It amends the row, whose cost is nil if none is stated.
+	// Log is set where a log's row needs more than its status to be billed. It amends the row, whose cost is nil if none is stated.
 	Log func(row *event.Message, cost *money.Amount)
-	// ReportsSending is set where an earlier status always tells of the sending, so that a receipt's time is not its message's.
+	// ReportsSending is set where an earlier status always reports the sending, so that a receipt's time is not its message's.
 	ReportsSending bool
 	// OmitsPlus is set where the provider documents that its numbers are international, and written with no plus.
 	OmitsPlus bool
@@ -31,11 +31,11 @@ type Messaging struct {
 	Groups bool
 	// HidesNumbers is set where a group's recipient may be given now by number, and now by user ID.
 	HidesNumbers bool
-	// IDs matches this provider's message IDs and no other's. It is nil where their shape tells nothing.
+	// IDs matches this provider's message IDs and no other's. It is nil where they have no distinct shape.
 	IDs *regexp.Regexp
 	// KnownLog is set where the provider's export has the usual column names, so that nobody needs to pick them.
 	KnownLog bool
-	// KeyLogged is set where a key may join several fields. It gives a log's row its keys, or says why they cannot be told.
+	// KeyLogged is set where a key may join several fields. It gives a log's row its keys, or says why it cannot.
 	KeyLogged func(row *event.Message) (problem string)
 	// ByPart is set where each part of a long SMS is a message of its own, and all carry its one reservation.
 	ByPart bool

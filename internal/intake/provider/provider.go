@@ -1,6 +1,7 @@
-// Package provider is the interface between intake and the senders of
-// webhooks. A provider only verifies, parses, words the reply and builds
-// samples; it touches no database.
+// Package provider is the interface between intake and the senders of webhooks.
+// A provider verifies a request, parses it, chooses the reply's status and builds samples. It touches no database.
+//
+// To add one, implement Provider in a package of its own, and list it in package catalog. Package vonage is a short example.
 package provider
 
 import (
@@ -26,7 +27,7 @@ type Provider interface {
 	CheckSecret(candidate secret.Text) error
 	// NewKey makes a key of this provider's kind.
 	NewKey() Key
-	// Verify checks the signature alone; the window is the caller's to judge.
+	// Verify checks only the signature; the caller checks the window.
 	// The time is zero where the provider signs none.
 	Verify(request Request, key secret.Text) (signedAt time.Time, refusal *Refusal)
 	// Parse returns at least one item. It is safe on any bytes, signed or not.
@@ -55,7 +56,7 @@ type Concealer interface {
 	Challenges(header http.Header) bool
 }
 
-// Secrets are a source's, with what stands for a value in its stored requests.
+// Secrets are a source's, with the digest that replaces a secret in its stored requests.
 type Secrets struct {
 	Texts  []secret.Text
 	Digest func(secret.Text) secret.Text

@@ -8,7 +8,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/secret"
 )
 
-// ReadBacker is a provider whose API lists its messages, and so tells what its webhooks leave out.
+// ReadBacker is a provider whose API lists its messages, with the details that its webhooks leave out.
 type ReadBacker interface {
 	// CheckAPIKey refuses, with a fault.Invalid, a key that could never work.
 	CheckAPIKey(key APIKey) error

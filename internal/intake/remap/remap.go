@@ -1,5 +1,7 @@
-// Package remap brings what a source has read into line with its new mapping. A known message
-// takes the ID that it would now get, so that no retry, replay or log bills it again under that ID.
+// Package remap updates a custom source's stored events when its mapping changes.
+//
+// If the new mapping reads the message ID from another field, for example, each known message is renamed
+// to its new ID. A retry, replay or log then cannot bill it again. Follow is the entry point.
 package remap
 
 import (
@@ -104,7 +106,7 @@ func (c Change) checkReach(ctx context.Context, q postgres.Querier, found survey
 	case err != nil:
 		return err
 	case found.otherIDs && !c.To.ListsLike(c.From):
-		why = "events changes too, so a stored event cannot be found again in its request"
+		why = "mapping.events changes too, so a stored event cannot be found again in its request"
 	case found.deliveries > MaxDeliveries:
 		why = "the source has more than the 10,000 deliveries that can be read again"
 	case found.expired:

@@ -34,7 +34,7 @@ type survey struct {
 	added []journal.Place
 }
 
-// reading is a delivery that led to an event.
+// reading is a delivery that has an event.
 type reading struct {
 	Delivery ident.Delivery `json:"delivery"`
 	journal.Place
@@ -47,7 +47,7 @@ type reading struct {
 	// Filed is set where its message has a row, and Gave lists what that row has as this event stated it.
 	Filed bool     `json:"filed"`
 	Gave  []string `json:"gave"`
-	// Party tells the message from another person's. It is empty where nothing names the person.
+	// Party distinguishes the message from another person's. It is empty where nothing names the person.
 	Party string `json:"party"`
 	// Own is set on the event that its message's row goes by, Priced where that row has its price, and Counted where it has a stated count.
 	Own     bool `json:"own"`
@@ -158,7 +158,7 @@ func (c Change) reread(stored storedRequest, found *survey) error {
 			switch {
 			case item.Dropped != "":
 				return &fault.Error{Kind: fault.KindConflict, Field: "mapping.statuses", Message: "would drop the event " + one.Event.String() +
-					", which is held and would still be billed. Give its word a status that does not bill, or dismiss it first"}
+					", which is held and would still be billed. Map its status to one that does not bill, or dismiss it first"}
 			case restates(one.Held, item.Facts, stored.ReceivedAt):
 				found.restated = append(found.restated, restatement{one.Place, one.Event})
 			}

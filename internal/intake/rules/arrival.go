@@ -18,9 +18,9 @@ type Arrival struct {
 	Order *Order
 	// Retries makes a held event be tried again. A provider's own repeat of one is a duplicate.
 	Retries bool
-	// ByWorker marks the worker's try, whose facts are the stored ones.
+	// ByWorker marks the worker's retry, whose facts are the stored ones.
 	ByWorker bool
-	// Quiet tells no destination of the message.
+	// Quiet sends no notification about the message.
 	Quiet bool
 	// Failed is set once writing the event alone has failed. It is then held instead.
 	Failed bool
@@ -38,8 +38,8 @@ func (a *Arrival) key() event.Key {
 	return event.Key{Namespace: a.Namespace, ID: a.Delivery.ProviderEventID}
 }
 
-// Agreed is what a preview showed of a message. If it would now cost anything else, or
-// another account, or be held and so priced later, it is passed over.
+// Agreed is what a preview showed of a message. The event is skipped if it would now cost
+// another amount, bill another account, or be held and so priced later.
 type Agreed struct {
 	Account ident.Account
 	Price   money.Amount
@@ -57,7 +57,7 @@ type Result struct {
 	Posted *Posted
 	// Debited is set where the event was applied to a message that has its debit, from this event or an earlier one.
 	Debited bool
-	// PassedOver is set where it is not as Agreed. It then has no outcome, and changes nothing.
+	// PassedOver is set where the event was skipped because it differs from Agreed. It then has no outcome, and changes nothing.
 	PassedOver bool
 	// Reservation is the whole result of an Order.
 	Reservation *reservation.Reservation

@@ -49,7 +49,7 @@ func (b *Books) debit(try attempt, message *inbox.Message, owner account.Account
 		return b.unrated(try, message, owner, missing)
 	}
 	if !try.Agreed.allows(owner.ID, due.amount) {
-		return verdict{passedOver: true}
+		return verdict{skipped: true}
 	}
 	accepted := verdict{outcome: event.Accepted}
 	if message.Billing != inbox.Free || due.amount.Sign() > 0 {
@@ -96,8 +96,8 @@ func amounts(by event.Pricing, facts *event.Facts, currency money.Currency) (pri
 	return price, facts.Cost, cmp.Or(facts.CostCurrency, currency)
 }
 
-// noteAmounts keeps what was stated and moved no money: our cost, or an amount
-// that differs from what stands, for finance to see. Only a first cost is news.
+// noteAmounts records amounts that move no money: our cost, or an amount that differs
+// from the stored one, for finance to see. Only a first cost counts as news.
 func (b *Books) noteAmounts(try attempt, message *inbox.Message, owner account.Account) (news bool) {
 	price, cost, currency := amounts(b.known.Sources[try.Delivery.Source].Pricing, try.facts, owner.Currency)
 	switch {

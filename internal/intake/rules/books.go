@@ -1,8 +1,14 @@
-// Package rules decides an event's outcome, account, price and postings. It does no
-// I/O and reads no clock: facts and what is known go in, and the rows to write come out.
+// Package rules decides an event's outcome, account, price and ledger entries. It does no
+// I/O and reads no clock: the caller loads the rows, and writes the changes.
 //
-// Webhooks, replays, releases, previews, reconciliation and corrections all ask it.
-// verify does not, so that it can catch their mistakes.
+//	books := rules.Open(known, accounts)
+//	result := books.Decide(arrival) // once for each event, in order
+//	changes := books.Changes()
+//
+// Decide starts in event.go, and goes on in message.go or payment.go. Reservations start at Fulfil, in reserve.go.
+//
+// Webhooks, replays, releases, previews, reconciliation and corrections all use this package.
+// Package verify does not, so that it can catch their mistakes.
 package rules
 
 import (
@@ -42,13 +48,13 @@ type Known struct {
 	Payments  []*payment.Payment `json:"payments"`
 	Settled   []Settled          `json:"settled"`
 	Links     []reservation.Link `json:"links"`
-	// Reserved is read after the rest, which leads to it.
+	// Reserved is read after the rest, which names the reservations.
 	Reserved reservation.Standing `json:"-"`
-	// Invoices are read before the rest, as they lead to more payments.
+	// Invoices are read before the rest, as they name more payments to load.
 	Invoices []payment.InvoiceLink `json:"-"`
 	// Now is when it was read, by the database's clock.
 	Now time.Time `json:"now"`
-	// CauseRevisions is the revision of each reason for a hold.
+	// CauseRevisions counts, for each reason for a hold, the edits that may have released one.
 	CauseRevisions map[event.Reason]int64 `json:"mends"`
 }
 
@@ -84,7 +90,7 @@ type Adoption struct {
 	ID string `db:"id"`
 }
 
-// Changes is the rows that some decisions come to.
+// Changes is the rows to write for some decisions.
 type Changes struct {
 	Inbox        inbox.Changes
 	Payments     payment.Changes
@@ -202,7 +208,7 @@ func (b *Books) Adopt(adoptions []Adoption) {
 	}
 }
 
-// Changes returns what the decisions so far come to.
+// Changes returns the rows to write for the decisions so far.
 func (b *Books) Changes() Changes {
 	changes := b.changes
 	for _, record := range b.tried {
@@ -213,7 +219,7 @@ func (b *Books) Changes() Changes {
 	return changes
 }
 
-// firstChange reports whether this is the first time that a row is among the changes.
+// firstChange marks a row as changed, and reports whether it was not marked yet.
 func (b *Books) firstChange(id string) bool {
 	first := !b.planned[id]
 	b.planned[id] = true

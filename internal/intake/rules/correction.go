@@ -51,7 +51,7 @@ func (d Debit) price(card rates.Card, message *inbox.Message) (price, event.Reas
 	return priceByCard(card, message, d.Currency, d.sentAt(message))
 }
 
-// sentAt picks the rate. A log's bare date stands unless an event gives a time within that day.
+// sentAt is the time that picks the rate. A log's bare date is used unless an event gives a time within that day.
 func (d Debit) sentAt(message *inbox.Message) time.Time {
 	sent := d.Billed.Sent()
 	if message.SentAt != nil {
@@ -75,7 +75,7 @@ func (d Debit) Repriced(how *ledger.Pricing) Debit {
 	return d
 }
 
-// reprice is the price by what is known now, and whether that is at another rate than what was known gives.
+// reprice prices the message as it is now, and reports whether its rate differs from that of the message as it was.
 func (d Debit) reprice(card rates.Card, was, now *inbox.Message) (due price, missing event.Reason, otherRate bool) {
 	before, lacked := d.price(card, was)
 	due, missing = d.price(card, d.counted(*now))

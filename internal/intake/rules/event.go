@@ -13,25 +13,25 @@ import (
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
-// Decide rules on an event, as if it had a transaction of its own.
+// Decide gives an event its outcome, as if it had a transaction of its own.
 func (b *Books) Decide(a *Arrival) Result {
 	v := b.decideEvent(a)
-	result := Result{Delivery: a.Delivery, Posted: v.posted, Debited: v.debited, PassedOver: v.passedOver}
+	result := Result{Delivery: a.Delivery, Posted: v.posted, Debited: v.debited, PassedOver: v.skipped}
 	result.Outcome, result.Signal, result.Reason, result.Detail = v.outcome, v.signal, v.reason, v.detail
 	result.Event, result.Differences.V = v.event, v.differences
 	return result
 }
 
-// verdict is the ruling on one event.
+// verdict is the decision on one event.
 type verdict struct {
-	outcome             event.Outcome
-	signal              event.Signal
-	reason              event.Reason
-	detail              string
-	differences         event.Differences
-	event               ident.Event
-	posted              *Posted
-	debited, passedOver bool
+	outcome          event.Outcome
+	signal           event.Signal
+	reason           event.Reason
+	detail           string
+	differences      event.Differences
+	event            ident.Event
+	posted           *Posted
+	debited, skipped bool
 	// dismissal is set where staff have dismissed the event's message.
 	dismissal string
 	// waitsFor names what a held event waits for, where that is not its own subject.
@@ -52,7 +52,7 @@ func (v verdict) lacking(cause journal.Cause) verdict {
 func conflict(reason event.Reason, what string, standing ident.Event, differences event.Differences) verdict {
 	return verdict{
 		outcome: event.Conflict, reason: reason, event: standing, differences: differences,
-		detail: fmt.Sprintf("This %s is known with another %s. The first version stands.", what, differences.Fields()),
+		detail: fmt.Sprintf("This %s was already received with a different %s. The first version is kept.", what, differences.Fields()),
 	}
 }
 
@@ -108,8 +108,8 @@ func (b *Books) decideEvent(a *Arrival) verdict {
 	try.record = record
 	v := b.apply(try)
 	switch {
-	case v.passedOver, v.outcome == event.Held && a.Agreed != nil && !a.Agreed.Held:
-		return verdict{passedOver: true}
+	case v.skipped, v.outcome == event.Held && a.Agreed != nil && !a.Agreed.Held:
+		return verdict{skipped: true}
 	case v.outcome == event.Conflict && previous == nil:
 		return v
 	}

@@ -12,7 +12,7 @@ import (
 
 const day = 24 * time.Hour
 
-// evidence is what an event, those held beside it and the message's row say of whose it is.
+// evidence is what shows a message's account: the event, the message's held events and its inbox row.
 type evidence struct {
 	own    address.Address
 	named  ident.Account
@@ -50,7 +50,7 @@ func (b *Books) gatherEvidence(try attempt, filed *inbox.Message) evidence {
 	return known
 }
 
-// isReceipt reports whether the event may come long after its message was sent, and does not tell when that was.
+// isReceipt reports whether the event may come long after its message was sent, and lacks the time of sending.
 func (b *Books) isReceipt(try attempt, stated *event.Message) bool {
 	late := failure(stated.Status) || stated.Status == event.Delivered || stated.Status == event.Read
 	return late && stated.BeganAt.IsZero() && b.known.Sources[try.Delivery.Source].Messaging.ReportsSending

@@ -52,8 +52,8 @@ func (b *Books) heldBeside(try attempt) []*journal.Event {
 	return slices.DeleteFunc(slices.Clone(b.waiting[try.messageKey()]), func(held *journal.Event) bool { return b.holds[held.ID] == nil })
 }
 
-// The first sweep comes soon, for an event whose message or payment arrived in
-// the same instant. Later ones are a safety net, as a mend makes a hold due at once.
+// The first retry comes soon, for an event whose message or payment arrived in the same instant.
+// Later ones are a safety net: adding the missing account or rate makes a hold due at once.
 var sweeps = []time.Duration{2 * time.Second, 15 * time.Second, time.Minute, journal.LongestSweep}
 
 func (b *Books) renew(try attempt, previous *journal.Hold, v verdict) *journal.Hold {

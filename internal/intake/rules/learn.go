@@ -8,7 +8,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/event"
 )
 
-// learn adds what the event tells to the row, and reports whether any of it was new.
+// learn merges the event into the inbox row, and reports whether any of it was new.
 // The row comes out the same in every order of its events, unless they contradict each other.
 func learn(message *inbox.Message, facts *event.Facts) (news bool) {
 	stated := facts.Message
@@ -43,7 +43,7 @@ func learn(message *inbox.Message, facts *event.Facts) (news bool) {
 // takesAnyCount is false where only an event that names the message's channel can give it a count.
 func takesAnyCount(message *inbox.Message) bool { return !message.Channel.SoldWhole(message.Outside) }
 
-// hasOwnTerms tells a network's terms from a sender's category, which outlasts a fall back.
+// hasOwnTerms is true where the network sets the terms, which end with a fallback to another channel. A sender's category does not.
 func hasOwnTerms(channel event.Channel) bool { return channel == event.WhatsApp }
 
 func failure(status event.Status) bool { return slices.Contains(event.Failures, status) }

@@ -32,7 +32,7 @@ func (b *Books) link(a *Arrival, r *reservation.Reservation) error {
 	if filed == nil || filed.Reservation != "" {
 		return nil
 	}
-	// The link is applied as an event that tells nothing new, on behalf of the message's own.
+	// The link is applied as an event with no new facts. Any entry is attributed to the message's own event.
 	try.record, try.facts.Message.Status, try.facts.Message.Channel = &journal.Event{ID: filed.Event}, filed.Status, filed.Channel
 	if b.applyMessage(try).posted != nil {
 		b.changes.Entries[len(b.changes.Entries)-1].Actor = a.Order.Actor

@@ -12,7 +12,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
-// Note says why a row of a provider's log is lost, differs or matches, where that is not plain.
+// Note says why a row of a provider's log is lost, differs or matches, where that is not obvious.
 type Note string
 
 // The notes. The state of an event that was held or dismissed is one too.
@@ -27,15 +27,15 @@ const (
 	OtherCost        Note = "cost"
 	OtherOfBoth      Note = "segments_and_cost"
 	NotBillableInLog Note = "not_billable_in_log"
-	// Untold is a known payment's refund, dispute, tax or account that no webhook told of.
+	// Untold is a known payment's refund, dispute, tax or account that no webhook reported.
 	Untold Note = "untold"
-	// OtherPayment is a payment that the export contradicts, so that posting it would mend nothing.
+	// OtherPayment is a payment that the export contradicts, so that posting the row would not fix it.
 	OtherPayment Note = "payment"
 )
 
-// Finding is a row of a provider's log beside the books.
+// Finding is the result of comparing a row of a provider's log with the books.
 type Finding struct {
-	// Lost means that no webhook has filed the message, made it billable as the log does, or told what picks its rate.
+	// Lost means that no webhook has filed the message, made it billable as the log does, or reported what picks its rate.
 	Lost bool
 	// Differs needs a look for any other reason, which Note gives.
 	Differs bool
@@ -43,7 +43,7 @@ type Finding struct {
 	Known     bool
 	Namespace event.Namespace
 	Account   ident.Account
-	// News is set where the row tells a filed message a count, a text, a status or a cost.
+	// News is set where the row adds a count, a text, a status or a cost to a filed message.
 	News bool
 	// OtherTry is set where the row is of another channel than the books are, so that its count is not theirs.
 	OtherTry bool
@@ -58,7 +58,7 @@ type Finding struct {
 	Currency money.Currency
 }
 
-// Compare judges a log's row, and changes nothing. Debits and Card must cover the priced messages.
+// Compare checks a log's row against the books, and changes nothing. Debits and Card must cover the priced messages.
 func (b *Books) Compare(row *Arrival) Finding {
 	if row.Facts.Payment != nil {
 		return b.comparePayment(row)
@@ -136,7 +136,7 @@ func (b *Books) belongsToAnother(try attempt, filed *inbox.Message) bool {
 	return claimed.account != filed.Account && (exists || claimed.inferred)
 }
 
-// missedPriceChange is what the row tells, and no webhook did, that gives a priced message another rate.
+// missedPriceChange names the fact that is in the row, was in no webhook, and gives a priced message another rate.
 func (b *Books) missedPriceChange(try attempt, filed *inbox.Message, debit Debit) Note {
 	debit.Currency = b.accounts[filed.Account].Currency
 	byCard := (filed.Billing == inbox.Debited || filed.Billing == inbox.Free) && !statesPrice(debit.Source.Pricing, &debit.Billed, debit.Currency)
@@ -157,7 +157,7 @@ func (b *Books) missedPriceChange(try attempt, filed *inbox.Message, debit Debit
 	return OtherTime
 }
 
-// staysHeld reports whether the row's message is held for something that the row does not tell.
+// staysHeld reports whether the row's message is held for something that the row does not supply.
 func (b *Books) staysHeld(try attempt, filed *inbox.Message) bool {
 	return slices.ContainsFunc(b.heldBeside(try), func(held *journal.Event) bool {
 		switch b.holds[held.ID].Reason {

@@ -24,7 +24,7 @@ func (b *Books) applyMessage(try attempt) verdict {
 		Channel: stated.Channel, ChannelAssumed: true, Billing: inbox.Unpriced, Event: try.record.ID, FiledAt: try.Delivery.ReceivedAt,
 	}
 	if filed != nil {
-		// A conflict is final. While nobody has paid, an account that does not exist is a hold, which staff can mend.
+		// A conflict is final. While nobody has paid, an unknown account is only a hold, which staff can resolve.
 		_, exists := b.accountFor(try, whose.account)
 		claimed := cmp.Or(whose.account, nobody)
 		if differences := contradictions(filed, stated, claimed, try.assigned || !exists); len(differences) > 0 {
@@ -46,7 +46,7 @@ func (b *Books) applyMessage(try attempt) verdict {
 		return *held
 	}
 	if b.mayBePaidFor(try, &next) {
-		return hold(event.InDoubt, "This participant may be one who is billed already: one is known by number, and one by user ID. Assign the event if they are two people, or else dismiss it.")
+		return hold(event.InDoubt, "This participant may be billed already: one recipient is known by number, and another by user ID. Assign the event if they are two people, or else dismiss it.")
 	}
 	next.Outside = cmp.Or(b.contacts[contactKey{owner.ID, next.Outside}], next.Outside)
 	next.Thread = inbox.ThreadOf(next.Account, next.Own, next.Outside)
@@ -75,7 +75,7 @@ func (b *Books) applyMessage(try attempt) verdict {
 	}
 }
 
-// nobody stands in a conflict for the owner of an address that had none. No account can have this ID.
+// nobody is what a conflict shows as the owner of an address that had none. No account can have this ID.
 const nobody ident.Account = "(no owner)"
 
 // findMessage returns the event's inbox row, or nil.

@@ -35,9 +35,9 @@ func (b *Books) followRuling(try *attempt) {
 	}
 }
 
-// claim is whose a message is, by all that is known of it.
+// claim is the account that a message belongs to, by all that is known of it.
 type claim struct {
-	// account is empty where nothing tells it, and doubt then says why.
+	// account is empty where it is unknown, and doubt then says why.
 	account ident.Account
 	doubt   string
 	// inferred is set where nobody has named the account.
@@ -47,8 +47,8 @@ type claim struct {
 	began time.Time
 }
 
-// claimOfMessage goes by the account that the event names; else by one that the message's row or a held
-// event of it was named for; else by the owner of our address when the message began.
+// claimOfMessage picks the account that the event names. Failing that, it picks one that the message's
+// row or a held event names, and then the owner of our address when the message began.
 func (b *Books) claimOfMessage(try attempt, filed *inbox.Message) claim {
 	known := b.gatherEvidence(try, filed)
 	switch {

@@ -11,7 +11,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// A participant of a WhatsApp group has one key by number and another by user ID. Both must lead to one debit.
+// A participant of a WhatsApp group has one key by number and another by user ID. The two must share one debit.
 
 // GroupOf is the bare ID of the group message whose participant the event is about. For any other event it is empty.
 func GroupOf(stated *event.Message) string {

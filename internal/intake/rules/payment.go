@@ -24,7 +24,7 @@ func (b *Books) applyPayment(try attempt) verdict {
 	if agreed := try.Agreed; agreed != nil {
 		moved := cmp.Or(change.moved(), &Posted{})
 		if (v.outcome == event.Held && !agreed.Held) || !agreed.allows(moved.Account, moved.Amount.Neg()) {
-			return verdict{passedOver: true}
+			return verdict{skipped: true}
 		}
 	}
 	v.posted = b.planPayment(try, change)
@@ -45,7 +45,7 @@ type paymentChange struct {
 	postings []payment.Posting
 }
 
-// decidePayment returns no ruling where the event leaves no trace on a payment. A key is used up only once its account is certain.
+// decidePayment returns no change where the event leaves no trace on a payment. A key is used up only once its account is certain.
 func (b *Books) decidePayment(try attempt) (*paymentChange, verdict) {
 	stated := try.facts.Payment
 	r := &paymentChange{}
@@ -119,10 +119,10 @@ func (b *Books) paymentSettled(try attempt, id string) bool {
 	return b.settled[Settled{id, try.Namespace, paymentSubject}]
 }
 
-// settledStory begins that of a payment which is known only from what undoes it.
+// settledStory starts the story of a payment that is known only from its refund or dispute.
 func (b *Books) settledStory(try attempt) (payment.Story, *verdict) {
 	stated := try.facts.Payment
-	waiting := hold(event.UnknownPayment, "The payment %s that this concerns has not arrived.", stated.TopUp)
+	waiting := hold(event.UnknownPayment, "This event is about the payment %s, which has not arrived.", stated.TopUp)
 	if b.paymentSettled(try, stated.TopUp) || b.paymentSettled(try, stated.Reversal) {
 		if try.named != "" {
 			return payment.Story{Currency: try.facts.Currency, Account: try.named, Claim: payment.ByAssignment, Settled: true}, nil
@@ -180,7 +180,7 @@ func (b *Books) ownerOf(try attempt, story payment.Story, stored *payment.Paymen
 	case story.For == event.ForInvoice && story.Claim <= payment.ByPayer:
 		unplaced = hold(event.UnknownAccount, "The payment is for a subscription or an invoice, and names no account. Assign it if it is a top-up, or else dismiss it.")
 	case story.Account == "" && payer != "":
-		unplaced = hold(event.UnknownAccount, "The payment names no account, and its customer %s is mapped to none.", payer)
+		unplaced = hold(event.UnknownAccount, "The payment names no account, and its customer %s is not mapped to one.", payer)
 	case story.Account == "":
 		unplaced = hold(event.UnknownAccount, "The payment names no account.")
 	case !exists:
@@ -229,7 +229,7 @@ func (r *paymentChange) mintKeys(try attempt, owner ident.Account) {
 	}
 }
 
-// planPayment makes the ruling part of the books.
+// planPayment applies the change to the books.
 func (b *Books) planPayment(try attempt, r *paymentChange) *Posted {
 	if r.stored != nil {
 		*r.stored = *r.next

@@ -6,9 +6,9 @@ import (
 	"github.com/hookledger/hookledger/internal/books/payment"
 )
 
-// An invoice's event may tell its tax and account, and leave it to another event to say which payment paid it.
+// An invoice's event may state its tax and account, while another event says which payment paid it.
 
-// linkInvoice keeps what the event says of that, even if the event is held.
+// linkInvoice records which payment paid the invoice, even if the event is held.
 func (b *Books) linkInvoice(try attempt) {
 	stated := try.facts.Payment
 	if stated.Invoice == "" || stated.InvoiceAlone() {

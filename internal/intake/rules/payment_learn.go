@@ -38,7 +38,7 @@ func (b *Books) claimOfPayment(try attempt) paymentClaim {
 	return paymentClaim{try.named, payment.ByName}
 }
 
-// learnPayment adds what the event tells to the story. If the two contradict each other, it says where, and adds nothing.
+// learnPayment merges the event into the story. If the two contradict each other, it returns the differences and merges nothing.
 func (b *Books) learnPayment(story *payment.Story, try attempt) event.Differences {
 	stated := try.facts.Payment
 	if differences := b.paymentContradictions(*story, try); len(differences) > 0 {
@@ -106,7 +106,7 @@ func learnAmounts(story *payment.Story, facts *event.Facts) {
 	}
 }
 
-// learnClaim keeps the best. A name that is no account's gives way to its like, and does not overrule staff.
+// learnClaim keeps the claim of the highest rank. One on an unknown account yields to another of its rank, and never overrules staff.
 func (b *Books) learnClaim(story *payment.Story, try attempt) {
 	claimed := b.claimOfPayment(try)
 	_, storedExists := b.accountFor(try, story.Account)
@@ -146,7 +146,7 @@ func givesMore(a, b payment.Part) bool {
 	return cmp.Or(a.GivenBack, &a.Amount).Cmp(*cmp.Or(b.GivenBack, &b.Amount)) > 0
 }
 
-// learnUnapplied adds what the payment's held and dismissed events tell, as they would have if they had come later.
+// learnUnapplied merges the payment's held and dismissed events, as if they had come later.
 func (b *Books) learnUnapplied(story *payment.Story, try attempt) (dismissal string) {
 	for _, other := range b.unapplied[event.Key{Namespace: try.Namespace, ID: try.facts.Payment.ID}] {
 		if facts := other.Facts.V; other.ID != try.record.ID && facts.Payment.Kind == event.PaymentSucceeded {

@@ -10,7 +10,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/event"
 )
 
-// comparePayment judges a row of an export by what posting it would do.
+// comparePayment classifies a row of an export by what posting it would do.
 func (b *Books) comparePayment(row *Arrival) (found Finding) {
 	try, stated := b.withoutEvent(row), row.Facts.Payment
 	var before takenAmounts
@@ -35,7 +35,7 @@ func (b *Books) comparePayment(row *Arrival) (found Finding) {
 		found.Differs, found.Note, found.Detail = true, Note(event.StateHeld), v.detail
 	case r != nil && r.next.Story.V.Settled && len(r.postings) > 0:
 		found.Differs, found.Note = true, SettledEarlier
-		found.Detail = "More was taken back by the export than here, and the earlier system may have settled that."
+		found.Detail = "The export shows more refunded or disputed than the ledger does. The earlier system may have settled the difference."
 	case r != nil && r.next.Story.V.Settled:
 		found.Note = SettledEarlier
 	case r == nil || r.stored == nil:
@@ -43,7 +43,7 @@ func (b *Books) comparePayment(row *Arrival) (found Finding) {
 	case len(r.postings) > 0:
 		found.Lost, found.Note, found.Detail = true, Untold, r.postings[len(r.postings)-1].Entry.Described()+"."
 	case r.stored.Review == payment.Differs:
-		found.Differs, found.Note, found.Detail = true, OtherPayment, "It was credited otherwise before the upgrade, and waits under Payments."
+		found.Differs, found.Note, found.Detail = true, OtherPayment, "It was credited with another amount before the upgrade. Review it under Payments."
 	case v.outcome == event.Held:
 		// It is nobody's, as finance confirmed after the upgrade.
 		found.Note = Note(event.StateDismissed)
@@ -63,7 +63,7 @@ func (b *Books) comparePayment(row *Arrival) (found Finding) {
 	return found
 }
 
-// taxInDoubt holds a payment that only an export tells of. Assigning it ends every doubt at once, so the detail keeps any other.
+// taxInDoubt holds a payment that is known only from an export. Assigning it also ends any doubt about its account, so the detail states both.
 func taxInDoubt(other *verdict) *verdict {
 	held := hold(event.InDoubt, "The export states no tax, and this may be a Checkout or an invoice that has some. "+
 		"Resend its event from Stripe, or reconcile again with its Tax Amount. Assign it only if it has no tax.")

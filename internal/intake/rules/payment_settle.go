@@ -10,7 +10,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
-// settle gives the ruling the entries that bring the ledger to the story's worth. owner is zero where the payment is nobody's top-up.
+// settle adds the entries that bring the ledger to the story's worth. owner is zero where the payment is nobody's top-up.
 func (b *Books) settle(try attempt, r *paymentChange, story payment.Story, owner account.Account) {
 	next, had := r.next, b.accounts[r.next.Account]
 	posted := cmp.Or(next.Figures.V, &payment.Figures{}).Posted
@@ -38,7 +38,7 @@ func (b *Books) settle(try attempt, r *paymentChange, story payment.Story, owner
 		post(had, payment.Split{}, "Top-up withdrawn")
 		posted = payment.Split{}
 		if next.Entry == "" && story.Paid != nil && !story.Settled {
-			// The books show what was paid in, also where the same event tells that it was taken back.
+			// The ledger shows what was paid in, even where the same event says that it was taken back.
 			post(owner, remaining(story, owner.Currency, money.Amount{}), "")
 		}
 		post(owner, worth(story, owner.Currency), "")
@@ -48,7 +48,7 @@ func (b *Books) settle(try attempt, r *paymentChange, story payment.Story, owner
 	b.storeFigures(try, next, story, posted)
 }
 
-// storeFigures stores the story with what it comes to by the rules, which a review may keep out of the ledger.
+// storeFigures stores the story with its figures by the rules, which a review may keep out of the ledger.
 func (b *Books) storeFigures(try attempt, paid *payment.Payment, story payment.Story, posted payment.Split) {
 	owner, _ := b.ownerOf(try, story, nil)
 	if paid.Review == payment.Left {

@@ -34,7 +34,7 @@ func (b *Books) Enter(a *Arrival, typed ledger.Entry) (*ledger.Entry, ident.Paym
 	case r.next.Account != typed.Account:
 		return nil, "", fault.Conflict("the payment %s belongs to the account %s", id, r.next.Account)
 	case !typed.Amount.Equal(summed.Paid) && !typed.Amount.Equal(credit):
-		return nil, "", fault.Conflict("the payment %s is known with a credit of %s %s", id, summed.Currency, credit)
+		return nil, "", fault.Conflict("the payment %s is already recorded with a credit of %s %s", id, summed.Currency, credit)
 	case story.Settled:
 		return nil, "", fault.Conflict("an earlier system has settled the payment %s", id)
 	}
@@ -49,7 +49,7 @@ func (b *Books) Enter(a *Arrival, typed ledger.Entry) (*ledger.Entry, ident.Paym
 	return topUp, r.next.ID, nil
 }
 
-// Reread adds to a payment of the first release what the present reading of one of its requests tells. It moves no money.
+// Reread merges one of its requests, as it is parsed now, into a payment of the first release. It moves no money.
 func (b *Books) Reread(a *Arrival) {
 	try, r := b.withoutEvent(a), &paymentChange{}
 	if story, _ := b.storyOf(try, r); r.stored != nil && story.Currency != "" && b.learnPayment(&story, try) == nil {
@@ -109,7 +109,7 @@ func (b *Books) Settle(a *Arrival, key payment.Payment, typed ledger.Entry) erro
 	owner, _ := b.ownerOf(try, story, paid)
 	b.settle(try, r, story, owner)
 	if len(r.postings) == 0 {
-		return fault.Conflict("nothing that was posted for %s still stands; dismiss the incident", key.PaymentID)
+		return fault.Conflict("nothing is left to take back for %s; dismiss the incident", key.PaymentID)
 	}
 	entry := r.postings[0].Entry
 	entry.Linked, entry.Reference, entry.Reason, entry.Actor = typed.Linked, typed.Reference, typed.Reason, typed.Actor

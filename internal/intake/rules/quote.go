@@ -16,7 +16,7 @@ import (
 // Refusal is why a message may not be sent.
 type Refusal string
 
-// The refusals, the first that applies first.
+// The refusals, in order of precedence.
 const (
 	Suspended         Refusal = "suspended"
 	NoRate            Refusal = "no_rate"

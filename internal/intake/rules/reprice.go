@@ -107,7 +107,7 @@ func (b *Books) billAgain(try attempt, was, message *inbox.Message, owner accoun
 
 func (b *Books) correct(try attempt, owner account.Account, debit Debit, correction *ledger.Entry) verdict {
 	if !try.Agreed.allows(owner.ID, correction.Amount.Neg()) {
-		return verdict{passedOver: true}
+		return verdict{skipped: true}
 	}
 	debit.Corrected, debit.PaidFor = debit.Corrected.Add(correction.Amount), correction.Pricing
 	b.Debits[debit.Message] = debit

@@ -25,7 +25,7 @@ type Order struct {
 	reservation.Asker
 }
 
-// Fulfil carries out an arrival's order, and returns the reservation as it then stands. An error is a fault, and changes no money.
+// Fulfil carries out an arrival's order, and returns the reservation's new state. An error is a fault, and changes no money.
 func (b *Books) Fulfil(a *Arrival) (reservation.Reservation, error) {
 	r, err := b.reservations[a.Order.Reservation], error(nil)
 	switch {
@@ -109,7 +109,7 @@ func (b *Books) balanceOf(owner account.Account) money.Amount {
 	return owner.Balance.Add(b.moved[owner.ID])
 }
 
-// release leaves alone one that holds no money any more.
+// release frees an open reservation's money, and leaves any other alone.
 func (b *Books) release(r *reservation.Reservation, by reservation.Asker) {
 	if now := b.totals[r.Account].AsOf; r.At(now).State == reservation.Open {
 		b.end(r, reservation.Released)

@@ -10,7 +10,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/event"
 )
 
-// How a message meets its reservation, and what that makes of its price.
+// How a message is matched to its reservation, and what it then costs.
 
 // claimed is the reservation that a platform has linked to the message, else the one that its event carries. It may be nil.
 func (b *Books) claimed(namespace event.Namespace, stated *event.Message) (r *reservation.Reservation, linked bool) {
@@ -62,7 +62,7 @@ func againstReservation(try attempt, filed *inbox.Message) verdict {
 	return v
 }
 
-// attachReservation gives a message what its reservation says of it, and reports whether the two had not met.
+// attachReservation copies the reservation's details to the message, and reports whether it was not attached before.
 // A recipient that the provider states stays: a group's message has several, and the inbox must show where one really went.
 func attachReservation(message *inbox.Message, r *reservation.Reservation) (news bool) {
 	if r == nil {
@@ -134,14 +134,14 @@ func (b *Books) billAsQuoted(try attempt, was, message *inbox.Message, owner acc
 	if correction == nil {
 		return accepted
 	}
-	correction.Reason = fmt.Sprintf("The message met its reservation %s, and costs what that quoted.", r.ID)
+	correction.Reason = fmt.Sprintf("The message was matched to reservation %s, and costs the quoted amount.", r.ID)
 	if was.Reservation != "" {
 		correction.Reason = "A later event stated " + learned(was, message, debit.PaidFor, correction.Pricing) + "."
 	}
 	return b.correct(try, owner, debit, correction)
 }
 
-// updateReservation settles or releases it as its message now stands, and notes for finance a message that went otherwise than it was quoted.
+// updateReservation settles or releases the reservation by its message's state. It flags for finance a message that differs from its quote.
 func (b *Books) updateReservation(try attempt, message *inbox.Message) {
 	r := try.reservation
 	switch {

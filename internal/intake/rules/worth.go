@@ -24,7 +24,7 @@ func worth(story payment.Story, in money.Currency) payment.Split {
 	return due.Add(remaining(story, in, money.Amount{}))
 }
 
-// figures words a story in a currency that it is paid in.
+// figures totals a story in a currency that it is paid in.
 func figures(story payment.Story, in money.Currency) payment.Figures {
 	whole, taken := wholeIn(story, in), takenBack(story)
 	if in != story.Currency && story.Paid.Sign() > 0 {
@@ -70,7 +70,7 @@ func takenBack(story payment.Story) takenAmounts {
 	return takenAmounts{refunded, disputed(story, refunded)}
 }
 
-// refunded adds up the refunds that stand. A total from the provider is a floor, for refunds that were never heard of singly.
+// refunded adds up the refunds that did not fail. A total from the provider is a floor, for refunds that had no event of their own.
 func refunded(story payment.Story) (sum money.Amount) {
 	failed := map[string]payment.Part{}
 	for _, part := range story.Parts {

@@ -45,7 +45,7 @@ func (o Options) mapped(source Source) (Source, error) {
 	case !source.IsCustom():
 		return source, fault.Invalid(field, "is for the provider custom, not %s", source.Provider)
 	case o.Preset != "" && o.Mapping != "":
-		return source, fault.Invalid("preset", "is a mapping itself; give one of the two")
+		return source, fault.Invalid("preset", "cannot be combined with a mapping; give one of the two")
 	}
 	format, err := read()
 	if err != nil {
@@ -60,7 +60,7 @@ func (o Options) mapped(source Source) (Source, error) {
 	return source, nil
 }
 
-// saveRevision records the source's new mapping, and brings what the earlier one read into line with it.
+// saveRevision records the source's new mapping, and updates the events that the earlier one parsed.
 func saveRevision(ctx context.Context, tx *postgres.Tx, actor audit.Actor, earlier custom.Document, saved Source) error {
 	var followed remap.Followed
 	var err error

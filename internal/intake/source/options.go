@@ -49,7 +49,7 @@ func (o Options) applyTo(source Source) (Source, error) {
 	if o.Livemode != nil {
 		source.Livemode = *o.Livemode
 	}
-	// Where no time is signed there is nothing for a window to judge, and the source goes on saying 0.
+	// A provider that signs no time has no window, and the source keeps 0.
 	if o.WindowSeconds != nil && source.Format().Traits().Window > 0 {
 		if err := provider.CheckWindow("window_seconds", *o.WindowSeconds); err != nil {
 			return Source{}, err

@@ -1,4 +1,5 @@
-// Package source holds the webhook endpoints: each a provider, its secrets and its replay window.
+// Package source stores the webhook endpoints. A source named "main" receives at /webhooks/main,
+// and has a provider, secrets and a replay window. Staff create, change and pause it through this package.
 package source
 
 import (
@@ -41,7 +42,7 @@ func (s Source) Format() provider.Provider { return catalog.Of(s.Provider, s.Map
 // Settings is what the provider needs to read this source's payloads.
 func (s Source) Settings() provider.Settings { return provider.Settings{Livemode: s.Livemode} }
 
-// Window is how far a signed time may lie from the arrival.
+// Window is how far a signed time may be from the time of arrival.
 func (s Source) Window() time.Duration { return time.Duration(s.WindowSeconds) * time.Second }
 
 // Endpoint is the URL that the provider calls and signs.

@@ -1,7 +1,7 @@
-// Package content words what a message holds, so that no inbox row is blank.
-// Meta, Telnyx and Vonage all keep it in a field named after its type, in much the same shapes.
+// Package content describes media, locations and the like as text, so that no inbox row is blank.
+// Meta, Telnyx and Vonage all keep such content in a field named after its type, in much the same shapes.
 //
-// Customers read this wording, so it names no provider. Content of an odd shape never refuses its message.
+// Customers read this text, so it names no provider. Content of an odd shape never refuses its message.
 package content
 
 import (
@@ -28,7 +28,7 @@ var notices = map[Kind]string{
 	"call_permission_reply": "Call permission",
 }
 
-// envelope lists the fields that stand beside content and are none.
+// envelope lists the fields that are about a message, and are not its content.
 var envelope = []string{
 	"id", "foreign_id", "message_uuid", "type", "message_type", "channel", "timestamp", "group_id", "from", "to",
 	"from_user_id", "from_parent_user_id", "to_user_id", "to_parent_user_id", "context", "context_status", "profile",

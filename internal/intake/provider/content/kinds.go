@@ -62,7 +62,7 @@ func readReaction(message *event.Message, reaction payload.Fields) {
 	Free(message)
 }
 
-// Place words a shared location.
+// Place describes a shared location.
 func Place(message *event.Message, name, street, latitude, longitude string) {
 	describe(message, join(", ", name, street, latitude, longitude))
 }

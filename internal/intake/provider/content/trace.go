@@ -19,7 +19,7 @@ var (
 	linkName   = regexp.MustCompile(`(?i)(url|uri|link)$`)
 )
 
-// Trace words content of any shape as its names and values. Links become attachments, since their hosts name providers.
+// Trace describes content of any shape by its names and values. Links become attachments, since their hosts name providers.
 func Trace(message *event.Message, label string, leaves iter.Seq2[string, string]) {
 	var found list
 	linked := false

@@ -77,7 +77,7 @@ func checkUnused(auth Auth) error {
 	if auth == auth.Used() {
 		return nil
 	}
-	return fault.Invalid("mapping.auth", "has a part that %s does not take; it takes %s", auth.Kind, map[AuthKind]string{
+	return fault.Invalid("mapping.auth", "has a field that %s does not take; it takes %s", auth.Kind, map[AuthKind]string{
 		Basic: "none but kind", Token: "query or header, and prefix", HMAC: "header, prefix, hash, encoding, signed, timestamp_header and window_seconds",
 	}[auth.Kind])
 }
@@ -204,7 +204,7 @@ func (p proof) Challenges(header http.Header) bool {
 	return p.auth.Kind == Basic && header.Get(authorization) == ""
 }
 
-// authenticate makes a request prove itself.
+// authenticate adds the token, password or signature to a request.
 func (p proof) authenticate(request *provider.Request, key secret.Text, at time.Time) {
 	switch {
 	case p.auth.Kind == HMAC:

@@ -23,7 +23,7 @@ const (
 	standIn    = "hidden"
 )
 
-// These are for a request that lacks its proof, as the mapping may name the wrong place. It can then be recovered once that is mended.
+// These are for a request with no credentials where the mapping expects them. The mapping may be wrong, and a replay can recover the request once it is fixed.
 var (
 	signatureLike = regexp.MustCompile(`Sign|Hmac|Nonce|Timestamp`)
 	secretLike    = regexp.MustCompile(`(?i)token|key$|secret|passw|^auth`)
@@ -145,7 +145,7 @@ func (p *Provider) parametersRead() map[string]bool {
 	return names
 }
 
-// headerValue keeps what stands before a secret, which may be a prefix that the mapping has yet to be told of.
+// headerValue keeps the text before a secret, which may be a prefix that the mapping lacks.
 func (c *concealer) headerValue(written string, carries bool) string {
 	scheme, value := c.inHeader(written)
 	if c.hides(value) {

@@ -1,5 +1,7 @@
-// Package custom reads any provider's webhooks by a mapping, which is data: how a
-// request proves itself, where its fields are, and what its status words mean.
+// Package custom reads any provider's webhooks by a mapping. A mapping is JSON that says how a request
+// is authenticated, where its fields are, and what its status words mean. The folder presets has examples.
+//
+// Read compiles a mapping into a Provider.
 package custom
 
 import (

@@ -136,7 +136,7 @@ func (p proof) verifyHMAC(request provider.Request, key secret.Text) (signedAt t
 		return time.Time{}, provider.Mismatch("The request has a body, which the mapping's signature does not cover.")
 	}
 	if !hmac.Equal(signature, p.mac(request, key)) {
-		return time.Time{}, provider.Mismatch("No secret gives this signature, as the HMAC-%s of %.200s.", strings.ToUpper(string(auth.Hash)), auth.Signed)
+		return time.Time{}, provider.Mismatch("The signature does not match any secret. It was checked as the HMAC-%s of %.200s.", strings.ToUpper(string(auth.Hash)), auth.Signed)
 	}
 	return signedAt, nil
 }

@@ -93,7 +93,7 @@ func (p *Provider) keyForms(s shape) (forms []string) {
 	return forms
 }
 
-// keyLogged gives a log's row the keys that its webhooks have, or says why they cannot be told.
+// keyLogged gives a log's row the keys that its webhooks have, or says why it cannot.
 func (p *Provider) keyLogged(row *event.Message) (problem string) {
 	for _, s := range p.shapes {
 		for _, t := range s.fields[MessageID] {

@@ -60,7 +60,7 @@ type When struct {
 	Equals List   `json:"equals,omitzero"`
 }
 
-// Auth is how a request proves itself.
+// Auth is how a request is authenticated.
 type Auth struct {
 	Kind            AuthKind `json:"kind"`
 	Query           string   `json:"query,omitempty"`
@@ -75,7 +75,7 @@ type Auth struct {
 }
 
 type (
-	// AuthKind is a way to prove a request.
+	// AuthKind is a way to authenticate a request.
 	AuthKind string
 	// Hash is that of an HMAC.
 	Hash string
@@ -172,7 +172,7 @@ func (l List) MarshalJSON() ([]byte, error) {
 	return json.Marshal([]Literal(l))
 }
 
-// Decode reads a document's form. Compile checks its meaning.
+// Decode checks a document's structure and reads it. Compile checks its meaning.
 func Decode(document Document) (Mapping, error) {
 	var mapping Mapping
 	var compact bytes.Buffer

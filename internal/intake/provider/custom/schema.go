@@ -13,7 +13,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/text"
 )
 
-// checkSchema holds a document to the type that it will fill. It names the whole path of a wrong part, which encoding/json does not.
+// checkSchema checks a document against the type that it will fill. It names the whole path of a wrong part, which encoding/json does not.
 func checkSchema(part string, value gjson.Result, wanted reflect.Type) error {
 	if wanted.Kind() == reflect.Pointer {
 		wanted = wanted.Elem()
@@ -42,7 +42,7 @@ func checkSchema(part string, value gjson.Result, wanted reflect.Type) error {
 		default:
 			parts := partsOf(wanted)
 			if innerType = parts[key.Str]; innerType == nil {
-				return fault.Invalid(inner, "is not a part here; use %s", strings.Join(slices.Sorted(maps.Keys(parts)), ", "))
+				return fault.Invalid(inner, "is not a known field; use %s", strings.Join(slices.Sorted(maps.Keys(parts)), ", "))
 			}
 		}
 		if seen[key.String()] {

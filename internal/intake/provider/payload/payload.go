@@ -59,7 +59,7 @@ func List(body []byte) iter.Seq[Fields] {
 // Form reads decoded form or query parameters.
 func Form(values url.Values) Fields { return Fields{form: values, first: new(error)} }
 
-// Value is for a value that the caller found itself. Any name reads it, and serves only to word a fault.
+// Value wraps a value that the caller found itself. Any name reads it, and is used only in a fault's message.
 func (f Fields) Value(value gjson.Result) Fields {
 	return Fields{object: value, alone: true, first: f.first}
 }
@@ -106,7 +106,7 @@ func (f Fields) Object(name string) Fields { return f.inner(name, f.get(name)) }
 // Objects yields each member of an array. One that is not an object is a fault.
 func (f Fields) Objects(name string) iter.Seq[Fields] { return f.members(name, f.get(name), false) }
 
-// ObjectsApart is Objects for members that stand or fall alone: each keeps its own faults.
+// ObjectsApart is Objects for independent members: each keeps its own faults.
 func (f Fields) ObjectsApart(name string) iter.Seq[Fields] { return f.members(name, f.get(name), true) }
 
 // First returns the first of Objects, which has no fields if there is none.

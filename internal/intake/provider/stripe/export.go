@@ -58,7 +58,7 @@ func mayBeTaxed(row *sheet.Row, file *sheet.Reader, settings provider.Settings) 
 	return may("Checkout Session ID") || may("Invoice ID") || describesInvoice(row.Text("Description"))
 }
 
-// ReadExported reads a payment as its webhooks would have told it, with totals in place of its refunds and dispute.
+// ReadExported reads a payment as its webhooks would have reported it, with totals in place of its refunds and dispute.
 func (Provider) ReadExported(row *sheet.Row, file *sheet.Reader, settings provider.Settings) *event.Facts {
 	status := word(row, "Status")
 	if slices.Contains(unpaidWords, status) || strings.HasPrefix(status, "requires") || word(row, "Captured") == "false" || word(row, "Mode") == mode(!settings.Livemode) {
@@ -66,7 +66,7 @@ func (Provider) ReadExported(row *sheet.Row, file *sheet.Reader, settings provid
 	}
 	paid := &event.Payment{ID: cmp.Or(row.ID("PaymentIntent ID"), row.ID("id")), Kind: event.PaymentSucceeded, Teller: event.ToldByFile, Payer: row.ID("Customer ID")}
 	if !strings.HasPrefix(paid.ID, intentPrefix) {
-		row.Fail("PaymentIntent ID", "is missing, and a payment is keyed on it; export again with all columns")
+		row.Fail("PaymentIntent ID", "is missing, and it identifies the payment; export again with all columns")
 	}
 	if !slices.Contains(paidWords, status) {
 		row.Fail("Status", "%.40q is not a status such as Paid, Refunded or Failed", row.Text("Status"))

@@ -45,7 +45,7 @@ func readRefund(refund payload.Fields, _ envelope) (*event.Facts, string) {
 	return facts, ""
 }
 
-// readRefundedCharge takes the running total, in the versions where it is all that tells of a refund.
+// readRefundedCharge takes the running total, in the versions where a refund has no event of its own.
 func readRefundedCharge(charge payload.Fields, in envelope) (*event.Facts, string) {
 	switch {
 	case !in.before(refundEventsVersion):

@@ -75,7 +75,7 @@ func (Provider) ListMessages(ctx context.Context, key provider.APIKey, asked pro
 		_, rawQuery, _ := strings.Cut(link, "?")
 		next, _ := url.ParseQuery(rawQuery)
 		if page.Next = next.Get("Page") + " " + next.Get("PageToken"); page.Next == " " || page.Next == asked.Cursor {
-			return provider.Page{}, &provider.APIError{Problem: "Twilio's link to the next page leads to no other.", BadCursor: true}
+			return provider.Page{}, &provider.APIError{Problem: "Twilio's link to the next page names no new page.", BadCursor: true}
 		}
 	}
 	return page, nil

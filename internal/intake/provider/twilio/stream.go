@@ -73,7 +73,7 @@ func readStreamEvent(cloudEvent payload.Fields, called signedURL) event.Item {
 	return data.Item(provider.EventKey(data, names.sid, message, word+":stream"), facts)
 }
 
-// sameHost tells our own callback URL from another system's, whose parameters mean other things.
+// sameHost distinguishes our own callback URL from another system's, whose parameters mean other things.
 func sameHost(a, b signedURL) bool {
 	first, firstErr := url.Parse(a.base)
 	second, secondErr := url.Parse(b.base)

@@ -20,7 +20,7 @@ type claims struct {
 	PayloadHash string `json:"payload_hash"`
 }
 
-// The token's times are left to the source's window, which a replay judges at first arrival.
+// The token's times are left to the source's window, which a replay measures from the first arrival.
 var parser = jwt.NewParser(jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Alg()}), jwt.WithoutClaimsValidation())
 
 // Verify checks the token, and that it was made for this body.

@@ -69,7 +69,6 @@ type customerEntryReply struct {
 }
 
 func presentOwnEntry(r ledger.Row) customerEntryReply {
-	r.Linked = r.OwnLinked()
 	return customerEntryReply{r.ForCustomer(), optional(r.Status)}
 }
 

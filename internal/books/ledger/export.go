@@ -45,7 +45,7 @@ var (
 	segmentsColumn    = sheet.OptionalWholeField("segments", func(r Row) int { return r.Segments })
 	rateColumn        = sheet.OptionalAmountField("rate", func(r Row) *money.Amount { return r.Rate })
 	linkedColumn      = sheet.TextField("linked", func(r Row) ident.Entry { return r.Linked })
-	ownLinkedColumn   = sheet.TextField("linked", Row.OwnLinked)
+	ownLinkedColumn   = sheet.TextField("linked", Row.ownLinked)
 	descriptionColumn = sheet.TextField("description", Row.Described)
 	recipientColumn   = sheet.TextField("recipient", Row.Recipient)
 	channelColumn     = sheet.TextField("channel", func(r Row) event.Channel { return r.Channel })

@@ -43,8 +43,8 @@ type Row struct {
 // Net is the amount that stands: a debit's after its corrections, and any other entry's own.
 func (r Row) Net() money.Amount { return r.Amount.Add(r.Corrected) }
 
-// OwnLinked is Linked, for a customer's eyes.
-func (r Row) OwnLinked() ident.Entry {
+// ownLinked is Linked for a customer, who must not see another account's entry.
+func (r Row) ownLinked() ident.Entry {
 	if r.LinkedElsewhere {
 		return ""
 	}

@@ -1,10 +1,12 @@
 package ledger
 
 import (
+	"context"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/books/outbox"
 	"github.com/hookledger/hookledger/internal/platform/audit"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
 )
@@ -27,10 +29,10 @@ type CustomerEntry struct {
 }
 
 // ForCustomer is the entry, white-labelled.
-func (e Entry) ForCustomer() CustomerEntry {
+func (r Row) ForCustomer() CustomerEntry {
 	return CustomerEntry{
-		ID: e.ID, Account: e.Account, Kind: e.Kind, Description: e.Described(), Amount: e.Amount, Currency: e.Currency, BalanceAfter: e.BalanceAfter,
-		Event: e.Event, Message: e.Message, Linked: e.Linked, Segments: e.Segments, PostedAt: e.PostedAt.UTC(),
+		ID: r.ID, Account: r.Account, Kind: r.Kind, Description: r.Described(), Amount: r.Amount, Currency: r.Currency, BalanceAfter: r.BalanceAfter,
+		Event: r.Event, Message: r.Message, Linked: r.ownLinked(), Segments: r.Segments, PostedAt: r.PostedAt.UTC(),
 	}
 }
 
@@ -58,14 +60,41 @@ func (l Locked) Subscribers(id ident.Account) []outbox.Subscriber {
 	return nil
 }
 
-// announce tells of an entry that the account has taken, and of the balance that it left.
-func (a *LockedAccount) announce(batch *outbox.Batch, entry *Entry) {
+// linkedElsewhere finds the entries that are linked to another account's, as after a payment has moved.
+// It runs a query only for a payment's linked entry that a destination will receive.
+func (p *Posting) linkedElsewhere(ctx context.Context, tx *postgres.Tx) (map[ident.Entry]bool, error) {
+	var candidates []*Entry
+	var links []ident.Entry
+	for _, entry := range p.entries {
+		// A message's entries are all on one account.
+		if entry.Linked != "" && entry.Message == "" && len(p.locked.Subscribers(entry.Account)) > 0 {
+			candidates, links = append(candidates, entry), append(links, entry.Linked)
+		}
+	}
+	if len(candidates) == 0 {
+		return nil, nil
+	}
+	stored, err := postgres.Select[*Entry](ctx, tx, `SELECT id, account FROM entries WHERE id = ANY ($1)`, postgres.Array(links))
+	owners := map[ident.Entry]ident.Account{}
+	for _, entry := range append(stored, p.entries...) {
+		owners[entry.ID] = entry.Account
+	}
+	elsewhere := map[ident.Entry]bool{}
+	for _, entry := range candidates {
+		elsewhere[entry.ID] = owners[entry.Linked] != entry.Account
+	}
+	return elsewhere, err
+}
+
+// announce adds the notifications for an entry, and for the threshold that it took the balance across.
+func (a *LockedAccount) announce(batch *outbox.Batch, entry *Entry, linkedElsewhere bool) {
 	if len(a.Subscribers.V) == 0 {
 		return
 	}
 	outbox.Add(batch, a.Subscribers.V, outbox.Notice[CustomerEntry, staffEntry]{
-		Type: outbox.LedgerPosted, Event: entry.Event, At: entry.PostedAt, Customer: entry.ForCustomer,
-		Staff: func() staffEntry { return staffEntry{entry.ForCustomer(), entry.Reason, entry.Actor} },
+		Type: outbox.LedgerPosted, Event: entry.Event, At: entry.PostedAt,
+		Customer: func() CustomerEntry { return Row{Entry: *entry, LinkedElsewhere: linkedElsewhere}.ForCustomer() },
+		Staff:    func() staffEntry { return staffEntry{Row{Entry: *entry}.ForCustomer(), entry.Reason, entry.Actor} },
 	})
 	before, after := a.Account, a.Account
 	before.Balance, after.Balance = entry.BalanceAfter.Sub(entry.Amount), entry.BalanceAfter

@@ -122,9 +122,13 @@ func (p *Posting) writeEntries(ctx context.Context, tx *postgres.Tx) error {
 	if len(p.entries) == 0 {
 		return nil
 	}
+	elsewhere, err := p.linkedElsewhere(ctx, tx)
+	if err != nil {
+		return err
+	}
 	var news outbox.Batch
 	for _, entry := range p.entries {
-		p.locked[entry.Account].announce(&news, entry)
+		p.locked[entry.Account].announce(&news, entry, elsewhere[entry.ID])
 	}
 	var toldLow []ident.Account
 	for id, owner := range p.locked {

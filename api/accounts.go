@@ -1,8 +1,6 @@
 package api
 
 import (
-	"slices"
-
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -10,15 +8,12 @@ import (
 )
 
 func accountRoutes() []route {
-	return slices.Concat(numberRoutes(), []route{
+	return []route{
 		list("/accounts", auth.Read, account.ParseFilter, account.List, presentAccount),
 		post("/accounts", auth.ManageAccounts, createAccount).creates(),
 		get("/accounts/:id", auth.Read, getAccount),
 		patch("/accounts/:id", auth.ManageAccounts, editAccount),
-		list("/payers", auth.Read, account.ParseOwnedFilter, account.ListPayers, presentPayer),
-		post("/payers", auth.ManageAccounts, addPayer).creates(),
-		remove("/payers/:payer", auth.ManageAccounts, removePayer),
-	})
+	}
 }
 
 type accountReply struct {
@@ -83,29 +78,4 @@ func editAccount(c *call, body accountChangesBody) (accountReply, error) {
 	}
 	edited, err := account.Edit(c.ctx, c.DB, c.actor, idOf[ident.Account](c), changes)
 	return presentAccount(edited), err
-}
-
-type payerReply struct {
-	// A payment provider's customer ID.
-	Payer     string        `json:"payer"`
-	Account   ident.Account `json:"account"`
-	CreatedAt instant       `json:"created_at"`
-}
-
-func presentPayer(p account.Payer) payerReply {
-	return payerReply{p.Payer, p.Account, instant(p.CreatedAt)}
-}
-
-type payerBody struct {
-	Payer   string        `json:"payer"`
-	Account ident.Account `json:"account"`
-}
-
-func addPayer(c *call, body payerBody) (payerReply, error) {
-	added, err := account.AddPayer(c.ctx, c.DB, c.actor, body.Payer, body.Account)
-	return presentPayer(added), err
-}
-
-func removePayer(c *call) error {
-	return account.RemovePayer(c.ctx, c.DB, c.actor, c.gin.Param("payer"))
 }

@@ -5,8 +5,6 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
-	"slices"
-	"strings"
 
 	"github.com/gin-gonic/gin"
 
@@ -15,7 +13,6 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
-	"github.com/hookledger/hookledger/internal/value/secret"
 	"github.com/hookledger/hookledger/internal/value/text"
 )
 
@@ -29,42 +26,6 @@ type call struct {
 	// out takes a download.
 	out    http.ResponseWriter
 	status int
-}
-
-// admit serves a route to the keys that may ask for it. A customer's key never reaches
-// a staff handler, so a field that is added for staff cannot leak.
-func (a *API) admit(staff route, customers []route) gin.HandlerFunc {
-	own := slices.IndexFunc(customers, func(r route) bool { return r.method == staff.method && r.path == staff.path })
-	return func(g *gin.Context) {
-		g.Header("Cache-Control", "no-store")
-		g.Header("X-Content-Type-Options", "nosniff")
-		caller, err := a.authenticate(g.Request)
-		if err != nil {
-			a.fail(g, err)
-			return
-		}
-		chosen := staff
-		if caller.IsCustomer() && own >= 0 {
-			chosen = customers[own]
-		}
-		if err = caller.Require(chosen.permission); err == nil {
-			err = checkParams(g.Params)
-		}
-		if err == nil {
-			err = chosen.serve(&call{a, audit.WithClient(g.Request.Context(), g.ClientIP()), g, caller, caller.Actor, g.Writer, chosen.status})
-		}
-		if err != nil {
-			a.fail(g, err)
-		}
-	}
-}
-
-func (a *API) authenticate(r *http.Request) (auth.Caller, error) {
-	scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return auth.Caller{}, auth.ErrUnauthenticated
-	}
-	return a.keys.Check(r.Context(), a.DB, secret.Text(strings.TrimSpace(key)))
 }
 
 // checkParams keeps from the database an ID that no record could have.

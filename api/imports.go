@@ -3,6 +3,7 @@ package api
 import (
 	"github.com/hookledger/hookledger/internal/monthend/movein"
 	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/platform/upload"
 	"github.com/hookledger/hookledger/internal/value/money"
 )
@@ -52,4 +53,9 @@ func moveIn(kind movein.Kind) func(*call, bool, *upload.File) (importReply, erro
 			PassedOver: all(summary.PassedOver),
 		}, err
 	}
+}
+
+// parsePreview reads whether an import should only say what it would do.
+func parsePreview(r *query.Reader) bool {
+	return query.OneOf(r, "preview", []string{"true", "false"}) == "true"
 }

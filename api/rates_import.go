@@ -7,11 +7,6 @@ import (
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
-// parsePreview reads whether an import should only say what it would do.
-func parsePreview(r *query.Reader) bool {
-	return query.OneOf(r, "preview", []string{"true", "false"}) == "true"
-}
-
 type rateImport struct {
 	rates.Options
 	preview bool

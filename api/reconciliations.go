@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/url"
 
-	"github.com/hookledger/hookledger/internal/monthend/outage"
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/auth"
@@ -24,8 +23,6 @@ func reconciliationRoutes() []route {
 		listBy("/reconciliations/:id/rows", auth.ManageAccounts, parseClass, listLogRows, presentLogRow),
 		post("/reconciliations/:id/preview", auth.ManageAccounts, previewLost),
 		post("/reconciliations/:id/confirm", auth.MoveMoney, postLost),
-		get("/outages", auth.Read, listOutages),
-		post("/outages/:id/dismiss", auth.ManageAccounts, withReason(outage.Dismiss, listOutages)),
 	)
 }
 
@@ -205,19 +202,4 @@ func exportLogRows(c *call, format sheet.Format, class reconcile.Class) error {
 		return err
 	}
 	return reconcile.ExportRows(c.ctx, c.DB, c.out, format, found.ID, class)
-}
-
-type outageReply struct {
-	ID        outage.ID `json:"id"`
-	StartedAt instant   `json:"started_at"`
-	EndedAt   instant   `json:"ended_at"`
-	// One source of each namespace that is yet to be reconciled.
-	Sources []ident.Source `json:"sources"`
-}
-
-func listOutages(c *call) (listReply[outageReply], error) {
-	gaps, err := outage.Open(c.ctx, c.DB)
-	return whole(gaps, func(g outage.Gap) outageReply {
-		return outageReply{g.ID, instant(g.StartedAt), instant(g.EndedAt), all(g.Sources.V)}
-	}), err
 }

@@ -22,10 +22,12 @@ const prefix = "/api/v1"
 // staffRoutes lists what a staff or a sender's key can ask, area by area. A customer's key has a table of its own.
 func staffRoutes() []route {
 	return slices.Concat(
-		accountRoutes(), ledgerRoutes(), paymentRoutes(), refundRoutes(), reservationRoutes(), rateRoutes(), sourceRoutes(),
-		eventRoutes(), deliveryRoutes(), inboxRoutes(), heldRoutes(), replayRoutes(), searchRoutes(),
-		smokeRoutes(), incidentRoutes(), reviewRoutes(), importRoutes(),
-		reconciliationRoutes(), correctionRoutes(), closeRoutes(), destinationRoutes(), erasureRoutes(),
+		accountRoutes(), numberRoutes(), payerRoutes(), rateRoutes(), reservationRoutes(),
+		ledgerRoutes(), postingRoutes(), statementRoutes(), paymentRoutes(), refundRoutes(),
+		sourceRoutes(), secretRoutes(), eventRoutes(), deliveryRoutes(), inboxRoutes(), heldRoutes(), replayRoutes(), searchRoutes(),
+		smokeRoutes(), readinessRoutes(), verifyRoutes(), incidentRoutes(), reviewRoutes(),
+		importRoutes(), reconciliationRoutes(), outageRoutes(), correctionRoutes(), closeRoutes(),
+		destinationRoutes(), notificationRoutes(), erasureRoutes(),
 		userRoutes(), keyRoutes(), auditRoutes(),
 	)
 }
@@ -142,15 +144,6 @@ func postBy[Filter, Body, Reply any](path string, permission auth.Permission, pa
 		}
 		return c.answer(handle(c, filter, body))
 	})
-}
-
-// requireStill checks the key again. One that was disabled while its body was on the way must not make itself a successor.
-func (c *call) requireStill(permission auth.Permission) error {
-	caller, err := c.authenticate(c.gin.Request)
-	if err != nil {
-		return err
-	}
-	return caller.Require(permission)
 }
 
 // postFile takes CSV or a workbook as the body. The content shows which, whatever its Content-Type says.

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"github.com/hookledger/hookledger/internal/assure/readiness"
 	"github.com/hookledger/hookledger/internal/assure/smoke"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/auth"
@@ -17,7 +16,6 @@ func smokeRoutes() []route {
 		post("/sources/:name/smoke", auth.Operate, runSmoke),
 		listBy("/sources/:name/smoke", auth.Read, noFilter, listSmokeRuns, presentSmokeRun),
 		get("/smoke/:id", auth.Read, getSmokeRun),
-		get("/sources/:name/readiness", auth.Read, getReadiness),
 	)
 }
 
@@ -80,34 +78,4 @@ func exportEvidence(c *call, format sheet.Format, _ none) error {
 		return err
 	}
 	return run.ExportEvidence(c.out, format)
-}
-
-type readinessReply struct {
-	// False leaves the source a draft.
-	Ready         bool                 `json:"ready"`
-	Smoke         readiness.SmokeState `json:"smoke"`
-	OpenIncidents int                  `json:"open_incidents"`
-	Answers       []answerReply        `json:"answers"`
-}
-
-type answerReply struct {
-	Question string       `json:"question"`
-	Yes      bool         `json:"yes"`
-	Evidence []proofReply `json:"evidence"`
-}
-
-type proofReply struct {
-	Holds    bool           `json:"holds"`
-	Text     string         `json:"text"`
-	Run      smoke.ID       `json:"run,omitempty"`
-	Delivery ident.Delivery `json:"delivery,omitempty"`
-}
-
-func presentAnswer(a readiness.Answer) answerReply {
-	return answerReply{a.Question, a.Yes, each(a.Proofs, func(p readiness.Proof) proofReply { return proofReply{p.Holds, p.Text, p.Run, p.Delivery} })}
-}
-
-func getReadiness(c *call) (readinessReply, error) {
-	report, err := readiness.Of(c.ctx, c.DB, c.PublicURL, c.source())
-	return readinessReply{report.Ready(), report.Smoke, report.OpenIncidents, each(report.Answers, presentAnswer)}, err
 }

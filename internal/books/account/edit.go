@@ -14,9 +14,6 @@ import (
 	"github.com/hookledger/hookledger/internal/value/text"
 )
 
-// Low reports a balance under the account's threshold.
-func (a Account) Low() bool { return a.Balance.Cmp(a.LowBalance) < 0 }
-
 // Changes is what a person typed. A nil field stays as it is, and an empty one takes its default.
 type Changes struct {
 	Name, LowBalance, CreditLimit *string

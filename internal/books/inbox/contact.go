@@ -48,3 +48,15 @@ func saveContacts(ctx context.Context, tx *postgres.Tx, contacts []Contact) erro
 		)`+touchThreads, postgres.Rows(moves))
 	return err
 }
+
+// ContactsOf returns what links the address to a number or a user ID: for one account, or for all.
+func ContactsOf(ctx context.Context, q postgres.Querier, outside address.Address, owner ident.Account) ([]Contact, error) {
+	return postgres.Select[Contact](ctx, q, postgres.SelectFrom[Contact]("contacts")+`
+		WHERE account = coalesce($2, account) AND (number = $1 OR number IN (SELECT number FROM contacts WHERE user_id = $1))`, outside, owner)
+}
+
+// EraseContacts removes the contacts with any of the numbers.
+func EraseContacts(ctx context.Context, q postgres.Querier, numbers []address.Address, owner ident.Account) error {
+	_, err := q.ExecContext(ctx, `DELETE FROM contacts WHERE number = ANY ($1) AND account = coalesce($2, account)`, postgres.Array(numbers), owner)
+	return err
+}

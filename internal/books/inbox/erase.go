@@ -8,7 +8,6 @@ import (
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
-	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
@@ -33,18 +32,6 @@ func Erase(ctx context.Context, tx *postgres.Tx, messages []Message) error {
 		return err
 	}
 	return leaveThreads(ctx, tx, left)
-}
-
-// ContactsOf returns what links the address to a number or a user ID: for one account, or for all.
-func ContactsOf(ctx context.Context, q postgres.Querier, outside address.Address, owner ident.Account) ([]Contact, error) {
-	return postgres.Select[Contact](ctx, q, postgres.SelectFrom[Contact]("contacts")+`
-		WHERE account = coalesce($2, account) AND (number = $1 OR number IN (SELECT number FROM contacts WHERE user_id = $1))`, outside, owner)
-}
-
-// EraseContacts removes the contacts with any of the numbers.
-func EraseContacts(ctx context.Context, q postgres.Querier, numbers []address.Address, owner ident.Account) error {
-	_, err := q.ExecContext(ctx, `DELETE FROM contacts WHERE number = ANY ($1) AND account = coalesce($2, account)`, postgres.Array(numbers), owner)
-	return err
 }
 
 // LockIdle locks those of the messages that nobody is changing, and reports each whose text EraseText may now be asked for.

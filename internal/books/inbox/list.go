@@ -1,82 +1,142 @@
 package inbox
 
 import (
-	"cmp"
+	"context"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// Directions lists the ways a message can go.
-var Directions = []event.Direction{event.Inbound, event.Outbound}
-
-// Order says by which time a list has the newest first.
-type Order string
-
-// The orders. The first is the default.
-const (
-	ByFiled    Order = "filed"
-	ByOccurred Order = "occurred"
-)
-
-// Orders lists them.
-var Orders = []Order{ByFiled, ByOccurred}
-
-// Moment is a message's place among others by when they happened. Its ID may be an event's, for one that is held.
-type Moment struct {
-	At time.Time `json:"at"`
-	ID string    `json:"id"`
+// List returns a page of messages, newest first.
+func List(ctx context.Context, q postgres.Querier, filter Filter, page query.Page) (query.List[Message], error) {
+	return query.Within(ctx, query.Patience, "narrow it to an account, a number or a shorter period", func(ctx context.Context) (query.List[Message], error) {
+		return filter.list(ctx, q, page)
+	})
 }
 
-// Valid tells a cursor of this order from another's.
-func (m Moment) Valid() bool { return m.ID != "" }
-
-// Compare is as the database sorts.
-func (m Moment) Compare(other Moment) int {
-	return cmp.Or(m.At.Compare(other.At), cmp.Compare(m.ID, other.ID))
-}
-
-// Moment is the message's.
-func (m Message) Moment() Moment { return Moment{m.OccurredAt.UTC(), m.ID.String()} }
-
-// Filter narrows the inbox. Empty fields match everything.
-type Filter struct {
-	Account ident.Account
-	// MessageID is the provider's, and for a customer ours, so that none can probe for a provider's.
-	MessageID string
-	// Reference is the platform's, from the message's reservation.
-	Reference   string
-	Reservation ident.Reservation
-	Thread      ident.Thread
-	// Number is either address of the message, however it is typed.
-	Number string
-	// Text is found anywhere in the message, in any letter case.
-	Text      string
-	Direction event.Direction
-	Status    event.Status
-	// Billing finds only AwaitingTerms, which an index serves.
-	Billing Billing
-	// Window is of the time that Order goes by.
-	Window      query.Window
-	Order       Order
-	ForCustomer bool
-}
-
-// ParseFilter reads "account", "message_id", "reference", "thread", "number", "text", "direction", "status", "billing", "order", "from" and "to".
-func ParseFilter(r *query.Reader) Filter {
-	return Filter{
-		Account:   ident.Account(r.Text("account")),
-		MessageID: r.Text("message_id"),
-		Reference: r.Text("reference"),
-		Thread:    ident.Thread(r.Text("thread")),
-		Number:    r.Text("number"),
-		Text:      r.Text("text"),
-		Direction: query.OneOf(r, "direction", Directions),
-		Status:    query.OneOf(r, "status", event.Statuses),
-		Billing:   query.OneOf(r, "billing", []Billing{AwaitingTerms}),
-		Order:     query.OneOf(r, "order", Orders),
-		Window:    r.Window(),
+func (f Filter) list(ctx context.Context, q postgres.Querier, page query.Page) (query.List[Message], error) {
+	where := f.where()
+	runs, err := f.runs(ctx, q, where)
+	if err == nil && f.Text != "" {
+		err = containing(ctx, q, where, f.Text)
 	}
+	if err == nil {
+		err = f.startAfter(where, page)
+	}
+	if err != nil || len(runs) == 0 {
+		return query.List[Message]{}, err
+	}
+	limit := `LIMIT ` + where.Arg(page.Fetch())
+	for i, run := range runs {
+		runs[i] = `(` + selectMessages + where.SQL() + run + f.indexOrder() + limit + `)`
+	}
+	statement := shown(strings.Join(runs, ` UNION ALL `))
+	if f.Order == ByOccurred {
+		return query.Read(ctx, q, page, Message.Moment, statement+`ORDER BY occurred_at DESC, id DESC `+limit, where.Args...)
+	}
+	return query.Read(ctx, q, page, func(m Message) ident.Message { return m.ID }, statement+`ORDER BY id DESC `+limit, where.Args...)
+}
+
+// where leaves out a smoke run's messages, unless the filter names their sandbox, thread or reservation.
+func (f Filter) where() *postgres.Where {
+	var where postgres.Where
+	where.AndIf(f.Account == "" && f.Thread == "" && f.Reservation == "", event.OutsideSandboxes)
+	where.AndIf(f.Account != "", "account = ?", f.Account)
+	where.AndIf(f.MessageID != "" && !f.ForCustomer, "message_id = ?", f.MessageID)
+	where.AndIf(f.MessageID != "" && f.ForCustomer, "id = ?", ident.Message(f.MessageID))
+	where.AndIf(f.Reference != "", "id = ANY (ARRAY(SELECT id FROM messages WHERE reservation = ANY (ARRAY(SELECT id FROM reservations WHERE reference = ?))))", f.Reference)
+	where.AndIf(f.Reservation != "", "id = ANY (ARRAY(SELECT id FROM messages WHERE reservation = ?))", f.Reservation)
+	where.AndIf(f.Thread != "", "thread = ?", f.Thread)
+	// The direction follows from the status, which the indexes have.
+	where.AndIf(f.Direction == event.Inbound, "status = ?", event.Received)
+	where.AndIf(f.Direction == event.Outbound, "status <> ?", event.Received)
+	where.AndIf(f.Status != "", "status = ?", f.Status)
+	where.AndIf(f.Billing == AwaitingTerms, "billing = 'awaiting_terms'")
+
+	switch {
+	case f.Order == ByOccurred:
+		f.Window.Narrow(&where, "occurred_at")
+	case f.Window == query.Window{}:
+	case f.byTicks():
+		where.And(query.Tick("id")+" BETWEEN "+query.Tick("?")+" AND "+query.Tick("?"),
+			ident.Floor[ident.Message](f.Window.From), ident.Floor[ident.Message](f.Window.End().Add(time.Millisecond)))
+		where.And(query.Exactly(query.Minted[ident.Message](&where, f.Window, "id", "filed_at")))
+	default:
+		where.And(query.Minted[ident.Message](&where, f.Window, "id", "filed_at"))
+	}
+	return &where
+}
+
+// byTicks tells a filter that has an index of its own, by query.Tick, from one that goes through the primary key.
+func (f Filter) byTicks() bool {
+	return f.Account != "" || f.Number != "" || f.Status != "" || f.Direction == event.Inbound
+}
+
+func (f Filter) indexOrder() string {
+	switch {
+	case f.Order == ByOccurred:
+		return ` ORDER BY occurred_at DESC, ` + query.NewestTick("id")
+	case f.byTicks():
+		return ` ORDER BY ` + query.NewestTick("id")
+	}
+	return ` ORDER BY id DESC `
+}
+
+func (f Filter) startAfter(where *postgres.Where, page query.Page) error {
+	if page.Cursor == "" {
+		return nil
+	}
+	if f.Order == ByOccurred {
+		before, err := query.After[Moment](page)
+		id := ident.Bound[ident.Message](before.ID)
+		where.And("(occurred_at, "+query.Tick("id")+") <= (?, "+query.Tick("?")+")", before.At, id)
+		where.And(query.Exactly("(occurred_at, id) < (?, ?)"), before.At, id)
+		return err
+	}
+	before, err := query.After[ident.Message](page)
+	if f.byTicks() {
+		query.Before(where, "id", before)
+	} else {
+		where.And("id < ?", before)
+	}
+	return err
+}
+
+// runs divides the filter into conditions that share no message, and that an index can give in order. A page is merged from each one's newest.
+func (f Filter) runs(ctx context.Context, q postgres.Querier, where *postgres.Where) ([]string, error) {
+	if f.Number == "" {
+		return []string{""}, nil
+	}
+	candidates := address.Candidates(f.Number)
+	own, err := ownAmong(ctx, q, candidates)
+	if err != nil {
+		return nil, err
+	}
+	var runs []string
+	for _, number := range own {
+		runs = append(runs, `AND own_address = `+where.Arg(number))
+	}
+	threads, err := postgres.Select[ident.Thread](ctx, q, `SELECT id FROM threads WHERE outside_address = ANY ($1) AND own_address <> ALL ($1)`, postgres.Array(candidates))
+	if len(threads) > 0 {
+		runs = append(runs, `AND thread = ANY (`+where.Arg(postgres.Array(threads))+`)`)
+	}
+	return runs, err
+}
+
+// ownAmong finds our own addresses among a number's readings. Each can have very many threads, of which it reads one.
+func ownAmong(ctx context.Context, q postgres.Querier, candidates []address.Address) (own []address.Address, err error) {
+	for rest := slices.Clone(candidates); len(rest) > 0; {
+		found, err := postgres.Select[address.Address](ctx, q, `SELECT own_address FROM threads WHERE own_address = ANY ($1) ORDER BY own_address LIMIT 1`, postgres.Array(rest))
+		if err != nil || len(found) == 0 {
+			return own, err
+		}
+		own, rest = append(own, found[0]), slices.DeleteFunc(rest, func(candidate address.Address) bool { return candidate == found[0] })
+	}
+	return own, nil
 }

@@ -1,30 +1,6 @@
 package ledger
 
-import (
-	"cmp"
-
-	"github.com/hookledger/hookledger/internal/value/event"
-)
-
-// PurposeSQL is how the entry e is booked. A message's entries are usage, and the first release's go by their kind and link.
-const PurposeSQL = `CASE
-	WHEN e.purpose <> '' THEN e.purpose
-	WHEN e.message IS NOT NULL THEN 'usage'
-	WHEN e.kind IN ('topup', 'reversal') OR e.event IS NOT NULL THEN 'payment'
-	ELSE 'other' END`
-
-// Booked is PurposeSQL of an entry at hand.
-func (e Entry) Booked() Purpose {
-	switch {
-	case e.Purpose != "":
-		return e.Purpose
-	case e.Message != "":
-		return ForUsage
-	case e.Kind == TopUp, e.Kind == Reversal, e.Event != "":
-		return ForPayment
-	}
-	return ForOther
-}
+import "cmp"
 
 var purposeWords = map[Purpose]string{ForPromotion: "Promotional credit", ForFee: "Fee", ForUsage: "Usage"}
 
@@ -38,20 +14,4 @@ func (e Entry) Described() string {
 		return cmp.Or(e.Description, "Price of a message corrected")
 	}
 	return cmp.Or(e.Description, purposeWords[e.Purpose], kindWords[e.Kind])
-}
-
-// Recipient is whom the entry's message was for.
-func (r Row) Recipient() string {
-	if r.Direction == event.Inbound {
-		return string(r.Own)
-	}
-	return string(r.Outside)
-}
-
-// Sender is whom it was from.
-func (r Row) Sender() string {
-	if r.Direction == event.Inbound {
-		return string(r.Outside)
-	}
-	return string(r.Own)
 }

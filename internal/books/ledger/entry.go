@@ -26,18 +26,6 @@ const (
 // Kinds lists every kind of entry.
 var Kinds = []Kind{TopUp, Debit, Refund, Reversal, Adjustment, Opening}
 
-// Purpose says how an entry is booked.
-type Purpose string
-
-// The purposes.
-const (
-	ForPayment   Purpose = "payment"
-	ForPromotion Purpose = "promotion"
-	ForFee       Purpose = "fee"
-	ForUsage     Purpose = "usage"
-	ForOther     Purpose = "other"
-)
-
 // Entry is one ledger row. Post fills in its currency, balance and time, and its ID if that is empty.
 type Entry struct {
 	ID      ident.Entry   `db:"id" json:"id"`

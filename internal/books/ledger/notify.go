@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"time"
 
 	"github.com/hookledger/hookledger/internal/books/outbox"
 	"github.com/hookledger/hookledger/internal/platform/audit"
@@ -10,31 +9,6 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
 )
-
-// CustomerEntry is all that a customer may see of an entry. It is an allow-list:
-// no provider's ID, no staff note and no actor.
-type CustomerEntry struct {
-	ID           ident.Entry    `json:"id"`
-	Account      ident.Account  `json:"account"`
-	Kind         Kind           `json:"kind"`
-	Description  string         `json:"description"`
-	Amount       money.Amount   `json:"amount"`
-	Currency     money.Currency `json:"currency"`
-	BalanceAfter money.Amount   `json:"balance_after"`
-	Event        ident.Event    `json:"event"`
-	Message      ident.Message  `json:"message"`
-	Linked       ident.Entry    `json:"linked"`
-	Segments     int            `json:"segments"`
-	PostedAt     time.Time      `json:"posted_at"`
-}
-
-// ForCustomer is the entry, white-labelled.
-func (r Row) ForCustomer() CustomerEntry {
-	return CustomerEntry{
-		ID: r.ID, Account: r.Account, Kind: r.Kind, Description: r.Described(), Amount: r.Amount, Currency: r.Currency, BalanceAfter: r.BalanceAfter,
-		Event: r.Event, Message: r.Message, Linked: r.ownLinked(), Segments: r.Segments, PostedAt: r.PostedAt.UTC(),
-	}
-}
 
 type staffEntry struct {
 	CustomerEntry

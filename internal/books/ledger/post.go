@@ -5,66 +5,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/outbox"
-	"github.com/hookledger/hookledger/internal/platform/clock"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
-
-// Locked is the accounts whose locks a transaction holds, as they now stand.
-type Locked map[ident.Account]*LockedAccount
-
-// LockedAccount is an account that entries can be posted to.
-type LockedAccount struct {
-	account.Account
-	// LockedAt is the time of the books when the lock was taken.
-	LockedAt time.Time `db:"locked_at"`
-	// PostsAt is the time of its next entry: LockedAt, but after its last entry and after every closed period.
-	PostsAt time.Time `db:"posts_at"`
-	// ToldLow is set from a notification of its low balance until it recovers.
-	ToldLow bool `db:"told_low"`
-	// ToldExhaustedAt is set from a notification that its funds ran out until it has some again.
-	ToldExhaustedAt   *time.Time `db:"told_exhausted_at"`
-	exhaustionChanged bool
-	// Subscribers are the destinations that hear of it.
-	Subscribers postgres.JSON[[]outbox.Subscriber] `db:"subscribers"`
-}
-
-var lockAccounts = `
-	SELECT ` + postgres.Columns[account.Account]() + `, clock_timestamp() AS locked_at,
-		greatest(last_posted_at + interval '1 microsecond', (SELECT not_before FROM posting_floor WHERE only_row)) AS posts_at,
-		told_low, told_exhausted_at, ` + outbox.SubscribersSQL + ` AS subscribers
-	FROM (SELECT ` + postgres.Columns[account.Account]() + `, told_low, told_exhausted_at FROM accounts WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE) accounts`
-
-// Lock locks those of the accounts that exist. Take all that a transaction needs in
-// one call, whose one order rules out deadlock, and commit soon: intake waits meanwhile.
-func Lock(ctx context.Context, tx *postgres.Tx, ids ...ident.Account) (Locked, error) {
-	if len(ids) == 0 {
-		return Locked{}, nil
-	}
-	return lockBy(ctx, tx, lockAccounts, postgres.Array(ids))
-}
-
-func lockBy(ctx context.Context, tx *postgres.Tx, query string, args ...any) (Locked, error) {
-	locked, err := postgres.SelectBy(ctx, tx, func(row *LockedAccount) ident.Account { return row.ID }, query, args...)
-	for _, row := range locked {
-		if row.LockedAt = clock.Judge(row.LockedAt).Time; row.LockedAt.After(row.PostsAt) {
-			row.PostsAt = row.LockedAt
-		}
-	}
-	return locked, err
-}
-
-// At is the time of the books when the last lock was taken, or zero if there is none.
-func (l Locked) At() (at time.Time) {
-	for _, row := range l {
-		if row.LockedAt.After(at) {
-			at = row.LockedAt
-		}
-	}
-	return at
-}
 
 // Post appends entries in order, completing each, moves the balances and queues the notifications.
 // An empty balance refuses nothing: the message has already gone out.

@@ -138,3 +138,5 @@ func (f Filter) eachStep(ctx context.Context, q postgres.Querier, visit func(ste
 	}
 	return err
 }
+
+var selectEntries = postgres.SelectFrom[Entry]("entries e")

@@ -3,10 +3,8 @@
 package payment
 
 import (
-	"context"
 	"time"
 
-	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -69,69 +67,4 @@ func (s Split) Add(other Split) Split {
 // Sub returns s - other.
 func (s Split) Sub(other Split) Split {
 	return Split{s.Credit.Sub(other.Credit), s.Tax.Sub(other.Tax), s.Shipping.Sub(other.Shipping)}
-}
-
-// Review is where a payment stands that was credited under the first release's rules.
-type Review string
-
-// The reviews. Most payments have none.
-const (
-	// Unread has not been judged by the present rules yet.
-	Unread Review = "unread"
-	// Differs waits for finance, who may have adjusted it by hand.
-	Differs Review = "differs"
-	// Left keeps its difference, as finance chose.
-	Left Review = "left"
-)
-
-// Posting is an entry that a payment's worth called for, with the tax and shipping that came or went with it.
-type Posting struct {
-	Payment ident.Payment
-	Entry   *ledger.Entry
-	Split   Split
-}
-
-type postingRow struct {
-	Entry    ident.Entry   `db:"entry" json:"entry"`
-	Payment  ident.Payment `db:"payment" json:"payment"`
-	Tax      money.Amount  `db:"tax" json:"tax"`
-	Shipping money.Amount  `db:"shipping" json:"shipping"`
-}
-
-// Changes is the keys that are new or changed, and their postings.
-type Changes struct {
-	Keys     []*Payment
-	Postings []Posting
-	Invoices []InvoiceLink
-}
-
-// Save stores changes whose entries have their IDs. Its caller holds the locks of their accounts.
-func Save(ctx context.Context, tx *postgres.Tx, changes Changes) error {
-	if len(changes.Keys)+len(changes.Invoices) == 0 {
-		return nil
-	}
-	postings := make([]postingRow, len(changes.Postings))
-	for i, posting := range changes.Postings {
-		postings[i] = postingRow{posting.Entry.ID, posting.Payment, posting.Split.Tax, posting.Split.Shipping}
-	}
-	_, err := tx.ExecContext(ctx, `
-		WITH posted AS (`+postgres.InsertRows[postingRow]("payment_entries", "$2")+`),
-		linked AS (`+postgres.InsertRows[InvoiceLink]("invoice_links", "$3")+`ORDER BY invoice, payment_id ON CONFLICT DO NOTHING)
-		`+postgres.InsertRows[Payment]("payments", "$1")+`ON CONFLICT (id) DO UPDATE SET
-			account = excluded.account, amount = excluded.amount, event = excluded.event, entry = excluded.entry,
-			occurred_at = excluded.occurred_at, story = excluded.story, figures = excluded.figures, review = excluded.review`,
-		postgres.Rows(changes.Keys), postgres.Rows(postings), postgres.Rows(changes.Invoices))
-	return err
-}
-
-var selectPayments = postgres.SelectFrom[Payment]("payments")
-
-// Get returns one payment key.
-func Get(ctx context.Context, q postgres.Querier, id ident.Payment) (Payment, error) {
-	return postgres.Find[Payment](ctx, q, "payment", selectPayments+`WHERE id = $1`, id)
-}
-
-// KeyOf returns the key that made an entry.
-func KeyOf(ctx context.Context, q postgres.Querier, entry ident.Entry) (Payment, error) {
-	return postgres.Find[Payment](ctx, q, "payment", selectPayments+`WHERE id = (SELECT payment FROM entries WHERE id = $1)`, entry)
 }

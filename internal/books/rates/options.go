@@ -48,19 +48,6 @@ func ParseRetroactive(r *query.Reader) bool {
 	return query.OneOf(r, "retroactive", []string{"true", "false"}) == "true"
 }
 
-func optional[T any](r *query.Reader, name string, parse func(string) (T, error)) (value T) {
-	if text := r.Text(name); text != "" {
-		var err error
-		value, err = parse(text)
-		r.Fail(err)
-	}
-	return value
-}
-
-func parseAnyCurrency(text string) (money.Currency, error) {
-	return money.ParseAnyCurrency("currency", text)
-}
-
 // A comma is left out, as 1,000 has two readings.
 var markupShape = regexp.MustCompile(`^([+-]?\d{1,4}(?:\.\d{1,6})?) ?%?$`)
 

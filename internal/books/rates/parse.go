@@ -4,10 +4,12 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
@@ -100,4 +102,26 @@ func checkAccount(rate Rate, currency money.Currency) error {
 	default:
 		return fault.Invalid("currency", "the account %q is in %s, so a rate in %s would never apply to it", rate.Account, currency, rate.Currency)
 	}
+}
+
+// ParseID reads a rate's ID from a path.
+func ParseID(text string) (int64, error) {
+	id, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		return 0, fault.NotFound("there is no rate %.40q", text)
+	}
+	return id, nil
+}
+
+func optional[T any](r *query.Reader, name string, parse func(string) (T, error)) (value T) {
+	if text := r.Text(name); text != "" {
+		var err error
+		value, err = parse(text)
+		r.Fail(err)
+	}
+	return value
+}
+
+func parseAnyCurrency(text string) (money.Currency, error) {
+	return money.ParseAnyCurrency("currency", text)
 }

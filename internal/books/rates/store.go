@@ -2,11 +2,14 @@ package rates
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 	"time"
 
 	"github.com/lib/pq"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/fault"
 )
 
 // edits are the writes that make the table agree with some histories.
@@ -52,3 +55,15 @@ func lockCards(ctx context.Context, tx *postgres.Tx) error {
 
 // moment is when a change takes effect, as exact as a workbook keeps it.
 func moment() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+
+func loadRate(ctx context.Context, q postgres.Querier, id int64, now time.Time, edits *edits) (Rate, *history, error) {
+	rate, err := postgres.Get[Rate](ctx, q, `SELECT `+rateColumns+` FROM rates WHERE id = $1`, id)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = fault.NotFound("there is no rate %d", id)
+	}
+	if err != nil {
+		return Rate{}, nil, err
+	}
+	h, err := loadHistory(ctx, q, rate, now, edits)
+	return rate, h, err
+}

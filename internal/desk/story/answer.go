@@ -2,6 +2,7 @@ package story
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,7 +10,9 @@ import (
 	"github.com/hookledger/hookledger/internal/books/inbox"
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/platform/auth"
+	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/event"
+	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
 // State says how things stand with a message or payment.
@@ -189,4 +192,21 @@ func times(n int) string {
 // sentences joins those that are not empty.
 func sentences(parts ...string) string {
 	return strings.Join(strings.Fields(strings.Join(parts, " ")), " ")
+}
+
+// Answers is those of a list of messages.
+type Answers map[ident.Message]Answer
+
+// AnswersOf judges each of the messages.
+func AnswersOf(ctx context.Context, q postgres.Querier, messages []inbox.Message) (Answers, error) {
+	of := make([]subject, len(messages))
+	for i := range messages {
+		of[i] = messageSubject(&messages[i])
+	}
+	records, err := recordsOf(ctx, q, of...)
+	answers := make(Answers, len(records))
+	for _, record := range records {
+		answers[record.Message.ID] = record.Answer()
+	}
+	return answers, err
 }

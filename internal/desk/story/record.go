@@ -148,24 +148,3 @@ func loadBooks(ctx context.Context, q postgres.Querier, of []subject, records []
 	}
 	return err
 }
-
-func those[Row any](rows []Row, keep func(Row) bool) []Row {
-	return slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return !keep(row) })
-}
-
-// Answers is those of a list of messages.
-type Answers map[ident.Message]Answer
-
-// AnswersOf judges each of the messages.
-func AnswersOf(ctx context.Context, q postgres.Querier, messages []inbox.Message) (Answers, error) {
-	of := make([]subject, len(messages))
-	for i := range messages {
-		of[i] = messageSubject(&messages[i])
-	}
-	records, err := recordsOf(ctx, q, of...)
-	answers := make(Answers, len(records))
-	for _, record := range records {
-		answers[record.Message.ID] = record.Answer()
-	}
-	return answers, err
-}

@@ -100,12 +100,3 @@ func replaysOf(ctx context.Context, q postgres.Querier, deliveries []journal.Del
 	return postgres.SelectBy(ctx, q, func(r journal.Replay) ident.Delivery { return r.Delivery },
 		postgres.SelectFrom[journal.Replay]("replays")+`WHERE delivery = ANY ($1)`, postgres.Array(ids))
 }
-
-// first returns a query's first row, or nil.
-func first[Row any](ctx context.Context, q postgres.Querier, statement string, args ...any) (*Row, error) {
-	rows, err := postgres.Select[Row](ctx, q, statement+` LIMIT 1`, args...)
-	if err != nil || len(rows) == 0 {
-		return nil, err
-	}
-	return &rows[0], nil
-}

@@ -11,7 +11,6 @@ import (
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
-	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
@@ -31,15 +30,6 @@ type PaymentKey interface {
 	fmt.Stringer
 	// Post completes and posts the entry. If the payment has its top-up already, it returns that one instead.
 	Post(ctx context.Context, tx *postgres.Tx, entry *Entry) (first ident.Entry, err error)
-}
-
-// Purposes lists those that staff can give each kind of entry, the default first.
-var Purposes = map[Kind][]Purpose{TopUp: {ForPayment, ForPromotion}, Adjustment: {ForOther, ForFee, ForUsage}}
-
-// ParsePurpose reads one of a kind's Purposes, in any letter case.
-func ParsePurpose(kind Kind, written string) (Purpose, error) {
-	purpose, err := query.Choose("purpose", strings.ToLower(strings.TrimSpace(written)), Purposes[kind])
-	return cmp.Or(purpose, Purposes[kind][0]), err
 }
 
 // PostTopUp credits an account. The reason may be empty.

@@ -2,11 +2,7 @@ package rates
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"fmt"
-	"strconv"
-	"time"
 
 	"github.com/jmoiron/sqlx"
 
@@ -14,27 +10,6 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/value/fault"
 )
-
-func loadRate(ctx context.Context, q postgres.Querier, id int64, now time.Time, edits *edits) (Rate, *history, error) {
-	rate, err := postgres.Get[Rate](ctx, q, `SELECT `+rateColumns+` FROM rates WHERE id = $1`, id)
-	if errors.Is(err, sql.ErrNoRows) {
-		err = fault.NotFound("there is no rate %d", id)
-	}
-	if err != nil {
-		return Rate{}, nil, err
-	}
-	h, err := loadHistory(ctx, q, rate, now, edits)
-	return rate, h, err
-}
-
-// ParseID reads a rate's ID from a path.
-func ParseID(text string) (int64, error) {
-	id, err := strconv.ParseInt(text, 10, 64)
-	if err != nil {
-		return 0, fault.NotFound("there is no rate %.40q", text)
-	}
-	return id, nil
-}
 
 // Delete removes a rate from now on, and it still prices what happened before. A retroactive
 // one removes it for all time. The debits that it priced keep their copy of it.

@@ -22,11 +22,10 @@ type accountReply struct {
 	Currency money.Currency `json:"currency"`
 	Balance  money.Amount   `json:"balance"`
 	fundsReply
-	SuspensionReason optional `json:"suspension_reason"`
-	Overdrawn        bool     `json:"overdrawn"`
-	// The threshold under which the balance is low.
-	LowBalance money.Amount `json:"low_balance"`
-	CreatedAt  instant      `json:"created_at"`
+	SuspensionReason optional     `json:"suspension_reason"`
+	Overdrawn        bool         `json:"overdrawn"`
+	LowBalance       money.Amount `json:"low_balance"`
+	CreatedAt        instant      `json:"created_at"`
 }
 
 func presentAccount(a account.Account) accountReply {

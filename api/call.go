@@ -64,6 +64,13 @@ func (c *call) answer(reply any, err error) error {
 	return err
 }
 
+// markRepeat marks a repeated request by a header alone, so that its status and body are those of the first.
+func (c *call) markRepeat(repeated bool) {
+	if repeated {
+		c.gin.Header("Idempotent-Replayed", "true")
+	}
+}
+
 // attach makes the reply a file to save, never a page to show.
 func (c *call) attach(name, contentType string) {
 	c.gin.Header("Content-Type", contentType)

@@ -38,34 +38,29 @@ func parsePeriod(r *query.Reader) query.Window {
 }
 
 type figuresReply struct {
-	Currency money.Currency `json:"currency"`
-	Opening  money.Amount   `json:"opening"`
-	// Balances moved in from an earlier system.
-	Imported    money.Amount `json:"imported"`
-	TopUps      money.Amount `json:"topups"`
-	Reversals   money.Amount `json:"reversals"`
-	Usage       money.Amount `json:"usage"`
-	Refunds     money.Amount `json:"refunds"`
-	Adjustments money.Amount `json:"adjustments"`
-	Closing     money.Amount `json:"closing"`
-	// What customers paid, less refunds and disputes: payments, tax and shipping.
-	Cash     money.Amount `json:"cash"`
-	Tax      money.Amount `json:"tax"`
-	Shipping money.Amount `json:"shipping"`
-	// The same movements by purpose.
-	Payments   money.Amount `json:"payments"`
-	Promotions money.Amount `json:"promotions"`
-	Fees       money.Amount `json:"fees"`
-	NetUsage   money.Amount `json:"net_usage"`
-	Other      money.Amount `json:"other"`
-	Debits     int          `json:"debits"`
-	// The debits whose cost is known. Cost and margin cover these alone.
-	CostedDebits int           `json:"costed_debits"`
-	Cost         *money.Amount `json:"cost"`
-	Margin       *money.Amount `json:"margin"`
-	// Entries for messages from before the period. They are among the figures above.
-	LateEntries int          `json:"late_entries"`
-	Late        money.Amount `json:"late"`
+	Currency     money.Currency `json:"currency"`
+	Opening      money.Amount   `json:"opening"`
+	Imported     money.Amount   `json:"imported"`
+	TopUps       money.Amount   `json:"topups"`
+	Reversals    money.Amount   `json:"reversals"`
+	Usage        money.Amount   `json:"usage"`
+	Refunds      money.Amount   `json:"refunds"`
+	Adjustments  money.Amount   `json:"adjustments"`
+	Closing      money.Amount   `json:"closing"`
+	Cash         money.Amount   `json:"cash"`
+	Tax          money.Amount   `json:"tax"`
+	Shipping     money.Amount   `json:"shipping"`
+	Payments     money.Amount   `json:"payments"`
+	Promotions   money.Amount   `json:"promotions"`
+	Fees         money.Amount   `json:"fees"`
+	NetUsage     money.Amount   `json:"net_usage"`
+	Other        money.Amount   `json:"other"`
+	Debits       int            `json:"debits"`
+	CostedDebits int            `json:"costed_debits"`
+	Cost         *money.Amount  `json:"cost"`
+	Margin       *money.Amount  `json:"margin"`
+	LateEntries  int            `json:"late_entries"`
+	Late         money.Amount   `json:"late"`
 }
 
 func presentFigures(currency money.Currency, f period.Figures) figuresReply {
@@ -82,21 +77,17 @@ func presentFigures(currency money.Currency, f period.Figures) figuresReply {
 }
 
 type closeReply struct {
-	From instant `json:"from"`
-	To   instant `json:"to"`
-	// True once the period is closed, and its figures will never change.
+	From   instant           `json:"from"`
+	To     instant           `json:"to"`
 	Final  bool              `json:"final"`
 	Totals []closeTotalReply `json:"totals"`
-	// What is still open, or was when it was closed.
-	Open []period.OpenItem `json:"open"`
+	Open   []period.OpenItem `json:"open"`
 }
 
 type closeTotalReply struct {
 	figuresReply
-	Accounts int `json:"accounts"`
-	// The closing balances above zero, which we owe.
+	Accounts  int          `json:"accounts"`
 	Liability money.Amount `json:"liability"`
-	// Those below zero, which are owed to us.
 	Overdrawn money.Amount `json:"overdrawn"`
 }
 

@@ -15,7 +15,7 @@ import (
 
 func correctionRoutes() []route {
 	return append(exports("/corrections/:id/changes", auth.Export, noFilter, exportChanges),
-		listBy("/corrections", auth.MoveMoney, noFilter, listCorrections, presentCorrection),
+		listAll("/corrections", auth.MoveMoney, reconcile.ListCorrections, presentCorrection),
 		postBy("/corrections", auth.MoveMoney, ledger.ParseFilter, previewCorrection).creates(),
 		get("/corrections/:id", auth.MoveMoney, getCorrection),
 		listBy("/corrections/:id/changes", auth.MoveMoney, noFilter, listChanges, presentChange),
@@ -24,13 +24,10 @@ func correctionRoutes() []route {
 }
 
 type correctionReply struct {
-	ID    reconcile.CorrectionID `json:"id"`
-	Stage stage                  `json:"stage"`
-	// The debits that the filter matched.
-	Matched int `json:"matched"`
-	// Those that need no correction, by cause.
-	Skipped map[rules.Skip]int `json:"skipped"`
-	// What it would post or, once done, what it did.
+	ID        reconcile.CorrectionID `json:"id"`
+	Stage     stage                  `json:"stage"`
+	Matched   int                    `json:"matched"`
+	Skipped   map[rules.Skip]int     `json:"skipped"`
 	Totals    []correctionTotalReply `json:"totals"`
 	Actor     audit.Actor            `json:"actor"`
 	Reason    optional               `json:"reason"`
@@ -57,10 +54,6 @@ func presentCorrection(r reconcile.Correction) correctionReply {
 	return correctionReply{r.ID, stageOf(r.Progress), r.Selected, skipped, totals, r.Actor, optional(r.Reason), instant(r.CreatedAt), optional(r.Problem)}
 }
 
-func listCorrections(c *call, _ none, page query.Page) (query.List[reconcile.Correction], error) {
-	return reconcile.ListCorrections(c.ctx, c.DB, page)
-}
-
 func previewCorrection(c *call, filter ledger.Filter, _ none) (correctionReply, error) {
 	id, err := reconcile.PreviewCorrection(c.ctx, c.DB, c.actor, filter)
 	if err != nil {
@@ -76,17 +69,14 @@ func getCorrection(c *call) (correctionReply, error) {
 }
 
 type changeReply struct {
-	Debit    ident.Entry    `json:"debit"`
-	Account  ident.Account  `json:"account"`
-	Currency money.Currency `json:"currency"`
-	// Net of earlier corrections.
-	Paid money.Amount `json:"paid"`
-	// Segments times rate.
-	Due      money.Amount `json:"due"`
-	Segments int          `json:"segments"`
-	Rate     money.Amount `json:"rate"`
-	// Null until it is posted.
-	Adjustment ident.Entry `json:"adjustment"`
+	Debit      ident.Entry    `json:"debit"`
+	Account    ident.Account  `json:"account"`
+	Currency   money.Currency `json:"currency"`
+	Paid       money.Amount   `json:"paid"`
+	Due        money.Amount   `json:"due"`
+	Segments   int            `json:"segments"`
+	Rate       money.Amount   `json:"rate"`
+	Adjustment ident.Entry    `json:"adjustment"`
 }
 
 func presentChange(r reconcile.Change) changeReply {

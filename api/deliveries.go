@@ -35,26 +35,22 @@ func getStats(c *call, filter journal.StatsFilter) (statsReply, error) {
 }
 
 type deliveryReply struct {
-	ID      ident.Delivery `json:"id"`
-	Source  ident.Source   `json:"source"`
-	Origin  event.Origin   `json:"origin"`
-	Outcome event.Outcome  `json:"outcome"`
-	// What showed it to be a duplicate.
-	Signal optional `json:"signal"`
-	Reason optional `json:"reason"`
-	Detail optional `json:"detail"`
-	// Null where no key was made.
-	Event           ident.Event `json:"event"`
-	ProviderEventID optional    `json:"provider_event_id"`
-	SubjectID       optional    `json:"subject_id"`
-	// True where the provider's IDs are only what a refused or dropped request claimed.
-	Unverified bool `json:"unverified"`
-	// In a conflict, the facts that differ from the version that stands.
-	Differences []event.Difference `json:"differences"`
-	ReviewedBy  optional           `json:"reviewed_by"`
-	ReviewedAt  *instant           `json:"reviewed_at"`
-	ReviewNote  optional           `json:"review_note"`
-	ReceivedAt  instant            `json:"received_at"`
+	ID              ident.Delivery     `json:"id"`
+	Source          ident.Source       `json:"source"`
+	Origin          event.Origin       `json:"origin"`
+	Outcome         event.Outcome      `json:"outcome"`
+	Signal          optional           `json:"signal"`
+	Reason          optional           `json:"reason"`
+	Detail          optional           `json:"detail"`
+	Event           ident.Event        `json:"event"`
+	ProviderEventID optional           `json:"provider_event_id"`
+	SubjectID       optional           `json:"subject_id"`
+	Unverified      bool               `json:"unverified"`
+	Differences     []event.Difference `json:"differences"`
+	ReviewedBy      optional           `json:"reviewed_by"`
+	ReviewedAt      *instant           `json:"reviewed_at"`
+	ReviewNote      optional           `json:"review_note"`
+	ReceivedAt      instant            `json:"received_at"`
 }
 
 func presentDelivery(d journal.Delivery) deliveryReply {
@@ -69,19 +65,15 @@ func presentDelivery(d journal.Delivery) deliveryReply {
 
 type deliveryStoryReply struct {
 	deliveryReply
-	// Null where there was none, or it has expired.
 	Request *requestReply `json:"request"`
-	// Set where a forced replay made the delivery.
-	Replay *replayReply `json:"replay"`
+	Replay  *replayReply  `json:"replay"`
 }
 
 type requestReply struct {
-	// The URL that the signature was checked against.
-	URL     string      `json:"url"`
-	Headers http.Header `json:"headers"`
-	// The first 64 KiB, as text. GET /deliveries/{id}/body has the exact bytes.
-	Body      string `json:"body"`
-	BodyBytes int    `json:"body_bytes"`
+	URL       string      `json:"url"`
+	Headers   http.Header `json:"headers"`
+	Body      string      `json:"body"`
+	BodyBytes int         `json:"body_bytes"`
 }
 
 func presentRequest(r story.Excerpt) requestReply {

@@ -4,12 +4,11 @@ import (
 	"github.com/hookledger/hookledger/internal/books/outbox"
 	"github.com/hookledger/hookledger/internal/ops/destination"
 	"github.com/hookledger/hookledger/internal/platform/auth"
-	"github.com/hookledger/hookledger/internal/platform/query"
 )
 
 func destinationRoutes() []route {
 	return []route{
-		listBy("/destinations", auth.Administer, noFilter, listDestinations, presentDestinationRow),
+		listAll("/destinations", auth.Administer, destination.List, presentDestinationRow),
 		post("/destinations", auth.Administer, createDestination).creates(),
 		get("/destinations/:id", auth.Administer, getDestination),
 		patch("/destinations/:id", auth.Administer, changeDestination),
@@ -21,23 +20,19 @@ func destinationRoutes() []route {
 }
 
 type destinationReply struct {
-	ID   outbox.DestinationID `json:"id"`
-	Name string               `json:"name"`
-	// Null on staff's, which hears of every account and sees the providers' IDs.
-	Account optional `json:"account"`
-	// Without any password, or a Slack URL's path.
-	URL      string             `json:"url"`
-	Format   destination.Format `json:"format"`
-	Types    []outbox.Type      `json:"types"`
-	Disabled bool               `json:"disabled"`
-	// It was disabled because its receiver answered 410.
-	Gone        bool     `json:"gone"`
-	PausedUntil *instant `json:"paused_until"`
-	// untried, healthy, failing, down, paused or disabled.
-	Health      destination.Health `json:"health"`
-	LastProblem optional           `json:"last_problem"`
-	LastSentAt  *instant           `json:"last_sent_at"`
-	CreatedAt   instant            `json:"created_at"`
+	ID          outbox.DestinationID `json:"id"`
+	Name        string               `json:"name"`
+	Account     optional             `json:"account"`
+	URL         string               `json:"url"`
+	Format      destination.Format   `json:"format"`
+	Types       []outbox.Type        `json:"types"`
+	Disabled    bool                 `json:"disabled"`
+	Gone        bool                 `json:"gone"`
+	PausedUntil *instant             `json:"paused_until"`
+	Health      destination.Health   `json:"health"`
+	LastProblem optional             `json:"last_problem"`
+	LastSentAt  *instant             `json:"last_sent_at"`
+	CreatedAt   instant              `json:"created_at"`
 }
 
 func presentDestination(d destination.Destination) destinationReply {
@@ -50,7 +45,6 @@ func presentDestination(d destination.Destination) destinationReply {
 
 type destinationRowReply struct {
 	destinationReply
-	// Notifications in that state, counted up to 10,000.
 	Waiting int `json:"waiting"`
 	Failed  int `json:"failed"`
 }
@@ -59,27 +53,21 @@ func presentDestinationRow(r destination.Row) destinationRowReply {
 	return destinationRowReply{presentDestination(r.Destination), r.Waiting, r.Failed}
 }
 
-func listDestinations(c *call, _ none, page query.Page) (query.List[destination.Row], error) {
-	return destination.List(c.ctx, c.DB, page)
-}
-
 func getDestination(c *call) (destinationReply, error) {
 	found, err := destination.Get(c.ctx, c.DB, idOf[outbox.DestinationID](c))
 	return presentDestination(found), err
 }
 
 type destinationBody struct {
-	URL     string `json:"url"`
-	Name    string `json:"name"`
-	Account string `json:"account"`
-	// standard or slack.
-	Format string   `json:"format"`
-	Types  []string `json:"types"`
+	URL     string   `json:"url"`
+	Name    string   `json:"name"`
+	Account string   `json:"account"`
+	Format  string   `json:"format"`
+	Types   []string `json:"types"`
 }
 
 type newDestinationReply struct {
 	destinationReply
-	// Shown this once.
 	Secret string `json:"secret"`
 }
 
@@ -110,7 +98,6 @@ func deleteDestination(c *call) error {
 }
 
 type rotationBody struct {
-	// Otherwise the old secret signs beside the new one for a day.
 	DropOld bool `json:"drop_old"`
 }
 

@@ -26,11 +26,9 @@ type eventHeadReply struct {
 	Namespace       event.Namespace `json:"namespace"`
 	Type            event.Type      `json:"type"`
 	State           event.State     `json:"state"`
-	// The provider's message or payment ID.
-	SubjectID string `json:"subject_id"`
-	// Why it was dismissed.
-	Dismissal  optional `json:"dismissal"`
-	ReceivedAt instant  `json:"received_at"`
+	SubjectID       string          `json:"subject_id"`
+	Dismissal       optional        `json:"dismissal"`
+	ReceivedAt      instant         `json:"received_at"`
 }
 
 func presentEvent(e journal.Event) eventHeadReply {
@@ -39,7 +37,6 @@ func presentEvent(e journal.Event) eventHeadReply {
 
 type eventRowReply struct {
 	eventHeadReply
-	// Null until the event is applied.
 	Account    optional `json:"account"`
 	HoldReason optional `json:"hold_reason"`
 }
@@ -49,22 +46,15 @@ func presentEventRow(r journal.EventRow) eventRowReply {
 }
 
 type trailReply struct {
-	// Any trouble, and then the story in a line, such as "Arrived 3 times. Debited once. Filed once."
-	Answer   string          `json:"answer"`
-	Standing story.State     `json:"standing"`
-	Findings []story.Finding `json:"findings"`
-	// A summary to paste to the customer, with our own IDs only.
-	Ticket string `json:"ticket"`
-	// The message's one debit, or the payment's entry.
-	Entry *entryReply `json:"entry"`
-	// Any further debit or credit for the same, which is an incident.
-	ExtraEntries []entryReply `json:"extra_entries"`
-	// The entries that refund, reverse or correct any of those, oldest first.
-	Corrections []entryReply `json:"corrections"`
-	// The newest 500.
-	Deliveries []deliveryReply `json:"deliveries"`
-	// If true, GET /deliveries?event= has the rest.
-	MoreDeliveries bool `json:"more_deliveries"`
+	Answer         string          `json:"answer"`
+	Standing       story.State     `json:"standing"`
+	Findings       []story.Finding `json:"findings"`
+	Ticket         string          `json:"ticket"`
+	Entry          *entryReply     `json:"entry"`
+	ExtraEntries   []entryReply    `json:"extra_entries"`
+	Corrections    []entryReply    `json:"corrections"`
+	Deliveries     []deliveryReply `json:"deliveries"`
+	MoreDeliveries bool            `json:"more_deliveries"`
 }
 
 // presentTrail loads the entries again, so that they are just as the ledger lists them.

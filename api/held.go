@@ -17,12 +17,11 @@ func heldRoutes() []route {
 }
 
 type holdReply struct {
-	Reason event.Reason `json:"reason"`
-	Detail string       `json:"detail"`
-	// The account that staff chose.
-	Assigned optional `json:"assigned"`
-	HeldAt   instant  `json:"held_at"`
-	RetryAt  instant  `json:"retry_at"`
+	Reason   event.Reason `json:"reason"`
+	Detail   string       `json:"detail"`
+	Assigned optional     `json:"assigned"`
+	HeldAt   instant      `json:"held_at"`
+	RetryAt  instant      `json:"retry_at"`
 }
 
 func presentHold(h journal.Hold) holdReply {
@@ -39,8 +38,7 @@ func presentHeld(h journal.HeldEvent) heldEventReply {
 }
 
 type causeReply struct {
-	Count int `json:"count"`
-	// True where there are too many to count.
+	Count   int            `json:"count"`
 	AtLeast bool           `json:"at_least"`
 	Oldest  heldEventReply `json:"oldest"`
 }

@@ -17,24 +17,17 @@ func importRoutes() []route {
 }
 
 type importReply struct {
-	Preview bool `json:"preview"`
-	Rows    int  `json:"rows"`
-	New     int  `json:"new"`
-	// Rows that were imported before.
-	Unchanged int `json:"unchanged"`
-	// Rows that name the same thing as an earlier row.
-	Repeated int `json:"repeated"`
-	// The control total: the sum of the file's amounts.
-	Totals money.Totals `json:"totals"`
-	// The part of it that moves money now.
-	Posted money.Totals `json:"posted"`
-	// Settled IDs that have an entry here too.
-	AlreadyPosted int `json:"already_posted"`
-	// How many incidents the import opened.
-	Incidents      int      `json:"incidents"`
-	IgnoredColumns []string `json:"ignored_columns"`
-	// Totals and headings, which are not among the rows.
-	PassedOver []string `json:"passed_over"`
+	Preview        bool         `json:"preview"`
+	Rows           int          `json:"rows"`
+	New            int          `json:"new"`
+	Unchanged      int          `json:"unchanged"`
+	Repeated       int          `json:"repeated"`
+	Totals         money.Totals `json:"totals"`
+	Posted         money.Totals `json:"posted"`
+	AlreadyPosted  int          `json:"already_posted"`
+	Incidents      int          `json:"incidents"`
+	IgnoredColumns []string     `json:"ignored_columns"`
+	PassedOver     []string     `json:"passed_over"`
 }
 
 func moveIn(kind movein.Kind) func(*call, bool, *upload.File) (importReply, error) {

@@ -25,35 +25,31 @@ func exportMessages(c *call, format sheet.Format, filter inbox.Filter) error {
 }
 
 type messageReply struct {
-	ID ident.Message `json:"id"`
-	// The provider's.
-	MessageID string        `json:"message_id"`
-	Source    ident.Source  `json:"source"`
-	Account   ident.Account `json:"account"`
-	Thread    ident.Thread  `json:"thread"`
-	// The event that was billed; until one is, the one that filed the message.
-	Event       ident.Event        `json:"event"`
-	Direction   event.Direction    `json:"direction"`
-	Channel     event.Channel      `json:"channel"`
-	From        optional           `json:"from"`
-	To          optional           `json:"to"`
-	Text        string             `json:"text"`
-	TextErased  bool               `json:"text_erased"`
-	Attachments []event.Attachment `json:"attachments"`
-	Status      event.Status       `json:"status"`
-	// Every status heard, in order of arrival.
-	Statuses      []event.Status    `json:"statuses"`
-	ErrorCode     optional          `json:"error_code"`
-	FailureReason optional          `json:"failure_reason"`
-	Reservation   ident.Reservation `json:"reservation"`
-	Reference     optional          `json:"reference"`
-	Billing       inbox.Billing     `json:"billing"`
-	Price         *money.Amount     `json:"price"`
-	// What the provider charges us, where it says.
-	Cost         *money.Amount `json:"cost"`
-	CostCurrency optional      `json:"cost_currency"`
-	OccurredAt   instant       `json:"occurred_at"`
-	FiledAt      instant       `json:"filed_at"`
+	ID            ident.Message      `json:"id"`
+	MessageID     string             `json:"message_id"`
+	Source        ident.Source       `json:"source"`
+	Account       ident.Account      `json:"account"`
+	Thread        ident.Thread       `json:"thread"`
+	Event         ident.Event        `json:"event"`
+	Direction     event.Direction    `json:"direction"`
+	Channel       event.Channel      `json:"channel"`
+	From          optional           `json:"from"`
+	To            optional           `json:"to"`
+	Text          string             `json:"text"`
+	TextErased    bool               `json:"text_erased"`
+	Attachments   []event.Attachment `json:"attachments"`
+	Status        event.Status       `json:"status"`
+	Statuses      []event.Status     `json:"statuses"`
+	ErrorCode     optional           `json:"error_code"`
+	FailureReason optional           `json:"failure_reason"`
+	Reservation   ident.Reservation  `json:"reservation"`
+	Reference     optional           `json:"reference"`
+	Billing       inbox.Billing      `json:"billing"`
+	Price         *money.Amount      `json:"price"`
+	Cost          *money.Amount      `json:"cost"`
+	CostCurrency  optional           `json:"cost_currency"`
+	OccurredAt    instant            `json:"occurred_at"`
+	FiledAt       instant            `json:"filed_at"`
 }
 
 func presentMessage(m inbox.Message) messageReply {
@@ -70,7 +66,6 @@ func presentMessage(m inbox.Message) messageReply {
 
 type messageStoryReply struct {
 	messageReply
-	// In order of arrival.
 	Events []eventHeadReply `json:"events"`
 	trailReply
 }

@@ -17,25 +17,22 @@ func incidentRoutes() []route {
 }
 
 type incidentReply struct {
-	ID      incident.ID    `json:"id"`
-	Kind    incident.Kind  `json:"kind"`
-	State   incident.State `json:"state"`
-	Source  ident.Source   `json:"source"`
-	Account ident.Account  `json:"account"`
-	// The provider's message or payment ID.
-	SubjectID  string      `json:"subject_id"`
-	ExtraEntry ident.Entry `json:"extra_entry"`
-	// Null where an earlier system took the first payment.
-	FirstEntry ident.Entry    `json:"first_entry"`
-	Amount     money.Amount   `json:"amount"`
-	Currency   money.Currency `json:"currency"`
-	// refunded, reversed or dismissed.
-	Resolution   optional    `json:"resolution"`
-	ClosingEntry ident.Entry `json:"closing_entry"`
-	ClosedBy     optional    `json:"closed_by"`
-	Reason       optional    `json:"reason"`
-	OpenedAt     instant     `json:"opened_at"`
-	ClosedAt     *instant    `json:"closed_at"`
+	ID           incident.ID    `json:"id"`
+	Kind         incident.Kind  `json:"kind"`
+	State        incident.State `json:"state"`
+	Source       ident.Source   `json:"source"`
+	Account      ident.Account  `json:"account"`
+	SubjectID    string         `json:"subject_id"`
+	ExtraEntry   ident.Entry    `json:"extra_entry"`
+	FirstEntry   ident.Entry    `json:"first_entry"`
+	Amount       money.Amount   `json:"amount"`
+	Currency     money.Currency `json:"currency"`
+	Resolution   optional       `json:"resolution"`
+	ClosingEntry ident.Entry    `json:"closing_entry"`
+	ClosedBy     optional       `json:"closed_by"`
+	Reason       optional       `json:"reason"`
+	OpenedAt     instant        `json:"opened_at"`
+	ClosedAt     *instant       `json:"closed_at"`
 }
 
 func presentIncident(i incident.Incident) incidentReply {

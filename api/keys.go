@@ -18,9 +18,8 @@ func keyRoutes() []route {
 }
 
 type keyReply struct {
-	ID   auth.KeyID `json:"id"`
-	Name string     `json:"name"`
-	// The key's last characters.
+	ID        auth.KeyID `json:"id"`
+	Name      string     `json:"name"`
 	Hint      string     `json:"hint"`
 	Roles     auth.Roles `json:"roles"`
 	Account   optional   `json:"account"`
@@ -54,7 +53,6 @@ type keyBody struct {
 
 type newKeyReply struct {
 	keyReply
-	// Shown this once.
 	Key string `json:"key"`
 }
 

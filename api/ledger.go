@@ -17,10 +17,9 @@ func ledgerRoutes() []route {
 }
 
 type entryReply struct {
-	ID      ident.Entry   `json:"id"`
-	Account ident.Account `json:"account"`
-	Kind    ledger.Kind   `json:"kind"`
-	// Signed: a debit is negative.
+	ID              ident.Entry    `json:"id"`
+	Account         ident.Account  `json:"account"`
+	Kind            ledger.Kind    `json:"kind"`
 	Amount          money.Amount   `json:"amount"`
 	Currency        money.Currency `json:"currency"`
 	BalanceAfter    money.Amount   `json:"balance_after"`
@@ -29,27 +28,22 @@ type entryReply struct {
 	Message         ident.Message  `json:"message"`
 	MessageID       optional       `json:"message_id"`
 	PaymentID       optional       `json:"payment_id"`
-	// Where the message stands now.
-	Status          optional      `json:"status"`
-	Segments        int           `json:"segments"`
-	SegmentsAssumed bool          `json:"segments_assumed"`
-	Rate            *money.Amount `json:"rate"`
-	// A debit's amount and count after its corrections.
-	NetAmount   money.Amount `json:"net_amount"`
-	NetSegments int          `json:"net_segments"`
-	// An amount that a later event stated, and that moved nothing.
-	OtherAmount *money.Amount `json:"other_amount"`
-	// What its message cost us, where that is known in the entry's currency.
-	Cost *money.Amount `json:"cost"`
-	// The entry that this one refunds, reverses or corrects.
-	Linked      ident.Entry    `json:"linked"`
-	RefundedBy  ident.Entry    `json:"refunded_by"`
-	Reference   optional       `json:"reference"`
-	Purpose     ledger.Purpose `json:"purpose"`
-	Description string         `json:"description"`
-	Reason      optional       `json:"reason"`
-	Actor       optional       `json:"actor"`
-	PostedAt    instant        `json:"posted_at"`
+	Status          optional       `json:"status"`
+	Segments        int            `json:"segments"`
+	SegmentsAssumed bool           `json:"segments_assumed"`
+	Rate            *money.Amount  `json:"rate"`
+	NetAmount       money.Amount   `json:"net_amount"`
+	NetSegments     int            `json:"net_segments"`
+	OtherAmount     *money.Amount  `json:"other_amount"`
+	Cost            *money.Amount  `json:"cost"`
+	Linked          ident.Entry    `json:"linked"`
+	RefundedBy      ident.Entry    `json:"refunded_by"`
+	Reference       optional       `json:"reference"`
+	Purpose         ledger.Purpose `json:"purpose"`
+	Description     string         `json:"description"`
+	Reason          optional       `json:"reason"`
+	Actor           optional       `json:"actor"`
+	PostedAt        instant        `json:"posted_at"`
 }
 
 func presentEntry(r ledger.Row) entryReply {
@@ -65,10 +59,8 @@ func presentEntry(r ledger.Row) entryReply {
 
 type entryDetailReply struct {
 	entryReply
-	// The entries that refund, reverse or correct it, oldest first.
 	Corrections []entryReply `json:"corrections"`
-	// What a refund would return now.
-	Refundable money.Amount `json:"refundable"`
+	Refundable  money.Amount `json:"refundable"`
 }
 
 func getEntry(c *call) (entryDetailReply, error) {

@@ -22,7 +22,6 @@ func notificationRoutes() []route {
 }
 
 type notificationReply struct {
-	// The webhook-id, the same on every attempt.
 	ID          outbox.NotificationID `json:"id"`
 	Destination outbox.DestinationID  `json:"destination"`
 	Type        outbox.Type           `json:"type"`
@@ -30,16 +29,14 @@ type notificationReply struct {
 	State       destination.State     `json:"state"`
 	OccurredAt  instant               `json:"occurred_at"`
 	DueAt       *instant              `json:"due_at"`
-	// The latest, oldest first.
-	Attempts []attemptReply `json:"attempts"`
+	Attempts    []attemptReply        `json:"attempts"`
 }
 
 type attemptReply struct {
-	At         instant `json:"at"`
-	DurationMS int64   `json:"duration_ms"`
-	// 0 if no reply came.
-	Status  int      `json:"status"`
-	Problem optional `json:"problem"`
+	At         instant  `json:"at"`
+	DurationMS int64    `json:"duration_ms"`
+	Status     int      `json:"status"`
+	Problem    optional `json:"problem"`
 }
 
 func presentNotification(n destination.Notification) notificationReply {

@@ -20,11 +20,10 @@ func numberRoutes() []route {
 }
 
 type numberReply struct {
-	Address address.Address `json:"address"`
-	Account ident.Account   `json:"account"`
-	// Null for an owner from the beginning.
-	Since     *instant `json:"since"`
-	CreatedAt instant  `json:"created_at"`
+	Address   address.Address `json:"address"`
+	Account   ident.Account   `json:"account"`
+	Since     *instant        `json:"since"`
+	CreatedAt instant         `json:"created_at"`
 }
 
 func presentNumber(n account.Number) numberReply {
@@ -32,11 +31,9 @@ func presentNumber(n account.Number) numberReply {
 }
 
 type ownersReply struct {
-	Address address.Address `json:"address"`
-	// Both are null while it has no owner.
-	Account *ident.Account `json:"account"`
-	Since   *instant       `json:"since"`
-	// Newest first.
+	Address       address.Address     `json:"address"`
+	Account       *ident.Account      `json:"account"`
+	Since         *instant            `json:"since"`
 	EarlierOwners []earlierOwnerReply `json:"earlier_owners"`
 }
 

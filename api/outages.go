@@ -14,11 +14,10 @@ func outageRoutes() []route {
 }
 
 type outageReply struct {
-	ID        outage.ID `json:"id"`
-	StartedAt instant   `json:"started_at"`
-	EndedAt   instant   `json:"ended_at"`
-	// One source of each namespace that is yet to be reconciled.
-	Sources []ident.Source `json:"sources"`
+	ID        outage.ID      `json:"id"`
+	StartedAt instant        `json:"started_at"`
+	EndedAt   instant        `json:"ended_at"`
+	Sources   []ident.Source `json:"sources"`
 }
 
 func listOutages(c *call) (listReply[outageReply], error) {

@@ -15,7 +15,6 @@ func payerRoutes() []route {
 }
 
 type payerReply struct {
-	// A payment provider's customer ID.
 	Payer     string        `json:"payer"`
 	Account   ident.Account `json:"account"`
 	CreatedAt instant       `json:"created_at"`

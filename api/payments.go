@@ -19,8 +19,7 @@ func paymentRoutes() []route {
 }
 
 type paymentReply struct {
-	ID ident.Payment `json:"id"`
-	// The provider's.
+	ID        ident.Payment  `json:"id"`
 	PaymentID string         `json:"payment_id"`
 	Source    ident.Source   `json:"source"`
 	Account   ident.Account  `json:"account"`
@@ -31,12 +30,11 @@ type paymentReply struct {
 	Refunded  money.Amount   `json:"refunded"`
 	Disputed  money.Amount   `json:"disputed"`
 	Worth     money.Amount   `json:"worth"`
-	// What its entries add up to. Only a payment under review has another worth, or is due to another account.
-	Credited money.Amount  `json:"credited"`
-	DueTo    ident.Account `json:"due_to"`
-	Review   optional      `json:"review"`
-	PaidAt   instant       `json:"paid_at"`
-	Entries  []entryReply  `json:"entries"`
+	Credited  money.Amount   `json:"credited"`
+	DueTo     ident.Account  `json:"due_to"`
+	Review    optional       `json:"review"`
+	PaidAt    instant        `json:"paid_at"`
+	Entries   []entryReply   `json:"entries"`
 }
 
 func presentPayment(p payment.Detail) paymentReply {

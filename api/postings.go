@@ -15,13 +15,11 @@ func postingRoutes() []route {
 }
 
 type postingBody struct {
-	Amount numeral `json:"amount"`
-	Reason string  `json:"reason"`
-	// An account takes each reference once, whoever sends it.
-	Reference string `json:"reference"`
-	// The customer sees it.
-	Description string `json:"description"`
-	Purpose     string `json:"purpose"`
+	Amount      numeral `json:"amount"`
+	Reason      string  `json:"reason"`
+	Reference   string  `json:"reference"`
+	Description string  `json:"description"`
+	Purpose     string  `json:"purpose"`
 }
 
 func (b postingBody) draft(c *call) ledger.Draft {
@@ -50,10 +48,7 @@ func (c *call) moneyRequest() ledger.Request {
 	return ledger.Request{Actor: c.actor, Caller: c.caller.ID, Key: c.gin.GetHeader(ledger.KeyHeader)}
 }
 
-// posted tells a repeat by a header alone, so that its status and body are the first answer's.
 func (c *call) posted(receipt ledger.Receipt, err error) (entryReply, error) {
-	if receipt.Repeated {
-		c.gin.Header("Idempotent-Replayed", "true")
-	}
+	c.markRepeat(receipt.Repeated)
 	return presentEntry(receipt.Row), err
 }

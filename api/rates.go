@@ -1,7 +1,6 @@
 package api
 
 import (
-	"net/http"
 	"strconv"
 	"time"
 
@@ -16,24 +15,22 @@ func rateRoutes() []route {
 	return append(exports("/rates", auth.Export, rates.ParseFilter, exportRates),
 		list("/rates", auth.Read, rates.ParseFilter, rates.List, presentRate),
 		postBy("/rates", auth.ManageAccounts, rates.ParseRetroactive, setRate),
-		newRoute(http.MethodDelete, "/rates/:id", auth.ManageAccounts, rates.ParseRetroactive, deleteRate),
+		removeBy("/rates/:id", auth.ManageAccounts, rates.ParseRetroactive, deleteRate),
 		postFile("/rates/import", auth.ManageAccounts, parseRateImport, importRates),
 	)
 }
 
 // rateTerms is a rate, whether it is stored or not.
 type rateTerms struct {
-	// Null on the default card.
 	Account   optional        `json:"account"`
 	Direction event.Direction `json:"direction"`
 	Channel   event.Channel   `json:"channel"`
-	// Digits. Empty matches every address, unless the rate names a country.
-	Prefix   string         `json:"prefix"`
-	Country  optional       `json:"country"`
-	Category optional       `json:"category"`
-	Price    money.Amount   `json:"price"`
-	Currency money.Currency `json:"currency"`
-	Starts   *instant       `json:"starts"`
+	Prefix    string          `json:"prefix"`
+	Country   optional        `json:"country"`
+	Category  optional        `json:"category"`
+	Price     money.Amount    `json:"price"`
+	Currency  money.Currency  `json:"currency"`
+	Starts    *instant        `json:"starts"`
 }
 
 func presentRateTerms(r rates.Rate) rateTerms {
@@ -86,11 +83,7 @@ func deleteRate(c *call, retroactive bool) error {
 	if err != nil {
 		return err
 	}
-	if err := rates.Delete(c.ctx, c.DB, c.actor, id, retroactive); err != nil {
-		return err
-	}
-	c.gin.Status(http.StatusNoContent)
-	return nil
+	return rates.Delete(c.ctx, c.DB, c.actor, id, retroactive)
 }
 
 func exportRates(c *call, format sheet.Format, filter rates.Filter) error {

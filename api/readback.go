@@ -18,19 +18,16 @@ type readBackBody struct {
 }
 
 type readBackReply struct {
-	Account string   `json:"account_sid"`
-	Key     string   `json:"api_key"`
-	URL     optional `json:"api_url"`
-	// starting, reading, idle or failing.
-	State       string   `json:"state"`
-	Problem     optional `json:"problem"`
-	ReadThrough *instant `json:"read_through"`
-	ReadAt      *instant `json:"read_at"`
-	NextAt      instant  `json:"next_at"`
-	Corrected   int      `json:"corrected"`
-	// The last message that could not be read.
-	OddMessage optional `json:"odd_message"`
-	// The lost messages that wait for finance, and the newest reconciliation of what was found.
+	Account        string       `json:"account_sid"`
+	Key            string       `json:"api_key"`
+	URL            optional     `json:"api_url"`
+	State          string       `json:"state"`
+	Problem        optional     `json:"problem"`
+	ReadThrough    *instant     `json:"read_through"`
+	ReadAt         *instant     `json:"read_at"`
+	NextAt         instant      `json:"next_at"`
+	Corrected      int          `json:"corrected"`
+	OddMessage     optional     `json:"odd_message"`
 	Waiting        int          `json:"waiting"`
 	Reconciliation reconcile.ID `json:"reconciliation"`
 }

@@ -14,7 +14,6 @@ func readinessRoutes() []route {
 }
 
 type readinessReply struct {
-	// False leaves the source a draft.
 	Ready         bool                 `json:"ready"`
 	Smoke         readiness.SmokeState `json:"smoke"`
 	OpenIncidents int                  `json:"open_incidents"`

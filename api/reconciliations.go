@@ -17,7 +17,7 @@ import (
 
 func reconciliationRoutes() []route {
 	return append(exports("/reconciliations/:id/rows", auth.Export, parseClass, exportLogRows),
-		listBy("/reconciliations", auth.ManageAccounts, noFilter, listReconciliations, presentReconciliation),
+		listAll("/reconciliations", auth.ManageAccounts, reconcile.List, presentReconciliation),
 		postFile("/reconciliations", auth.ManageAccounts, parseLogOptions, compareLog).creates(),
 		get("/reconciliations/:id", auth.ManageAccounts, getReconciliation),
 		listBy("/reconciliations/:id/rows", auth.ManageAccounts, parseClass, listLogRows, presentLogRow),
@@ -27,30 +27,25 @@ func reconciliationRoutes() []route {
 }
 
 type reconciliationReply struct {
-	ID     reconcile.ID `json:"id"`
-	Source ident.Source `json:"source"`
-	From   instant      `json:"from"`
-	To     instant      `json:"to"`
-	// How far the lost messages have come.
-	Stage         stage `json:"stage"`
-	Rows          int   `json:"rows"`
-	OutsideWindow int   `json:"outside_window"`
-	// The control total: the sum of every row's amount.
-	Totals money.Totals `json:"totals"`
-	// By class.
-	Counts map[reconcile.Class]int `json:"counts"`
-	// True only if no row needs a look.
-	Agrees bool `json:"agrees"`
-	// What posting the lost messages would do or, once done, what it did.
-	Results        []lostResultReply `json:"results"`
-	IgnoredColumns []string          `json:"ignored_columns"`
-	PassedOver     []string          `json:"passed_over"`
-	OddRows        []string          `json:"odd_rows"`
-	Unpaid         int               `json:"unpaid"`
-	ReadBack       bool              `json:"read_back"`
-	Problem        optional          `json:"problem"`
-	Actor          audit.Actor       `json:"actor"`
-	CreatedAt      instant           `json:"created_at"`
+	ID             reconcile.ID            `json:"id"`
+	Source         ident.Source            `json:"source"`
+	From           instant                 `json:"from"`
+	To             instant                 `json:"to"`
+	Stage          stage                   `json:"stage"`
+	Rows           int                     `json:"rows"`
+	OutsideWindow  int                     `json:"outside_window"`
+	Totals         money.Totals            `json:"totals"`
+	Counts         map[reconcile.Class]int `json:"counts"`
+	Agrees         bool                    `json:"agrees"`
+	Results        []lostResultReply       `json:"results"`
+	IgnoredColumns []string                `json:"ignored_columns"`
+	PassedOver     []string                `json:"passed_over"`
+	OddRows        []string                `json:"odd_rows"`
+	Unpaid         int                     `json:"unpaid"`
+	ReadBack       bool                    `json:"read_back"`
+	Problem        optional                `json:"problem"`
+	Actor          audit.Actor             `json:"actor"`
+	CreatedAt      instant                 `json:"created_at"`
 }
 
 // stage is the API's word for the state of lost messages or a correction.
@@ -70,7 +65,6 @@ func stageOf(p bulk.Progress) stage {
 }
 
 type lostResultReply struct {
-	// debited, corrected, credited, reversed, filed, known, conflict, changed, or the reason of a hold.
 	Result   bulk.Result  `json:"result"`
 	Currency optional     `json:"currency"`
 	Messages int          `json:"messages"`
@@ -123,10 +117,6 @@ func compareLog(c *call, options logOptions, file *upload.File) (reconciliationR
 	return presentReconciliation(compared), err
 }
 
-func listReconciliations(c *call, _ none, page query.Page) (query.List[reconcile.Reconciliation], error) {
-	return reconcile.List(c.ctx, c.DB, page)
-}
-
 func getReconciliation(c *call) (reconciliationReply, error) {
 	found, err := reconcile.Get(c.ctx, c.DB, idOf[reconcile.ID](c))
 	return presentReconciliation(found), err
@@ -141,8 +131,7 @@ func previewLost(c *call, _ none) (reconciliationReply, error) {
 
 type lostBody struct {
 	Reason string `json:"reason"`
-	// Let destinations, and so auto-responders, hear of the messages.
-	Notify bool `json:"notify"`
+	Notify bool   `json:"notify"`
 }
 
 func postLost(c *call, body lostBody) (reconciliationReply, error) {
@@ -157,26 +146,23 @@ func parseClass(r *query.Reader) reconcile.Class {
 }
 
 type logRowReply struct {
-	MessageID  string        `json:"message_id"`
-	Message    ident.Message `json:"message"`
-	Account    optional      `json:"account"`
-	OccurredAt *instant      `json:"occurred_at"`
-	Status     optional      `json:"status"`
-	From       optional      `json:"from"`
-	To         optional      `json:"to"`
-	// 0 is unknown.
+	MessageID   string        `json:"message_id"`
+	Message     ident.Message `json:"message"`
+	Account     optional      `json:"account"`
+	OccurredAt  *instant      `json:"occurred_at"`
+	Status      optional      `json:"status"`
+	From        optional      `json:"from"`
+	To          optional      `json:"to"`
 	LogSegments int           `json:"log_segments"`
 	OurSegments int           `json:"our_segments"`
 	LogAmount   *money.Amount `json:"log_amount"`
 	LogCurrency optional      `json:"log_currency"`
 	OurAmount   *money.Amount `json:"our_amount"`
 	OurCurrency optional      `json:"our_currency"`
-	// A code that says why the row is in its class, where that is not plain.
-	Note   optional `json:"note"`
-	Detail optional `json:"detail"`
-	// A lost message's, as previewed and then as posted.
-	Result optional      `json:"result"`
-	Debit  *money.Amount `json:"debit"`
+	Note        optional      `json:"note"`
+	Detail      optional      `json:"detail"`
+	Result      optional      `json:"result"`
+	Debit       *money.Amount `json:"debit"`
 }
 
 func presentLogRow(r reconcile.Row) logRowReply {

@@ -28,13 +28,10 @@ func refund(c *call, body reasonBody) (entryReply, error) {
 }
 
 type bulkRefundReply struct {
-	ID ledger.BulkRefundID `json:"id"`
-	// The debits that the filter matched.
-	Matched int `json:"matched"`
-	// Those of them that had something to refund.
-	Debits int `json:"debits"`
-	Done   int `json:"done"`
-	// Those that were refunded or corrected after the preview, and so left alone.
+	ID          ledger.BulkRefundID    `json:"id"`
+	Matched     int                    `json:"matched"`
+	Debits      int                    `json:"debits"`
+	Done        int                    `json:"done"`
 	PassedOver  int                    `json:"passed_over"`
 	Confirmed   bool                   `json:"confirmed"`
 	Reason      optional               `json:"reason"`

@@ -6,7 +6,6 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/bulk"
-	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
@@ -15,7 +14,7 @@ func replayRoutes() []route {
 	return []route{
 		post("/events/:id/replay", auth.Operate, replayEvent),
 		post("/deliveries/:id/replay", auth.Operate, replayDelivery),
-		listBy("/replays", auth.Operate, noFilter, listBulkReplays, presentBulkReplay),
+		listAll("/replays", auth.Operate, bulkreplay.List, presentBulkReplay),
 		postBy("/replays", auth.Operate, journal.ParseDeliveryFilter, previewBulkReplay).creates(),
 		get("/replays/:id", auth.Operate, getBulkReplay),
 		post("/replays/:id/start", auth.Operate, startBulkReplay),
@@ -24,15 +23,13 @@ func replayRoutes() []route {
 }
 
 type replayReply struct {
-	Outcome event.Outcome `json:"outcome"`
-	Event   ident.Event   `json:"event"`
-	// The delivery that the replay made.
+	Outcome  event.Outcome  `json:"outcome"`
+	Event    ident.Event    `json:"event"`
 	Delivery ident.Delivery `json:"delivery"`
 	Before   rowCountsReply `json:"before"`
 	After    rowCountsReply `json:"after"`
 	Actor    audit.Actor    `json:"actor"`
-	// Why it was asked for.
-	Reason string `json:"reason"`
+	Reason   string         `json:"reason"`
 }
 
 type rowCountsReply struct {
@@ -58,12 +55,10 @@ func replayDelivery(c *call, body reasonBody) (replayReply, error) {
 }
 
 type bulkReplayReply struct {
-	ID       bulkreplay.ID `json:"id"`
-	State    bulk.State    `json:"state"`
-	Selected int           `json:"selected"`
-	// How many have been previewed or, once it has started, replayed.
-	Done int `json:"done"`
-	// Such as "130 selected: 127 already applied, 3 will debit USD 0.0225".
+	ID        bulkreplay.ID    `json:"id"`
+	State     bulk.State       `json:"state"`
+	Selected  int              `json:"selected"`
+	Done      int              `json:"done"`
 	Summary   string           `json:"summary"`
 	Preview   bulkreplay.Tally `json:"preview"`
 	Report    bulkreplay.Tally `json:"report"`
@@ -86,10 +81,6 @@ func presentBulkReplay(r bulkreplay.Replay) bulkReplayReply {
 		Problem: optional(r.Problem), Actor: r.Actor, Reason: optional(r.Reason),
 		CreatedAt: instant(r.CreatedAt), StartedAt: (*instant)(r.StartedAt), EndedAt: (*instant)(r.EndedAt),
 	}
-}
-
-func listBulkReplays(c *call, _ none, page query.Page) (query.List[bulkreplay.Replay], error) {
-	return bulkreplay.List(c.ctx, c.DB, page)
 }
 
 func previewBulkReplay(c *call, filter journal.DeliveryFilter, _ none) (bulkReplayReply, error) {

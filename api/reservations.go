@@ -115,9 +115,7 @@ func reserve(c *call, body reserveBody) (grantReply, error) {
 		return grantReply{}, err
 	}
 	granted, err := c.Intake.Reserve(ask)
-	if granted.Repeated {
-		c.gin.Header("Idempotent-Replayed", "true")
-	}
+	c.markRepeat(granted.Repeated)
 	return grantReply{presentReservation(granted.Reservation), all(granted.Passes)}, err
 }
 

@@ -19,19 +19,17 @@ func reviewRoutes() []route {
 }
 
 type reviewReply struct {
-	ID      review.ID     `json:"id"`
-	State   review.State  `json:"state"`
-	Account ident.Account `json:"account"`
-	// A UTC month, such as 2026-01.
-	Month     string         `json:"month"`
-	Currency  money.Currency `json:"currency"`
-	Threshold money.Amount   `json:"threshold"`
-	// The month's debits so far, as a positive amount.
-	Debited    money.Amount `json:"debited"`
-	ApprovedBy optional     `json:"approved_by"`
-	Reason     optional     `json:"reason"`
-	OpenedAt   instant      `json:"opened_at"`
-	ApprovedAt *instant     `json:"approved_at"`
+	ID         review.ID      `json:"id"`
+	State      review.State   `json:"state"`
+	Account    ident.Account  `json:"account"`
+	Month      string         `json:"month"`
+	Currency   money.Currency `json:"currency"`
+	Threshold  money.Amount   `json:"threshold"`
+	Debited    money.Amount   `json:"debited"`
+	ApprovedBy optional       `json:"approved_by"`
+	Reason     optional       `json:"reason"`
+	OpenedAt   instant        `json:"opened_at"`
+	ApprovedAt *instant       `json:"approved_at"`
 }
 
 func presentReview(r review.Review) reviewReply {
@@ -48,7 +46,6 @@ func listReviews(c *call, filter review.Filter, page query.Page) (query.List[rev
 
 type reviewCaseReply struct {
 	reviewReply
-	// What stands in the way of approval now.
 	Blockers []string `json:"blockers"`
 }
 
@@ -64,10 +61,9 @@ func approveReview(c *call, body reasonBody) (reviewReply, error) {
 
 type thresholdReply struct {
 	Currency money.Currency `json:"currency"`
-	// Null for a currency that gets no reviews.
-	Amount  *money.Amount `json:"amount"`
-	Percent int           `json:"percent"`
-	OpensAt *money.Amount `json:"opens_at"`
+	Amount   *money.Amount  `json:"amount"`
+	Percent  int            `json:"percent"`
+	OpensAt  *money.Amount  `json:"opens_at"`
 }
 
 func presentThreshold(t review.Threshold) thresholdReply { return thresholdReply(t) }
@@ -80,8 +76,7 @@ func listThresholds(c *call) (listReply[thresholdReply], error) {
 type thresholdBody struct {
 	Currency string  `json:"currency"`
 	Amount   numeral `json:"amount"`
-	// A review opens at this share of the amount; 80 by default.
-	Percent numeral `json:"percent"`
+	Percent  numeral `json:"percent"`
 }
 
 // setThreshold answers from the list, which also works out where a review opens.

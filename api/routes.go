@@ -107,6 +107,14 @@ func list[Filter, Row, Reply any](
 	}, present)
 }
 
+// listAll is list for one that has no filter.
+func listAll[Row, Reply any](
+	path string, permission auth.Permission,
+	load func(context.Context, postgres.Querier, query.Page) (query.List[Row], error), present func(Row) Reply,
+) route {
+	return listBy(path, permission, noFilter, func(c *call, _ none, page query.Page) (query.List[Row], error) { return load(c.ctx, c.DB, page) }, present)
+}
+
 // post takes a JSON body.
 func post[Body, Reply any](path string, permission auth.Permission, handle func(*call, Body) (Reply, error)) route {
 	return postBy(path, permission, noFilter, func(c *call, _ none, body Body) (Reply, error) { return handle(c, body) })
@@ -160,8 +168,13 @@ func postFile[Options, Reply any](path string, permission auth.Permission, parse
 
 // remove answers 204.
 func remove(path string, permission auth.Permission, handle func(*call) error) route {
-	return newRoute(http.MethodDelete, path, permission, noFilter, func(c *call, _ none) error {
-		if err := handle(c); err != nil {
+	return removeBy(path, permission, noFilter, func(c *call, _ none) error { return handle(c) })
+}
+
+// removeBy is remove with options in the query.
+func removeBy[Options any](path string, permission auth.Permission, parse func(*query.Reader) Options, handle func(*call, Options) error) route {
+	return newRoute(http.MethodDelete, path, permission, parse, func(c *call, options Options) error {
+		if err := handle(c, options); err != nil {
 			return err
 		}
 		c.gin.Status(http.StatusNoContent)

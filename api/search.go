@@ -22,19 +22,14 @@ func parseSearch(r *query.Reader) string {
 }
 
 type searchReply struct {
-	// The one record that the text names, if it can mean only one.
-	Exact    *hitReply      `json:"exact"`
-	Accounts []accountReply `json:"accounts"`
-	// Our own numbers.
-	Numbers []ownedNumberReply `json:"numbers"`
-	Threads []threadReply      `json:"threads"`
-	Events  []eventRowReply    `json:"events"`
-	// Those that have the text as their reference.
+	Exact        *hitReply          `json:"exact"`
+	Accounts     []accountReply     `json:"accounts"`
+	Numbers      []ownedNumberReply `json:"numbers"`
+	Threads      []threadReply      `json:"threads"`
+	Events       []eventRowReply    `json:"events"`
 	Reservations []reservationReply `json:"reservations"`
-	// Those that state the ID but were refused, dropped or in conflict.
-	Deliveries []deliveryReply `json:"deliveries"`
-	// True if an earlier system settled a message or payment with this ID.
-	Settled bool `json:"settled"`
+	Deliveries   []deliveryReply    `json:"deliveries"`
+	Settled      bool               `json:"settled"`
 }
 
 type hitReply struct {

@@ -19,13 +19,12 @@ func secretRoutes() []route {
 }
 
 type secretReply struct {
-	ID      source.SecretID `json:"id"`
-	Purpose source.Purpose  `json:"purpose"`
-	// Only if it was made for you, and only in the reply that made it.
-	Secret    string   `json:"secret,omitempty"`
-	CreatedAt instant  `json:"created_at"`
-	ExpiresAt *instant `json:"expires_at"`
-	RevokedAt *instant `json:"revoked_at"`
+	ID        source.SecretID `json:"id"`
+	Purpose   source.Purpose  `json:"purpose"`
+	Secret    string          `json:"secret,omitempty"`
+	CreatedAt instant         `json:"created_at"`
+	ExpiresAt *instant        `json:"expires_at"`
+	RevokedAt *instant        `json:"revoked_at"`
 }
 
 func presentSecret(s source.Secret) secretReply {
@@ -44,9 +43,8 @@ func listSecrets(c *call, page query.Page) (listReply[secretReply], error) {
 }
 
 type secretBody struct {
-	Secret secret.Text `json:"secret"`
-	// How long the other secrets stay valid. Left out, they stay until revoked.
-	OverlapSeconds *int32 `json:"overlap_seconds"`
+	Secret         secret.Text `json:"secret"`
+	OverlapSeconds *int32      `json:"overlap_seconds"`
 }
 
 func addSecret(c *call, body secretBody) (secretReply, error) {

@@ -20,13 +20,11 @@ func smokeRoutes() []route {
 }
 
 type smokeRunReply struct {
-	ID     smoke.ID     `json:"id"`
-	Source ident.Source `json:"source"`
-	Result smoke.Result `json:"result"`
-	// The first failed step's detail.
-	Cause optional     `json:"cause"`
-	Steps []smoke.Step `json:"steps"`
-	// A row for each delivery: the event's ID beside the ledger's.
+	ID         smoke.ID        `json:"id"`
+	Source     ident.Source    `json:"source"`
+	Result     smoke.Result    `json:"result"`
+	Cause      optional        `json:"cause"`
+	Steps      []smoke.Step    `json:"steps"`
 	Evidence   []evidenceReply `json:"evidence"`
 	Actor      audit.Actor     `json:"actor"`
 	StartedAt  instant         `json:"started_at"`

@@ -31,21 +31,18 @@ func sourceRoutes() []route {
 }
 
 type sourceReply struct {
-	Name     ident.Source  `json:"name"`
-	Provider provider.Name `json:"provider"`
-	// What to paste into the provider's console.
-	URL       string          `json:"url"`
-	Namespace event.Namespace `json:"namespace"`
-	// 0 where the provider signs no time, and keys alone protect the source.
-	WindowSeconds int            `json:"window_seconds"`
-	Pricing       event.Pricing  `json:"pricing"`
-	Livemode      bool           `json:"livemode"`
-	Paused        bool           `json:"paused"`
-	PauseReason   optional       `json:"pause_reason"`
-	CreatedAt     instant        `json:"created_at"`
-	ReadBack      *readBackReply `json:"readback"`
-	// Only a custom source has one.
-	Mapping json.RawMessage `json:"mapping,omitempty"`
+	Name          ident.Source    `json:"name"`
+	Provider      provider.Name   `json:"provider"`
+	URL           string          `json:"url"`
+	Namespace     event.Namespace `json:"namespace"`
+	WindowSeconds int             `json:"window_seconds"`
+	Pricing       event.Pricing   `json:"pricing"`
+	Livemode      bool            `json:"livemode"`
+	Paused        bool            `json:"paused"`
+	PauseReason   optional        `json:"pause_reason"`
+	CreatedAt     instant         `json:"created_at"`
+	ReadBack      *readBackReply  `json:"readback"`
+	Mapping       json.RawMessage `json:"mapping,omitempty"`
 }
 
 // sourcePresenter reads once what a source's reply needs beside its row.
@@ -86,13 +83,12 @@ func getSource(c *call) (sourceReply, error) {
 }
 
 type sourceOptionsBody struct {
-	WindowSeconds *int `json:"window_seconds"`
-	// event or rates.
-	Pricing  string          `json:"pricing"`
-	Livemode *bool           `json:"livemode"`
-	ReadBack *readBackBody   `json:"readback"`
-	Mapping  json.RawMessage `json:"mapping"`
-	Preset   string          `json:"preset"`
+	WindowSeconds *int            `json:"window_seconds"`
+	Pricing       string          `json:"pricing"`
+	Livemode      *bool           `json:"livemode"`
+	ReadBack      *readBackBody   `json:"readback"`
+	Mapping       json.RawMessage `json:"mapping"`
+	Preset        string          `json:"preset"`
 }
 
 func (b sourceOptionsBody) options() source.Options {
@@ -104,11 +100,9 @@ func (b sourceOptionsBody) options() source.Options {
 }
 
 type sourceBody struct {
-	Name string `json:"name"`
-	// standard, twilio, telnyx, vonage, whatsapp, stripe or custom.
-	Provider  string `json:"provider"`
-	Namespace string `json:"namespace"`
-	// Made for you if left out, unless the provider issues its own.
+	Name           string      `json:"name"`
+	Provider       string      `json:"provider"`
+	Namespace      string      `json:"namespace"`
 	Secret         secret.Text `json:"secret"`
 	HandshakeToken secret.Text `json:"handshake_token"`
 	sourceOptionsBody
@@ -116,7 +110,6 @@ type sourceBody struct {
 
 type newSourceReply struct {
 	sourceReply
-	// Only if it was made for you, and only this once.
 	Secret         string `json:"secret,omitempty"`
 	HandshakeToken string `json:"handshake_token,omitempty"`
 }
@@ -142,13 +135,11 @@ func updateSource(c *call, body sourceOptionsBody) (sourceReply, error) {
 
 type healthReply struct {
 	LastAcceptedAt *instant `json:"last_accepted_at"`
-	// The start of the last day, which arrived and refused cover.
-	Since   instant `json:"since"`
-	Arrived int     `json:"arrived"`
-	Refused int     `json:"refused"`
-	Held    int     `json:"held"`
-	// True where there are too many held events to count.
-	HeldAtLeast bool `json:"held_at_least"`
+	Since          instant  `json:"since"`
+	Arrived        int      `json:"arrived"`
+	Refused        int      `json:"refused"`
+	Held           int      `json:"held"`
+	HeldAtLeast    bool     `json:"held_at_least"`
 }
 
 func getHealth(c *call) (healthReply, error) {

@@ -69,8 +69,7 @@ type spendReply struct {
 	Messages  int             `json:"messages"`
 	Segments  int             `json:"segments"`
 	Debited   money.Amount    `json:"debited"`
-	// Refunds and corrections posted in the same period.
-	Returned money.Amount `json:"returned"`
+	Returned  money.Amount    `json:"returned"`
 }
 
 func getSpend(c *call, window query.Window) (listReply[spendReply], error) {

@@ -21,18 +21,15 @@ func userRoutes() []route {
 }
 
 type userReply struct {
-	ID    auth.UserID `json:"id"`
-	Email string      `json:"email"`
-	Roles auth.Roles  `json:"roles"`
-	// Signs in by the identity provider, which also gives the roles.
-	ByProvider bool `json:"by_provider"`
-	// Signs in with one-time codes too.
-	HasCodes bool `json:"has_codes"`
-	// True until a local user has chosen a password.
-	Invited    bool     `json:"invited"`
-	Disabled   bool     `json:"disabled"`
-	SignedInAt *instant `json:"signed_in_at"`
-	CreatedAt  instant  `json:"created_at"`
+	ID         auth.UserID `json:"id"`
+	Email      string      `json:"email"`
+	Roles      auth.Roles  `json:"roles"`
+	ByProvider bool        `json:"by_provider"`
+	HasCodes   bool        `json:"has_codes"`
+	Invited    bool        `json:"invited"`
+	Disabled   bool        `json:"disabled"`
+	SignedInAt *instant    `json:"signed_in_at"`
+	CreatedAt  instant     `json:"created_at"`
 }
 
 func presentUser(u auth.User) userReply {
@@ -60,7 +57,6 @@ type userBody struct {
 
 type userLinkReply struct {
 	userReply
-	// Where the user chooses a password. Shown this once.
 	Link optional `json:"link"`
 }
 

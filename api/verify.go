@@ -15,16 +15,14 @@ func verifyRoutes() []route {
 }
 
 type checkReply struct {
-	ID    verify.CheckID `json:"id"`
-	Clean bool           `json:"clean"`
-	// How many entries were checked.
-	Entries  int64          `json:"entries"`
-	Messages int64          `json:"messages"`
-	Findings []findingReply `json:"findings"`
-	// Findings too many to list.
-	Unlisted   int64       `json:"unlisted"`
-	Actor      audit.Actor `json:"actor"`
-	FinishedAt instant     `json:"finished_at"`
+	ID         verify.CheckID `json:"id"`
+	Clean      bool           `json:"clean"`
+	Entries    int64          `json:"entries"`
+	Messages   int64          `json:"messages"`
+	Findings   []findingReply `json:"findings"`
+	Unlisted   int64          `json:"unlisted"`
+	Actor      audit.Actor    `json:"actor"`
+	FinishedAt instant        `json:"finished_at"`
 }
 
 type findingReply struct {

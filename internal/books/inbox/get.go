@@ -10,15 +10,15 @@ import (
 
 var selectMessages = postgres.SelectFrom[Message]("messages")
 
-// ShownColumns lists a message's columns for a page or a reply, from the name of a materialized query of messages.
-func ShownColumns(table string) string {
+// shownColumns lists a message's columns for a page or a reply, from the name of a materialized query of messages.
+func shownColumns(table string) string {
 	return postgres.ColumnsOf[Message](table) + `, coalesce((SELECT corrected FROM ` + ledger.StandingSQL(table+".entry") + ` s), 0) AS corrected,
 		coalesce((SELECT reference FROM reservations WHERE id = ` + table + `.reservation), '') AS reference`
 }
 
 // shown adds what the books know to a query of messages, which on Citus runs apart from them.
 func shown(messages string) string {
-	return `WITH m AS MATERIALIZED (` + messages + `) SELECT ` + ShownColumns("m") + ` FROM m `
+	return `WITH m AS MATERIALIZED (` + messages + `) SELECT ` + shownColumns("m") + ` FROM m `
 }
 
 // Get returns one message.

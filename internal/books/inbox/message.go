@@ -62,14 +62,14 @@ type Message struct {
 	// Failure is what that code means, where we know. FailureReason is for showing.
 	Failure event.Failure `db:"failure" json:"failure"`
 
-	// Reservation prices the message, where it has met one. Reference is that one's, and only ShownColumns reads it.
+	// Reservation prices the message, where it has met one. Reference is that one's, and only shownColumns reads it.
 	Reservation ident.Reservation `db:"reservation" json:"reservation,omitempty"`
 	Reference   string            `json:"-"`
 
 	Billing Billing                     `db:"billing" json:"billing"`
 	Terms   postgres.JSON[*event.Terms] `db:"terms" json:"terms,omitzero"`
 	Price   *money.Amount               `db:"price" json:"price,omitempty"`
-	// Corrected sums the corrections of its debit. Only ShownColumns reads it.
+	// Corrected sums the corrections of its debit. Only shownColumns reads it.
 	Corrected money.Amount `json:"-"`
 	// Repriced is set where another rate came to the same amount, so that no entry tells of it.
 	Repriced postgres.JSON[*ledger.Pricing] `db:"repriced" json:"repriced,omitzero"`

@@ -104,7 +104,7 @@ func loadLast(ctx context.Context, q postgres.Querier, threads []Thread) error {
 			SELECT DISTINCT ON (m.thread) m.id FROM filed JOIN messages m ON m.thread = filed.thread AND m.occurred_at > filed.occurred_at
 			ORDER BY m.thread, m.occurred_at DESC, m.id DESC),
 		m AS MATERIALIZED (`+selectMessages+`WHERE id = ANY ($1 || ARRAY(SELECT id FROM later)))
-		SELECT DISTINCT ON (thread) `+ShownColumns("m")+` FROM m ORDER BY thread, occurred_at DESC`, postgres.Array(ids))
+		SELECT DISTINCT ON (thread) `+shownColumns("m")+` FROM m ORDER BY thread, occurred_at DESC`, postgres.Array(ids))
 	for i, thread := range threads {
 		threads[i].Last = last[thread.ID]
 	}

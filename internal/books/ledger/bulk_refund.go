@@ -54,15 +54,11 @@ func SelectDebits(ctx context.Context, tx *postgres.Tx, filter Filter, limit int
 		return bulk.Selection{}, err
 	}
 	filter.Kind = cmp.Or(filter.Kind, Debit)
-	room := int64(limit + 1)
+	room := limit + 1
 	err := filter.eachStep(ctx, tx, func(s step) (bool, error) {
 		s.And("e.kind = 'debit' AND " + account.OutsideSandboxes("e.account"))
 		statement := `INSERT INTO selected_debits ` + s.selecting(`e.id, e.account, e.currency, e.posted_at`) + `LIMIT ` + s.Arg(room)
-		result, err := tx.ExecContext(ctx, statement, s.Args...)
-		if err != nil {
-			return false, err
-		}
-		added, err := result.RowsAffected()
+		added, err := postgres.Affected(ctx, tx, statement, s.Args...)
 		room -= added
 		return room > 0, err
 	})

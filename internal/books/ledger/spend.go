@@ -5,13 +5,11 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strconv"
-
-	"github.com/nyaruka/phonenumbers"
 
 	"github.com/hookledger/hookledger/internal/books/rates"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
+	"github.com/hookledger/hookledger/internal/value/address"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
 )
@@ -55,7 +53,7 @@ func SpendByCorridor(ctx context.Context, q postgres.Querier, id ident.Account, 
 				Leading string
 			}](ctx, q, s.selecting(spendColumns)+`GROUP BY 1, 2, 3, 4`, s.Args...)
 			for _, group := range groups {
-				group.Prefix = cmp.Or(group.Prefix, countryCode(group.Leading))
+				group.Prefix = cmp.Or(group.Prefix, address.Address("+"+group.Leading).CallingCode(), group.Leading)
 				corridors[group.Corridor] = group.Plus(corridors[group.Corridor])
 			}
 			return true, err
@@ -66,13 +64,4 @@ func SpendByCorridor(ctx context.Context, q postgres.Querier, id ident.Account, 
 	return slices.SortedFunc(maps.Values(corridors), func(a, b Spend) int {
 		return cmp.Or(b.Net().Cmp(a.Net()), cmp.Compare(a.Prefix, b.Prefix), cmp.Compare(a.Channel, b.Channel), cmp.Compare(a.Direction, b.Direction))
 	}), nil
-}
-
-func countryCode(digits string) string {
-	for end := 1; end <= len(digits); end++ {
-		if code, _ := strconv.Atoi(digits[:end]); len(phonenumbers.GetRegionCodesForCountryCode(code)) > 0 {
-			return digits[:end]
-		}
-	}
-	return digits
 }

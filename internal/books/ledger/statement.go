@@ -77,7 +77,6 @@ func ExportStatement(ctx context.Context, db *sqlx.DB, out io.Writer, format she
 		columns = staffColumns
 	case Customer:
 		asker = id
-	case StaffForCustomer:
 	}
 	return export.Snapshot(ctx, db, out, format, columns, asker, func(tx *postgres.Tx, add func(Row) error) error {
 		statement, err := statementBalances(ctx, tx, id, window)

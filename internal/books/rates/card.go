@@ -29,18 +29,6 @@ type Usage struct {
 // Card is some rates, by prefix. A country's are under its calling code.
 type Card map[string][]Rate
 
-// NewCard builds a card in memory. A country's rate needs no prefix.
-func NewCard(rates ...Rate) Card {
-	card := Card{}
-	for _, rate := range rates {
-		if rate.Country != "" && rate.Prefix == "" {
-			rate.Prefix = callingCode(rate.Country)
-		}
-		card[rate.Prefix] = append(card[rate.Prefix], rate)
-	}
-	return card
-}
-
 // LoadCard reads just the rates that could price those accounts' messages with those outside addresses.
 func LoadCard(ctx context.Context, q postgres.Querier, accounts []ident.Account, outside []address.Address) (Card, error) {
 	prefixes := map[string]bool{}
@@ -55,7 +43,11 @@ func LoadCard(ctx context.Context, q postgres.Querier, accounts []ident.Account,
 		WHERE prefix = ANY ($2) AND account = ANY (
 			SELECT card FROM unnest($1::text[] || ''::text) card WHERE EXISTS (SELECT FROM rates WHERE account = card))`,
 		postgres.Array(accounts), postgres.Array(slices.Collect(maps.Keys(prefixes))))
-	return NewCard(rates...), err
+	card := Card{}
+	for _, rate := range rates {
+		card[rate.Prefix] = append(card[rate.Prefix], rate)
+	}
+	return card, err
 }
 
 // PricedDigits is how many of a number's first digits any rate depends on, short of all.

@@ -40,14 +40,9 @@ func excerpts(ctx context.Context, q postgres.Querier, limit int, deliveries ...
 	for i, delivery := range deliveries {
 		ids[i] = delivery.Request
 	}
-	rows, err := postgres.Select[Excerpt](ctx, q, `
+	return postgres.SelectBy(ctx, q, func(e Excerpt) ident.Request { return e.ID }, `
 		SELECT id, source, received_at, public_url, target, headers, refused, substring(body FOR $2::integer) AS body, length(body) AS body_bytes
 		FROM requests WHERE id = ANY ($1)`, postgres.Array(ids), limit)
-	found := make(map[ident.Request]Excerpt, len(rows))
-	for _, row := range rows {
-		found[row.ID] = row
-	}
-	return found, err
 }
 
 // Delivery is the story of one delivery.

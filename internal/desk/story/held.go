@@ -13,8 +13,8 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// MostHeld is how many held messages a page shows. Each may have a long text.
-const MostHeld = 50
+// maxHeld is how many held messages a page shows. Each may have a long text.
+const maxHeld = 50
 
 // HeldMessage is a message with events that are held, told by the newest of them. It is for staff alone.
 type HeldMessage struct {
@@ -54,8 +54,8 @@ func HeldWith(ctx context.Context, q postgres.Querier, filter inbox.Filter) (Hel
 	var where postgres.Where
 	where.And("filed IS NULL")
 	where.AndIf(filter.Account != "", "account = ?", filter.Account)
-	found, err := findHeld(ctx, q, &where, address.Candidates(filter.Number), filter.Text, MostHeld+1)
-	return Held{Messages: found[:min(len(found), MostHeld)], More: len(found) > MostHeld}, err
+	found, err := findHeld(ctx, q, &where, address.Candidates(filter.Number), filter.Text, maxHeld+1)
+	return Held{Messages: found[:min(len(found), maxHeld)], More: len(found) > maxHeld}, err
 }
 
 // findHeld gathers the held events that state one of the addresses, and keeps the messages that meet the condition.

@@ -40,7 +40,7 @@ func OfMessage(ctx context.Context, db *sqlx.DB, id ident.Message, page query.Pa
 		}
 		told.EventCount = len(events)
 		told.Events, err = postgres.Select[journal.Event](ctx, tx,
-			postgres.SelectFrom[journal.Event]("events")+`WHERE id = ANY ($1) ORDER BY id`, postgres.Array(events[:min(len(events), mostEvents)]))
+			postgres.SelectFrom[journal.Event]("events")+`WHERE id = ANY ($1) ORDER BY id`, postgres.Array(events[:min(len(events), maxEvents)]))
 		if err != nil {
 			return err
 		}

@@ -45,9 +45,9 @@ func eventsOf(ctx context.Context, q postgres.Querier, of []subject) (events []o
 				row_number() OVER (PARTITION BY subject_id, waits_for, topup, namespace, type, message, payment ORDER BY state DESC, id) AS rank
 			FROM named LEFT JOIN holds ON holds.event = id)
 		SELECT id, namespace, provider_event_id, type, state, dismissal, message, payment, reason, detail, about
-		FROM ranked WHERE rank <= $2 ORDER BY state DESC, id`, postgres.Array(providerIDs(of)), mostEvents)
+		FROM ranked WHERE rank <= $2 ORDER BY state DESC, id`, postgres.Array(providerIDs(of)), maxEvents)
 	for place, one := range of {
-		for at, kept := 0, 0; at < len(named) && kept < mostEvents; at++ {
+		for at, kept := 0, 0; at < len(named) && kept < maxEvents; at++ {
 			if own := named[at]; one.has(own) {
 				own.Place = place
 				events, kept = append(events, own), kept+1

@@ -13,9 +13,9 @@ import (
 
 const (
 	// A message has a handful of events. This bounds the page of one whose sender mints an ID for every retry.
-	mostEvents = 100
+	maxEvents = 100
 	// Anyone can send refused requests, so a story shows only the newest that claim its IDs.
-	mostClaims = 10
+	maxClaims = 10
 )
 
 // Story is what the pages of an event and of a message share.
@@ -55,7 +55,7 @@ func (s *Story) load(ctx context.Context, q postgres.Querier, of subject, events
 	}
 	s.Claims, err = postgres.Select[journal.Delivery](ctx, q, journal.DeliveriesAmong(`id = ANY (ARRAY(`+journal.Claiming("$1::text[]")+`))`)+`
 		WHERE (event IS NULL OR event <> ALL ($3)) AND source IN (SELECT name FROM sources WHERE namespace = $2)
-		ORDER BY id DESC LIMIT $4`, postgres.Array(claimed), of.Namespace, postgres.Array(events), mostClaims)
+		ORDER BY id DESC LIMIT $4`, postgres.Array(claimed), of.Namespace, postgres.Array(events), maxClaims)
 	return err
 }
 

@@ -128,9 +128,9 @@ const (
 // Type derives our word for the event.
 func (f *Facts) Type() Type {
 	if f.Payment != nil {
-		return Type("payment." + string(f.Payment.Kind))
+		return PaymentTypes + Type(f.Payment.Kind)
 	}
-	return Type("message." + string(f.Message.Status))
+	return MessageTypes + Type(f.Message.Status)
 }
 
 // SubjectID is the provider's ID of the message or payment.

@@ -1,4 +1,11 @@
-// Package api serves programs: the webhook endpoint, the JSON API and the health checks.
+// Package api serves the webhook endpoint, the JSON API and the health checks.
+//
+// To add an operation, add a line to its area's routes, write its handler, and describe it in openapi.yaml:
+//
+//	get("/accounts/:id", auth.Read, getAccount)
+//
+// A handler calls a function under internal and returns a reply struct. routes.go parses the query and the body,
+// and problem.go turns an error into a status. Fields are documented in openapi.yaml, which tests compare with the routes.
 package api
 
 import (
@@ -31,7 +38,7 @@ type API struct {
 	Metrics http.Handler
 	// Ready returns why the server should get no traffic, if it should not.
 	Ready func(context.Context) error
-	// Refused hears of each webhook that could not be stored.
+	// Refused is called for each webhook that could not be stored.
 	Refused func(cause error)
 
 	routes []route
@@ -49,7 +56,7 @@ func (a *API) Mount(engine *gin.Engine) {
 	customers := customerRoutes()
 	a.routes = staffRoutes()
 	for _, staff := range a.routes {
-		engine.Handle(staff.method, prefix+staff.path, a.admit(staff, customers))
+		engine.Handle(staff.method, prefix+staff.path, a.authorize(staff, customers))
 	}
 }
 

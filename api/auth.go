@@ -12,9 +12,9 @@ import (
 	"github.com/hookledger/hookledger/internal/value/secret"
 )
 
-// admit serves a route to the keys that may ask for it. A customer's key never reaches
+// authorize checks the key and its permission, and then serves the route. A customer's key never reaches
 // a staff handler, so a field that is added for staff cannot leak.
-func (a *API) admit(staff route, customers []route) gin.HandlerFunc {
+func (a *API) authorize(staff route, customers []route) gin.HandlerFunc {
 	own := slices.IndexFunc(customers, func(r route) bool { return r.method == staff.method && r.path == staff.path })
 	return func(g *gin.Context) {
 		g.Header("Cache-Control", "no-store")
@@ -48,8 +48,8 @@ func (a *API) authenticate(r *http.Request) (auth.Caller, error) {
 	return a.keys.Check(r.Context(), a.DB, secret.Text(strings.TrimSpace(key)))
 }
 
-// requireStill checks the key again. One that was disabled while its body was on the way must not make itself a successor.
-func (c *call) requireStill(permission auth.Permission) error {
+// recheckKey checks the key again. A key that was disabled while its body was arriving must not create another.
+func (c *call) recheckKey(permission auth.Permission) error {
 	caller, err := c.authenticate(c.gin.Request)
 	if err != nil {
 		return err

@@ -28,7 +28,7 @@ type call struct {
 	status int
 }
 
-// checkParams keeps from the database an ID that no record could have.
+// checkParams answers 404, without a query, for an ID that no record could have.
 func checkParams(params gin.Params) error {
 	for _, param := range params {
 		if text.CheckID(param.Key, param.Value) != nil {
@@ -38,7 +38,7 @@ func checkParams(params gin.Params) error {
 	return nil
 }
 
-// resolveAccount lets staff filter by an account's name, or its ID in any case. What names none is left as it is, and matches nothing.
+// resolveAccount lets staff filter by an account's name, or its ID in any case. An unknown name is left as it is, and matches nothing.
 func (c *call) resolveAccount(values url.Values) error {
 	if len(values["account"]) != 1 || c.caller.Account != "" {
 		return nil

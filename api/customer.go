@@ -14,13 +14,13 @@ import (
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
-// customerRoutes is all that a customer's key can ask. Each stands in for the staff route of the
-// same path, keeps to the key's account and answers from an allow-list of fields.
+// customerRoutes is all that a customer's key can ask. Each replaces the staff route of the
+// same path, is limited to the key's account and answers from an allow-list of fields.
 func customerRoutes() []route {
 	return append(slices.Concat(
 		exports("/ledger", auth.ReadOwn, parseOwnLedgerFilter, exportOwnLedger),
 		exports("/accounts/:id/statement", auth.ReadOwn, (*query.Reader).Window, exportOwnStatement),
-		ownMessageRoutes(), ownTermRoutes(), reservationReads(auth.ReadOwn)),
+		ownMessageRoutes(), ownRateAndNumberRoutes(), reservationReads(auth.ReadOwn)),
 		getBy("/accounts/:id/statement", auth.ReadOwn, (*query.Reader).Window, ofOwnAccount(getStatement)),
 		getBy("/accounts/:id/spend", auth.ReadOwn, (*query.Reader).Window, ofOwnAccount(getSpend)),
 		getBy("/accounts/:id/balances", auth.ReadOwn, (*query.Reader).Window, ofOwnAccount(getBalances)),
@@ -30,8 +30,8 @@ func customerRoutes() []route {
 	)
 }
 
-// confine sets a filter's account to the caller's, if it has one. It looks nothing up, so its refusal is the same whether another exists or not.
-func (c *call) confine(asked *ident.Account) error {
+// restrictToOwn sets a filter's account to the caller's, if it has one. It looks nothing up, so its refusal is the same whether another exists or not.
+func (c *call) restrictToOwn(asked *ident.Account) error {
 	own := cmp.Or(c.caller.Account, *asked)
 	if *asked != "" && *asked != own {
 		return fault.Forbidden("this key is for the account %q only", own)
@@ -72,7 +72,7 @@ func presentOwnEntry(r ledger.Row) customerEntryReply {
 	return customerEntryReply{r.ForCustomer(), optional(r.Status)}
 }
 
-// parseOwnLedgerFilter leaves out the views, which tell of what a provider stated.
+// parseOwnLedgerFilter leaves out the views, which reveal what a provider stated.
 func parseOwnLedgerFilter(r *query.Reader) ledger.Filter {
 	filter := ledger.ParseFilter(r)
 	if filter.View != "" {
@@ -86,7 +86,7 @@ func parseOwnLedgerFilter(r *query.Reader) ledger.Filter {
 }
 
 func listOwnEntries(c *call, filter ledger.Filter, page query.Page) (query.List[ledger.Row], error) {
-	if err := c.confine(&filter.Account); err != nil {
+	if err := c.restrictToOwn(&filter.Account); err != nil {
 		return query.List[ledger.Row]{}, err
 	}
 	return ledger.List(c.ctx, c.DB, filter, page)
@@ -115,7 +115,7 @@ func exportOwnStatement(c *call, format sheet.Format, window query.Window) error
 }
 
 func exportOwnLedger(c *call, format sheet.Format, filter ledger.Filter) error {
-	if err := c.confine(&filter.Account); err != nil {
+	if err := c.restrictToOwn(&filter.Account); err != nil {
 		return err
 	}
 	return ledger.ExportForCustomer(c.ctx, c.DB, c.out, format, filter)

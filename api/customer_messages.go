@@ -24,14 +24,14 @@ func parseOwnInboxFilter(r *query.Reader) inbox.Filter {
 }
 
 func listOwnMessages(c *call, filter inbox.Filter, page query.Page) (query.List[inbox.Message], error) {
-	if err := c.confine(&filter.Account); err != nil {
+	if err := c.restrictToOwn(&filter.Account); err != nil {
 		return query.List[inbox.Message]{}, err
 	}
 	return inbox.List(c.ctx, c.DB, filter, page)
 }
 
 func exportOwnMessages(c *call, format sheet.Format, filter inbox.Filter) error {
-	if err := c.confine(&filter.Account); err != nil {
+	if err := c.restrictToOwn(&filter.Account); err != nil {
 		return err
 	}
 	return inbox.Export(c.ctx, c.DB, c.out, format, filter)
@@ -55,7 +55,7 @@ func presentOwnThread(t inbox.Thread) customerThreadReply {
 }
 
 func listOwnThreads(c *call, filter inbox.ThreadFilter, page query.Page) (query.List[inbox.Thread], error) {
-	if err := c.confine(&filter.Account); err != nil {
+	if err := c.restrictToOwn(&filter.Account); err != nil {
 		return query.List[inbox.Thread]{}, err
 	}
 	return inbox.ListThreads(c.ctx, c.DB, filter, page)

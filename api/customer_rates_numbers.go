@@ -8,8 +8,8 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/sheet"
 )
 
-// ownTermRoutes has what a customer holds and pays: its numbers and its rates. Neither has a field that is for staff alone.
-func ownTermRoutes() []route {
+// ownRateAndNumberRoutes shares the staff replies, as neither has a staff-only field.
+func ownRateAndNumberRoutes() []route {
 	return append(exports("/rates", auth.ReadOwn, parseOwnRateFilter, exportOwnRates),
 		listBy("/rates", auth.ReadOwn, parseOwnRateFilter, listOwnRates, presentRate),
 		listBy("/numbers", auth.ReadOwn, account.ParseOwnedFilter, listOwnNumbers, presentNumber),
@@ -23,21 +23,21 @@ func parseOwnRateFilter(r *query.Reader) rates.Filter {
 }
 
 func listOwnRates(c *call, filter rates.Filter, page query.Page) (query.List[rates.Listed], error) {
-	if err := c.confine(&filter.Account); err != nil {
+	if err := c.restrictToOwn(&filter.Account); err != nil {
 		return query.List[rates.Listed]{}, err
 	}
 	return rates.List(c.ctx, c.DB, filter, page)
 }
 
 func exportOwnRates(c *call, format sheet.Format, filter rates.Filter) error {
-	if err := c.confine(&filter.Account); err != nil {
+	if err := c.restrictToOwn(&filter.Account); err != nil {
 		return err
 	}
 	return rates.Export(c.ctx, c.DB, c.out, format, filter)
 }
 
 func listOwnNumbers(c *call, filter account.OwnedFilter, page query.Page) (query.List[account.Number], error) {
-	if err := c.confine(&filter.Account); err != nil {
+	if err := c.restrictToOwn(&filter.Account); err != nil {
 		return query.List[account.Number]{}, err
 	}
 	return account.ListNumbers(c.ctx, c.DB, filter, page)

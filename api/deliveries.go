@@ -83,8 +83,8 @@ func presentRequest(r story.Excerpt) requestReply {
 }
 
 func getDelivery(c *call) (deliveryStoryReply, error) {
-	told, err := story.OfDelivery(c.ctx, c.DB, idOf[ident.Delivery](c))
-	return deliveryStoryReply{presentDelivery(told.Delivery), ifAny(told.Request, presentRequest), ifAny(told.Replay, presentReplay)}, err
+	found, err := story.OfDelivery(c.ctx, c.DB, idOf[ident.Delivery](c))
+	return deliveryStoryReply{presentDelivery(found.Delivery), ifAny(found.Request, presentRequest), ifAny(found.Replay, presentReplay)}, err
 }
 
 func getRawBody(c *call, _ none) error {

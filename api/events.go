@@ -58,18 +58,18 @@ type trailReply struct {
 }
 
 // presentTrail loads the entries again, so that they are just as the ledger lists them.
-func (c *call) presentTrail(answer story.Answer, ticket string, told story.Story) (trailReply, error) {
+func (c *call) presentTrail(answer story.Answer, ticket string, found story.Story) (trailReply, error) {
 	reply := trailReply{
 		Answer: answer.String(), Standing: answer.State(), Findings: all(answer.Findings), Ticket: ticket,
-		Entry: ifAny(told.Entry, presentEntry), ExtraEntries: []entryReply{}, Corrections: []entryReply{},
-		Deliveries: each(told.Deliveries.Rows, presentDelivery), MoreDeliveries: told.Deliveries.Next != "",
+		Entry: ifAny(found.Entry, presentEntry), ExtraEntries: []entryReply{}, Corrections: []entryReply{},
+		Deliveries: each(found.Deliveries.Rows, presentDelivery), MoreDeliveries: found.Deliveries.Next != "",
 	}
-	if told.Entry == nil {
+	if found.Entry == nil {
 		return reply, nil
 	}
 	idOf := func(entry ledger.Entry) ident.Entry { return entry.ID }
-	extra, extraErr := ledger.Load(c.ctx, c.DB, each(told.Entries[1:], idOf))
-	later, laterErr := ledger.Load(c.ctx, c.DB, each(told.Later, idOf))
+	extra, extraErr := ledger.Load(c.ctx, c.DB, each(found.Entries[1:], idOf))
+	later, laterErr := ledger.Load(c.ctx, c.DB, each(found.Later, idOf))
 	reply.ExtraEntries, reply.Corrections = each(extra, presentEntry), each(later, presentEntry)
 	return reply, cmp.Or(extraErr, laterErr)
 }
@@ -82,15 +82,15 @@ type eventStoryReply struct {
 }
 
 func getEvent(c *call) (eventStoryReply, error) {
-	told, err := story.OfEvent(c.ctx, c.DB, idOf[ident.Event](c), query.First(query.MaxLimit))
+	found, err := story.OfEvent(c.ctx, c.DB, idOf[ident.Event](c), query.First(query.MaxLimit))
 	if err != nil {
 		return eventStoryReply{}, err
 	}
-	answer, ticket := told.Answer(), told.Ticket()
-	if told.Event.State != event.StateApplied {
-		// These say what the event led to.
-		told.Message, told.Entry = nil, nil
+	answer, ticket := found.Answer(), found.Ticket()
+	if found.Event.State != event.StateApplied {
+		// An event that was not applied made neither.
+		found.Message, found.Entry = nil, nil
 	}
-	trail, err := c.presentTrail(answer, ticket, told.Story)
-	return eventStoryReply{presentEvent(told.Event), ifAny(told.Message, presentMessage), ifAny(told.Hold, presentHold), trail}, err
+	trail, err := c.presentTrail(answer, ticket, found.Story)
+	return eventStoryReply{presentEvent(found.Event), ifAny(found.Message, presentMessage), ifAny(found.Hold, presentHold), trail}, err
 }

@@ -71,12 +71,12 @@ type messageStoryReply struct {
 }
 
 func getMessage(c *call) (messageStoryReply, error) {
-	told, err := story.OfMessage(c.ctx, c.DB, idOf[ident.Message](c), query.First(query.MaxLimit))
+	found, err := story.OfMessage(c.ctx, c.DB, idOf[ident.Message](c), query.First(query.MaxLimit))
 	if err != nil {
 		return messageStoryReply{}, err
 	}
-	trail, err := c.presentTrail(told.Answer(), told.Ticket(), told.Story)
-	return messageStoryReply{presentMessage(*told.Message), each(told.Events, presentEvent), trail}, err
+	trail, err := c.presentTrail(found.Answer(), found.Ticket(), found.Story)
+	return messageStoryReply{presentMessage(*found.Message), each(found.Events, presentEvent), trail}, err
 }
 
 type threadReply struct {

@@ -58,7 +58,7 @@ type newKeyReply struct {
 
 func createKey(c *call, body keyBody) (newKeyReply, error) {
 	created, token, err := auth.CreateKey(c.ctx, c.DB, c.actor, auth.NewKey{Name: body.Name, Roles: parseRoles(body.Roles), Account: body.Account})
-	return newKeyReply{presentKey(created), token.Reveal()}, blameRoles(err)
+	return newKeyReply{presentKey(created), token.Reveal()}, renameRoleField(err)
 }
 
 type keyChangesBody struct {
@@ -72,12 +72,12 @@ type keyChangesBody struct {
 func changeKey(c *call, body keyChangesBody) (keyReply, error) {
 	changes := auth.KeyChanges{Name: body.Name, Roles: ifAny(body.Roles, parseRoles), Account: body.Account, Disabled: body.Disabled, Reason: body.Reason}
 	if err := auth.ChangeKey(c.ctx, c.DB, c.actor, idOf[auth.KeyID](c), changes); err != nil {
-		return keyReply{}, blameRoles(err)
+		return keyReply{}, renameRoleField(err)
 	}
 	return getKey(c)
 }
 
-// removeKey disables, so that a request which the key's successor sends again is still known.
+// removeKey only disables the key, so that a retry under its replacement still finds the idempotency key.
 func removeKey(c *call) error {
 	return auth.DisableKey(c.ctx, c.DB, c.actor, idOf[auth.KeyID](c), auth.NoReason)
 }

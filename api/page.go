@@ -8,7 +8,7 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/query"
 )
 
-// place is where a row stands in a list that is loaded whole.
+// place is a row's sort key in a list that is loaded whole.
 type place struct {
 	CreatedAt time.Time
 	Name      string

@@ -24,7 +24,7 @@ func each[Row, Reply any](rows []Row, present func(Row) Reply) []Reply {
 	return replies
 }
 
-// all is each for values that are fit to show as they are.
+// all is each for values that need no conversion.
 func all[Value any](values []Value) []Value { return append([]Value{}, values...) }
 
 // ifAny presents a record that may be absent.

@@ -55,7 +55,7 @@ func presentReservation(r reservation.Reservation) reservationReply {
 }
 
 func listReservations(c *call, filter reservation.Filter, page query.Page) (query.List[reservation.Reservation], error) {
-	if err := c.confine(&filter.Account); err != nil {
+	if err := c.restrictToOwn(&filter.Account); err != nil {
 		return query.List[reservation.Reservation]{}, err
 	}
 	return reservation.List(c.ctx, c.DB, filter, page)
@@ -88,7 +88,7 @@ type quoteReply struct {
 }
 
 func quote(c *call, body quoteBody) (quoteReply, error) {
-	outside := c.confine(&body.Account)
+	outside := c.restrictToOwn(&body.Account)
 	ask, err := reservation.Draft(body).ForQuote()
 	if err := cmp.Or(outside, err); err != nil {
 		return quoteReply{}, err
@@ -109,7 +109,7 @@ type grantReply struct {
 }
 
 func reserve(c *call, body reserveBody) (grantReply, error) {
-	outside := c.confine(&body.Account)
+	outside := c.restrictToOwn(&body.Account)
 	ask, err := reservation.Draft(body.quoteBody).ForReservation(body.Reference, body.ExpiresInSeconds)
 	if err := cmp.Or(outside, err); err != nil {
 		return grantReply{}, err

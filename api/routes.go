@@ -47,7 +47,7 @@ func (r route) creates() route {
 	return r
 }
 
-// none stands for the filter or body of a route that takes none.
+// none is the filter or body of a route that takes none.
 type none struct{}
 
 func noFilter(*query.Reader) none { return none{} }
@@ -76,7 +76,7 @@ func get[Reply any](path string, permission auth.Permission, handle func(*call) 
 	return getBy(path, permission, noFilter, func(c *call, _ none) (Reply, error) { return handle(c) })
 }
 
-// getBy answers with what a filter comes to.
+// getBy is get with a filter in the query.
 func getBy[Filter, Reply any](path string, permission auth.Permission, parse func(*query.Reader) Filter, handle func(*call, Filter) (Reply, error)) route {
 	return newRoute(http.MethodGet, path, permission, parse, func(c *call, filter Filter) error { return c.answer(handle(c, filter)) })
 }
@@ -145,7 +145,7 @@ func postBy[Filter, Body, Reply any](path string, permission auth.Permission, pa
 	return newRoute(http.MethodPost, path, permission, parse, func(c *call, filter Filter) error {
 		body, err := readBody[Body](c.gin.Request.Body)
 		if err == nil && permission == auth.Administer {
-			err = c.requireStill(permission)
+			err = c.recheckKey(permission)
 		}
 		if err != nil {
 			return err

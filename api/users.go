@@ -64,10 +64,10 @@ func createUser(c *call, body userBody) (userLinkReply, error) {
 	roles := auth.ParseRoles(body.Roles...)
 	if body.Password != nil {
 		user, err := auth.CreateUser(c.ctx, c.DB, c.actor, body.Email, secret.Text(*body.Password), roles)
-		return userLinkReply{userReply: presentUser(user)}, blameRoles(err)
+		return userLinkReply{userReply: presentUser(user)}, renameRoleField(err)
 	}
 	user, link, err := auth.InviteUser(c.ctx, c.DB, c.actor, body.Email, roles)
-	return userLinkReply{presentUser(user), optional(link.URL(c.PublicURL))}, blameRoles(err)
+	return userLinkReply{presentUser(user), optional(link.URL(c.PublicURL))}, renameRoleField(err)
 }
 
 type userChangesBody struct {
@@ -79,7 +79,7 @@ type userChangesBody struct {
 func changeUser(c *call, body userChangesBody) (userReply, error) {
 	changes := auth.UserChanges{Roles: ifAny(body.Roles, parseRoles), Disabled: body.Disabled, Reason: body.Reason}
 	if err := auth.ChangeUser(c.ctx, c.DB, c.actor, idOf[auth.UserID](c), changes); err != nil {
-		return userReply{}, blameRoles(err)
+		return userReply{}, renameRoleField(err)
 	}
 	return getUser(c)
 }
@@ -108,8 +108,8 @@ func resetUser(c *call, _ none) (userLinkReply, error) {
 
 func parseRoles(names []string) auth.Roles { return auth.ParseRoles(names...) }
 
-// blameRoles names the field as a body does. A form and the command line call it "role".
-func blameRoles(err error) error {
+// renameRoleField names the field as a body does. A form and the command line call it "role".
+func renameRoleField(err error) error {
 	if known := fault.As(err); known != nil && known.Field == "role" {
 		return fault.Invalid("roles", "%s", known.Message)
 	}

@@ -56,7 +56,7 @@ func (a *API) refuseWebhook(g *gin.Context, err error) {
 	case fault.As(err) != nil:
 		a.fail(g, err)
 	default:
-		// Whatever our trouble is, the sender must hear "try again".
+		// Whatever the internal error, the sender must retry.
 		_ = g.Error(err)
 		a.Refused(err)
 		writeProblem(g, http.StatusServiceUnavailable, "the event could not be stored just now; send it again")

@@ -78,7 +78,7 @@ func nextPiece(r *http.Request, arrived int64) (piece []byte, ended bool, err er
 	if r.ContentLength >= 0 {
 		size = min(size, r.ContentLength-arrived)
 	}
-	// io.ReadFull would word a body's end and its being cut short alike.
+	// io.ReadFull returns the same error for a body that ends and one that is cut short.
 	for piece = make([]byte, 0, size); len(piece) < cap(piece) && err == nil; {
 		var count int
 		count, err = r.Body.Read(piece[len(piece):cap(piece)])

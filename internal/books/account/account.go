@@ -1,5 +1,5 @@
-// Package account holds the prepaid customers, and the numbers and payers that lead to them.
-// Balances are the ledger's to change.
+// Package account stores the prepaid customers, with the numbers and payers that decide which one
+// an event belongs to. Only package ledger changes a balance.
 package account
 
 import (

@@ -18,8 +18,8 @@ import (
 // Draft is a new account as a person typed it. The name defaults to the ID.
 type Draft struct {
 	ID, Name, Currency, LowBalance, CreditLimit string
-	// kept is the currency of an account that is being edited.
-	kept money.Currency
+	// storedCurrency is the currency of an account that is being edited.
+	storedCurrency money.Currency
 }
 
 // An ID is one segment of a URL's path.
@@ -54,7 +54,7 @@ func (d Draft) Check() (Account, error) {
 			return Account{}, fault.Invalid("credit_limit", "cannot be negative; write 50 to let the balance go down to -50")
 		}
 	}
-	checked.Currency, err = money.ParseCurrency("currency", d.Currency, d.kept)
+	checked.Currency, err = money.ParseCurrency("currency", d.Currency, d.storedCurrency)
 	return checked, err
 }
 

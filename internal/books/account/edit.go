@@ -22,7 +22,7 @@ type Changes struct {
 	Reason string
 }
 
-// Edit changes an account's settings. Its ID and currency are for good.
+// Edit changes an account's settings. Its ID and currency never change.
 func Edit(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ident.Account, changes Changes) (edited Account, err error) {
 	if changes.Reason, err = text.OptionalNote("reason", changes.Reason); err != nil {
 		return Account{}, err
@@ -70,13 +70,13 @@ func (c Changes) editSettings(ctx context.Context, tx *postgres.Tx, actor audit.
 		return nil
 	}
 	now, err := Draft{
-		ID: was.ID.String(), Currency: string(was.Currency), kept: was.Currency, Name: *cmp.Or(c.Name, &was.Name),
+		ID: was.ID.String(), Currency: string(was.Currency), storedCurrency: was.Currency, Name: *cmp.Or(c.Name, &was.Name),
 		LowBalance: *cmp.Or(c.LowBalance, new(was.LowBalance.String())), CreditLimit: *cmp.Or(c.CreditLimit, new(was.CreditLimit.String())),
 	}.Check()
 	if err != nil {
 		return err
 	}
-	// More credit is funds again, so running out of those is news.
+	// A higher credit limit adds funds, so account.exhausted may be sent again.
 	if _, err := tx.ExecContext(ctx, `
 		UPDATE accounts SET name = $2, low_balance = $3, credit_limit = $4, told_exhausted_at = CASE WHEN $4::amount <= credit_limit THEN told_exhausted_at END
 		WHERE id = $1`, was.ID, now.Name, now.LowBalance, now.CreditLimit); err != nil {

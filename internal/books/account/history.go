@@ -132,7 +132,7 @@ func (h History) end(ctx context.Context, tx *postgres.Tx) error {
 	return err
 }
 
-// cutShort words the tenures that a new one takes from, so that the audit log is enough to put them back.
+// cutShort describes the tenures that a new one shortens, so that they can be restored from the audit log.
 func (h History) cutShort(since *time.Time) string {
 	var words strings.Builder
 	for _, was := range h.Tenures {

@@ -16,7 +16,7 @@ func OutsideSandboxes(column string) string {
 	return column + ` NOT IN (SELECT id FROM accounts WHERE sandbox)`
 }
 
-// View is a ready filter.
+// View is a predefined filter.
 type View string
 
 // The views.

@@ -34,7 +34,7 @@ func Erase(ctx context.Context, tx *postgres.Tx, messages []Message) error {
 	return leaveThreads(ctx, tx, left)
 }
 
-// LockIdle locks those of the messages that nobody is changing, and reports each whose text EraseText may now be asked for.
+// LockIdle locks the messages that nobody is changing. It reports which ones are safe to pass to EraseText.
 func LockIdle(ctx context.Context, tx *postgres.Tx, ids []ident.Message) (map[ident.Message]bool, error) {
 	found, err := postgres.Select[Message](ctx, tx, `SELECT id, message_id, text_erased FROM messages WHERE id = ANY ($1)`, postgres.Array(ids))
 	idle := map[ident.Message]bool{}

@@ -16,7 +16,7 @@ func shownColumns(table string) string {
 		coalesce((SELECT reference FROM reservations WHERE id = ` + table + `.reservation), '') AS reference`
 }
 
-// shown adds what the books know to a query of messages, which on Citus runs apart from them.
+// shown adds the corrections and the reference to a query of messages, which Citus must run separately.
 func shown(messages string) string {
 	return `WITH m AS MATERIALIZED (` + messages + `) SELECT ` + shownColumns("m") + ` FROM m `
 }

@@ -73,7 +73,7 @@ func (f Filter) where() *postgres.Where {
 	return &where
 }
 
-// byTicks tells a filter that has an index of its own, by query.Tick, from one that goes through the primary key.
+// byTicks reports whether the filter has an index of its own, by query.Tick. Any other uses the primary key.
 func (f Filter) byTicks() bool {
 	return f.Account != "" || f.Number != "" || f.Status != "" || f.Direction == event.Inbound
 }

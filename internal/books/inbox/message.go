@@ -1,4 +1,5 @@
-// Package inbox holds the messages, one row each however many events tell of them, and their threads.
+// Package inbox stores messages and their threads. A message has one row, however many events report on it.
+// Intake writes with Save. The console and the API read with Get, List and ListThreads.
 package inbox
 
 import (
@@ -42,7 +43,7 @@ type Message struct {
 	Thread          ident.Thread    `db:"thread" json:"thread"`
 	Direction       event.Direction `db:"direction" json:"direction"`
 	Channel         event.Channel   `db:"channel" json:"channel"`
-	// ChannelAssumed is set while no event has told the channel.
+	// ChannelAssumed is set while no event has stated the channel.
 	ChannelAssumed bool            `db:"channel_assumed" json:"channel_assumed"`
 	Own            address.Address `db:"own_address" json:"own_address"`
 	Outside        address.Address `db:"outside_address" json:"outside_address"`
@@ -56,13 +57,13 @@ type Message struct {
 	Segments int `db:"segments" json:"segments"`
 
 	Status event.Status `db:"status" json:"status"`
-	// Statuses is every status heard so far, in order of arrival.
+	// Statuses is every status reported so far, in order of arrival.
 	Statuses  postgres.JSON[[]event.Status] `db:"statuses" json:"statuses"`
 	ErrorCode string                        `db:"error_code" json:"error_code"`
 	// Failure is what that code means, where we know. FailureReason is for showing.
 	Failure event.Failure `db:"failure" json:"failure"`
 
-	// Reservation prices the message, where it has met one. Reference is that one's, and only shownColumns reads it.
+	// Reservation prices the message, if it has one. Reference is that one's, and only shownColumns reads it.
 	Reservation ident.Reservation `db:"reservation" json:"reservation,omitempty"`
 	Reference   string            `json:"-"`
 
@@ -71,7 +72,7 @@ type Message struct {
 	Price   *money.Amount               `db:"price" json:"price,omitempty"`
 	// Corrected sums the corrections of its debit. Only shownColumns reads it.
 	Corrected money.Amount `json:"-"`
-	// Repriced is set where another rate came to the same amount, so that no entry tells of it.
+	// Repriced is set where another rate came to the same amount, so that no entry records it.
 	Repriced postgres.JSON[*ledger.Pricing] `db:"repriced" json:"repriced,omitzero"`
 	// Event is the one that was billed; until one is, the one that filed the message.
 	Event ident.Event `db:"event" json:"event"`
@@ -94,7 +95,7 @@ type Message struct {
 	Version string `json:"version,omitempty"`
 }
 
-// Paid is the price that stands, or nil where there is none yet.
+// Paid is the price after corrections, or nil if there is none yet.
 func (m Message) Paid() *money.Amount {
 	if m.Price == nil {
 		return nil

@@ -11,13 +11,13 @@ type Moment struct {
 	ID string    `json:"id"`
 }
 
-// Valid tells a cursor of this order from another's.
+// Valid is false for a cursor of the other order.
 func (m Moment) Valid() bool { return m.ID != "" }
 
-// Compare is as the database sorts.
+// Compare sorts as the database does.
 func (m Moment) Compare(other Moment) int {
 	return cmp.Or(m.At.Compare(other.At), cmp.Compare(m.ID, other.ID))
 }
 
-// Moment is the message's.
+// Moment returns the message's sort key.
 func (m Message) Moment() Moment { return Moment{m.OccurredAt.UTC(), m.ID.String()} }

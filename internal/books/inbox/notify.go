@@ -26,7 +26,7 @@ func (n *News) forStaff() staffMessage {
 	return staffMessage{n.forCustomer(), append([]event.Attachment{}, n.Message.Attachments.V...), n.Message.ErrorCode}
 }
 
-// Audience gives the destinations that hear of an account.
+// Audience returns the destinations that subscribe to an account.
 type Audience func(ident.Account) []outbox.Subscriber
 
 func announce(ctx context.Context, tx *postgres.Tx, all []News, audience Audience) error {

@@ -15,13 +15,13 @@ type Changes struct {
 	LeftThreads []ident.Thread
 	// Contacts are new. The threads under their user IDs join those under their numbers.
 	Contacts []Contact
-	// News is what destinations should hear, in order.
+	// News becomes notifications, in this order.
 	News []News
 }
 
-// News is an inbound message filed or an outbound status risen.
+// News is a new inbound message, or an outbound message's new status.
 type News struct {
-	// Event brought the news, and Message is as it stood just after.
+	// Event brought the news, and Message is its state just afterwards.
 	Event   ident.Event
 	Message Message
 }
@@ -67,7 +67,7 @@ var (
 var SelectToChange = `SELECT ` + postgres.Columns[Message]() + `, xmin AS version FROM messages `
 
 // The account's lock does not prove that a row is as it was read. Retention erases text without it,
-// and on Citus a worker that has yet to hear of a commit shows the row from before.
+// and on Citus a worker that has not applied a commit yet shows the row from before.
 var updateMessages = `
 	UPDATE messages stored SET
 		account = changed.account, account_inferred = changed.account_inferred, thread = changed.thread,
@@ -107,7 +107,7 @@ func update(ctx context.Context, tx *postgres.Tx, changes Changes) error {
 	return leaveThreads(ctx, tx, changes.LeftThreads)
 }
 
-// leaveThreads mends the threads that messages have moved out of, and removes those that are empty.
+// leaveThreads updates the threads that messages have moved out of, and removes those that are empty.
 func leaveThreads(ctx context.Context, tx *postgres.Tx, left []ident.Thread) error {
 	_, err := tx.ExecContext(ctx, `
 		WITH remaining AS MATERIALIZED (SELECT thread, max(id) AS last_message FROM messages WHERE thread = ANY ($1) GROUP BY thread),

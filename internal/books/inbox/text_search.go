@@ -10,11 +10,11 @@ import (
 )
 
 const (
-	// A word is rare if at most mostWithRareWord of the newest sampledTexts have it.
-	sampledTexts     = 100
-	mostWithRareWord = 2
+	// A word is rare if at most maxWithRareWord of the newest sampledTexts have it.
+	sampledTexts    = 100
+	maxWithRareWord = 2
 	// Further words of a long phrase would narrow nothing.
-	mostWords = 30
+	maxWords = 30
 )
 
 // indexedWord is one that is long enough for the index of trigrams.
@@ -37,14 +37,14 @@ func containing(ctx context.Context, q postgres.Querier, where *postgres.Where, 
 
 // rareWords keeps the spaces beside each, which tell the index where it starts and ends.
 func rareWords(ctx context.Context, q postgres.Querier, phrase string) (rare []string, _ error) {
-	words := indexedWord.FindAllStringIndex(phrase, mostWords)
+	words := indexedWord.FindAllStringIndex(phrase, maxWords)
 	if len(words) < 2 {
 		return nil, nil
 	}
 	sample, err := postgres.Select[string](ctx, q, `SELECT lower(text) FROM messages ORDER BY id DESC LIMIT $1`, sampledTexts)
 	for _, at := range words {
 		word := phrase[at[0]:at[1]]
-		if countHaving(sample, strings.ToLower(word)) > mostWithRareWord {
+		if countHaving(sample, strings.ToLower(word)) > maxWithRareWord {
 			continue
 		}
 		if strings.HasSuffix(phrase[:at[0]], " ") {

@@ -65,7 +65,7 @@ func SelectDebits(ctx context.Context, tx *postgres.Tx, filter Filter, limit int
 	return bulk.Selection{SQL: `SELECT row_number() OVER (ORDER BY account, posted_at), json_build_object('debit', id), account, currency FROM selected_debits`}, err
 }
 
-// BulkRefund is a bulk refund as it stands. Its Data is its filter.
+// BulkRefund is a bulk refund's current state. Its Data is its filter.
 type BulkRefund struct {
 	refundAction
 	Totals []BulkRefundTotal
@@ -124,7 +124,7 @@ func GetBulkRefund(ctx context.Context, q postgres.Querier, id BulkRefundID, pat
 	return refund, err
 }
 
-// RefundStep is the step of BulkRefunds. It posts only what the preview showed, as judged again under the accounts' locks.
+// RefundStep is the step of BulkRefunds. It posts only what the preview showed, and checks each debit again under its account's lock.
 func RefundStep(ctx context.Context, tx *postgres.Tx, a *refundAction, items []*refundItem) (_ int, err error) {
 	var locked Locked
 	if a.Confirmed() {

@@ -1,4 +1,11 @@
-// Package ledger holds the entries. It only grows, and Post is the one way to move money.
+// Package ledger is the append-only record of money. To move money, lock the accounts and post in one transaction:
+//
+//	locked, err := ledger.Lock(ctx, tx, "acme")
+//	...
+//	err = ledger.Post(ctx, tx, locked, &ledger.Entry{Account: "acme", Kind: ledger.TopUp, Amount: amount})
+//
+// PostTopUp, PostAdjustment and PostRefund do that for staff, with an idempotency key and an audit row.
+// List, Totals and Export read the entries that match a Filter.
 package ledger
 
 import (

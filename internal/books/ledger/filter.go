@@ -9,7 +9,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// View is a ready filter for debits that finance may want to look at again.
+// View is a predefined filter for debits that finance may want to look at again.
 type View string
 
 // The views.
@@ -57,8 +57,8 @@ func (f Finding) rows() string {
 // Filter narrows the ledger. An empty field matches all. A sandbox's entries match only where Account names it.
 type Filter struct {
 	Account ident.Account `json:"account,omitempty"`
-	// Event is our ID or the provider's. Any event of a payment leads to its entry, and
-	// any event of a message to its debit, with that debit's refund and corrections.
+	// Event is our ID or the provider's. Any event of a payment finds its entry, and
+	// any event of a message finds its debit, with that debit's refund and corrections.
 	Event string `json:"event,omitempty"`
 	// MessageID is the provider's ID or ours.
 	MessageID string       `json:"message_id,omitempty"`

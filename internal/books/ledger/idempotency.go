@@ -29,13 +29,13 @@ type Request struct {
 	// Caller is the ID of the user or API key. Each has keys of its own.
 	Caller string
 	Key    string
-	// keyOptional is set where a reference or a payment keeps the action to once.
+	// keyOptional is set where a reference or a payment already prevents a repeat.
 	keyOptional bool
 }
 
 // Receipt answers a money action.
 type Receipt struct {
-	// Row is the entry as it stood when it was posted.
+	// Row is the entry as it was when it was posted.
 	Row
 	// Repeated is set where the request had been carried out already, and nothing moved this time.
 	Repeated bool

@@ -17,7 +17,7 @@ type Place struct {
 	ID       ident.Entry `json:"id"`
 }
 
-// Place is where the entry stands in the ledger.
+// Place returns the entry's sort key.
 func (e Entry) Place() Place { return Place{e.PostedAt, e.ID} }
 
 // Valid reports whether a cursor held the place of an entry.

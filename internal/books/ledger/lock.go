@@ -12,7 +12,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// Locked is the accounts whose locks a transaction holds, as they now stand.
+// Locked is the accounts that a transaction has locked, with their current balances.
 type Locked map[ident.Account]*LockedAccount
 
 // LockedAccount is an account that entries can be posted to.
@@ -22,12 +22,12 @@ type LockedAccount struct {
 	LockedAt time.Time `db:"locked_at"`
 	// PostsAt is the time of its next entry: LockedAt, but after its last entry and after every closed period.
 	PostsAt time.Time `db:"posts_at"`
-	// ToldLow is set from a notification of its low balance until it recovers.
-	ToldLow bool `db:"told_low"`
-	// ToldExhaustedAt is set from a notification that its funds ran out until it has some again.
-	ToldExhaustedAt   *time.Time `db:"told_exhausted_at"`
-	exhaustionChanged bool
-	// Subscribers are the destinations that hear of it.
+	// LowNotified is set from a notification of its low balance until it recovers.
+	LowNotified bool `db:"told_low"`
+	// ExhaustedNotifiedAt is set from a notification that its funds ran out until it has some again.
+	ExhaustedNotifiedAt *time.Time `db:"told_exhausted_at"`
+	exhaustionChanged   bool
+	// Subscribers are the destinations that subscribe to it.
 	Subscribers postgres.JSON[[]outbox.Subscriber] `db:"subscribers"`
 }
 

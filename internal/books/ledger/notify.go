@@ -16,7 +16,7 @@ type staffEntry struct {
 	Actor  audit.Actor `json:"actor"`
 }
 
-// crossing is an entry's taking a balance across its account's threshold.
+// crossing is the data of account.low_balance and account.recovered.
 type crossing struct {
 	Account    ident.Account  `json:"account"`
 	Currency   money.Currency `json:"currency"`
@@ -26,7 +26,7 @@ type crossing struct {
 	Event      ident.Event    `json:"event"`
 }
 
-// Subscribers gives the destinations that hear of a locked account. A sandbox has none.
+// Subscribers returns the destinations that subscribe to a locked account. A sandbox has none.
 func (l Locked) Subscribers(id ident.Account) []outbox.Subscriber {
 	if owner := l[id]; owner != nil {
 		return owner.Subscribers.V
@@ -75,14 +75,14 @@ func (a *LockedAccount) announce(batch *outbox.Batch, entry *Entry, linkedElsewh
 	var kind outbox.Type
 	switch {
 	// A balance can be low without having crossed: it began so, or its threshold was raised.
-	case after.Low() && (!before.Low() || (!a.ToldLow && entry.Amount.Sign() < 0)):
+	case after.Low() && (!before.Low() || (!a.LowNotified && entry.Amount.Sign() < 0)):
 		kind = outbox.LowBalance
-	case !after.Low() && (before.Low() || a.ToldLow):
+	case !after.Low() && (before.Low() || a.LowNotified):
 		kind = outbox.BalanceRecovered
 	default:
 		return
 	}
-	a.ToldLow = after.Low()
+	a.LowNotified = after.Low()
 	form := func() crossing { return crossing{a.ID, a.Currency, after.Balance, a.LowBalance, entry.ID, entry.Event} }
 	outbox.Add(batch, a.Subscribers.V, outbox.Notice[crossing, crossing]{
 		Type: kind, Event: entry.Event, At: entry.PostedAt, Customer: form, Staff: form,

@@ -16,7 +16,7 @@ const (
 	failed         = `(m.status IN ('failed', 'undelivered') OR m.status IN ('delivered', 'read') AND m.channel <> 'whatsapp' AND m.statuses::text ~ 'failed|undelivered')`
 	hasOtherAmount = `m.other_amount IS NOT NULL`
 	uncounted      = `(m.channel = 'sms' AND m.segments = 0 AND m.text = '')`
-	dearerThanSold = `m.cost > m.price`
+	costAbovePrice = `m.cost > m.price`
 )
 
 // unconfirmed is a condition on a debit e and its message m. A log's other count leaves it true until finance has corrected by that.
@@ -43,7 +43,7 @@ var netAmount = `(e.amount + coalesce((SELECT corrected FROM ` + StandingSQL("e.
 // part is a share of a filter's entries that can be read in steps of time.
 type part struct {
 	Filter
-	// named are the entries that Event and MessageID lead to, and few are all the messages that have Status. Nil is any.
+	// named are the entries that Event and MessageID match, and few are all the messages that have Status. Nil is any.
 	named []ident.Entry
 	few   []ident.Message
 	// kinds is debits or afterDebit. It is empty where the filter asks nothing of messages, which are then not read.
@@ -101,10 +101,10 @@ func (p part) view(ctx context.Context, q postgres.Querier) ([]part, error) {
 	case SegmentsAssumed:
 		p.ofEntry, p.ofMessage, p.ofBoth = `e.segments_assumed`, uncounted, unconfirmed
 	case BelowCost:
-		p.ofMessage, p.ofBoth = dearerThanSold, CostSQL+` + `+netAmount+` > 0`
+		p.ofMessage, p.ofBoth = costAbovePrice, CostSQL+` + `+netAmount+` > 0`
 		// Only a correction or a log's cost can put any other debit below its cost.
 		others := p
-		others.ofMessage, others.indexed = `(`+dearerThanSold+`) IS NOT TRUE`, false
+		others.ofMessage, others.indexed = `(`+costAbovePrice+`) IS NOT TRUE`, false
 		logged, err := postgres.Get[bool](ctx, q, `SELECT min(cost_currency) IS NOT NULL FROM logged_messages WHERE cost IS NOT NULL`)
 		if !logged {
 			others.ofEntry = `e.id IN (SELECT linked FROM entries WHERE kind = 'adjustment' AND amount > 0)`
@@ -114,7 +114,7 @@ func (p part) view(ctx context.Context, q postgres.Querier) ([]part, error) {
 	return []part{p}, nil
 }
 
-// namedEntries returns the entries that both Event and MessageID lead to.
+// namedEntries returns the entries that both Event and MessageID match.
 func (f Filter) namedEntries(ctx context.Context, q postgres.Querier) ([]ident.Entry, error) {
 	var where postgres.Where
 	var with, sets []string

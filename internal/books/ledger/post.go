@@ -46,7 +46,7 @@ func Prepare(locked Locked, entries ...*Entry) (*Posting, error) {
 		if owner == nil {
 			return nil, fmt.Errorf("post to account %q without its lock", entry.Account)
 		}
-		owner.take(entry)
+		owner.apply(entry)
 	}
 	return &Posting{locked, entries}, nil
 }
@@ -56,7 +56,7 @@ func (p *Posting) Write(ctx context.Context, tx *postgres.Tx) error {
 	err := p.writeEntries(ctx, tx)
 	for _, owner := range p.locked {
 		if err == nil {
-			err = owner.tellExhausted(ctx, tx)
+			err = owner.notifyExhausted(ctx, tx)
 		}
 	}
 	return err
@@ -74,13 +74,13 @@ func (p *Posting) writeEntries(ctx context.Context, tx *postgres.Tx) error {
 	for _, entry := range p.entries {
 		p.locked[entry.Account].announce(&news, entry, elsewhere[entry.ID])
 	}
-	var toldLow []ident.Account
+	var lowNotified []ident.Account
 	for id, owner := range p.locked {
-		if owner.ToldLow {
-			toldLow = append(toldLow, id)
+		if owner.LowNotified {
+			lowNotified = append(lowNotified, id)
 		}
 	}
-	args, err := insertEntries.Args([]any{postgres.Array(toldLow)}, p.entries)
+	args, err := insertEntries.Args([]any{postgres.Array(lowNotified)}, p.entries)
 	if err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ var (
 		WHERE accounts.id = last.account`
 )
 
-func (a *LockedAccount) take(entry *Entry) {
+func (a *LockedAccount) apply(entry *Entry) {
 	if entry.ID == "" {
 		entry.ID = ident.New[ident.Entry]()
 	}

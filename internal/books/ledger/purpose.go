@@ -35,7 +35,7 @@ const PurposeSQL = `CASE
 	WHEN e.kind IN ('topup', 'reversal') OR e.event IS NOT NULL THEN 'payment'
 	ELSE 'other' END`
 
-// Booked is PurposeSQL of an entry at hand.
+// Booked is PurposeSQL in Go.
 func (e Entry) Booked() Purpose {
 	switch {
 	case e.Purpose != "":

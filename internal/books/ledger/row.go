@@ -18,7 +18,7 @@ type Row struct {
 	ProviderEventID string `db:"provider_event_id" json:"provider_event_id"`
 	MessageID       string `db:"message_id" json:"message_id"`
 	PaymentID       string `db:"payment_id" json:"payment_id"`
-	// Status is where the message stands now.
+	// Status is the message's current one.
 	Status    event.Status    `db:"status" json:"status"`
 	Direction event.Direction `db:"direction" json:"direction"`
 	Channel   event.Channel   `db:"channel" json:"channel"`
@@ -35,11 +35,11 @@ type Row struct {
 	NetSegments int          `db:"net_segments" json:"net_segments"`
 	// LinkedElsewhere is set where Linked is another account's, as after a payment has moved.
 	LinkedElsewhere bool `db:"linked_elsewhere" json:"linked_elsewhere,omitempty"`
-	// StillAssumed is set while nothing has told a debit's count.
+	// StillAssumed is set while nothing has confirmed a debit's segment count.
 	StillAssumed bool `db:"still_assumed" json:"still_assumed"`
 }
 
-// Net is the amount that stands: a debit's after its corrections, and any other entry's own.
+// Net is a debit's amount after its corrections, and any other entry's own amount.
 func (r Row) Net() money.Amount { return r.Amount.Add(r.Corrected) }
 
 const (
@@ -47,7 +47,7 @@ const (
 	oldestFirst = ` ORDER BY e.posted_at, e.id `
 )
 
-// link is an entry, and what its Row is read from.
+// link has the IDs that an entry's Row is read by.
 type link struct {
 	ID       ident.Entry   `db:"id"`
 	PostedAt time.Time     `db:"posted_at"`
@@ -122,7 +122,7 @@ func Load(ctx context.Context, q postgres.Querier, ids []ident.Entry) ([]Row, er
 	return oldest(ctx, q, `WHERE e.id = ANY ($1)`, postgres.Array(ids))
 }
 
-// Recipient is whom the entry's message was for.
+// Recipient is the address that the entry's message went to.
 func (r Row) Recipient() string {
 	if r.Direction == event.Inbound {
 		return string(r.Own)
@@ -130,7 +130,7 @@ func (r Row) Recipient() string {
 	return string(r.Outside)
 }
 
-// Sender is whom it was from.
+// Sender is the address that it came from.
 func (r Row) Sender() string {
 	if r.Direction == event.Inbound {
 		return string(r.Outside)

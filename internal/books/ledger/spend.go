@@ -42,7 +42,7 @@ var spendColumns = `m.direction, m.channel,
 	coalesce(-sum(e.amount) FILTER (WHERE e.kind = 'debit'), 0) AS debited,
 	coalesce(sum(e.amount) FILTER (WHERE e.kind <> 'debit'), 0) AS returned`
 
-// SpendByCorridor sums an account's period, dearest corridor first. It reads every entry, so a page loads it late.
+// SpendByCorridor sums an account's period, most expensive corridor first. It reads every entry, so a page loads it late.
 func SpendByCorridor(ctx context.Context, q postgres.Querier, id ident.Account, window query.Window) ([]Spend, error) {
 	corridors := map[rates.Corridor]Spend{}
 	for _, kinds := range []string{debits, afterDebit} {

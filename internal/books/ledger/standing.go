@@ -8,8 +8,8 @@ import (
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
-// Standing is an entry and what later entries have made of it, as the SQL function
-// standing defines that. It stays true only while the account is locked.
+// Standing is an entry with its refund and corrections, as the SQL function
+// standing defines them. It stays true only while the account is locked.
 type Standing struct {
 	Entry
 	RefundedBy ident.Entry `db:"refunded_by"`

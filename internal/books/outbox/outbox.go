@@ -1,6 +1,5 @@
-// Package outbox queues notifications in the transaction that causes them, so
-// that a destination never hears of something that the books lack. Package
-// destination sends them.
+// Package outbox queues notifications in the transaction that causes them, so that none
+// is sent for a change that was rolled back. Package destination sends them.
 package outbox
 
 import (
@@ -26,7 +25,7 @@ type (
 func (destination) Prefix() string  { return "dst_" }
 func (notification) Prefix() string { return "ntf_" }
 
-// Type says what a notification tells of.
+// Type says what a notification is about.
 type Type string
 
 // The types of notification.
@@ -77,7 +76,7 @@ const SubscribersSQL = `(
 	SELECT json_agg(json_build_object('id', d.id, 'staff', d.account IS NULL, 'types', d.types)) FROM destinations d
 	WHERE coalesce(d.account, '') = ANY (ARRAY['', accounts.id::text]) AND ` + QueuesSQL + ` AND NOT accounts.sandbox)`
 
-// Notice is something that happened, in the two forms that it is told in.
+// Notice is something that happened, in one form for customers and one for staff.
 type Notice[Customer, Staff any] struct {
 	Type  Type
 	Event ident.Event

@@ -1,5 +1,6 @@
-// Package payment holds the payment keys: each payment, refund, dispute or reinstatement that a
-// provider reported, once. A payment's own key also keeps all that is known of it, and what that came to.
+// Package payment stores one row, called a payment key, for each payment, refund, dispute or reinstatement
+// that a provider reported. A payment's own row also has its Story (the facts so far) and its Figures (the
+// amounts that follow from them). Package rules works both out.
 package payment
 
 import (
@@ -23,7 +24,7 @@ type Payment struct {
 	Account ident.Account `db:"account" json:"account"`
 	// Amount is as stated.
 	Amount money.Amount `db:"amount" json:"amount"`
-	// Event is the first under this key. It is empty while only staff have told of the payment.
+	// Event is the first under this key. It is empty while only staff have reported the payment.
 	Event ident.Event `db:"event" json:"event"`
 	// Entry is the one that this key made, if it moved money.
 	Entry      ident.Entry `db:"entry" json:"entry"`
@@ -35,7 +36,7 @@ type Payment struct {
 	Review  Review                  `db:"review" json:"review"`
 }
 
-// Figures are what a story comes to, in the currency of the payment's account. Their tags are a stored format.
+// Figures are the amounts that follow from a story, in the currency of the payment's account. Their tags are a stored format.
 type Figures struct {
 	Currency money.Currency `json:"currency"`
 	Paid     money.Amount   `json:"paid"`

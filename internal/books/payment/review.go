@@ -6,12 +6,12 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 )
 
-// Review is where a payment stands that was credited under the first release's rules.
+// Review is the state of a payment that was credited under the first release's rules.
 type Review string
 
 // The reviews. Most payments have none.
 const (
-	// Unread has not been judged by the present rules yet.
+	// Unread has not been checked against the current rules yet.
 	Unread Review = "unread"
 	// Differs waits for finance, who may have adjusted it by hand.
 	Differs Review = "differs"
@@ -24,7 +24,7 @@ func CountDiffering(ctx context.Context, q postgres.Querier) (int, error) {
 	return postgres.Get[int](ctx, q, `SELECT count(*) FROM payments`+Filter{View: WorthDiffers}.where().SQL())
 }
 
-// NextUnread returns payments of the first release that have yet to be judged.
+// NextUnread returns payments of the first release that the current rules have not checked yet.
 func NextUnread(ctx context.Context, q postgres.Querier, limit int) ([]Payment, error) {
 	return postgres.Select[Payment](ctx, q, selectPayments+`WHERE review = 'unread' ORDER BY id LIMIT $1`, limit)
 }

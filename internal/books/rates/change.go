@@ -7,7 +7,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
-// State is where a rate stands in its corridor's history.
+// State says whether a rate applied earlier, applies now or is yet to start.
 type State string
 
 // The states.
@@ -66,7 +66,7 @@ const (
 	LargeChange  Oddity = "large_change"
 )
 
-// oddities rise in weight.
+// oddities is in rising order of severity.
 var oddities = []Oddity{LargeChange, RewritesPast, CatchAll}
 
 // largeFactor is a rise by half or a fall by a third, which is more than providers' usual steps.

@@ -8,9 +8,9 @@ import (
 	"github.com/hookledger/hookledger/internal/value/address"
 )
 
-// customersOwn narrows a list to what prices the filter's account: its own card, and in
+// narrowToCustomer narrows a list to what prices the filter's account: its own card, and in
 // its currency what that leaves of the default card. The prices that its own replace stay unseen.
-func (f Filter) customersOwn(ctx context.Context, q postgres.Querier, where *postgres.Where, now time.Time) error {
+func (f Filter) narrowToCustomer(ctx context.Context, q postgres.Querier, where *postgres.Where, now time.Time) error {
 	prefixes, err := postgres.Select[string](ctx, q, `
 		SELECT DISTINCT usual.prefix FROM (SELECT DISTINCT prefix FROM rates WHERE account = $1 AND country <> '') own
 		JOIN rates usual ON usual.account = '' AND usual.country = '' AND usual.prefix >= own.prefix AND usual.prefix < own.prefix || ':'`, f.Account)
@@ -32,12 +32,12 @@ func (f Filter) customersOwn(ctx context.Context, q postgres.Querier, where *pos
 }
 
 // Where countries share a calling code, this many digits tell them apart.
-const placingLength = 6
+const countryDigits = 6
 
 // onlyCountryOf is empty unless all numbers that start so are one country's.
 func onlyCountryOf(prefix string) address.Country {
 	country := countryOfPrefix(prefix)
-	if len(prefix) >= placingLength || len(countriesOf(address.Address("+"+prefix).CallingCode())) < 2 {
+	if len(prefix) >= countryDigits || len(countriesOf(address.Address("+"+prefix).CallingCode())) < 2 {
 		return country
 	}
 	for digit := '0'; digit <= '9' && country != ""; digit++ {

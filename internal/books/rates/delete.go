@@ -18,7 +18,7 @@ func Delete(ctx context.Context, db *sqlx.DB, actor audit.Actor, id int64, retro
 		if err := lockCards(ctx, tx); err != nil {
 			return err
 		}
-		rate, h, err := loadRate(ctx, tx, id, moment(), &edits{})
+		rate, h, err := loadRate(ctx, tx, id, changeTime(), &edits{})
 		if err != nil {
 			return err
 		}

@@ -73,7 +73,7 @@ func Set(ctx context.Context, db *sqlx.DB, actor audit.Actor, form Form) (Change
 		if err := lockCards(ctx, tx); err != nil {
 			return err
 		}
-		if plan, err = form.plan(ctx, tx, moment()); err != nil || plan.Idle() {
+		if plan, err = form.plan(ctx, tx, changeTime()); err != nil || plan.Idle() {
 			return err
 		}
 		id, err := plan.edits.save(ctx, tx)
@@ -101,7 +101,7 @@ func Set(ctx context.Context, db *sqlx.DB, actor audit.Actor, form Form) (Change
 
 // PreviewForm says what Set would do, and changes nothing.
 func PreviewForm(ctx context.Context, q postgres.Querier, form Form) (*Plan, error) {
-	now := moment()
+	now := changeTime()
 	plan, err := form.plan(ctx, q, now)
 	if err != nil || plan.Idle() {
 		return plan, err
@@ -111,7 +111,7 @@ func PreviewForm(ctx context.Context, q postgres.Querier, form Form) (*Plan, err
 	return plan, err
 }
 
-// Idle reports that the cards say this already.
+// Idle reports that saving would change nothing.
 func (p *Plan) Idle() bool { return p.Timing == Never && p.Replaced == nil }
 
 func (f Form) plan(ctx context.Context, q postgres.Querier, now time.Time) (*Plan, error) {
@@ -129,7 +129,7 @@ func (f Form) plan(ctx context.Context, q postgres.Querier, now time.Time) (*Pla
 	}
 	plan := &Plan{}
 	if strings.TrimSpace(f.Replaces) != "" {
-		if err := plan.makeWay(ctx, q, f, &rate, now); err != nil {
+		if err := plan.replaceOld(ctx, q, f, &rate, now); err != nil {
 			return nil, err
 		}
 	}
@@ -153,8 +153,8 @@ func (f Form) plan(ctx context.Context, q postgres.Querier, now time.Time) (*Pla
 	return plan, nil
 }
 
-// makeWay takes away the rate that a form changes, as far as that leaves the past alone or the form says to rewrite it.
-func (p *Plan) makeWay(ctx context.Context, q postgres.Querier, form Form, rate *Rate, now time.Time) error {
+// replaceOld ends or drops the rate that a form changes. It changes the past only if the form is retroactive.
+func (p *Plan) replaceOld(ctx context.Context, q postgres.Querier, form Form, rate *Rate, now time.Time) error {
 	id, err := ParseID(strings.TrimSpace(form.Replaces))
 	if err != nil {
 		return err

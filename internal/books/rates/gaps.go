@@ -19,7 +19,7 @@ type Gap struct {
 	Channel   event.Channel
 }
 
-// maxGaps is enough to act on. The next ones show once these are mended.
+// maxGaps is enough to act on. The next ones show once these are fixed.
 const maxGaps = 6
 
 // Gaps says where an account's messages would be held for a rate. A number is taken to carry SMS, unless only other channels have rates for it.

@@ -21,13 +21,13 @@ const (
 	MaxHiddenCount = 10_000
 )
 
-// Hidden is the dearer, more exact rates that some new prices outrank, the widest gap first.
+// Hidden lists the more specific, more expensive rates that new prices would override, the largest difference first.
 type Hidden struct {
 	Hidings []Hiding
 	Count   int
 }
 
-// Hiding is a rate that prices messages which a dearer one was made for.
+// Hiding is a rate that overrides a more specific, more expensive one.
 type Hiding struct {
 	By, Dearer Rate
 	factor     float64

@@ -154,7 +154,7 @@ func (h *history) remove(rate Rate, at time.Time) {
 	h.put(rate)
 }
 
-// state is where a stored rate stands now.
+// state returns a stored rate's current state.
 func (h *history) state(rate Rate) State {
 	switch present := h.at(h.now); {
 	case rate.start().After(h.now):

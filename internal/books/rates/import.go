@@ -74,7 +74,7 @@ func withStaged(ctx context.Context, db *sqlx.DB, file sheet.File, options Optio
 
 // compare completes the summary, and returns the edits that planned_rates does not hold.
 func (l *priceList) compare(ctx context.Context, tx *postgres.Tx) (*edits, error) {
-	now := moment()
+	now := changeTime()
 	dropped, err := l.plan(ctx, tx, now)
 	if err != nil {
 		return nil, err

@@ -23,7 +23,7 @@ const (
 	marketGrid
 )
 
-// remarkColumn of a card places no rate, but a country in it shows that an empty prefix is a slip.
+// remarkColumn of a card places no rate, but a country in it shows that an empty prefix is a mistake.
 const remarkColumn = "destination"
 
 var (
@@ -75,7 +75,7 @@ func (l layout) columns() []sheet.Column {
 	return columns
 }
 
-// openLayout finds a file's layout by its header. A file with none is told what it lacks for the nearest one.
+// openLayout finds a file's layout by its header. If none fits, the error says what the nearest one needs.
 func openLayout(ctx context.Context, file sheet.File) (*sheet.Reader, layout, error) {
 	var lacks error
 	for l := ownCard; l <= marketGrid; l++ {
@@ -106,14 +106,14 @@ func namesCategories(ctx context.Context, file sheet.File) bool {
 	return err == nil && top.Guess(sheet.Column{Name: categoryColumns[0], Aliases: categoryColumns[1:]}) != ""
 }
 
-// checkStandIns refuses a file that neither a column nor an option completes.
-func (o Options) checkStandIns(reader *sheet.Reader) error {
+// checkDefaults refuses a file whose direction, channel or currency is in neither a column nor an option.
+func (o Options) checkDefaults(reader *sheet.Reader) error {
 	var absent, examples []string
-	for _, standIn := range []struct{ name, given, example string }{
+	for _, fallback := range []struct{ name, given, example string }{
 		{"direction", string(o.Direction), "outbound"}, {"channel", string(o.Channel), "sms"}, {"currency", string(o.Currency), "USD"},
 	} {
-		if standIn.given == "" && !reader.Has(standIn.name) {
-			absent, examples = append(absent, standIn.name), append(examples, standIn.name+"="+standIn.example)
+		if fallback.given == "" && !reader.Has(fallback.name) {
+			absent, examples = append(absent, fallback.name), append(examples, fallback.name+"="+fallback.example)
 		}
 	}
 	if len(absent) == 0 {

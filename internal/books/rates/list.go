@@ -84,7 +84,7 @@ func (f Filter) where(ctx context.Context, q postgres.Querier, now time.Time) (*
 	where.AndIf(f.State == Present, "coalesce(starts <= ?, true) AND coalesce(ends > ?, true)", now, now)
 	where.AndIf(f.State == Future, "starts > ?", now)
 	if f.ForCustomer {
-		return &where, f.customersOwn(ctx, q, &where, now)
+		return &where, f.narrowToCustomer(ctx, q, &where, now)
 	}
 	return &where, nil
 }
@@ -96,7 +96,7 @@ type Listed struct {
 	Ends *time.Time `db:"ends"`
 }
 
-// State is where the rate stands at a time.
+// State returns the rate's state at a time.
 func (l Listed) State(now time.Time) State {
 	switch {
 	case l.start().After(now):

@@ -13,7 +13,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
-// Options say how to read a file of rates. The first four stand in for columns that it lacks.
+// Options say how to read a file of rates. The first four are defaults for columns that it lacks.
 type Options struct {
 	Direction event.Direction
 	Channel   event.Channel

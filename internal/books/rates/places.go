@@ -41,8 +41,8 @@ type countryCard struct {
 	Country                     address.Country
 }
 
-// surveyPlaces reads the file once for its countries, if it has any.
-func surveyPlaces(ctx context.Context, q postgres.Querier, reader *sheet.Reader, shape layout) (places, error) {
+// scanPlaces reads the file once for its countries, if it has any.
+func scanPlaces(ctx context.Context, q postgres.Querier, reader *sheet.Reader, shape layout) (places, error) {
 	byCountry := slices.ContainsFunc(placeColumns[1:], reader.Has)
 	p := places{
 		blankIsEverywhere: shape == ownCard || (shape == prefixList && !byCountry), remarked: shape == ownCard,
@@ -92,7 +92,7 @@ func readPlaceCells(row *sheet.Row) placeCells {
 }
 
 // read returns a row's places, or else why it has none.
-func (p places) read(row *sheet.Row) (found []place, unplaced string) {
+func (p places) read(row *sheet.Row) (found []place, skipReason string) {
 	cells := readPlaceCells(row)
 	country, written := cells.country(), cmp.Or(cells.name, cells.code)
 	switch {
@@ -147,8 +147,8 @@ func (p places) labelled(row *sheet.Row, prefix string, country address.Country)
 	return place{prefix: prefix, label: country}
 }
 
-// settle gives a labelled row to its country's rate where the card has one, which would hide a rate for the calling code.
-func (p places) settle(rate Rate, at place) Rate {
+// applyLabel gives a labelled row to its country's rate where the card has one, which would hide a rate for the calling code.
+func (p places) applyLabel(rate Rate, at place) Rate {
 	if at.label != "" && p.stored[countryCard{string(rate.Account), string(rate.Direction), string(rate.Channel), at.label}] {
 		rate.Country = at.label
 	}

@@ -17,10 +17,10 @@ type planner struct {
 	*priceList
 	now     time.Time
 	edits   edits
-	planned []wish
+	planned []fileRate
 }
 
-// plan fills planned_rates, and returns the IDs of the stored rates that give way.
+// plan fills planned_rates, and returns the IDs of the stored rates to delete.
 func (l *priceList) plan(ctx context.Context, tx *postgres.Tx, now time.Time) (dropped []int64, err error) {
 	if _, err := tx.ExecContext(ctx, `
 		DECLARE corridors NO SCROLL CURSOR FOR SELECT position, id, `+storedColumns+` FROM (
@@ -32,15 +32,15 @@ func (l *priceList) plan(ctx context.Context, tx *postgres.Tx, now time.Time) (d
 		return nil, err
 	}
 	p := planner{priceList: l, now: now}
-	var corridor []wish
+	var corridor []fileRate
 	for more := true; more; {
-		rows, err := postgres.Select[wish](ctx, tx, `FETCH `+strconv.Itoa(batchRows)+` FROM corridors`)
+		rows, err := postgres.Select[fileRate](ctx, tx, `FETCH `+strconv.Itoa(batchRows)+` FROM corridors`)
 		if err != nil {
 			return nil, err
 		}
 		// An empty row at the end closes the last corridor.
 		if more = len(rows) == batchRows; !more {
-			rows = append(rows, wish{})
+			rows = append(rows, fileRate{})
 		}
 		for _, row := range rows {
 			if len(corridor) > 0 && !row.sameCorridor(corridor[0].Rate) {
@@ -60,35 +60,35 @@ func (l *priceList) plan(ctx context.Context, tx *postgres.Tx, now time.Time) (d
 }
 
 // planCorridor takes a corridor's stored rates, and after them the file's.
-func (p *planner) planCorridor(rows []wish) error {
+func (p *planner) planCorridor(rows []fileRate) error {
 	var stored []Rate
 	for ; len(rows) > 0 && rows[0].ID != 0; rows = rows[1:] {
 		stored = append(stored, rows[0].Rate)
 	}
 	for len(rows) > 0 {
 		h := newHistory(rows[0].Rate, stored, p.now, &p.edits)
-		var wishes []wish
-		rows = slices.DeleteFunc(rows, func(w wish) bool {
+		var fileRates []fileRate
+		rows = slices.DeleteFunc(rows, func(w fileRate) bool {
 			belongs := len(stored) == 0 || spelledAsStored(w.Rate, stored).sameSpelling(h.corridor)
 			if belongs {
-				wishes = append(wishes, w)
+				fileRates = append(fileRates, w)
 			}
 			return belongs
 		})
-		wishes, err := p.withoutRepeats(wishes)
+		fileRates, err := p.withoutRepeats(fileRates)
 		if err != nil {
 			return err
 		}
-		merge{h, wishes, p.options.Retroactive, p.Has("ended")}.run(p.record)
+		merge{h, fileRates, p.options.Retroactive, p.Has("ended")}.run(p.record)
 	}
 	return nil
 }
 
 // withoutRepeats leaves one price for each start.
-func (p *planner) withoutRepeats(wishes []wish) ([]wish, error) {
-	slices.SortStableFunc(wishes, byPeriod)
-	kept := wishes[:1]
-	for _, w := range wishes[1:] {
+func (p *planner) withoutRepeats(fileRates []fileRate) ([]fileRate, error) {
+	slices.SortStableFunc(fileRates, byPeriod)
+	kept := fileRates[:1]
+	for _, w := range fileRates[1:] {
 		last := &kept[len(kept)-1]
 		switch {
 		case byPeriod(*last, w) != 0:
@@ -96,7 +96,7 @@ func (p *planner) withoutRepeats(wishes []wish) ([]wish, error) {
 			continue
 		case last.Price.Equal(w.Price):
 		case !p.options.Highest:
-			return nil, p.clash(w, *last)
+			return nil, p.priceConflict(w, *last)
 		case w.Price.Cmp(last.Price) > 0:
 			*last = w
 		}
@@ -105,7 +105,7 @@ func (p *planner) withoutRepeats(wishes []wish) ([]wish, error) {
 	return kept, nil
 }
 
-func (p *planner) clash(w, earlier wish) error {
+func (p *planner) priceConflict(w, earlier fileRate) error {
 	column, place := "price", ""
 	if p.layout == marketGrid {
 		column = w.Category
@@ -121,14 +121,14 @@ func (p *planner) clash(w, earlier wish) error {
 		"or take the highest with several=highest", price, p.Where(earlier.Position), earlier.Price, place)
 }
 
-func (p *planner) record(w wish, result outcome) {
+func (p *planner) record(w fileRate, result outcome) {
 	if result.passedOver != "" {
 		p.summary.passOver(w.Position, result.passedOver)
 		return
 	}
 	p.summary.count(w.Position, result.Change)
 	for _, rate := range p.edits.written {
-		p.planned = append(p.planned, wish{rate, w.Position})
+		p.planned = append(p.planned, fileRate{rate, w.Position})
 	}
 	p.edits.written = p.edits.written[:0]
 }

@@ -15,7 +15,7 @@ var (
 	prefixShape = regexp.MustCompile(`^(?:\+|00)?([1-9]\d{0,14})$`)
 	prefixMarks = strings.NewReplacer(" ", "", "-", "", "(", "", ")", "")
 	digitRuns   = regexp.MustCompile(`\d+`)
-	// What stands between two prefixes, and never inside one.
+	// Separators that occur between two prefixes, and never inside one.
 	rangeMarks = regexp.MustCompile(`\d\)? *(\.\.+|…|~|to|through) *\(?\+?\d`)
 	listMarks  = regexp.MustCompile(`\d\)? *([,;/|&\n]|and|or|\+) *\(?\+?\d`)
 )
@@ -54,7 +54,7 @@ func plainMark(r rune) rune {
 	}
 }
 
-// severalPrefixes words how text reads as more than one prefix. It is empty where it cannot.
+// severalPrefixes describes how text reads as more than one prefix. It is empty where it cannot.
 func severalPrefixes(written string, parts []string) string {
 	if len(parts) < 2 {
 		return ""

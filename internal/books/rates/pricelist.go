@@ -28,9 +28,9 @@ type priceList struct {
 func (l *priceList) each(visit func(sheet.Position, Rate) error) error {
 	return l.Each(func(row *sheet.Row) error {
 		l.summary.Rows++
-		places, unplaced := l.places.read(row)
-		if unplaced != "" {
-			l.summary.passOver(row.Position, unplaced)
+		places, skipReason := l.places.read(row)
+		if skipReason != "" {
+			l.summary.passOver(row.Position, skipReason)
 			return nil
 		}
 		if l.layout == marketGrid {
@@ -48,7 +48,7 @@ func (l *priceList) each(visit func(sheet.Position, Rate) error) error {
 			rate.Category, rate.Price = priced.category, priced.price
 			for _, place := range places {
 				rate.Prefix, rate.Country = place.prefix, place.country
-				if err := visit(row.Position, l.places.settle(rate, place)); err != nil {
+				if err := visit(row.Position, l.places.applyLabel(rate, place)); err != nil {
 					return err
 				}
 			}
@@ -57,9 +57,9 @@ func (l *priceList) each(visit func(sheet.Position, Rate) error) error {
 	})
 }
 
-// prepare reads what the rows are judged by. The connection is busy once they stream.
+// prepare loads what the rows are checked against. The connection is busy once they stream.
 func (l *priceList) prepare(ctx context.Context, q postgres.Querier) (err error) {
-	if err := l.options.checkStandIns(l.Reader); err != nil {
+	if err := l.options.checkDefaults(l.Reader); err != nil {
 		return err
 	}
 	if l.currencies, err = account.Currencies(ctx, q); err != nil {
@@ -70,7 +70,7 @@ func (l *priceList) prepare(ctx context.Context, q postgres.Querier) (err error)
 			return err
 		}
 	}
-	l.places, err = surveyPlaces(ctx, q, l.Reader, l.layout)
+	l.places, err = scanPlaces(ctx, q, l.Reader, l.layout)
 	return err
 }
 
@@ -100,12 +100,12 @@ func (l *priceList) readTerms(row *sheet.Row) Rate {
 
 const emptyCell = "is empty; fill it in, or remove the row"
 
-func cellOr[Word ~string](row *sheet.Row, column string, standIn Word, parse func(string) (Word, error)) Word {
+func cellOr[Word ~string](row *sheet.Row, column string, fallback Word, parse func(string) (Word, error)) Word {
 	if row.Empty(column) {
-		if standIn == "" {
+		if fallback == "" {
 			row.Fail(column, emptyCell)
 		}
-		return standIn
+		return fallback
 	}
 	word, err := parse(row.Text(column))
 	row.Check(column, err)

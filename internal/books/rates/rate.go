@@ -1,4 +1,7 @@
-// Package rates holds the rate cards: what a segment costs on each corridor, and what it cost before.
+// Package rates stores the rate cards: the price of a segment on each corridor, with its history.
+//
+// To price a message, call LoadCard and then Card.Find. Set and Delete change one rate. Import merges a file:
+// layout.go recognises its shape, pricelist.go reads its rows, and planner.go and merge.go compare them with the stored rates.
 package rates
 
 import (

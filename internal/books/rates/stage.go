@@ -32,7 +32,7 @@ func (l *priceList) stage(ctx context.Context, tx *postgres.Tx) error {
 
 // checkAccounts locks no account, which would hold up its debits. An account's currency never changes.
 func (l *priceList) checkAccounts(ctx context.Context, tx *postgres.Tx) error {
-	misfits, err := postgres.Select[struct {
+	mismatches, err := postgres.Select[struct {
 		Position       sheet.Position
 		Account        ident.Account
 		Currency, Kept money.Currency
@@ -40,10 +40,10 @@ func (l *priceList) checkAccounts(ctx context.Context, tx *postgres.Tx) error {
 		SELECT s.position, s.account, s.currency, coalesce(a.currency, '') AS kept
 		FROM staged_rates s LEFT JOIN accounts a ON a.id = s.account
 		WHERE s.account <> '' AND a.currency IS DISTINCT FROM s.currency ORDER BY s.position LIMIT 1`)
-	if err != nil || len(misfits) == 0 {
+	if err != nil || len(mismatches) == 0 {
 		return err
 	}
-	first := misfits[0]
+	first := mismatches[0]
 	cause := fault.As(checkAccount(Rate{Account: first.Account, Currency: first.Currency}, first.Kept))
 	return l.Invalid(first.Position, cause.Field, "%s", cause.Message)
 }

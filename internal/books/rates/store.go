@@ -53,8 +53,8 @@ func lockCards(ctx context.Context, tx *postgres.Tx) error {
 	return err
 }
 
-// moment is when a change takes effect, as exact as a workbook keeps it.
-func moment() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+// changeTime is when a change takes effect, as exact as a workbook keeps it.
+func changeTime() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
 func loadRate(ctx context.Context, q postgres.Querier, id int64, now time.Time, edits *edits) (Rate, *history, error) {
 	rate, err := postgres.Get[Rate](ctx, q, `SELECT `+rateColumns+` FROM rates WHERE id = $1`, id)

@@ -29,7 +29,7 @@ type Draft struct {
 	Segments *int
 }
 
-// Ask is a checked draft. One for a quote has no reference or lifetime.
+// Ask is a validated request for a quote or a reservation. A quote has no reference or lifetime.
 type Ask struct {
 	Key
 	Own, Outside address.Address
@@ -49,13 +49,13 @@ type Asker struct {
 	Within ident.Account
 }
 
-// Key is what a reservation is made once for.
+// Key is a reservation's idempotency key: asking twice with one key reserves once.
 type Key struct {
 	Account   ident.Account `json:"account"`
 	Reference string        `json:"reference"`
 }
 
-// Key is the reservation's.
+// Key returns the reservation's key.
 func (r Reservation) Key() Key { return Key{r.Account, r.Reference} }
 
 // ForQuote checks the draft.

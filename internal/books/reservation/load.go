@@ -15,7 +15,7 @@ import (
 type Total struct {
 	Account ident.Account `db:"account" json:"account"`
 	Amount  money.Amount  `db:"amount" json:"amount"`
-	// AsOf is by the time of the books, and follows it back only where that has gone back over a minute.
+	// AsOf is by package clock. It moves back only if that clock has moved back by over a minute.
 	AsOf time.Time `db:"as_of" json:"as_of"`
 	// Granted is set once a reservation is added to it, and Exhausted once one takes the last funds or finds too few.
 	Granted, Exhausted bool `db:"-" json:"-"`

@@ -1,5 +1,7 @@
-// Package reservation holds the money that a platform has set aside for messages that it is about to send.
-// A reservation writes no entry. Intake's rules grant, settle and release it under its account's lock.
+// Package reservation stores the money that a platform sets aside for messages that it is about to send.
+//
+// The API checks a Draft and passes the resulting Ask to intake. Intake locks the account, calls Load, lets
+// package rules grant, settle or release the reservation, and calls Save. A reservation posts no ledger entry.
 package reservation
 
 import (
@@ -13,7 +15,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
-// State is where a reservation stands.
+// State is the stage of a reservation's life.
 type State string
 
 // The states. Only an open one holds money, and any can still be settled.
@@ -47,7 +49,7 @@ type Reservation struct {
 	ledger.Pricing
 
 	State State `db:"state" json:"state"`
-	// Message is the one that settled it; until one does, the first that met it.
+	// Message is the one that settled it; until one does, the first that was matched to it.
 	Message ident.Message `db:"message" json:"message"`
 	// ReleasedBy is empty where its message's failure released it.
 	ReleasedBy audit.Actor `db:"released_by" json:"released_by"`
@@ -57,7 +59,7 @@ type Reservation struct {
 	CreatedAt  time.Time   `db:"created_at" json:"created_at"`
 }
 
-// At is the reservation as it stands at a time.
+// At returns the reservation with the state that it has at a time.
 func (r Reservation) At(now time.Time) Reservation {
 	if r.State == Open && !r.ExpiresAt.After(now) {
 		r.State = Expired
@@ -70,7 +72,7 @@ func (r Reservation) Lapsed() bool {
 	return r.State == Expired || (r.SettledAt != nil && r.ReleasedAt == nil && !r.ExpiresAt.After(*r.SettledAt))
 }
 
-// Link is a platform's word that a provider's message is a reservation's.
+// Link ties a provider's message ID to a reservation, as the platform reported it.
 type Link struct {
 	MessageID   string            `db:"message_id" json:"message_id"`
 	Namespace   event.Namespace   `db:"namespace" json:"namespace"`

@@ -1,4 +1,4 @@
-// Package bulkreplay replays a whole filter of deliveries: first as a preview in money, and then for real.
+// Package bulkreplay replays every delivery that matches a filter. Preview shows the money that would move, and Start moves it.
 package bulkreplay
 
 import (
@@ -44,7 +44,7 @@ type action = bulk.Action[ID, Data]
 // Replay is one bulk replay.
 type Replay struct{ action }
 
-// Replays are judged afresh when they run, and not held to their previews.
+// Replays decide each delivery again when they run, so a result may differ from its preview.
 var Replays = bulk.Kind[ID, Data, ident.Delivery]{
 	Name: "replay", StepItems: 50, Together: journal.MayShareRequest, AfterStage: afterStage,
 	MaxItems: maxSelected,
@@ -58,7 +58,7 @@ var Replays = bulk.Kind[ID, Data, ident.Delivery]{
 // Filter is what was asked for. The selection is what matched it at CreatedAt.
 func (r Replay) Filter() journal.DeliveryFilter { return r.Data.V.Filter }
 
-// CheckStart returns the fault that stands in the way of Start, if one does.
+// CheckStart returns the fault that Start would return, or nil.
 func (r Replay) CheckStart() error { return Replays.Obstacle(r.action) }
 
 // Get returns one bulk replay.
@@ -118,7 +118,7 @@ func Start(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ID, reason st
 	return Get(ctx, db, id)
 }
 
-// Cancel drops a preview, or stops a replay after the step under way. What was replayed stands.
+// Cancel drops a preview, or stops a replay after the step under way. What was replayed is not undone.
 func Cancel(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ID) (Replay, error) {
 	if err := Replays.Cancel(ctx, db, actor, id, "replay.cancel"); err != nil {
 		return Replay{}, err

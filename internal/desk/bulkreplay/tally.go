@@ -22,7 +22,7 @@ type Tally struct {
 	AlreadyApplied int   `json:"already_applied"`
 	Debits         Moved `json:"debits"`
 	Credits        Moved `json:"credits"`
-	// WithoutMoney tell something new, such as a status, and post no entry.
+	// WithoutMoney bring something new, such as a status, but post no entry.
 	WithoutMoney int `json:"without_money"`
 	Held         int `json:"held"`
 	Conflicts    int `json:"conflicts"`
@@ -116,12 +116,12 @@ func (r Replay) Lines() []Line {
 	}, func(line Line) bool { return line.Preview.Count == 0 && line.Report.Count == 0 })
 }
 
-// Forecast words the preview: "130 selected: 127 already applied, 3 will debit USD 0.0225".
+// Forecast describes the preview: "130 selected: 127 already applied, 3 will debit USD 0.0225".
 func (r Replay) Forecast() string {
 	return r.sentence(r.Selected, "selected", func(line Line) (string, Moved) { return line.Will, line.Preview })
 }
 
-// Summary words the report: "130 replayed: 127 already applied, 3 debited USD 0.0225".
+// Summary describes the report: "130 replayed: 127 already applied, 3 debited USD 0.0225".
 func (r Replay) Summary() string {
 	return r.sentence(r.Done, "replayed", func(line Line) (string, Moved) { return line.Did, line.Report })
 }

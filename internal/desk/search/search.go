@@ -26,7 +26,7 @@ import (
 // Limit is the most rows of each kind that a search returns.
 const Limit = 20
 
-// Results is all that is known by a text.
+// Results is everything that matches a text.
 type Results struct {
 	// Text is what was looked for: as typed, or tidied if that found nothing.
 	Text string
@@ -188,7 +188,7 @@ func ownID(ctx context.Context, q postgres.Querier, id string) (Hit, error) {
 }
 
 // only is the one record that the results amount to, if they do. An event's or
-// message's page lists the refused deliveries that claim its ID, so those do not stand in its way.
+// message's page lists the refused deliveries that claim its ID, so those are ignored here.
 func (r Results) only() Hit {
 	accounts := slices.DeleteFunc(slices.Clone(r.Accounts), func(found account.Account) bool {
 		return !strings.EqualFold(found.ID.String(), r.Text) && !strings.EqualFold(found.Name, r.Text)
@@ -216,7 +216,7 @@ func (r Results) only() Hit {
 	}
 }
 
-// states tells a delivery's own IDs from whatever else its request holds.
+// states reports whether the text is one of the delivery's own IDs, and not just elsewhere in its request.
 func (r Results) states(delivery journal.Delivery) bool {
 	return delivery.ProviderEventID == r.Text || delivery.SubjectID == r.Text
 }

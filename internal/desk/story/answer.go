@@ -15,7 +15,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// State says how things stand with a message or payment.
+// State says whether a message or payment needs attention.
 type State string
 
 // The states.
@@ -51,7 +51,7 @@ type Finding struct {
 // Sentence is the finding with its remedy.
 func (f Finding) Sentence() string { return sentences(f.Says, f.Remedy) }
 
-// Answer is what a record comes to.
+// Answer sums up a record.
 type Answer struct {
 	// Findings has the worst first.
 	Findings []Finding
@@ -59,9 +59,9 @@ type Answer struct {
 	Counts string
 }
 
-// Answer judges the record.
+// Answer returns the record's findings and counts.
 func (r Record) Answer() Answer {
-	findings := slices.Concat(r.postedTwice(), r.held(), r.failed(), r.unbilled(), r.worth(), r.turnedAway(), r.dismissed(), r.changedSince())
+	findings := slices.Concat(r.postedTwice(), r.held(), r.failed(), r.unbilled(), r.worth(), r.rejected(), r.dismissed(), r.changedSince())
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Compare(slices.Index(States, a.State), slices.Index(States, b.State))
 	})
@@ -78,7 +78,7 @@ func (a Answer) State() State {
 
 // Trouble is the findings that are not Fine.
 func (a Answer) Trouble() []Finding {
-	return those(a.Findings, func(found Finding) bool { return found.State != Fine })
+	return matching(a.Findings, func(found Finding) bool { return found.State != Fine })
 }
 
 // Headline is the worst trouble, or where there is none the counts.
@@ -127,11 +127,11 @@ func (r Record) counts() string {
 }
 
 func (r Record) refunds() int {
-	return len(those(r.Later, func(entry ledger.Entry) bool { return entry.Kind == ledger.Refund }))
+	return len(matching(r.Later, func(entry ledger.Entry) bool { return entry.Kind == ledger.Refund }))
 }
 
 func (r Record) unapplied(state event.State) []Unapplied {
-	return those(r.Unapplied, func(each Unapplied) bool { return each.State == state })
+	return matching(r.Unapplied, func(each Unapplied) bool { return each.State == state })
 }
 
 // WhyNoEntry says why an applied message or payment has no entry. A customer may read it.
@@ -162,7 +162,7 @@ var statusMeanings = map[event.Status]string{
 	event.Received:  "It came in from the outside address.",
 }
 
-// Progress says where the message stands. It is empty where a finding tells that, or where what was not applied may tell more.
+// Progress explains the message's status. It is empty if a finding does that, or if an unapplied report may have a later status.
 func (r Record) Progress() string {
 	if r.Message == nil || r.Message.FailedInPart() || !r.complete() {
 		return ""
@@ -170,11 +170,11 @@ func (r Record) Progress() string {
 	return statusMeanings[r.Message.Status]
 }
 
-// complete reports that nothing which came for the message could tell more than its row.
+// complete reports that no held, dismissed or rejected report could have a later status than the message's row.
 func (r Record) complete() bool {
 	underWay := r.Message.Status == event.Queued || r.Message.Status == event.Sent
-	return len(r.Unapplied) == 0 && !slices.ContainsFunc(r.Turned, func(turned Turned) bool {
-		return turned.Open || (underWay && (turned.ReviewedAt != nil || turned.Outcome == event.Dropped))
+	return len(r.Unapplied) == 0 && !slices.ContainsFunc(r.Rejections, func(rejection Rejection) bool {
+		return rejection.Open || (underWay && (rejection.ReviewedAt != nil || rejection.Outcome == event.Dropped))
 	})
 }
 
@@ -194,10 +194,10 @@ func sentences(parts ...string) string {
 	return strings.Join(strings.Fields(strings.Join(parts, " ")), " ")
 }
 
-// Answers is those of a list of messages.
+// Answers has an Answer for each message of a list.
 type Answers map[ident.Message]Answer
 
-// AnswersOf judges each of the messages.
+// AnswersOf loads the Answer of each message.
 func AnswersOf(ctx context.Context, q postgres.Querier, messages []inbox.Message) (Answers, error) {
 	of := make([]subject, len(messages))
 	for i := range messages {

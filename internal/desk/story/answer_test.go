@@ -30,7 +30,7 @@ type trait struct {
 // What only staff may read is spelled with this word.
 const staffOnly = "staff-only"
 
-func heard(statuses ...event.Status) func(*story.Record) {
+func withStatuses(statuses ...event.Status) func(*story.Record) {
 	return func(r *story.Record) { r.Message.Status, r.Message.Statuses.V = statuses[len(statuses)-1], statuses }
 }
 
@@ -62,13 +62,13 @@ func unapplied(state event.State, reason event.Reason) func(*story.Record) {
 	}
 }
 
-func turned(outcome event.Outcome, open bool, note string) func(*story.Record) {
+func rejection(outcome event.Outcome, open bool, note string) func(*story.Record) {
 	return func(r *story.Record) {
 		delivery := journal.Delivery{ID: "dlv_1", Outcome: outcome, Detail: staffOnly + ".", ReviewNote: note}
 		if delivery.Differences.V = (event.Differences{{Field: "amount"}}); note != "" {
 			delivery.ReviewedAt = new(time.Now())
 		}
-		r.Turned = []story.Turned{{Delivery: delivery, Open: open, Count: 1}}
+		r.Rejections = []story.Rejection{{Delivery: delivery, Open: open, Count: 1}}
 	}
 }
 
@@ -83,11 +83,11 @@ func holdTraits() (traits []trait) {
 
 var traits = [][]trait{
 	{
-		{"queued", story.Fine, "", heard(event.Queued)},
-		{"delivered", story.Fine, "", heard(event.Sent, event.Delivered)},
-		{"failed", story.Closed, "It failed", heard(event.Sent, event.Failed)},
-		{"undelivered", story.Closed, "did not reach", heard(event.Undelivered)},
-		{"failed in part", story.Closed, "part of it may be missing", heard(event.Undelivered, event.Delivered)},
+		{"queued", story.Fine, "", withStatuses(event.Queued)},
+		{"delivered", story.Fine, "", withStatuses(event.Sent, event.Delivered)},
+		{"failed", story.Closed, "It failed", withStatuses(event.Sent, event.Failed)},
+		{"undelivered", story.Closed, "did not reach", withStatuses(event.Undelivered)},
+		{"failed in part", story.Closed, "part of it may be missing", withStatuses(event.Undelivered, event.Delivered)},
 	},
 	{
 		{"unpaid", story.Fine, "Not debited.", nothing.add},
@@ -104,11 +104,11 @@ var traits = [][]trait{
 	append(holdTraits(), nothing, trait{"dismissed", story.Closed, "Dismissed: the event “undelivered”", unapplied(event.StateDismissed, "")}),
 	{
 		nothing,
-		{"conflict", story.Waiting, "another amount", turned(event.Conflict, true, "")},
-		{"reviewed conflict", story.Fine, "“" + staffOnly + " note”", turned(event.Conflict, false, staffOnly+" note")},
-		{"refused", story.Waiting, "its signature did not hold", turned(event.RejectedSignature, true, "")},
-		{"refused, then sent again", story.Fine, "outside the replay window", turned(event.RejectedWindow, false, "")},
-		{"dropped", story.Fine, "was dropped", turned(event.Dropped, false, "")},
+		{"conflict", story.Waiting, "another amount", rejection(event.Conflict, true, "")},
+		{"reviewed conflict", story.Fine, "“" + staffOnly + " note”", rejection(event.Conflict, false, staffOnly+" note")},
+		{"refused", story.Waiting, "its signature did not hold", rejection(event.RejectedSignature, true, "")},
+		{"refused, then sent again", story.Fine, "outside the replay window", rejection(event.RejectedWindow, false, "")},
+		{"dropped", story.Fine, "was dropped", rejection(event.Dropped, false, "")},
 	},
 }
 

@@ -54,14 +54,14 @@ type Delivery struct {
 	Replay *journal.Replay
 	// Keyed is the event that has the ID which a refused or dropped delivery states, if one has.
 	Keyed *journal.Event
-	// Standing is the request of the version that stands, in a conflict and while it is stored.
+	// Standing is the request of the version that was kept, in a conflict and while it is stored.
 	Standing *Excerpt
 	// Mapped is set where a mapping read it, so that the flaw may be ours.
 	Mapped bool
 }
 
-// OfDelivery tells a delivery's story.
-func OfDelivery(ctx context.Context, db *sqlx.DB, id ident.Delivery) (told Delivery, err error) {
+// OfDelivery loads a delivery's story.
+func OfDelivery(ctx context.Context, db *sqlx.DB, id ident.Delivery) (found Delivery, err error) {
 	err = postgres.InSnapshot(ctx, db, "reading delivery "+id.String(), func(tx *postgres.Tx) error {
 		delivery, err := journal.GetDelivery(ctx, tx, id)
 		if err != nil {
@@ -71,7 +71,7 @@ func OfDelivery(ctx context.Context, db *sqlx.DB, id ident.Delivery) (told Deliv
 		if err != nil {
 			return err
 		}
-		told.Delivery, told.Mapped = delivery, from.IsCustom()
+		found.Delivery, found.Mapped = delivery, from.IsCustom()
 		var standing journal.Delivery
 		switch {
 		case delivery.Outcome == event.Conflict && delivery.Event != "":
@@ -79,7 +79,7 @@ func OfDelivery(ctx context.Context, db *sqlx.DB, id ident.Delivery) (told Deliv
 				err = nil
 			}
 		case delivery.Event == "":
-			told.Keyed, err = first[journal.Event](ctx, tx, postgres.SelectFrom[journal.Event]("events")+`
+			found.Keyed, err = first[journal.Event](ctx, tx, postgres.SelectFrom[journal.Event]("events")+`
 				WHERE provider_event_id = $1 AND namespace = (SELECT namespace FROM sources WHERE name = $2)`,
 				delivery.ProviderEventID, delivery.Source)
 		}
@@ -91,13 +91,13 @@ func OfDelivery(ctx context.Context, db *sqlx.DB, id ident.Delivery) (told Deliv
 			return err
 		}
 		if request, ok := stored[delivery.Request]; ok {
-			told.Request = &request
+			found.Request = &request
 		}
 		if request, ok := stored[standing.Request]; ok {
-			told.Standing = &request
+			found.Standing = &request
 		}
-		told.Replay, err = first[journal.Replay](ctx, tx, postgres.SelectFrom[journal.Replay]("replays")+`WHERE delivery = $1`, id)
+		found.Replay, err = first[journal.Replay](ctx, tx, postgres.SelectFrom[journal.Replay]("replays")+`WHERE delivery = $1`, id)
 		return err
 	})
-	return told, err
+	return found, err
 }

@@ -37,32 +37,32 @@ type Event struct {
 // Answer is the record's, with this event's arrivals.
 func (e Event) Answer() Answer { return e.Arrivals.counted(e.Record, 1) }
 
-// OfEvent tells an event's story, with one page of its deliveries.
-func OfEvent(ctx context.Context, db *sqlx.DB, id ident.Event, page query.Page) (told Event, err error) {
+// OfEvent loads an event's story, with one page of its deliveries.
+func OfEvent(ctx context.Context, db *sqlx.DB, id ident.Event, page query.Page) (found Event, err error) {
 	err = postgres.InSnapshot(ctx, db, "reading event "+id.String(), func(tx *postgres.Tx) error {
-		if told.Event, err = journal.GetEvent(ctx, tx, id); err != nil {
+		if found.Event, err = journal.GetEvent(ctx, tx, id); err != nil {
 			return err
 		}
-		of, err := subjectOf(ctx, tx, told.Event)
+		of, err := subjectOf(ctx, tx, found.Event)
 		if err != nil {
 			return err
 		}
-		if err := told.load(ctx, tx, of, []ident.Event{id}, page, told.Event.ProviderEventID, told.Event.SubjectID); err != nil {
+		if err := found.load(ctx, tx, of, []ident.Event{id}, page, found.Event.ProviderEventID, found.Event.SubjectID); err != nil {
 			return err
 		}
-		if err := told.loadHold(ctx, tx); err != nil {
+		if err := found.loadHold(ctx, tx); err != nil {
 			return err
 		}
 		_, err = journal.ReplayableDelivery(ctx, tx, id)
-		if told.Unreplayable = fault.As(err); told.Unreplayable != nil {
+		if found.Unreplayable = fault.As(err); found.Unreplayable != nil {
 			return nil
 		}
 		return err
 	})
-	return told, err
+	return found, err
 }
 
-// subjectOf finds the message or payment by the event's key too, as one that is not applied leads to neither.
+// subjectOf finds the message or payment by the event's key too, as an unapplied event has a link to neither.
 func subjectOf(ctx context.Context, q postgres.Querier, record journal.Event) (of subject, err error) {
 	of = subject{Namespace: record.Namespace, IDs: []string{record.SubjectID}, Kind: record.Type.Family()}
 	if of.Kind == event.MessageTypes {

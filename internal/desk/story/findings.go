@@ -71,7 +71,7 @@ var holdRemedies = map[event.Reason]remedy{
 func (r Record) held() (found []Finding) {
 	held := r.unapplied(event.StateHeld)
 	for _, reason := range event.HoldReasons {
-		if alike := those(held, func(each Unapplied) bool { return each.Reason == reason }); len(alike) > 0 {
+		if alike := matching(held, func(each Unapplied) bool { return each.Reason == reason }); len(alike) > 0 {
 			found = append(found, Finding{
 				State: Waiting, Badge: "Held", Says: "Held: " + statuses(alike) + ". " + alike[0].Detail,
 				Who: holdRemedies[reason].who, Remedy: holdRemedies[reason].how, Path: "/events/" + alike[0].ID.String(), Link: "Open the held event",
@@ -94,7 +94,7 @@ func (r Record) dismissed() []Finding {
 	}}
 }
 
-// statuses words some events: "the events “sent” and “undelivered”".
+// statuses names some events: "the events “sent” and “undelivered”".
 func statuses(events []Unapplied) string {
 	var words []string
 	for _, each := range events {
@@ -163,30 +163,30 @@ var refusalRemedies = map[event.Outcome]string{
 	event.RejectedMalformed: "An operator has its sender correct it, and marks it as reviewed.",
 }
 
-func (r Record) turnedAway() (found []Finding) {
-	for _, turned := range r.Turned {
-		each := Finding{State: Fine, Path: "/deliveries/" + turned.ID.String(), Link: "Open the delivery"}
-		switch turned.Outcome {
+func (r Record) rejected() (found []Finding) {
+	for _, rejection := range r.Rejections {
+		each := Finding{State: Fine, Path: "/deliveries/" + rejection.ID.String(), Link: "Open the delivery"}
+		switch rejection.Outcome {
 		case event.Conflict:
-			each.Badge, each.Says, each.Link = "Conflict", "It came again with another "+turned.Differences.V.Fields()+". The first version stands.", "Compare the versions"
+			each.Badge, each.Says, each.Link = "Conflict", "It came again with another "+rejection.Differences.V.Fields()+". The first version stands.", "Compare the versions"
 			each.Who, each.Remedy = auth.Support, "Support reviews the conflict."
 		case event.Dropped:
-			each.Badge, each.Says = "Dropped", "A request about it was dropped. "+turned.Detail
+			each.Badge, each.Says = "Dropped", "A request about it was dropped. "+rejection.Detail
 		default:
-			each.Badge, each.Says = "Refused", "A request that claims to be about it was refused: "+refusalCauses[turned.Outcome]+"."
-			each.Who, each.Remedy = auth.Operator, refusalRemedies[turned.Outcome]
+			each.Badge, each.Says = "Refused", "A request that claims to be about it was refused: "+refusalCauses[rejection.Outcome]+"."
+			each.Who, each.Remedy = auth.Operator, refusalRemedies[rejection.Outcome]
 		}
-		if turned.Count > 1 {
-			each.Says += " That happened " + times(turned.Count) + "."
+		if rejection.Count > 1 {
+			each.Says += " That happened " + times(rejection.Count) + "."
 		}
-		if turned.Open {
+		if rejection.Open {
 			each.State = Waiting
 		} else {
 			each.Who, each.Remedy = "", ""
 		}
-		if turned.ReviewedAt != nil {
-			each.Says += " Reviewed by " + turned.ReviewedBy + cmp.Or(quoted(turned.ReviewNote), ".")
-		} else if !turned.Open && turned.Outcome.Refused() && turned.Origin == event.OriginProvider {
+		if rejection.ReviewedAt != nil {
+			each.Says += " Reviewed by " + rejection.ReviewedBy + cmp.Or(quoted(rejection.ReviewNote), ".")
+		} else if !rejection.Open && rejection.Outcome.Refused() && rejection.Origin == event.OriginProvider {
 			each.Says += " Its event has been taken in all the same."
 		}
 		found = append(found, each)
@@ -201,7 +201,7 @@ func quoted(note string) string {
 	return ": “" + strings.TrimSuffix(note, ".") + "”."
 }
 
-// changedSince tells of a debit's corrections, and of an amount that was stated and not taken.
+// changedSince reports a debit's corrections, and of an amount that was stated and not taken.
 func (r Record) changedSince() (found []Finding) {
 	if r.Message == nil || len(r.Entries) == 0 {
 		return nil

@@ -16,7 +16,7 @@ import (
 // maxHeld is how many held messages a page shows. Each may have a long text.
 const maxHeld = 50
 
-// HeldMessage is a message with events that are held, told by the newest of them. It is for staff alone.
+// HeldMessage is a message with events that are held, represented by the newest of them. It is for staff alone.
 type HeldMessage struct {
 	Namespace event.Namespace `db:"namespace"`
 	SubjectID string          `db:"subject_id"`

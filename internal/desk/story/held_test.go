@@ -60,12 +60,12 @@ func TestAThreadShowsEachOfItsAccountsHeldMessagesOnce(t *testing.T) {
 	thread, err := inbox.GetThread(t.Context(), app.DB, inbox.ThreadOf(apptest.Acme, apptest.Own, apptest.Outside))
 	require.NoError(t, err)
 	lines := func(text string, page query.Page) (spelled []string, next query.Cursor) {
-		told, err := story.OfThread(t.Context(), app.DB, thread, text, page)
+		found, err := story.OfThread(t.Context(), app.DB, thread, text, page)
 		require.NoError(t, err)
-		for _, line := range slices.Backward(told.Rows) {
+		for _, line := range slices.Backward(found.Rows) {
 			spelled = append(spelled, fmt.Sprint(line.Text, " filed=", line.ID != "", " held=", line.Answer.State() == story.Waiting))
 		}
-		return spelled, told.Next
+		return spelled, found.Next
 	}
 	all, _ := lines("", query.First(10))
 	require.Equal(t, []string{

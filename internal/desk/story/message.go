@@ -24,8 +24,8 @@ type Message struct {
 // Answer is the record's, with the arrivals of all its events.
 func (m Message) Answer() Answer { return m.Arrivals.counted(m.Record, m.EventCount) }
 
-// OfMessage tells a message's story, with one page of its events' deliveries.
-func OfMessage(ctx context.Context, db *sqlx.DB, id ident.Message, page query.Page) (told Message, err error) {
+// OfMessage loads a message's story, with one page of its events' deliveries.
+func OfMessage(ctx context.Context, db *sqlx.DB, id ident.Message, page query.Page) (found Message, err error) {
 	err = postgres.InSnapshot(ctx, db, "reading message "+id.String(), func(tx *postgres.Tx) error {
 		filed, err := inbox.Get(ctx, tx, id)
 		if err != nil {
@@ -38,13 +38,13 @@ func OfMessage(ctx context.Context, db *sqlx.DB, id ident.Message, page query.Pa
 		if err != nil {
 			return err
 		}
-		told.EventCount = len(events)
-		told.Events, err = postgres.Select[journal.Event](ctx, tx,
+		found.EventCount = len(events)
+		found.Events, err = postgres.Select[journal.Event](ctx, tx,
 			postgres.SelectFrom[journal.Event]("events")+`WHERE id = ANY ($1) ORDER BY id`, postgres.Array(events[:min(len(events), maxEvents)]))
 		if err != nil {
 			return err
 		}
-		return told.load(ctx, tx, messageSubject(&filed), events, page, filed.MessageID)
+		return found.load(ctx, tx, messageSubject(&filed), events, page, filed.MessageID)
 	})
-	return told, err
+	return found, err
 }

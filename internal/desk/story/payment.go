@@ -49,7 +49,7 @@ func OfPayment(ctx context.Context, q postgres.Querier, paid payment.Payment) (A
 	return answer, nil
 }
 
-// worth tells what has become of the whole payment, from any of its parts.
+// worth reports what has happened to the whole payment, from any of its parts.
 func (r Record) worth() (found []Finding) {
 	if r.Whole == nil || r.Whole.Figures.V == nil {
 		return nil

@@ -1,6 +1,8 @@
-// Package story tells what became of an event, a message or a delivery. A Record is all that we hold about
-// one message or payment, and every headline, ticket, badge and API answer is made from that alone.
-// Its counts come from the tables themselves.
+// Package story explains to support staff what happened to an event, message, payment, delivery or reservation,
+// as in "Arrived 3 times. Debited once. Filed once."
+//
+// OfEvent, OfMessage and the like load a Record: everything stored about one message or payment. Every headline,
+// ticket, badge and API answer is made from that Record, so they cannot disagree. findings.go has most of the sentences.
 package story
 
 import (
@@ -31,8 +33,8 @@ type Record struct {
 	Incidents []incident.Incident
 	// Unapplied is its held and dismissed events, oldest first.
 	Unapplied []Unapplied
-	// Turned is its conflicts, and the refused and dropped deliveries that state its IDs.
-	Turned []Turned
+	// Rejections are its conflicts, and the refused and dropped deliveries that state its IDs.
+	Rejections []Rejection
 }
 
 // Unapplied is an event that is held or dismissed.
@@ -45,7 +47,7 @@ type Unapplied struct {
 	Detail    string       `db:"detail"`
 }
 
-// subject names a message or payment by all that leads to it.
+// subject has every ID under which a message or payment can be found.
 type subject struct {
 	Place     int             `json:"place"`
 	Namespace event.Namespace `json:"-"`
@@ -91,7 +93,7 @@ func recordsOf(ctx context.Context, q postgres.Querier, of ...subject) ([]Record
 			records[own.Place].Unapplied = append(records[own.Place].Unapplied, own.Unapplied)
 		}
 	}
-	if err := loadTurned(ctx, q, of, events, records); err != nil {
+	if err := loadRejections(ctx, q, of, events, records); err != nil {
 		return nil, err
 	}
 	return records, nil
@@ -142,9 +144,9 @@ func loadBooks(ctx context.Context, q postgres.Querier, of []subject, records []
 	for _, row := range found {
 		record, own := &records[row.Place], row.Entries.V
 		record.InboxRows = row.Filed
-		record.Entries = those(entries, func(entry ledger.Entry) bool { return slices.Contains(own, entry.ID) })
-		record.Later = those(entries, func(entry ledger.Entry) bool { return entry.Linked != "" && slices.Contains(own, entry.Linked) })
-		record.Incidents = those(incidents, func(opened incident.Incident) bool { return slices.Contains(own, opened.ExtraEntry) })
+		record.Entries = matching(entries, func(entry ledger.Entry) bool { return slices.Contains(own, entry.ID) })
+		record.Later = matching(entries, func(entry ledger.Entry) bool { return entry.Linked != "" && slices.Contains(own, entry.Linked) })
+		record.Incidents = matching(incidents, func(opened incident.Incident) bool { return slices.Contains(own, opened.ExtraEntry) })
 	}
 	return err
 }

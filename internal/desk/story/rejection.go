@@ -10,15 +10,15 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// Turned is the deliveries of one outcome that were turned away, told by the newest. Those that are open stand apart.
-type Turned struct {
+// Rejection groups the refused, dropped or conflicting deliveries of one outcome under the newest. Open ones are grouped separately.
+type Rejection struct {
 	journal.Delivery
 	// Open is set where nobody has reviewed them, and nothing has made up for them.
 	Open  bool
 	Count int
 }
 
-// claim is the newest of some deliveries that were turned away alike, with what may tie them to a subject.
+// claim is the newest of some deliveries that were rejected for the same cause, with what may tie them to a subject.
 type claim struct {
 	journal.Delivery
 	Namespace event.Namespace `db:"namespace"`
@@ -45,7 +45,7 @@ func (c claim) concerns(namespace event.Namespace, own keys) bool {
 	return states && c.Namespace == namespace
 }
 
-func loadTurned(ctx context.Context, q postgres.Querier, of []subject, events []ownEvent, records []Record) error {
+func loadRejections(ctx context.Context, q postgres.Querier, of []subject, events []ownEvent, records []Record) error {
 	all, each := keys{words: providerIDs(of)}, make([]keys, len(of))
 	for i, one := range of {
 		each[i].words = slices.Clone(one.IDs)
@@ -62,7 +62,7 @@ func loadTurned(ctx context.Context, q postgres.Querier, of []subject, events []
 	for i, one := range of {
 		for _, claimed := range claims {
 			if claimed.concerns(one.Namespace, each[i]) {
-				records[i].turn(claimed, open[claimed.ID])
+				records[i].addRejection(claimed, open[claimed.ID])
 			}
 		}
 	}
@@ -104,11 +104,11 @@ func openAmong(ctx context.Context, q postgres.Querier, claims []claim) (map[ide
 	return open, err
 }
 
-// turn counts a claim that is older than those before it.
-func (r *Record) turn(claimed claim, open bool) {
-	if at := slices.IndexFunc(r.Turned, func(t Turned) bool { return t.Outcome == claimed.Outcome && t.Open == open }); at >= 0 {
-		r.Turned[at].Count += claimed.Count
+// addRejection counts a claim that is older than those before it.
+func (r *Record) addRejection(claimed claim, open bool) {
+	if at := slices.IndexFunc(r.Rejections, func(t Rejection) bool { return t.Outcome == claimed.Outcome && t.Open == open }); at >= 0 {
+		r.Rejections[at].Count += claimed.Count
 	} else {
-		r.Turned = append(r.Turned, Turned{Delivery: claimed.Delivery, Open: open, Count: claimed.Count})
+		r.Rejections = append(r.Rejections, Rejection{Delivery: claimed.Delivery, Open: open, Count: claimed.Count})
 	}
 }

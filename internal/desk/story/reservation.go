@@ -21,11 +21,11 @@ type Reserved struct {
 	Links []reservation.Link
 }
 
-func reservedOf(ctx context.Context, q postgres.Querier, id ident.Reservation) (told Reserved, err error) {
-	if told.Reservation, err = reservation.Get(ctx, q, id); err == nil {
-		told.Links, err = reservation.Links(ctx, q, id)
+func reservedOf(ctx context.Context, q postgres.Querier, id ident.Reservation) (found Reserved, err error) {
+	if found.Reservation, err = reservation.Get(ctx, q, id); err == nil {
+		found.Links, err = reservation.Links(ctx, q, id)
 	}
-	return told, err
+	return found, err
 }
 
 // Step is one thing that happened to a reservation.
@@ -69,27 +69,27 @@ func (r Reserved) settlement(viewed ident.Message) string {
 // Reservation is the story of one reservation.
 type Reservation struct {
 	Reserved
-	// Messages are the newest that have met it. Most have one.
+	// Messages are the newest that have this reservation. Most have one.
 	Messages query.List[inbox.Message]
 	Answers  Answers
 }
 
-// OfReservation tells a reservation's story.
-func OfReservation(ctx context.Context, db *sqlx.DB, id ident.Reservation) (told Reservation, err error) {
+// OfReservation loads a reservation's story.
+func OfReservation(ctx context.Context, db *sqlx.DB, id ident.Reservation) (found Reservation, err error) {
 	err = postgres.InSnapshot(ctx, db, "reading reservation "+id.String(), func(tx *postgres.Tx) error {
-		if told.Reserved, err = reservedOf(ctx, tx, id); err != nil {
+		if found.Reserved, err = reservedOf(ctx, tx, id); err != nil {
 			return err
 		}
-		if told.Messages, err = inbox.List(ctx, tx, inbox.Filter{Reservation: id}, query.First(query.DefaultLimit)); err != nil {
+		if found.Messages, err = inbox.List(ctx, tx, inbox.Filter{Reservation: id}, query.First(query.DefaultLimit)); err != nil {
 			return err
 		}
-		told.Answers, err = AnswersOf(ctx, tx, told.Messages.Rows)
+		found.Answers, err = AnswersOf(ctx, tx, found.Messages.Rows)
 		return err
 	})
-	return told, err
+	return found, err
 }
 
-// Headline says where the reservation stands.
+// Headline explains the reservation's state.
 func (r Reservation) Headline() string {
 	switch r.State {
 	case reservation.Open:

@@ -24,7 +24,7 @@ type Story struct {
 	Trail
 	// Entry is the first of the record's, as the ledger lists it.
 	Entry *ledger.Row
-	// Reserved is set where the message has met a reservation.
+	// Reserved is set where the message has a reservation.
 	Reserved *Reserved
 	// Claims state its ID, but were refused or dropped and so are not its deliveries.
 	Claims []journal.Delivery
@@ -68,6 +68,6 @@ func first[Row any](ctx context.Context, q postgres.Querier, statement string, a
 	return &rows[0], nil
 }
 
-func those[Row any](rows []Row, keep func(Row) bool) []Row {
+func matching[Row any](rows []Row, keep func(Row) bool) []Row {
 	return slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return !keep(row) })
 }

@@ -21,9 +21,9 @@ import (
 
 func tell(t *testing.T, app *apptest.App, id ident.Event) story.Event {
 	t.Helper()
-	told, err := story.OfEvent(t.Context(), app.DB, id, query.First(3))
+	found, err := story.OfEvent(t.Context(), app.DB, id, query.First(3))
 	require.NoError(t, err)
-	return told
+	return found
 }
 
 func TestAnEventsAnswerCountsEachCauseApart(t *testing.T) {
@@ -41,17 +41,17 @@ func TestAnEventsAnswerCountsEachCauseApart(t *testing.T) {
 	from.Deliver(sample)
 	_, err := app.Intake.ReplayEvent(t.Context(), apptest.Actor, id, "checking")
 	require.NoError(t, err)
-	told := tell(t, app, id)
-	require.Equal(t, "Arrived 3 times. Debited once. Filed once. Replayed once by staff.", told.Answer().Counts)
-	require.Equal(t, story.Arrivals{Sent: 3, Duplicates: 2, Replays: 1}, told.Arrivals)
-	require.Equal(t, "checking", told.LastReplay().Reason)
-	require.Len(t, told.Claims, 1)
-	rest, err := story.OfEvent(t.Context(), app.DB, id, query.Page{Limit: 3, Cursor: told.Deliveries.Next})
+	found := tell(t, app, id)
+	require.Equal(t, "Arrived 3 times. Debited once. Filed once. Replayed once by staff.", found.Answer().Counts)
+	require.Equal(t, story.Arrivals{Sent: 3, Duplicates: 2, Replays: 1}, found.Arrivals)
+	require.Equal(t, "checking", found.LastReplay().Reason)
+	require.Len(t, found.Claims, 1)
+	rest, err := story.OfEvent(t.Context(), app.DB, id, query.Page{Limit: 3, Cursor: found.Deliveries.Next})
 	require.NoError(t, err)
 	require.Len(t, rest.Deliveries.Rows, 2)
 
 	later := tell(t, app, from.Deliver(apptest.Message("e2", "m1", event.Delivered)).Event)
-	require.Equal(t, told.Entry.ID, later.Entry.ID)
+	require.Equal(t, found.Entry.ID, later.Entry.ID)
 	message, err := story.OfMessage(t.Context(), app.DB, later.Message.ID, query.First(20))
 	require.NoError(t, err)
 	require.Equal(t, "Arrived 4 times, as 2 events. Debited once. Filed once. Replayed once by staff.", message.Answer().Counts)
@@ -68,7 +68,7 @@ func TestAnEventsAnswerCountsEachCauseApart(t *testing.T) {
 	app.Exec(`INSERT INTO entries SELECT copied.* FROM entries, json_populate_record(entries, json_build_object('id', gen_random_uuid(), 'posted_at', now())) copied`)
 	require.Contains(t, tell(t, app, id).Answer().String(), "Debited twice.")
 
-	require.Nil(t, told.Unreplayable)
+	require.Nil(t, found.Unreplayable)
 	app.Exec(`DELETE FROM requests`)
 	require.Equal(t, fault.KindGone, tell(t, app, id).Unreplayable.Kind)
 }
@@ -109,16 +109,16 @@ func TestATicketIsWhiteLabelled(t *testing.T) {
 	refund, err := ledger.PostRefund(t.Context(), app.DB, ledger.Request{Actor: "desk@example.test", Caller: "desk", Key: "k"}, tell(t, app, id).Entry.ID, "a staff note")
 	require.NoError(t, err)
 
-	told := tell(t, app, id)
-	require.Equal(t, "It was sent, but did not reach the recipient. Arrived once. Debited once. Refunded. Filed once.", told.Answer().String())
-	message, err := story.OfMessage(t.Context(), app.DB, told.Message.ID, query.First(1))
+	found := tell(t, app, id)
+	require.Equal(t, "It was sent, but did not reach the recipient. Arrived once. Debited once. Refunded. Filed once.", found.Answer().String())
+	message, err := story.OfMessage(t.Context(), app.DB, found.Message.ID, query.First(1))
 	require.NoError(t, err)
-	for _, ticket := range []string{told.Ticket(), message.Ticket()} {
-		for _, shown := range []string{told.Message.ID.String(), "Charge: USD 0.02 at", told.Entry.ID.String(), refund.ID.String(), "charged once, refunded"} {
+	for _, ticket := range []string{found.Ticket(), message.Ticket()} {
+		for _, shown := range []string{found.Message.ID.String(), "Charge: USD 0.02 at", found.Entry.ID.String(), refund.ID.String(), "charged once, refunded"} {
 			require.Contains(t, ticket, shown)
 		}
 		for _, hidden := range []string{
-			"telnyx", "carrier-one", told.Event.ProviderEventID, told.Message.MessageID, "code-40008", told.Message.Cost.String(), "staff note", "desk@",
+			"telnyx", "carrier-one", found.Event.ProviderEventID, found.Message.MessageID, "code-40008", found.Message.Cost.String(), "staff note", "desk@",
 		} {
 			require.NotContains(t, ticket, hidden)
 		}
@@ -138,9 +138,9 @@ func TestRefusalsThatClaimAMessageAreCountedByWhetherTheyAreOpen(t *testing.T) {
 
 	message, err := story.OfMessage(t.Context(), app.DB, filed, query.First(1))
 	require.NoError(t, err)
-	var told []string
-	for _, turned := range message.Turned {
-		told = append(told, fmt.Sprint(turned.ProviderEventID, " ", turned.Count, " ", turned.Open))
+	var found []string
+	for _, rejection := range message.Rejection {
+		found = append(found, fmt.Sprint(rejection.ProviderEventID, " ", rejection.Count, " ", rejection.Open))
 	}
-	require.Equal(t, []string{"e4 3 true", "e1 2 false"}, told)
+	require.Equal(t, []string{"e4 3 true", "e1 2 false"}, found)
 }

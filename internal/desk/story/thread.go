@@ -25,7 +25,7 @@ type Line struct {
 }
 
 // OfThread reads a page of a thread, newest first by when each message happened.
-// Those that are held with no row here stand in their place, if they are or could be its account's.
+// Held messages with no row here are included, if they are or could be its account's.
 func OfThread(ctx context.Context, q postgres.Querier, thread inbox.Thread, text string, page query.Page) (query.List[Line], error) {
 	filed, err := inbox.List(ctx, q, inbox.Filter{Thread: thread.ID, Text: text, Order: inbox.ByOccurred}, query.Page{Limit: page.Fetch(), Cursor: page.Cursor})
 	if err != nil {
@@ -78,7 +78,7 @@ func (r Record) charge() string {
 	}
 }
 
-// AnswersOfThreads judges each thread by its last message, under that one's ID. Anything that is held in it comes first.
+// AnswersOfThreads loads the Answer of each thread's last message, by that message's ID. Anything that is held in it comes first.
 func AnswersOfThreads(ctx context.Context, q postgres.Querier, threads []inbox.Thread) (Answers, error) {
 	var last []inbox.Message
 	var ids []ident.Thread

@@ -91,7 +91,7 @@ func (t *ticket) subject(r Record) {
 
 // customersEntries leaves out those of another account, which a payment that has moved has too.
 func (r Record) customersEntries() []ledger.Entry {
-	entries := those(slices.Concat(r.Entries, r.Later), func(entry ledger.Entry) bool {
+	entries := matching(slices.Concat(r.Entries, r.Later), func(entry ledger.Entry) bool {
 		return (r.Message != nil && entry.Account == r.Message.Account) || (r.Payment != nil && entry.Account == r.Payment.Account)
 	})
 	slices.SortFunc(entries, func(a, b ledger.Entry) int { return a.PostedAt.Compare(b.PostedAt) })

@@ -1,4 +1,5 @@
-// Package address gives each sender and recipient one spelling.
+// Package address normalises senders and recipients, so that "whatsapp:+1 (202) 555-0100" and "+12025550100" are equal.
+// Use Parse for a webhook, ParseTyped for what a person entered, and Candidates for a search.
 package address
 
 import "strings"

@@ -35,13 +35,13 @@ func ParseOwn(field, written string) (Address, error) {
 	if err != nil {
 		return "", err
 	}
-	if cause := own.whyNotOwned(); cause != "" {
+	if cause := own.whyNotOwnable(); cause != "" {
 		return "", fault.Invalid(field, "%.40q %s", strings.TrimSpace(written), cause)
 	}
 	return own, nil
 }
 
-func (a Address) whyNotOwned() string {
+func (a Address) whyNotOwnable() string {
 	switch written := string(a); {
 	case written[0] == '+':
 		return whyNoNumber(a.Digits())

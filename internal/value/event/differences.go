@@ -11,7 +11,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/text"
 )
 
-// Difference is one field on which a later delivery disagrees with the version that stands.
+// Difference is one field on which a later delivery disagrees with the first version.
 type Difference struct {
 	Field string `json:"field"`
 	First string `json:"first"`

@@ -1,5 +1,5 @@
-// Package event is the vocabulary that providers and intake share: what an
-// event states, and what became of it.
+// Package event has the types that providers and intake share. A provider parses a webhook
+// into Facts, and intake gives each delivery an Outcome.
 package event
 
 import (
@@ -105,7 +105,7 @@ const (
 	ChargeIfRated Charge = "if_rated"
 )
 
-// Terms is a provider's own ruling on a message, remembered from whichever event states it.
+// Terms is how a provider says that it bills a message, remembered from whichever event states it.
 type Terms struct {
 	Free     bool   `json:"free,omitempty"`
 	Category string `json:"category,omitempty"`

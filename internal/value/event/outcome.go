@@ -82,7 +82,7 @@ const (
 // Origins lists every origin.
 var Origins = []Origin{OriginProvider, OriginReplay, OriginWorker, OriginReconciliation, OriginSmoke}
 
-// State is where a keyed event stands.
+// State says whether a stored event has been applied.
 type State string
 
 // The states.

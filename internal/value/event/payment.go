@@ -80,7 +80,7 @@ const (
 	ForPurchase PaidFor = "purchase"
 )
 
-// Teller is who states a payment's amount. Each gives way to those before it.
+// Teller is who reported a payment's amount. A webhook outranks a file, and a file outranks staff.
 type Teller int
 
 // The tellers. They are stored as these numbers.

@@ -7,7 +7,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/address"
 )
 
-// Status is where a message stands. It only rises, and it is not money.
+// Status is how far a message has come. It only rises. Billing is tracked separately.
 type Status string
 
 // The statuses.

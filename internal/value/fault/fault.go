@@ -1,6 +1,5 @@
-// Package fault holds the errors that a caller can act on. The API and the
-// console each turn them into a status in one place; any other error is our
-// own trouble.
+// Package fault has the errors that a caller can act on, such as Invalid("amount", "is required").
+// The API and the console each turn them into a status in one place. Any other error is an internal one.
 package fault
 
 import (
@@ -63,7 +62,7 @@ func newError(kind Kind, format string, args []any) error {
 	return &Error{Kind: kind, Message: fmt.Sprintf(format, args...)}
 }
 
-// While says what was being done when our own trouble struck. A fault says enough already.
+// While wraps an internal error with what was being done. It returns a fault unchanged.
 func While(doing string, err error) error {
 	if err == nil || As(err) != nil {
 		return err

@@ -16,7 +16,7 @@ import (
 )
 
 // A request of 1,000 statuses has about half as many.
-const mostWords = 10_000
+const maxWords = 10_000
 
 // In lists each value of a JSON or form body, or of the URL, that could be an ID or a phone number. Numbers are spelled as we spell them.
 func In(target string, body []byte, except ...string) []string {
@@ -30,7 +30,7 @@ func In(target string, body []byte, except ...string) []string {
 		}
 	}
 	for value := range values(target, body) {
-		if len(words) >= mostWords {
+		if len(words) >= maxWords {
 			break
 		}
 		if seen[value] || text.CheckID("", value) != nil {

@@ -1,5 +1,5 @@
-// Package text makes outside text fit for a PostgreSQL text column, which
-// takes neither NUL nor broken UTF-8.
+// Package text checks and cleans untrusted text for a PostgreSQL text column, which
+// accepts neither NUL nor invalid UTF-8.
 package text
 
 import (
@@ -32,7 +32,7 @@ func Clip(s string, limit int) string {
 }
 
 // CheckID refuses an ID that could not be stored and compared exactly.
-// Mending one instead would let two different IDs share a key.
+// Repairing one instead would let two different IDs share a key.
 func CheckID(field, id string) error {
 	switch {
 	case strings.TrimSpace(id) == "":

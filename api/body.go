@@ -55,7 +55,7 @@ func fill(body reflect.Value, members map[string]json.RawMessage) error {
 		case !known:
 			return fault.Invalid(text.Clip(name, 40), "is not a field here; use %s", strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
 		case holdsNUL(members[name]):
-			return fault.Invalid(name, "holds a NUL character")
+			return fault.Invalid(name, "contains a NUL character")
 		case field.Kind() == reflect.Pointer && field.Type().Elem().Kind() == reflect.Struct && json.Unmarshal(members[name], &inner) == nil && inner != nil:
 			field.Set(reflect.New(field.Type().Elem()))
 			if err := fill(field.Elem(), inner); err != nil {

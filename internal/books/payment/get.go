@@ -27,7 +27,7 @@ func TopUpOf(ctx context.Context, q postgres.Querier, id ident.Payment) (ident.E
 		SELECT max(e.id) FROM payments p JOIN payment_entries posted ON posted.payment = p.id JOIN entries e ON e.id = posted.entry
 		WHERE p.id = $1 AND e.kind = 'topup' AND e.account = p.account`, id)
 	if err == nil && entry == "" {
-		return "", fault.Conflict("this payment is known, and is worth nothing")
+		return "", fault.Conflict("this payment is already recorded, and no credit is due for it")
 	}
 	return entry, err
 }

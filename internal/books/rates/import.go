@@ -87,7 +87,7 @@ func (l *priceList) describe() string {
 	s := l.summary
 	parts := []string{fmt.Sprintf("%d rows: %d new, %d changed, %d unchanged, %d repeated", s.Rows, s.New, s.Changed, s.Unchanged, s.Repeated)}
 	if s.PassedOverCount > 0 {
-		parts = append(parts, fmt.Sprint(s.PassedOverCount, " passed over"))
+		parts = append(parts, fmt.Sprint(s.PassedOverCount, " skipped"))
 	}
 	if !l.options.Markup.IsZero() {
 		parts = append(parts, "markup "+l.options.Markup.String()+"%")

@@ -119,6 +119,6 @@ func (o Options) checkDefaults(reader *sheet.Reader) error {
 	if len(absent) == 0 {
 		return nil
 	}
-	return fault.Invalid(absent[0], "the header lacks %s; add the column, or say what holds for the whole file, such as %s",
+	return fault.Invalid(absent[0], "the header lacks %s; add the column, or give a value for the whole file, such as %s",
 		strings.Join(absent, ", "), strings.Join(examples, " and "))
 }

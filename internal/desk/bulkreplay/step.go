@@ -89,7 +89,7 @@ func eachResult(replays []intake.Replayed, visit func(*rules.Result)) {
 	}
 }
 
-// No ID holds a control character, so a line break keeps the parts of a key apart.
+// No ID contains a control character, so a line break keeps the parts of a key apart.
 func eventKey(result *rules.Result) string {
 	return fmt.Sprintf("event\n%s\n%s", result.Source, result.ProviderEventID)
 }

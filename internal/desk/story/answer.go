@@ -144,7 +144,7 @@ func (r Record) WhyNoEntry() string {
 	case r.Message.Billing == inbox.Settled:
 		return "An earlier system has charged for this message."
 	case r.Message.Billing == inbox.AwaitingTerms:
-		return "The terms for this message have not arrived yet. It is priced when they do."
+		return "The pricing details for this message have not arrived yet. It will be priced when they do."
 	case len(r.unapplied(event.StateHeld)) > 0:
 		return "A report about this message is waiting to be processed, and may be charged then."
 	case len(r.Unapplied) > 0:
@@ -155,11 +155,11 @@ func (r Record) WhyNoEntry() string {
 }
 
 var statusMeanings = map[event.Status]string{
-	event.Queued:    "It is queued: the provider has not said that it went out.",
+	event.Queued:    "It is queued: the provider has not reported it as sent.",
 	event.Sent:      "It was sent, and no delivery report has arrived.",
 	event.Delivered: "It was delivered.",
 	event.Read:      "It was delivered and read.",
-	event.Received:  "It came in from the outside address.",
+	event.Received:  "It is an inbound message, and was received.",
 }
 
 // Progress explains the message's status. It is empty if a finding does that, or if an unapplied report may have a later status.

@@ -99,7 +99,7 @@ var traits = [][]trait{
 		{"paid twice, unnoticed", story.Wrong, "Debited twice.", func(r *story.Record) { debit(r); debit(r) }},
 		{"paid twice", story.Wrong, "Charged twice.", twice(incident.Incident{State: incident.Open})},
 		{"paid twice, repaid", story.Closed, "Debited twice. Refunded once.", twice(incident.Incident{ClosingEntry: "ent_later", Resolution: incident.Refunded})},
-		{"paid twice, dismissed", story.Closed, "let it stand", twice(incident.Incident{Resolution: incident.Dismissed, Reason: staffOnly})},
+		{"paid twice, dismissed", story.Closed, "and kept it", twice(incident.Incident{Resolution: incident.Dismissed, Reason: staffOnly})},
 	},
 	append(holdTraits(), nothing, trait{"dismissed", story.Closed, "Dismissed: the event “undelivered”", unapplied(event.StateDismissed, "")}),
 	{

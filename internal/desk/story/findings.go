@@ -33,19 +33,19 @@ func (r Record) postedTwice() (found []Finding) {
 			each.Who, each.Remedy = auth.Finance, "Finance refunds or dismisses the incident."
 		case opened.ClosingEntry != "":
 			each.Badge, each.Says = twice+", put right", fmt.Sprintf("%s, and put right: one entry is %s.", how, opened.Resolution)
-			each.ForCustomer = "It was posted twice by mistake, and one of the two has been undone."
+			each.ForCustomer = "It was posted twice by mistake. The duplicate has been undone."
 			if opened.FirstEntry == "" {
-				each.ForCustomer = "It had been posted before these records began, so this second posting has been undone."
+				each.ForCustomer = "Our previous system had already posted it, so the duplicate has been undone."
 			}
 		default:
-			each.Badge, each.Says = "Incident dismissed", fmt.Sprintf("Finance found a second posting, and let it stand: “%s”.", opened.Reason)
+			each.Badge, each.Says = "Incident dismissed", fmt.Sprintf("Finance reviewed the second entry and kept it: “%s”.", opened.Reason)
 		}
 		found = append(found, each)
 	}
 	if len(found) == 0 && (len(r.Entries) > 1 || r.InboxRows > 1) {
 		found = append(found, Finding{
-			State: Wrong, Badge: "Posted twice", Says: "It is in the books more than once.", ForCustomer: underReview,
-			Who: auth.Finance, Remedy: "Finance checks the books, which opens the incident.", Path: "/incidents", Link: "Open the incidents",
+			State: Wrong, Badge: "Posted twice", Says: "It was recorded more than once.", ForCustomer: underReview,
+			Who: auth.Finance, Remedy: "Finance checks the books to open an incident.", Path: "/incidents", Link: "Open the incidents",
 		})
 	}
 	return found
@@ -61,10 +61,10 @@ var holdRemedies = map[event.Reason]remedy{
 	event.UnknownMessage:   {auth.Finance, "Finance reconciles the provider’s log."},
 	event.UnknownPayment:   {auth.Finance, "Finance reconciles the provider’s export."},
 	event.NoRate:           {auth.Finance, "Finance adds the rate."},
-	event.CurrencyMismatch: {auth.Finance, "Finance puts the currency right, or an operator assigns it."},
+	event.CurrencyMismatch: {auth.Finance, "For a message, finance adds a rate in the account’s currency. For a payment, an operator assigns or dismisses it."},
 	event.InDoubt:          {auth.Operator, "An operator assigns or dismisses it."},
 	event.SourcePaused:     {auth.Operator, "An operator resumes the source."},
-	event.ProcessingError:  {auth.Operator, "An operator looks into it."},
+	event.ProcessingError:  {auth.Operator, "An operator checks the server’s log."},
 }
 
 // held has a finding for each cause.
@@ -121,7 +121,7 @@ func (r Record) failed() []Finding {
 	case event.Undelivered:
 		found.Badge, found.Says = "Undelivered", "It was sent, but did not reach the recipient."
 	default:
-		found.Badge, found.Says = "Failed in part", "It was reported both as failed and as delivered, so part of it may be missing."
+		found.Badge, found.Says = "Partly delivered", "It was reported both as failed and as delivered, so part of it may be missing."
 	}
 	if cause := r.Message.Failure; cause != "" && cause == r.Message.FailureReason() {
 		found.Says += " " + cause.Sentence()
@@ -146,8 +146,8 @@ func (r Record) unbilled() []Finding {
 		return nil
 	}
 	return []Finding{{
-		State: Waiting, Badge: "Not billed", Says: "Not billed yet: the provider has not stated its terms.",
-		Who: auth.Finance, Remedy: "If they do not follow, finance reconciles its log.", Path: "/inbox?billing=awaiting_terms", Link: "See all such messages",
+		State: Waiting, Badge: "Not billed", Says: "Not billed yet: the provider has not sent its pricing details.",
+		Who: auth.Finance, Remedy: "If they do not arrive, finance reconciles the provider’s log.", Path: "/inbox?billing=awaiting_terms", Link: "See all such messages",
 	}}
 }
 
@@ -159,8 +159,8 @@ var refusalCauses = map[event.Outcome]string{
 
 var refusalRemedies = map[event.Outcome]string{
 	event.RejectedSignature: "An operator recovers it, or marks it as reviewed.",
-	event.RejectedWindow:    "An operator has the provider send it again, or marks it as reviewed.",
-	event.RejectedMalformed: "An operator has its sender correct it, and marks it as reviewed.",
+	event.RejectedWindow:    "An operator asks the provider to resend it, or marks it as reviewed.",
+	event.RejectedMalformed: "An operator asks the sender to correct it, and marks it as reviewed.",
 }
 
 func (r Record) rejected() (found []Finding) {
@@ -168,7 +168,7 @@ func (r Record) rejected() (found []Finding) {
 		each := Finding{State: Fine, Path: "/deliveries/" + rejection.ID.String(), Link: "Open the delivery"}
 		switch rejection.Outcome {
 		case event.Conflict:
-			each.Badge, each.Says, each.Link = "Conflict", "It came again with another "+rejection.Differences.V.Fields()+". The first version stands.", "Compare the versions"
+			each.Badge, each.Says, each.Link = "Conflict", "It came again with another "+rejection.Differences.V.Fields()+". The first version is kept.", "Compare the versions"
 			each.Who, each.Remedy = auth.Support, "Support reviews the conflict."
 		case event.Dropped:
 			each.Badge, each.Says = "Dropped", "A request about it was dropped. "+rejection.Detail
@@ -187,7 +187,7 @@ func (r Record) rejected() (found []Finding) {
 		if rejection.ReviewedAt != nil {
 			each.Says += " Reviewed by " + rejection.ReviewedBy + cmp.Or(quoted(rejection.ReviewNote), ".")
 		} else if !rejection.Open && rejection.Outcome.Refused() && rejection.Origin == event.OriginProvider {
-			each.Says += " Its event has been taken in all the same."
+			each.Says += " Its event was received in another delivery."
 		}
 		found = append(found, each)
 	}
@@ -224,13 +224,13 @@ func (r Record) changedSince() (found []Finding) {
 	case r.Message.Reservation == "":
 		add("Amount differs", "Another event stated %s, which moved nothing.", other)
 	case other.Sign() == 0:
-		add("Amount differs", "It was billed as its reservation quoted. It went otherwise, in a way that the rate card has no price for.")
+		add("Amount differs", "It was billed at the reserved price. It was sent differently, and the rate card has no price for that.")
 	default:
 		var count string
 		if r.Message.Segments > 0 {
 			count = fmt.Sprintf(", with a segment count of %d,", r.Message.Segments)
 		}
-		add("Amount differs", "It was billed as its reservation quoted. What the provider reported%s comes to %s, which moved nothing.", count, other)
+		add("Amount differs", "It was billed at the reserved price. What the provider reported%s comes to %s, which moved nothing.", count, other)
 	}
 	return found
 }

@@ -87,7 +87,7 @@ func findHeld(ctx context.Context, q postgres.Querier, where *postgres.Where, ad
 			FROM waiting FULL JOIN m ON m.message_id = subject_id AND m.namespace = waiting.namespace
 			LEFT JOIN LATERAL (SELECT account AS owner FROM tenures WHERE address = own COLLATE "C" AND tstzrange(since, until) @> began) tenure ON true
 		) ` + postgres.SelectFrom[HeldMessage]("held") + where.SQL() + `AND event IS NOT NULL ORDER BY began DESC, event DESC LIMIT ` + where.Arg(limit)
-	return query.Within(ctx, query.Patience, "this number has very many held events; search for the outside number", func(ctx context.Context) ([]HeldMessage, error) {
+	return query.Within(ctx, query.Patience, "this number has too many held events; search for the outside number", func(ctx context.Context) ([]HeldMessage, error) {
 		return postgres.Select[HeldMessage](ctx, q, statement, where.Args...)
 	})
 }

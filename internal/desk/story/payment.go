@@ -38,7 +38,7 @@ func OfPayment(ctx context.Context, q postgres.Querier, paid payment.Payment) (A
 	answer, figures := records[0].Answer(), paid.Figures.V
 	answer.Counts = fmt.Sprintf("Worth %s %s to %s.", figures.Currency, figures.Worth, figures.DueTo)
 	if figures.DueTo == "" {
-		answer.Counts = "It is nobody’s top-up."
+		answer.Counts = "It is not a top-up for any account."
 	}
 	switch {
 	case paid.Review == payment.Differs || paid.Review == payment.Left:
@@ -62,13 +62,13 @@ func (r Record) worth() (found []Finding) {
 	switch {
 	case r.Whole.Review == payment.Differs:
 		add(Finding{
-			State: Waiting, Badge: "Worth differs", Says: "It was credited with another amount than it is worth.",
+			State: Waiting, Badge: "Worth differs", Says: "The amount credited differs from the payment’s worth.",
 			Who: auth.Finance, Remedy: "Finance confirms the difference.",
 		})
 	case r.Whole.Review == payment.Left:
-		add(Finding{State: Closed, Badge: "Worth differs", Says: "It was credited with another amount than it is worth. Finance has left it so."})
+		add(Finding{State: Closed, Badge: "Worth differs", Says: "The amount credited differs from the payment’s worth. Finance chose to leave the difference."})
 	case figures.DueTo == "" && len(r.Unapplied) == 0:
-		add(Finding{State: Closed, Badge: "Not credited", Says: "No account has its credit."})
+		add(Finding{State: Closed, Badge: "Not credited", Says: "It is not credited to any account."})
 	}
 	gone := func(badge, how string, amount money.Amount) {
 		if amount.Sign() > 0 {
@@ -79,7 +79,7 @@ func (r Record) worth() (found []Finding) {
 	gone("Refunded", "refunded", figures.Refunded)
 	gone("Disputed", "taken back by a dispute", figures.Disputed)
 	if r.Payment.Kind == event.PaymentReversed && figures.Refunded.Add(figures.Disputed).Sign() == 0 {
-		const says = "Nothing of the payment stands refunded or disputed now."
+		const says = "No part of the payment is refunded or disputed any more."
 		add(Finding{State: Fine, Badge: "Undone", Says: says, ForCustomer: says})
 	}
 	return found

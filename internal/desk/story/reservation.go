@@ -47,7 +47,7 @@ func (r Reserved) Steps(viewed ident.Message) []Step {
 	case r.ReleasedAt != nil:
 		steps = append(steps, Step{*r.ReleasedAt, "Released", fmt.Sprintf("%s released it, so the money was available again.", r.ReleasedBy)})
 	case r.Lapsed():
-		steps = append(steps, Step{r.ExpiresAt, "Expired", "Nothing billable came in time, so the money was available again."})
+		steps = append(steps, Step{r.ExpiresAt, "Expired", "No billable status arrived before it expired, so the money was available again."})
 	}
 	if r.SettledAt != nil {
 		steps = append(steps, Step{*r.SettledAt, "Settled", r.settlement(viewed)})

@@ -139,7 +139,7 @@ func TestRefusalsThatClaimAMessageAreCountedByWhetherTheyAreOpen(t *testing.T) {
 	message, err := story.OfMessage(t.Context(), app.DB, filed, query.First(1))
 	require.NoError(t, err)
 	var found []string
-	for _, rejection := range message.Rejection {
+	for _, rejection := range message.Rejections {
 		found = append(found, fmt.Sprint(rejection.ProviderEventID, " ", rejection.Count, " ", rejection.Open))
 	}
 	require.Equal(t, []string{"e4 3 true", "e1 2 false"}, found)

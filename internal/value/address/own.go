@@ -85,7 +85,7 @@ func whyNoName(name string) string {
 	case mistyped.MatchString(name):
 		return "has a letter where a digit belongs"
 	case numberWithNote.MatchString(name):
-		return "holds more than a number; write one number alone, like +12025550100"
+		return "has more than a number in it; write one number alone, like +12025550100"
 	case strings.ContainsFunc(name, unicode.IsSpace) && utf8.RuneCountInString(name) > maxDisplayName:
 		return "is too long for a sender's name"
 	}

@@ -40,7 +40,7 @@ func CheckID(field, id string) error {
 	case len(id) > MaxIDBytes:
 		return fault.Invalid(field, "is %d bytes long; the limit is %d", len(id), MaxIDBytes)
 	case !utf8.ValidString(id) || strings.ContainsRune(id, utf8.RuneError) || strings.ContainsFunc(id, unicode.IsControl):
-		return fault.Invalid(field, "holds a control character or is not valid UTF-8")
+		return fault.Invalid(field, "contains a control character or is not valid UTF-8")
 	}
 	return nil
 }

@@ -3,10 +3,15 @@ info:
   title: Hookledger
   version: "1"
   description: |
-    However often an event arrives, it makes one debit and one inbox row.
+    Hookledger bills a prepaid messaging reseller's customers from providers' webhooks. An event that arrives
+    many times makes one debit and one inbox row.
 
-    - `x-roles` lists the roles that may call an operation. A customer's key reads its own account only,
-      and gets the `Customer…` form of a record, which has none of a provider's names or IDs.
+    To read a balance, create a key in the console or with `hookledger key create`, and then:
+
+        curl -H "Authorization: Bearer $KEY" https://hookledger.example.com/api/v1/accounts/acme
+
+    - `x-roles` lists the roles that may call an operation. A customer's key reads its own account only.
+      It gets the `Customer…` form of a record, which has no provider names or IDs.
     - Lists are newest first. Pass `next` back as `cursor` until it is null.
     - An unknown parameter or body field is refused. Replies may gain fields.
 servers: [{url: /}]
@@ -18,11 +23,11 @@ paths:
     parameters: [{name: source, in: path, required: true, schema: {type: string}}]
     post:
       operationId: receive
-      summary: Take a provider's signed webhook
+      summary: Receive a provider's signed webhook
       description: >-
         The body and signature are the provider's own. The standard provider is signed as Standard Webhooks
-        specifies, and webhook-id is its event ID. A 2xx follows a durable commit. The limit is 4 MiB.
-        A custom source with a reply answers every success with that text.
+        specifies, and webhook-id is its event ID. A 2xx means that the event is committed. The body limit is 4 MiB.
+        If a custom source's mapping sets a reply, every success returns that text.
       tags: [Webhooks]
       security: []
       requestBody:
@@ -39,8 +44,8 @@ paths:
         default: {$ref: "#/components/responses/ReceiptReply"}
     get:
       operationId: handshake
-      summary: Answer the challenge with which WhatsApp proves an endpoint
-      description: On a custom source, a GET is an event, and is answered as a POST is.
+      summary: Answer WhatsApp's verification challenge
+      description: On a custom source, a GET carries an event and is handled like a POST.
       tags: [Webhooks]
       security: []
       parameters:
@@ -105,7 +110,7 @@ paths:
   /api/v1/numbers/{address}/move:
     post:
       operationId: moveNumber
-      summary: Move a number to another account with no gap, or change its owner's since
+      summary: Move a number to another account, or change when its ownership starts
       tags: [Accounts]
       x-roles: [finance, admin]
       parameters: [{name: address, in: path, required: true, schema: {type: string}}]
@@ -114,14 +119,14 @@ paths:
   /api/v1/numbers/{address}:
     get:
       operationId: getNumber
-      summary: Get a number's present and earlier owners
+      summary: Read a number's current and previous owners
       tags: [Accounts]
       x-roles: [support, finance, operator, admin]
       parameters: [{name: address, in: path, required: true, schema: {type: string}}]
       responses: {"200": {$ref: "#/components/responses/NumberOwnersReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     delete:
       operationId: removeNumber
-      summary: Free a number from now on
+      summary: Remove a number from its account
       tags: [Accounts]
       x-roles: [finance, admin]
       parameters: [{name: address, in: path, required: true, schema: {type: string}}]
@@ -148,7 +153,7 @@ paths:
   /api/v1/payers/{payer}:
     delete:
       operationId: removePayer
-      summary: End a payer's mapping
+      summary: Remove a payer from its account
       tags: [Accounts]
       x-roles: [finance, admin]
       parameters: [{name: payer, in: path, required: true, schema: {type: string}}]
@@ -177,7 +182,7 @@ paths:
   /api/v1/ledger.csv:
     get:
       operationId: exportLedgerCSV
-      summary: Export one snapshot of a filter
+      summary: Export the matching entries as CSV
       tags: [Ledger]
       x-roles: [finance, admin, customer]
       parameters:
@@ -196,7 +201,7 @@ paths:
   /api/v1/ledger.xlsx:
     get:
       operationId: exportLedgerWorkbook
-      summary: Export one snapshot of a filter
+      summary: Export the matching entries as xlsx
       tags: [Ledger]
       x-roles: [finance, admin, customer]
       parameters:
@@ -215,7 +220,7 @@ paths:
   /api/v1/ledger/totals:
     get:
       operationId: getTotals
-      summary: Sum a whole filter by currency and kind
+      summary: Total the matching entries by currency and kind
       tags: [Ledger]
       x-roles: [support, finance, operator, admin]
       parameters:
@@ -253,7 +258,7 @@ paths:
   /api/v1/accounts/{id}/adjustments:
     post:
       operationId: adjust
-      summary: Move a balance by a signed amount
+      summary: Adjust a balance up or down
       description: Needs a reason.
       tags: [Ledger]
       x-roles: [finance, admin]
@@ -277,8 +282,8 @@ paths:
   /api/v1/refunds:
     post:
       operationId: previewBulkRefund
-      summary: Preview the refund of a whole filter
-      description: "Notes which debits match, and moves no money."
+      summary: Preview a refund of all matching debits
+      description: "Records which debits match. No money moves until you confirm."
       tags: [Ledger]
       x-roles: [finance, admin]
       parameters:
@@ -306,7 +311,7 @@ paths:
     post:
       operationId: runBulkRefund
       summary: Refund the previewed debits
-      description: "Answers once all are dealt with. If the request is cut off, the refund still finishes. Safe to repeat."
+      description: "Returns when every debit has been processed. If the connection drops, the refund still finishes. Safe to repeat."
       tags: [Ledger]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -327,7 +332,7 @@ paths:
   /api/v1/accounts/{id}/statement.csv:
     get:
       operationId: exportStatementCSV
-      summary: Export a statement
+      summary: Export a statement as CSV
       tags: [Ledger]
       x-roles: [finance, admin, customer]
       parameters:
@@ -339,7 +344,7 @@ paths:
   /api/v1/accounts/{id}/statement.xlsx:
     get:
       operationId: exportStatementWorkbook
-      summary: Export a statement
+      summary: Export a statement as xlsx
       tags: [Ledger]
       x-roles: [finance, admin, customer]
       parameters:
@@ -351,7 +356,7 @@ paths:
   /api/v1/accounts/{id}/balances:
     get:
       operationId: getBalances
-      summary: Sample the balance over time
+      summary: Read an account's balance history
       tags: [Ledger]
       x-roles: [support, finance, operator, admin, customer]
       parameters:
@@ -362,7 +367,7 @@ paths:
   /api/v1/accounts/{id}/spend:
     get:
       operationId: getSpend
-      summary: Sum spend by corridor
+      summary: Total an account's spend by corridor
       tags: [Ledger]
       x-roles: [support, finance, operator, admin, customer]
       parameters:
@@ -374,7 +379,7 @@ paths:
     get:
       operationId: listPayments
       summary: List payments
-      description: "The window is of when they were paid. A payment that has only ever been held is not listed."
+      description: "from and to filter by the time of payment. A payment that has only ever been held is not listed."
       tags: [Payments]
       x-roles: [support, finance, operator, admin]
       parameters:
@@ -390,7 +395,7 @@ paths:
   /api/v1/payments.csv:
     get:
       operationId: exportPaymentsCSV
-      summary: Export payments
+      summary: Export payments as CSV
       tags: [Payments]
       x-roles: [finance, admin]
       parameters:
@@ -404,7 +409,7 @@ paths:
   /api/v1/payments.xlsx:
     get:
       operationId: exportPaymentsWorkbook
-      summary: Export payments
+      summary: Export payments as xlsx
       tags: [Payments]
       x-roles: [finance, admin]
       parameters:
@@ -419,7 +424,7 @@ paths:
     get:
       operationId: getPayment
       summary: Read a payment
-      description: "Takes our ID or the provider's, also that of one of its refunds or disputes."
+      description: "Takes our payment ID, the provider's, or the ID of one of its refunds or disputes."
       tags: [Payments]
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -427,8 +432,8 @@ paths:
   /api/v1/payments/{id}/correct:
     post:
       operationId: correctPayment
-      summary: Post the difference of a payment from before the upgrade
-      description: "A 409 unless its review is differs."
+      summary: Correct a payment that the first release credited differently
+      description: "Returns 409 unless the payment's `review` is `differs`."
       tags: [Payments]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -437,8 +442,8 @@ paths:
   /api/v1/payments/{id}/leave:
     post:
       operationId: leavePayment
-      summary: Leave such a payment as it was credited
-      description: "A 409 unless its review is differs."
+      summary: Keep the first release's credit for a payment
+      description: "Returns 409 unless the payment's `review` is `differs`."
       tags: [Payments]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -448,7 +453,7 @@ paths:
     get:
       operationId: listRates
       summary: List rates
-      description: A customer gets what prices its account now or later, which is its own card and what that leaves of the default card.
+      description: A customer's key gets the current and future rates for its account. These are its own rates, and the default rates that those do not override.
       tags: [Rates]
       x-roles: [support, finance, operator, admin, customer]
       parameters:
@@ -467,7 +472,7 @@ paths:
     post:
       operationId: setRate
       summary: Add a rate or change its price
-      description: A corridor's first price holds from the beginning. A changed price starts now, unless it has a start or is retroactive.
+      description: A corridor's first price also covers past messages. A changed price starts now, unless you set `starts` or `retroactive`.
       tags: [Rates]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/retroactive"}]
@@ -476,7 +481,7 @@ paths:
   /api/v1/rates.csv:
     get:
       operationId: exportRatesCSV
-      summary: Export rates as a file that can be imported again
+      summary: Export rates as CSV that can be imported again
       tags: [Rates]
       x-roles: [finance, admin, customer]
       parameters:
@@ -493,7 +498,7 @@ paths:
   /api/v1/rates.xlsx:
     get:
       operationId: exportRatesWorkbook
-      summary: Export rates as a file that can be imported again
+      summary: Export rates as xlsx that can be imported again
       tags: [Rates]
       x-roles: [finance, admin, customer]
       parameters:
@@ -511,7 +516,7 @@ paths:
     delete:
       operationId: deleteRate
       summary: Delete a rate
-      description: It still prices what happened before, unless this is retroactive.
+      description: The rate still applies to earlier messages, unless you set `retroactive`.
       tags: [Rates]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}, {$ref: "#/components/parameters/retroactive"}]
@@ -520,18 +525,18 @@ paths:
     post:
       operationId: importRates
       summary: Merge a file into the rate cards
-      description: "Columns: direction, channel, prefix or country, price, currency; optional account, category, starts. Twilio's and Meta's price lists are read as they come. A refused file changes nothing."
+      description: "Columns: direction, channel, prefix or country, price, currency; optional account, category, starts. Twilio's and Meta's price lists can be uploaded unchanged. A refused file changes nothing."
       tags: [Rates]
       x-roles: [finance, admin]
       parameters:
         - $ref: "#/components/parameters/preview"
         - $ref: "#/components/parameters/retroactive"
-        - {name: direction, in: query, schema: {type: string}, description: For a file with no such column.}
-        - {name: channel, in: query, schema: {type: string}, description: For a file with no such column.}
-        - {name: currency, in: query, schema: {type: string}, description: For a file with no such column.}
-        - {name: starts, in: query, schema: {type: string}, description: For a file with no such column.}
+        - {name: direction, in: query, schema: {type: string}, description: The value for every row if the file lacks this column.}
+        - {name: channel, in: query, schema: {type: string}, description: The value for every row if the file lacks this column.}
+        - {name: currency, in: query, schema: {type: string}, description: The value for every row if the file lacks this column.}
+        - {name: starts, in: query, schema: {type: string}, description: The value for every row if the file lacks this column.}
         - {name: markup, in: query, schema: {type: string}, description: "In percent. The result is rounded to 8 places, halves up."}
-        - {name: several, in: query, schema: {type: string, enum: [highest]}, description: "Take the highest of a corridor's prices, which are otherwise refused."}
+        - {name: several, in: query, schema: {type: string, enum: [highest]}, description: "If the file has several prices for one corridor, take the highest. Without this, the file is refused."}
       requestBody: {$ref: "#/components/requestBodies/File"}
       responses: {"200": {$ref: "#/components/responses/RateImportReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
   /api/v1/sources:
@@ -570,7 +575,7 @@ paths:
   /api/v1/sources/{name}/health:
     get:
       operationId: getHealth
-      summary: Sum up a source's last day
+      summary: Read a source's health over the last day
       tags: [Sources]
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/name"}]
@@ -578,8 +583,8 @@ paths:
   /api/v1/sources/{name}/readback:
     post:
       operationId: readBack
-      summary: Read the source's last day back now
-      description: "Answers when the reading has ended or failed, or after 8 seconds; it then goes on. A 409 without an API key, or while the source is paused."
+      summary: Fetch the last day's messages from the provider now
+      description: "Returns when the read-back finishes or fails. After 8 seconds it returns anyway, and the read-back continues in the background. Returns 409 if the source is paused or has no API key."
       tags: [Sources]
       x-roles: [operator, admin]
       parameters: [{$ref: "#/components/parameters/name"}]
@@ -594,7 +599,7 @@ paths:
   /api/v1/sources/{name}/pause:
     post:
       operationId: pauseSource
-      summary: Hold a source's new events
+      summary: Pause a source and hold its new events
       tags: [Sources]
       x-roles: [operator, admin]
       parameters: [{$ref: "#/components/parameters/name"}]
@@ -603,8 +608,8 @@ paths:
   /api/v1/sources/{name}/resume:
     post:
       operationId: resumeSource
-      summary: End a pause
-      description: A 409 while the source has an open incident.
+      summary: Resume a source
+      description: Returns 409 while the source has an open incident.
       tags: [Sources]
       x-roles: [operator, admin]
       parameters: [{$ref: "#/components/parameters/name"}]
@@ -624,7 +629,7 @@ paths:
   /api/v1/sources/{name}/secrets:
     get:
       operationId: listSecrets
-      summary: List secrets without their text
+      summary: List a source's secrets without their values
       tags: [Sources]
       x-roles: [admin]
       parameters:
@@ -634,7 +639,7 @@ paths:
       responses: {"200": {$ref: "#/components/responses/SecretListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     post:
       operationId: addSecret
-      summary: Add a secret beside the others
+      summary: Add another secret to a source
       tags: [Sources]
       x-roles: [admin]
       parameters: [{$ref: "#/components/parameters/name"}]
@@ -774,8 +779,8 @@ paths:
   /api/v1/events/{id}/assign:
     post:
       operationId: assignEvent
-      summary: Give a held event to an account
-      description: This decides for its whole message, later events included. The worker then retries it.
+      summary: Assign a held event to an account
+      description: This applies to the whole message, including its later events. The worker then retries it.
       tags: [Events]
       x-roles: [operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -784,8 +789,8 @@ paths:
   /api/v1/events/{id}/dismiss:
     post:
       operationId: dismissEvent
-      summary: Give up on a held event
-      description: This decides for its whole message, later events included.
+      summary: Dismiss a held event
+      description: This applies to the whole message, including its later events.
       tags: [Events]
       x-roles: [operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -794,8 +799,8 @@ paths:
   /api/v1/quotes:
     post:
       operationId: quote
-      summary: Price a message, and say whether its account may send it
-      description: "It reserves nothing. A refusal is a 200 with its reason."
+      summary: Quote a message's price and check that its account can send it
+      description: "Nothing is reserved. If the account cannot send the message, the reply is still 200 and has a `reason`."
       tags: [Reservations]
       x-roles: [sender, finance, admin]
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/QuoteInput"}}}}
@@ -815,8 +820,8 @@ paths:
       responses: {"200": {$ref: "#/components/responses/ReservationListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     post:
       operationId: reserve
-      summary: Set a message's price aside before sending it
-      description: "The same account, reference and body gives the first reservation as it stands now, with the header Idempotent-Replayed; another body is a 409. A 402 has the reason insufficient_funds or suspended, and a 422 may have no_rate."
+      summary: Reserve a message's price before sending it
+      description: "Safe to retry. The same account, reference and body return the existing reservation in its current state, with the header Idempotent-Replayed. The same reference with a different body returns 409. A 402 has the `reason` insufficient_funds or suspended. A 422 may have the `reason` no_rate."
       tags: [Reservations]
       x-roles: [sender, finance, admin]
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/ReservationInput"}}}}
@@ -832,8 +837,8 @@ paths:
   /api/v1/reservations/{id}/link:
     post:
       operationId: linkReservation
-      summary: Say which of a provider's messages a reservation is for
-      description: "After the debit it posts the difference. A message of another account, recipient or reservation is a 409, as is one that is inbound, dismissed or over an hour older."
+      summary: Link a reservation to the provider's message ID
+      description: "If the message is already debited, the difference from the reserved price is posted. Returns 409 if the message has another account, recipient or reservation. Also returns 409 if it is inbound, dismissed, or over an hour older than the reservation."
       tags: [Reservations]
       x-roles: [sender, finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -842,8 +847,8 @@ paths:
   /api/v1/reservations/{id}/release:
     post:
       operationId: releaseReservation
-      summary: Give an open reservation's money back
-      description: "One that is not open stays as it is."
+      summary: Release an open reservation
+      description: "A reservation that is not open is returned unchanged."
       tags: [Reservations]
       x-roles: [sender, finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -873,7 +878,7 @@ paths:
   /api/v1/inbox.csv:
     get:
       operationId: exportMessagesCSV
-      summary: Export one snapshot of a filter
+      summary: Export the matching messages as CSV
       tags: [Inbox]
       x-roles: [finance, admin, customer]
       parameters:
@@ -893,7 +898,7 @@ paths:
   /api/v1/inbox.xlsx:
     get:
       operationId: exportMessagesWorkbook
-      summary: Export one snapshot of a filter
+      summary: Export the matching messages as xlsx
       tags: [Inbox]
       x-roles: [finance, admin, customer]
       parameters:
@@ -913,7 +918,7 @@ paths:
   /api/v1/inbox/{id}:
     get:
       operationId: getMessage
-      summary: Read a message with its whole story
+      summary: Read a message with its events, entries and deliveries
       tags: [Inbox]
       x-roles: [support, finance, operator, admin, customer]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -941,8 +946,8 @@ paths:
   /api/v1/events/{id}/replay:
     post:
       operationId: replayEvent
-      summary: Force an event through the gate again
-      description: A 410 once its request has expired.
+      summary: Replay an event
+      description: The stored request is checked and applied again. Returns 410 if retention has deleted it.
       tags: [Replays]
       x-roles: [operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -951,8 +956,8 @@ paths:
   /api/v1/deliveries/{id}/replay:
     post:
       operationId: replayDelivery
-      summary: Force a delivery through the gate again
-      description: A 410 once its request has expired.
+      summary: Replay a delivery
+      description: The stored request is checked and applied again. Returns 410 if retention has deleted it.
       tags: [Replays]
       x-roles: [operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -970,8 +975,8 @@ paths:
       responses: {"200": {$ref: "#/components/responses/BulkReplayListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     post:
       operationId: previewBulkReplay
-      summary: Preview the replay of a whole filter
-      description: "A large selection is still previewing in the reply; read it until it is ready."
+      summary: Preview a replay of all matching deliveries
+      description: "A large selection returns with the `state` previewing. Poll it until the state is ready."
       tags: [Replays]
       x-roles: [operator, admin]
       parameters:
@@ -1021,7 +1026,7 @@ paths:
     post:
       operationId: runSmoke
       summary: Run the duplicate smoke test
-      description: A red run is a 200 too.
+      description: A failed run also returns 200. Check `result`.
       tags: [Assurance]
       x-roles: [operator, admin]
       parameters: [{$ref: "#/components/parameters/name"}]
@@ -1037,7 +1042,7 @@ paths:
   /api/v1/smoke/{id}/evidence.csv:
     get:
       operationId: exportEvidenceCSV
-      summary: Export a smoke run's evidence
+      summary: Export a smoke run's evidence as CSV
       tags: [Assurance]
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -1045,7 +1050,7 @@ paths:
   /api/v1/smoke/{id}/evidence.xlsx:
     get:
       operationId: exportEvidenceWorkbook
-      summary: Export a smoke run's evidence
+      summary: Export a smoke run's evidence as xlsx
       tags: [Assurance]
       x-roles: [support, finance, operator, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -1095,8 +1100,8 @@ paths:
   /api/v1/incidents/{id}/refund:
     post:
       operationId: refundIncident
-      summary: Undo the extra entry
-      description: "Happens once: a repeat is a 409."
+      summary: Refund or reverse an incident's duplicate entry
+      description: "A second call returns 409."
       tags: [Assurance]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -1105,7 +1110,7 @@ paths:
   /api/v1/incidents/{id}/dismiss:
     post:
       operationId: dismissIncident
-      summary: Close an incident and move no money
+      summary: Dismiss an incident without moving money
       tags: [Assurance]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -1135,7 +1140,7 @@ paths:
     post:
       operationId: approveReview
       summary: Approve a review
-      description: "A 409 that names every blocker, while there is one."
+      description: "Returns 409 with a list of the blockers, if there are any."
       tags: [Assurance]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -1197,7 +1202,7 @@ paths:
     post:
       operationId: compareLog
       summary: Compare a provider's message log, or Stripe's export of payments, with the books
-      description: "Moves no money. Needs source, from and to. Columns go by their usual names, Twilio's among them, unless the column_ parameters name their headers. An odd row is listed, and a file of another source is refused."
+      description: "Moves no money. Needs source, from and to. Common column names, including Twilio's, are recognised. Use the column_ parameters for other headers. An unreadable row is listed. A file from another source is refused."
       tags: [Reconciliation]
       x-roles: [finance, admin]
       parameters:
@@ -1245,7 +1250,7 @@ paths:
   /api/v1/reconciliations/{id}/rows.csv:
     get:
       operationId: exportLogRowsCSV
-      summary: Export one class of rows
+      summary: Export one class of rows as CSV
       tags: [Reconciliation]
       x-roles: [finance, admin]
       parameters:
@@ -1255,7 +1260,7 @@ paths:
   /api/v1/reconciliations/{id}/rows.xlsx:
     get:
       operationId: exportLogRowsWorkbook
-      summary: Export one class of rows
+      summary: Export one class of rows as xlsx
       tags: [Reconciliation]
       x-roles: [finance, admin]
       parameters:
@@ -1265,7 +1270,7 @@ paths:
   /api/v1/reconciliations/{id}/preview:
     post:
       operationId: previewLost
-      summary: Preview the lost messages anew
+      summary: Preview the lost messages again
       tags: [Reconciliation]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -1283,7 +1288,7 @@ paths:
   /api/v1/outages:
     get:
       operationId: listOutages
-      summary: List the outages that are yet to be reconciled
+      summary: List the outages that still need reconciling
       tags: [Reconciliation]
       x-roles: [support, finance, operator, admin]
       responses: {"200": {$ref: "#/components/responses/OutageListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
@@ -1308,8 +1313,8 @@ paths:
       responses: {"200": {$ref: "#/components/responses/CorrectionListReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     post:
       operationId: previewCorrection
-      summary: Preview the repricing of a filter's debits
-      description: Moves no money. Read it until its stage is previewed. With a reconciliation or the view segments_assumed, only counts are corrected and each debit keeps its own rate.
+      summary: Preview a repricing of all matching debits
+      description: Moves no money. Poll it until its `stage` is previewed. With a reconciliation or the view segments_assumed, only counts are corrected and each debit keeps its own rate.
       tags: [Reconciliation]
       x-roles: [finance, admin]
       parameters:
@@ -1336,7 +1341,7 @@ paths:
   /api/v1/corrections/{id}/changes:
     get:
       operationId: listChanges
-      summary: List the debits that are wrong
+      summary: List the debits that a correction changes
       tags: [Reconciliation]
       x-roles: [finance, admin]
       parameters:
@@ -1347,7 +1352,7 @@ paths:
   /api/v1/corrections/{id}/changes.csv:
     get:
       operationId: exportChangesCSV
-      summary: Export the debits that are wrong
+      summary: Export the debits that a correction changes as CSV
       tags: [Reconciliation]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -1355,7 +1360,7 @@ paths:
   /api/v1/corrections/{id}/changes.xlsx:
     get:
       operationId: exportChangesWorkbook
-      summary: Export the debits that are wrong
+      summary: Export the debits that a correction changes as xlsx
       tags: [Reconciliation]
       x-roles: [finance, admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -1373,8 +1378,8 @@ paths:
   /api/v1/close:
     get:
       operationId: getClose
-      summary: Sum up a period by currency
-      description: "Keeps nothing. A closed period gives the report that was kept."
+      summary: Read a period's totals by currency
+      description: "This does not close the period. For a closed period it returns the saved report."
       tags: [Close]
       x-roles: [finance, admin]
       parameters:
@@ -1385,7 +1390,7 @@ paths:
     post:
       operationId: closePeriod
       summary: Close a period
-      description: "Keeps its report for good, with what is still open. A 409 until it has ended. Safe to repeat."
+      description: "Saves the period's report permanently, with a list of the items still open. Returns 409 if the period has not ended. Safe to repeat."
       tags: [Close]
       x-roles: [finance, admin]
       parameters:
@@ -1396,7 +1401,7 @@ paths:
   /api/v1/close.csv:
     get:
       operationId: exportCloseCSV
-      summary: Export a period's totals
+      summary: Export a period's totals as CSV
       tags: [Close]
       x-roles: [finance, admin]
       parameters:
@@ -1407,7 +1412,7 @@ paths:
   /api/v1/close.xlsx:
     get:
       operationId: exportCloseWorkbook
-      summary: Export a period's totals
+      summary: Export a period's totals as xlsx
       tags: [Close]
       x-roles: [finance, admin]
       parameters:
@@ -1431,7 +1436,7 @@ paths:
   /api/v1/close/accounts.csv:
     get:
       operationId: exportCloseLinesCSV
-      summary: Export a period's figures by account
+      summary: Export a period's figures by account as CSV
       tags: [Close]
       x-roles: [finance, admin]
       parameters:
@@ -1442,7 +1447,7 @@ paths:
   /api/v1/close/accounts.xlsx:
     get:
       operationId: exportCloseLinesWorkbook
-      summary: Export a period's figures by account
+      summary: Export a period's figures by account as xlsx
       tags: [Close]
       x-roles: [finance, admin]
       parameters:
@@ -1453,7 +1458,7 @@ paths:
   /api/v1/close/journal.csv:
     get:
       operationId: exportJournalCSV
-      summary: Export the journal entry that books a period
+      summary: Export the journal entry that books a period as CSV
       tags: [Close]
       x-roles: [finance, admin]
       parameters:
@@ -1464,7 +1469,7 @@ paths:
   /api/v1/close/journal.xlsx:
     get:
       operationId: exportJournalWorkbook
-      summary: Export the journal entry that books a period
+      summary: Export the journal entry that books a period as xlsx
       tags: [Close]
       x-roles: [finance, admin]
       parameters:
@@ -1488,7 +1493,7 @@ paths:
   /api/v1/close/late.csv:
     get:
       operationId: exportLateCSV
-      summary: Export a period's late postings
+      summary: Export a period's late postings as CSV
       tags: [Close]
       x-roles: [finance, admin]
       parameters:
@@ -1499,7 +1504,7 @@ paths:
   /api/v1/close/late.xlsx:
     get:
       operationId: exportLateWorkbook
-      summary: Export a period's late postings
+      summary: Export a period's late postings as xlsx
       tags: [Close]
       x-roles: [finance, admin]
       parameters:
@@ -1535,7 +1540,7 @@ paths:
     patch:
       operationId: changeDestination
       summary: Change a destination's URL, name or types, or disable or enable it
-      description: The signing secret stays. All that is waiting goes to a new URL at once.
+      description: The signing secret does not change. If the URL changes, waiting notifications go to the new one at once.
       tags: [Destinations]
       x-roles: [admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -1622,8 +1627,8 @@ paths:
   /api/v1/erasures:
     post:
       operationId: erasePerson
-      summary: Erase one outside person
-      description: Their number and texts leave every table. Money and keys stay. If the request fails, sending it again finishes the work.
+      summary: Erase a person's number and messages
+      description: Removes the number and message texts from every table. Ledger entries and deduplication keys are kept. If the request fails, send it again to finish.
       tags: [Inbox]
       x-roles: [admin]
       parameters: [{$ref: "#/components/parameters/preview"}]
@@ -1690,7 +1695,7 @@ paths:
   /api/v1/users/{id}/reset:
     post:
       operationId: resetUser
-      summary: Make a link at which a user chooses a new password
+      summary: Create a password reset link
       tags: [Access]
       x-roles: [admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -1721,7 +1726,7 @@ paths:
     patch:
       operationId: changeKey
       summary: Change or disable an API key
-      description: It holds from the next request on every server. The last admin, among keys and users, cannot be disabled or lose the role.
+      description: The change applies from the next request on every server. The last admin, among keys and users, cannot be disabled or lose the role.
       tags: [Access]
       x-roles: [admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -1729,7 +1734,7 @@ paths:
       responses: {"200": {$ref: "#/components/responses/KeyReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
     delete:
       operationId: removeKey
-      summary: Disable an API key for good
+      summary: Permanently disable an API key
       description: The record stays, as the audit log names it.
       tags: [Access]
       x-roles: [admin]
@@ -1738,7 +1743,7 @@ paths:
   /api/v1/keys/{id}/disable:
     post:
       operationId: disableKey
-      summary: Disable an API key for good, with a reason
+      summary: Permanently disable an API key, with a reason
       tags: [Access]
       x-roles: [admin]
       parameters: [{$ref: "#/components/parameters/id"}]
@@ -1770,26 +1775,26 @@ paths:
   /healthz:
     get:
       operationId: alive
-      summary: Tell that the process is alive
+      summary: Check that the process is alive
       tags: [Server]
       security: []
       responses: {"200": {$ref: "#/components/responses/TextReply"}}
     head:
       operationId: aliveHead
-      summary: Tell that the process is alive, with no body
+      summary: Check that the process is alive, with no body
       tags: [Server]
       security: []
       responses: {"200": {description: Alive.}}
   /readyz:
     head:
       operationId: readyHead
-      summary: Tell that webhooks can be stored, with no body
+      summary: Check that webhooks can be stored, with no body
       tags: [Server]
       security: []
       responses: {"200": {description: Ready.}, "503": {description: Not ready.}}
     get:
       operationId: ready
-      summary: Tell that webhooks can be stored
+      summary: Check that webhooks can be stored
       tags: [Server]
       security: []
       responses: {"200": {$ref: "#/components/responses/TextReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
@@ -1797,7 +1802,7 @@ paths:
     get:
       operationId: metrics
       summary: Read Prometheus metrics
-      description: While the database is down, a key that passed its last check here is still let in.
+      description: While the database is down, a key that passed its last check here is still accepted.
       tags: [Server]
       x-roles: [support, finance, operator, admin]
       responses: {"200": {$ref: "#/components/responses/TextReply"}, default: {$ref: "#/components/responses/ProblemReply"}}
@@ -1806,7 +1811,7 @@ webhooks:
   notification:
     post:
       operationId: notify
-      summary: What a destination is sent
+      summary: A notification sent to a destination
       description: >-
         Signed as Standard Webhooks specifies. webhook-id is the same on every retry. A destination
         that belongs to an account gets the Customer forms of messages and entries.
@@ -1826,7 +1831,7 @@ webhooks:
                 timestamp: {$ref: "#/components/schemas/Time"}
                 data: {type: object}
       responses:
-        2XX: {description: Taken.}
+        2XX: {description: Accepted.}
         "410": {description: The destination is disabled.}
         default: {description: "Retried. A 429, or Retry-After on any refusal, pauses the whole destination."}
 
@@ -1845,17 +1850,17 @@ components:
       required: true
       schema: {type: string, maxLength: 255}
       description: >-
-        A body with a reference or a payment_id is also taken without it. Scoped to the caller. The same key, path and body gives the first answer, with the header
-        Idempotent-Replayed; anything else under that key is a 422.
+        Makes a retry safe. The same key, path and body return the first reply, with the header Idempotent-Replayed.
+        The same key with a different request returns 422. Each caller has its own keys. Optional if the body has a reference or a payment_id.
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
     cursor: {name: cursor, in: query, schema: {type: string}, description: The previous page's next.}
     from: {name: from, in: query, schema: {type: string}, description: "Inclusive. RFC 3339, or a date or time in UTC."}
     to: {name: to, in: query, schema: {type: string}, description: Exclusive.}
-    inboxOrder: {name: order, in: query, schema: {type: string, enum: [filed, occurred], default: filed}, description: "The time by which the newest is first, and which from and to narrow."}
-    referenceFilter: {name: reference, in: query, schema: {type: string}, description: "The platform's own, as its reservation gave it."}
+    inboxOrder: {name: order, in: query, schema: {type: string, enum: [filed, occurred], default: filed}, description: "The time to sort by, newest first. from and to filter on the same time."}
+    referenceFilter: {name: reference, in: query, schema: {type: string}, description: "The reference that your platform gave the reservation."}
     threadFilter: {name: thread, in: query, schema: {type: string}}
     textFilter: {name: text, in: query, schema: {type: string}}
-    billingFilter: {name: billing, in: query, schema: {type: string, enum: [awaiting_terms]}, description: Messages that were delivered and wait for their provider's terms to be priced.}
+    billingFilter: {name: billing, in: query, schema: {type: string, enum: [awaiting_terms]}, description: Delivered messages that cannot be billed until the provider sends pricing details.}
     accountFilter: {name: account, in: query, schema: {type: string}}
     sourceFilter: {name: source, in: query, schema: {type: string}}
     q: {name: q, in: query, schema: {type: string}, description: What to search for.}
@@ -1864,9 +1869,9 @@ components:
     kindFilter: {name: kind, in: query, schema: {$ref: "#/components/schemas/Kind"}}
     statusFilter: {name: status, in: query, schema: {$ref: "#/components/schemas/Status"}}
     view: {name: view, in: query, schema: {type: string, enum: [debited_but_failed, amount_differs, segments_assumed, below_cost]}, description: For staff keys only.}
-    paymentFilter: {name: payment_id, in: query, schema: {type: string}, description: "The provider's."}
+    paymentFilter: {name: payment_id, in: query, schema: {type: string}, description: "The provider's ID."}
     paymentView: {name: view, in: query, schema: {type: string, enum: [worth_differs, refunded, disputed]}}
-    audience: {name: audience, in: query, schema: {type: string, enum: [staff, customer]}, description: "For staff keys only. A customer's statement has nothing of a provider's, and no staff note."}
+    audience: {name: audience, in: query, schema: {type: string, enum: [staff, customer]}, description: "For staff keys only. A customer's statement has no provider details or staff notes."}
     reconciliationFilter: {name: reconciliation, in: query, schema: {type: string}, description: Only what that reconciliation lists. For staff keys only.}
     findingFilter: {name: finding, in: query, schema: {type: string, enum: [segments, cost, account, not_billable_in_log, not_in_log]}, description: Why the reconciliation lists the debits; segments by default.}
     refunded: {name: refunded, in: query, schema: {type: boolean}}
@@ -1884,15 +1889,15 @@ components:
     channel: {name: channel, in: query, schema: {type: string}}
     prefix: {name: prefix, in: query, schema: {type: string}}
     country: {name: country, in: query, schema: {type: string}, description: An ISO code or English name.}
-    rateState: {name: state, in: query, schema: {type: string, enum: [present, future, past]}, description: Only past also finds deleted rates.}
-    retroactive: {name: retroactive, in: query, schema: {type: boolean, default: false}, description: "For all time, and not only from now."}
+    rateState: {name: state, in: query, schema: {type: string, enum: [present, future, past]}, description: Deleted rates are listed only under past.}
+    retroactive: {name: retroactive, in: query, schema: {type: boolean, default: false}, description: "Apply the change to past messages too."}
     category: {name: category, in: query, schema: {type: string}}
     currency: {name: currency, in: query, schema: {type: string}}
-    preview: {name: preview, in: query, schema: {type: boolean, default: false}, description: "Say what would change, and change nothing."}
+    preview: {name: preview, in: query, schema: {type: boolean, default: false}, description: "Report what would change without changing it."}
 
   requestBodies:
     Reason:
-      description: Why, for the audit log.
+      description: The reason, for the audit log.
       content: {application/json: {schema: {$ref: "#/components/schemas/ReasonInput"}}}
     File:
       description: CSV or an xlsx workbook of up to 100 MiB, whatever the Content-Type says.
@@ -1910,7 +1915,7 @@ components:
         The outcome, or one for each event of a request that has many. 400 is malformed, 401 a wrong signature
         and 403 a signed time outside the window, unless the provider needs another status. 503 means send it again.
       headers:
-        Hookledger-Outcome: {description: On a reply about one event., schema: {$ref: "#/components/schemas/Outcome"}}
+        Hookledger-Outcome: {description: Set if the request had one event., schema: {$ref: "#/components/schemas/Outcome"}}
       content:
         application/json:
           schema:
@@ -1929,7 +1934,7 @@ components:
       description: The account list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Account"}}}}}}
     AccountOrCustomerAccountReply:
-      description: The account or customer account.
+      description: The account. A customer's key gets the customer form.
       content: {application/json: {schema: {anyOf: [{$ref: "#/components/schemas/Account"}, {$ref: "#/components/schemas/CustomerAccount"}]}}}
     AuditListReply:
       description: The audit list.
@@ -1947,19 +1952,19 @@ components:
       description: The bulk replay list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/BulkReplay"}}}}}}
     CauseListReply:
-      description: The cause list.
+      description: Held events grouped by cause.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Cause"}}}}}}
     ChangeListReply:
-      description: The change list.
+      description: A page of the debits that the correction changes.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Change"}}}}}}
     CheckReply:
-      description: The check.
+      description: The result of checking the books.
       content: {application/json: {schema: {$ref: "#/components/schemas/Check"}}}
     CloseReply:
-      description: The close.
+      description: The period's totals.
       content: {application/json: {schema: {$ref: "#/components/schemas/Close"}}}
     CloseLineListReply:
-      description: The close line list.
+      description: A page of the period's figures by account.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/CloseLine"}}}}}}
     CorrectionReply:
       description: The correction.
@@ -1974,28 +1979,28 @@ components:
       description: The delivery list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Delivery"}}}}}}
     DeliveryStoryReply:
-      description: The delivery story.
+      description: The delivery with its request.
       content: {application/json: {schema: {$ref: "#/components/schemas/DeliveryStory"}}}
     DestinationReply:
       description: The destination.
       content: {application/json: {schema: {$ref: "#/components/schemas/Destination"}}}
     DestinationRowListReply:
-      description: The destination row list.
+      description: A page of destinations.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/DestinationRow"}}}}}}
     EntryReply:
       description: The entry.
       content: {application/json: {schema: {$ref: "#/components/schemas/Entry"}}}
     EntryDetailOrCustomerLedgerRowReply:
-      description: The entry detail or customer ledger row.
+      description: The entry with its corrections. A customer's key gets the customer form.
       content: {application/json: {schema: {anyOf: [{$ref: "#/components/schemas/EntryDetail"}, {$ref: "#/components/schemas/CustomerLedgerRow"}]}}}
     EntryOrCustomerLedgerRowListReply:
-      description: The entry or customer ledger row list.
+      description: A page of entries. A customer's key gets the customer form.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {anyOf: [{$ref: "#/components/schemas/Entry"}, {$ref: "#/components/schemas/CustomerLedgerRow"}]}}}}}}
     EventRowListReply:
-      description: The event row list.
+      description: A page of events.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/EventRow"}}}}}}
     EventStoryReply:
-      description: The event story.
+      description: The event with its message, entry and deliveries.
       content: {application/json: {schema: {$ref: "#/components/schemas/EventStory"}}}
     HealthReply:
       description: The health.
@@ -2016,13 +2021,13 @@ components:
       description: The late posting list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/LatePosting"}}}}}}
     LogRowListReply:
-      description: The log row list.
+      description: A page of the reconciliation's rows.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/LogRow"}}}}}}
     MessageOrCustomerMessageListReply:
-      description: The message or customer message list.
+      description: A page of messages. A customer's key gets the customer form.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {anyOf: [{$ref: "#/components/schemas/Message"}, {$ref: "#/components/schemas/CustomerMessage"}]}}}}}}
     MessageStoryOrCustomerMessageReply:
-      description: The message story or customer message.
+      description: The message with its history. A customer's key gets the customer form.
       content: {application/json: {schema: {anyOf: [{$ref: "#/components/schemas/MessageStory"}, {$ref: "#/components/schemas/CustomerMessage"}]}}}
     UserReply:
       description: The user.
@@ -2067,10 +2072,10 @@ components:
       description: The outage list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Outage"}}}}}}
     QuoteReply:
-      description: The price, and whether it may be sent.
+      description: The price, and whether the account can send the message.
       content: {application/json: {schema: {$ref: "#/components/schemas/Quote"}}}
     GrantReply:
-      description: The reservation, and how its message carries it.
+      description: The reservation, and what to pass to the provider with the message.
       content: {application/json: {schema: {$ref: "#/components/schemas/Grant"}}}
     ReservationReply:
       description: The reservation.
@@ -2115,13 +2120,13 @@ components:
       description: The review.
       content: {application/json: {schema: {$ref: "#/components/schemas/Review"}}}
     ReviewCaseReply:
-      description: The review case.
+      description: The review with its blockers.
       content: {application/json: {schema: {$ref: "#/components/schemas/ReviewCase"}}}
     ReviewListReply:
       description: The review list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Review"}}}}}}
     SearchReply:
-      description: The search.
+      description: The search results.
       content: {application/json: {schema: {$ref: "#/components/schemas/Search"}}}
     SecretReply:
       description: The secret.
@@ -2151,10 +2156,10 @@ components:
       description: The statement.
       content: {application/json: {schema: {$ref: "#/components/schemas/Statement"}}}
     StatsReply:
-      description: The stats.
+      description: Delivery counts by origin and outcome.
       content: {application/json: {schema: {$ref: "#/components/schemas/Stats"}}}
     ErasureReply:
-      description: What the erasure took, or would take.
+      description: What was erased, or would be.
       content: {application/json: {schema: {$ref: "#/components/schemas/Erasure"}}}
     ThreadReply:
       description: The thread.
@@ -2169,13 +2174,13 @@ components:
       description: The threshold list.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Threshold"}}}}}}
     TotalListReply:
-      description: The total list.
+      description: Totals by currency.
       content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/List"}], properties: {data: {type: array, items: {$ref: "#/components/schemas/Total"}}}}}}
 
   schemas:
     Amount: {type: string, pattern: '^-?\d+\.\d\d(\d{0,5}[1-9])?$', description: An exact decimal., examples: ["2.50", "-0.0075"]}
     AmountOrNull: {anyOf: [{$ref: "#/components/schemas/Amount"}, {type: "null"}]}
-    Numeral: {type: [string, number], description: Read digit for digit. An amount has up to 8 places; more are refused.}
+    Numeral: {type: [string, number], description: A string or a number. It is parsed exactly and never as a float. An amount with more than 8 decimal places is refused.}
     Totals: {type: object, description: By currency., additionalProperties: {$ref: "#/components/schemas/Amount"}}
     Time: {type: string, format: date-time, pattern: Z$}
     TimeOrNull: {anyOf: [{$ref: "#/components/schemas/Time"}, {type: "null"}]}
@@ -2351,7 +2356,7 @@ components:
       allOf: [{$ref: "#/components/schemas/QuoteInput"}]
       required: [reference]
       properties:
-        reference: {type: string, maxLength: 255, description: "The platform's own name for the message. An account takes each once."}
+        reference: {type: string, maxLength: 255, description: "Your platform's ID for the message. Unique within the account."}
         expires_in_seconds: {type: integer, default: 900, minimum: 1, maximum: 3024000}
     Reservation:
       type: object
@@ -2367,7 +2372,7 @@ components:
         channel: {type: string}
         from: {type: [string, "null"]}
         to: {type: string}
-        message: {type: [string, "null"], description: "Our ID of the message that settled it; until one does, of the first that met it."}
+        message: {type: [string, "null"], description: "Our ID of the message that settled it. Until then, the first message that was matched to it."}
         expires_at: {$ref: "#/components/schemas/Time"}
         created_at: {$ref: "#/components/schemas/Time"}
     Pass:
@@ -2375,7 +2380,7 @@ components:
       required: [source, field, value]
       properties:
         source: {type: string}
-        field: {type: string, description: "The field of that source's provider."}
+        field: {type: string, description: "The field of the provider's API to put the value in."}
         value: {type: string}
     Grant:
       type: object
@@ -2388,7 +2393,7 @@ components:
       required: [source, message_id]
       properties:
         source: {type: string}
-        message_id: {type: string, description: "The provider's."}
+        message_id: {type: string, description: "The provider's ID."}
     Payer:
       type: object
       required: [payer, account, created_at]
@@ -2417,11 +2422,11 @@ components:
         message: {type: [string, "null"]}
         message_id: {type: [string, "null"]}
         payment_id: {type: [string, "null"]}
-        status: {type: [string, "null"], description: Where the message stands now.}
+        status: {type: [string, "null"], description: The message's current status.}
         segments: {type: integer}
-        segments_assumed: {type: boolean, description: True until something confirms or corrects the count.}
+        segments_assumed: {type: boolean, description: True while the segment count is a guess that nothing has confirmed or corrected.}
         rate: {$ref: "#/components/schemas/AmountOrNull"}
-        other_amount: {$ref: "#/components/schemas/AmountOrNull", description: "An amount that a later event stated, and that moved nothing."}
+        other_amount: {$ref: "#/components/schemas/AmountOrNull", description: "A different amount that a later event reported. It was not posted."}
         cost: {$ref: "#/components/schemas/AmountOrNull", description: "What its message cost us, where that is known in the entry's currency."}
         linked: {type: [string, "null"], description: "The entry that this one refunds, reverses or corrects."}
         refunded_by: {type: [string, "null"]}
@@ -2459,17 +2464,17 @@ components:
       properties:
         amount: {$ref: "#/components/schemas/Numeral"}
         reason: {type: string}
-        reference: {type: string, maxLength: 255, description: "An account takes each once, whoever sends it. The same again gives the first entry, and another amount a 409."}
+        reference: {type: string, maxLength: 255, description: "Unique within the account, across all callers. A repeat returns the first entry, or 409 if the amount differs."}
         description: {type: string, description: "The customer sees it."}
         purpose: {type: string, description: "For a top-up, payment (the default) or promotion. For an adjustment, fee, usage or other (the default)."}
         source: {type: string, description: "For a top-up, with payment_id."}
-        payment_id: {type: string, description: "The top-up takes this payment's key, so its webhook adds nothing."}
+        payment_id: {type: string, description: "The provider's payment ID. The payment's webhook will not credit it a second time."}
     Payment:
       type: object
       required: [id, payment_id, source, account, currency, paid, tax, shipping, refunded, disputed, worth, credited, due_to, review, paid_at, entries]
       properties:
         id: {type: string}
-        payment_id: {type: string, description: "The provider's."}
+        payment_id: {type: string, description: "The provider's ID."}
         source: {type: string}
         account: {type: string}
         currency: {type: string}
@@ -2477,10 +2482,10 @@ components:
         tax: {$ref: "#/components/schemas/Amount"}
         shipping: {$ref: "#/components/schemas/Amount"}
         refunded: {$ref: "#/components/schemas/Amount"}
-        disputed: {$ref: "#/components/schemas/Amount", description: "Less what was given back."}
+        disputed: {$ref: "#/components/schemas/Amount", description: "Net of any funds that were reinstated."}
         worth: {$ref: "#/components/schemas/Amount", description: "The credit that is due."}
         credited: {$ref: "#/components/schemas/Amount", description: "What its entries add up to. Only a payment under review has another worth."}
-        due_to: {type: [string, "null"], description: "Null while it is nobody's top-up."}
+        due_to: {type: [string, "null"], description: "The account that the credit is due to, or null if there is none."}
         review: {type: [string, "null"], description: "For a payment from before the upgrade: unread, differs or left."}
         paid_at: {$ref: "#/components/schemas/Time"}
         entries: {type: array, items: {$ref: "#/components/schemas/Entry"}, description: "Oldest first."}
@@ -2490,14 +2495,14 @@ components:
       properties:
         id: {type: string}
         matched: {type: integer, description: The debits that the filter matched.}
-        debits: {type: integer, description: Those of them that had something to refund.}
+        debits: {type: integer, description: The matched debits that had something to refund.}
         done: {type: integer}
-        passed_over: {type: integer, description: "Those that were refunded or corrected after the preview, and so left alone."}
+        passed_over: {type: integer, description: "Debits that were skipped because they were refunded or corrected after the preview."}
         confirmed: {type: boolean}
         reason: {type: [string, "null"]}
         totals: {type: array, items: {$ref: "#/components/schemas/BulkRefundTotal"}}
         previewed_at: {$ref: "#/components/schemas/Time"}
-        problem: {type: [string, "null"], description: Set while a step fails. It is tried again until it succeeds.}
+        problem: {type: [string, "null"], description: "The last error, while a step is failing. The step is retried until it succeeds."}
     Statement:
       type: object
       allOf: [{$ref: "#/components/schemas/Total"}]
@@ -2551,7 +2556,7 @@ components:
         prefix: {$ref: "#/components/schemas/Numeral"}
         country: {type: string, description: "An ISO code or English name, in place of prefix."}
         retroactive: {type: boolean, description: Replace the price for all time.}
-        replaces: {$ref: "#/components/schemas/Numeral", description: "The ID of a rate to change, such as a rise to postpone."}
+        replaces: {$ref: "#/components/schemas/Numeral", description: "The ID of a rate to change, for example to postpone a price rise."}
         category: {type: string}
         price: {$ref: "#/components/schemas/Numeral"}
         currency: {type: string}
@@ -2566,7 +2571,7 @@ components:
         changed: {type: integer}
         unchanged: {type: integer}
         repeated: {type: integer, description: Prices for a corridor and start that another row has too.}
-        totals: {$ref: "#/components/schemas/Totals", description: "The control total: the prices of the rows that have a place, before any markup."}
+        totals: {$ref: "#/components/schemas/Totals", description: "The control total: the sum of the prices in rows with a known prefix or country, before any markup."}
         passed_over_count: {type: integer}
         passed_over:
           type: array
@@ -2576,7 +2581,7 @@ components:
         hidden_count: {type: integer, description: "Counting stops at 10,000."}
         hidden:
           type: array
-          description: Up to 20 dearer, more exact rates that the file's rates outrank, the widest gap first.
+          description: Up to 20 more specific, more expensive rates that the file's rates override. The largest difference is first.
           items: {type: object, required: [by, dearer], properties: {by: {$ref: "#/components/schemas/RateTerms"}, dearer: {$ref: "#/components/schemas/RateTerms"}}}
         changes: {type: array, items: {$ref: "#/components/schemas/RateChange"}, description: "Up to 50 changes, the unusual ones first."}
         ignored_columns: {type: array, items: {type: string}}
@@ -2588,7 +2593,7 @@ components:
         provider: {type: string}
         url: {type: string, description: What to paste into the provider's console.}
         namespace: {type: string}
-        window_seconds: {type: integer, description: "0 where the provider signs no time, and keys alone protect the source."}
+        window_seconds: {type: integer, description: "The replay window. It is 0 if the provider signs no timestamp, and only deduplication protects the source."}
         pricing: {type: string, enum: [event, rates]}
         livemode: {type: boolean}
         paused: {type: boolean}
@@ -2606,7 +2611,7 @@ components:
       properties:
         revision: {type: integer}
         mapping: {$ref: "#/components/schemas/Mapping"}
-        missed: {type: integer, description: "Events that the revision before underbilled, took for another message's or never read. A replay of all the source's deliveries bills them."}
+        missed: {type: integer, description: "Events that the previous revision underbilled, matched to the wrong message or could not read. A replay of all the source's deliveries bills them."}
         actor: {type: string}
         saved_at: {$ref: "#/components/schemas/Time"}
     SourceInput:
@@ -2617,13 +2622,13 @@ components:
         name: {type: string}
         provider: {type: string, description: "standard, twilio, telnyx, vonage, whatsapp, stripe, or custom with a preset or a mapping."}
         namespace: {type: string}
-        secret: {type: string, maxLength: 1024, description: "Made for you if left out, unless the provider issues its own."}
+        secret: {type: string, maxLength: 1024, description: "Generated if omitted, unless the provider issues its own."}
         handshake_token: {type: string, maxLength: 255}
     NewSource:
       type: object
       allOf: [{$ref: "#/components/schemas/Source"}]
       properties:
-        secret: {type: string, description: "Only if it was made for you, and only this once."}
+        secret: {type: string, description: "Returned only if it was generated, and only in this reply."}
         handshake_token: {type: string}
     SourceOptionsInput:
       type: object
@@ -2649,7 +2654,7 @@ components:
         corrected: {type: integer, description: "How many debits it has corrected."}
         odd_message: {type: [string, "null"], description: "The last message that could not be read, and why."}
         waiting: {type: integer, description: "How many lost messages are yet to be posted."}
-        reconciliation: {type: [string, "null"], description: "The newest of what it found."}
+        reconciliation: {type: [string, "null"], description: "The newest reconciliation that read-back created."}
     ReadBackInput:
       type: object
       required: [account_sid, api_key, api_secret]
@@ -2663,7 +2668,7 @@ components:
       required: [last_accepted_at, since, arrived, refused, held, held_at_least]
       properties:
         last_accepted_at: {$ref: "#/components/schemas/TimeOrNull"}
-        since: {$ref: "#/components/schemas/Time", description: "The start of the last day, which arrived and refused cover."}
+        since: {$ref: "#/components/schemas/Time", description: "The start of the period that `arrived` and `refused` count."}
         arrived: {type: integer}
         refused: {type: integer}
         held: {type: integer}
@@ -2674,7 +2679,7 @@ components:
       properties:
         id: {type: string}
         purpose: {type: string}
-        secret: {type: string, description: "Only if it was made for you, and only in the reply that made it."}
+        secret: {type: string, description: "Returned only if it was generated, and only when it is created."}
         created_at: {$ref: "#/components/schemas/Time"}
         expires_at: {$ref: "#/components/schemas/TimeOrNull"}
         revoked_at: {$ref: "#/components/schemas/TimeOrNull"}
@@ -2728,11 +2733,11 @@ components:
         signal: {type: [string, "null"], description: What showed it to be a duplicate.}
         reason: {type: [string, "null"]}
         detail: {type: [string, "null"]}
-        event: {type: [string, "null"], description: Null where no key was made.}
+        event: {type: [string, "null"], description: Null if no event was stored.}
         provider_event_id: {type: [string, "null"]}
         subject_id: {type: [string, "null"]}
         unverified: {type: boolean, description: True where the provider's IDs are only what a refused or dropped request claimed.}
-        differences: {type: array, items: {$ref: "#/components/schemas/Difference"}, description: "In a conflict, the facts that differ from the version that stands."}
+        differences: {type: array, items: {$ref: "#/components/schemas/Difference"}, description: "In a conflict, the facts that differ from the first version."}
         reviewed_by: {type: [string, "null"]}
         reviewed_at: {$ref: "#/components/schemas/TimeOrNull"}
         received_at: {$ref: "#/components/schemas/Time"}
@@ -2772,7 +2777,7 @@ components:
       required: [id, message_id, source, account, thread, event, direction, channel, from, to, text, text_erased, attachments, status, statuses, error_code, billing, price, cost, cost_currency, occurred_at, filed_at, failure_reason, reservation, reference]
       properties:
         id: {type: string}
-        message_id: {type: string, description: The provider's.}
+        message_id: {type: string, description: The provider's ID.}
         source: {type: string}
         account: {type: string}
         thread: {type: string}
@@ -2785,7 +2790,7 @@ components:
         text_erased: {type: boolean}
         attachments: {type: array, items: {$ref: "#/components/schemas/Attachment"}}
         status: {$ref: "#/components/schemas/Status"}
-        statuses: {type: array, items: {$ref: "#/components/schemas/Status"}, description: "Every status heard, in order of arrival."}
+        statuses: {type: array, items: {$ref: "#/components/schemas/Status"}, description: "Every status reported, in order of arrival."}
         error_code: {type: [string, "null"]}
         billing: {type: string, enum: [unpriced, awaiting_terms, debited, free, settled]}
         price: {$ref: "#/components/schemas/AmountOrNull"}
@@ -2795,7 +2800,7 @@ components:
         filed_at: {$ref: "#/components/schemas/Time"}
         failure_reason: {$ref: "#/components/schemas/FailureReason"}
         reservation: {type: [string, "null"]}
-        reference: {type: [string, "null"], description: "The platform's own, from the reservation."}
+        reference: {type: [string, "null"], description: "The reference that your platform gave the reservation."}
     CustomerMessage:
       type: object
       required: [id, account, event, thread, direction, channel, from, to, status, text, text_erased, attachments, entry, occurred_at, reservation, reference]
@@ -2816,7 +2821,7 @@ components:
         occurred_at: {$ref: "#/components/schemas/Time"}
         failure_reason: {$ref: "#/components/schemas/FailureReason"}
         reservation: {type: [string, "null"]}
-        reference: {type: [string, "null"], description: "The platform's own, from the reservation."}
+        reference: {type: [string, "null"], description: "The reference that your platform gave the reservation."}
     MessageStory:
       type: object
       allOf: [{$ref: "#/components/schemas/Message"}, {$ref: "#/components/schemas/Trail"}]
@@ -2828,7 +2833,7 @@ components:
       required: [address]
       properties:
         address: {type: string, description: "A number with its country code, or a user ID."}
-        account: {type: string, description: "Spares what is known to be another account's."}
+        account: {type: string, description: "Limit the erasure to this account. Data known to belong to other accounts is kept."}
         reason: {type: string, description: "Required unless it is a preview."}
     Erasure:
       type: object
@@ -2908,7 +2913,7 @@ components:
       type: object
       required: [ready, smoke, open_incidents, answers]
       properties:
-        ready: {type: boolean, description: False leaves the source a draft.}
+        ready: {type: boolean, description: The source is a draft while this is false.}
         smoke: {type: string, enum: [green, red, stale, missing]}
         open_incidents: {type: integer}
         answers: {type: array, items: {$ref: "#/components/schemas/Answer"}}
@@ -2964,7 +2969,7 @@ components:
       allOf: [{$ref: "#/components/schemas/Review"}]
       required: [blockers]
       properties:
-        blockers: {type: array, items: {type: string}, description: What stands in the way of approval now.}
+        blockers: {type: array, items: {type: string}, description: What currently prevents approval.}
     Threshold:
       type: object
       required: [currency, amount, percent, opens_at]
@@ -3004,7 +3009,7 @@ components:
         from: {$ref: "#/components/schemas/Time"}
         to: {$ref: "#/components/schemas/Time"}
         stage: {type: string, enum: [previewing, previewed, posting, done], description: How far the lost messages have come.}
-        problem: {type: [string, "null"], description: Set while a step fails. It is tried again until it succeeds.}
+        problem: {type: [string, "null"], description: "The last error, while a step is failing. The step is retried until it succeeds."}
         rows: {type: integer}
         outside_window: {type: integer}
         totals: {$ref: "#/components/schemas/Totals", description: "The control total: the sum of every row's amount."}
@@ -3014,7 +3019,7 @@ components:
         passed_over: {type: array, items: {type: string}, description: "The first 20 rows that are totals or headings, and so are not among `rows`."}
         actor: {type: string}
         created_at: {$ref: "#/components/schemas/Time"}
-        agrees: {type: boolean, description: "True only if no row needs a look."}
+        agrees: {type: boolean, description: "True only if no row needs review."}
         odd_rows: {type: array, items: {type: string}, description: "Why a cell could not be read, for the first 20 such rows."}
         unpaid: {type: integer, description: "An export's rows that brought no money, and so are not among `rows`."}
         read_back: {type: boolean, description: "True where the rows are only those that a read-back left for finance. It then has no totals."}
@@ -3022,7 +3027,7 @@ components:
       type: object
       required: [message_id, message, account, occurred_at, status, from, to, log_segments, our_segments, log_amount, log_currency, our_amount, our_currency, note, result, debit, detail]
       properties:
-        message_id: {type: string, description: "Or the payment's ID."}
+        message_id: {type: string, description: "The provider's message or payment ID."}
         message: {type: [string, "null"]}
         account: {type: [string, "null"]}
         occurred_at: {$ref: "#/components/schemas/TimeOrNull"}
@@ -3036,14 +3041,14 @@ components:
         our_amount: {$ref: "#/components/schemas/AmountOrNull"}
         our_currency: {type: [string, "null"]}
         note: {type: [string, "null"], description: "A code that says why the row is in its class, where that is not plain."}
-        result: {type: [string, "null"], description: "A lost message's, as previewed and then as posted."}
+        result: {type: [string, "null"], description: "For a lost message, the previewed result, and after posting the actual one."}
         debit: {$ref: "#/components/schemas/AmountOrNull"}
         detail: {type: [string, "null"], description: "Why a cell could not be read, or how a payment differs."}
     LostInput:
       type: object
       properties:
         reason: {type: string}
-        notify: {type: boolean, description: "Let destinations, and so auto-responders, hear of the messages."}
+        notify: {type: boolean, description: "Send notifications for the messages. This can trigger auto-responders."}
     Outage:
       type: object
       required: [id, started_at, ended_at, sources]
@@ -3064,7 +3069,7 @@ components:
         actor: {type: string}
         reason: {type: [string, "null"]}
         created_at: {$ref: "#/components/schemas/Time"}
-        problem: {type: [string, "null"], description: Set while a step fails. It is tried again until it succeeds.}
+        problem: {type: [string, "null"], description: "The last error, while a step is failing. The step is retried until it succeeds."}
     Change:
       type: object
       required: [debit, account, currency, paid, due, segments, rate, adjustment]
@@ -3124,7 +3129,7 @@ components:
     DestinationChangesInput:
       type: object
       properties:
-        url: {type: string, description: The URL as it is shown means no change.}
+        url: {type: string, description: Sending back the masked URL from a reply leaves it unchanged.}
         name: {type: string}
         types: {type: array, items: {type: string}}
         disabled: {type: boolean}
@@ -3134,14 +3139,14 @@ components:
       allOf: [{$ref: "#/components/schemas/Destination"}]
       required: [secret]
       properties:
-        secret: {type: string, description: Shown this once.}
+        secret: {type: string, description: Returned only in this reply.}
     Destination:
       type: object
       required: [id, name, account, url, format, types, disabled, gone, paused_until, health, last_problem, last_sent_at, created_at]
       properties:
         id: {type: string}
         name: {type: string}
-        account: {type: [string, "null"], description: "Null on staff's, which hears of every account and sees the providers' IDs."}
+        account: {type: [string, "null"], description: "Null for a staff destination, which receives every account's notifications in their staff form."}
         url: {type: string, description: "Without any password, or a Slack URL's path."}
         format: {type: string, enum: [standard, slack]}
         types: {type: array, items: {type: string}}
@@ -3155,7 +3160,7 @@ components:
     RotationInput:
       type: object
       properties:
-        drop_old: {type: boolean, description: Otherwise the old secret signs beside the new one for a day.}
+        drop_old: {type: boolean, description: Stop signing with the old secret now. By default both secrets sign for a day.}
     Notification:
       type: object
       required: [id, destination, type, event, state, occurred_at, due_at, attempts]
@@ -3186,7 +3191,7 @@ components:
       allOf: [{$ref: "#/components/schemas/User"}]
       required: [link]
       properties:
-        link: {type: [string, "null"], description: "Where the user chooses a password, once and within 24 hours. Shown this once."}
+        link: {type: [string, "null"], description: "Where the user chooses a password, once and within 24 hours. Returned only in this reply."}
     UserInput:
       type: object
       required: [email, roles]
@@ -3217,7 +3222,7 @@ components:
       allOf: [{$ref: "#/components/schemas/APIKey"}]
       required: [key]
       properties:
-        key: {type: string, description: Shown this once.}
+        key: {type: string, description: Returned only in this reply.}
     KeyInput:
       type: object
       required: [name, roles]
@@ -3230,7 +3235,7 @@ components:
       properties:
         name: {type: string}
         roles: {type: array, items: {type: string}}
-        account: {type: string, description: An empty string takes the account away.}
+        account: {type: string, description: An empty string removes the account restriction.}
         disabled: {type: boolean, description: A disabled key cannot be enabled or changed.}
         reason: {type: string}
     Audit:
@@ -3348,7 +3353,7 @@ components:
         assigned: {type: [string, "null"], description: The account that staff chose.}
         held_at: {$ref: "#/components/schemas/Time"}
         retry_at: {$ref: "#/components/schemas/Time"}
-    Standing: {type: string, enum: [wrong, waiting, closed, fine], description: "Posted twice; someone has to act; something went wrong and nothing is left to do; nothing went wrong."}
+    Standing: {type: string, enum: [wrong, waiting, closed, fine], description: "wrong: it may have been posted twice. waiting: someone has to act. closed: something went wrong, and nothing is left to do. fine: nothing went wrong."}
     AnswerFinding:
       type: object
       required: [state, label, text]
@@ -3363,13 +3368,13 @@ components:
       type: object
       required: [answer, ticket, entry, corrections, deliveries, more_deliveries, standing, findings, extra_entries]
       properties:
-        answer: {type: string, description: "Any trouble with who acts, and then the story in a line, such as \"Arrived 3 times. Debited once. Filed once.\""}
+        answer: {type: string, description: "Any problems and who should act, then a summary such as \"Arrived 3 times. Debited once. Filed once.\""}
         ticket: {type: string, description: "A summary to paste to the customer, with our own IDs only."}
         entry: {anyOf: [{$ref: "#/components/schemas/Entry"}, {type: "null"}], description: "The message's one debit, or the payment's entry."}
         corrections: {type: array, items: {$ref: "#/components/schemas/Entry"}, description: "The entries that refund, reverse or correct it, oldest first."}
         deliveries: {type: array, items: {$ref: "#/components/schemas/Delivery"}, description: The newest 500.}
         more_deliveries: {type: boolean, description: "If true, GET /deliveries?event= has the rest."}
-        standing: {$ref: "#/components/schemas/Standing", description: "That of the worst finding."}
+        standing: {$ref: "#/components/schemas/Standing", description: "The state of the worst finding."}
         findings: {type: array, items: {$ref: "#/components/schemas/AnswerFinding"}, description: "Worst first."}
         extra_entries: {type: array, items: {$ref: "#/components/schemas/Entry"}, description: "Any further debit or credit for the same message or payment."}
     Difference:
@@ -3379,7 +3384,7 @@ components:
         field: {type: string}
         first: {type: string}
         later: {type: string}
-        digest: {type: string, description: "Of the whole later value, where only the part that differs is kept."}
+        digest: {type: string, description: "A hash of the whole later value. Set if the value was too long to keep."}
     Request:
       type: object
       required: [url, headers, body, body_bytes]
@@ -3412,7 +3417,7 @@ components:
         already_applied: {type: integer}
         debits: {$ref: "#/components/schemas/Moved"}
         credits: {$ref: "#/components/schemas/Moved"}
-        without_money: {type: integer, description: "Those that tell something new, such as a status, and post no entry."}
+        without_money: {type: integer, description: "Events that bring something new, such as a status, but post no entry."}
         held: {type: integer}
         conflicts: {type: integer}
         dropped: {type: integer}
@@ -3458,7 +3463,7 @@ components:
       type: object
       required: [result, currency, messages, amount]
       properties:
-        result: {type: string, description: "debited, corrected, filed, known, conflict, changed, or the reason of a hold."}
+        result: {type: string, description: "debited, corrected, credited, reversed, filed, known, conflict, changed, or the reason of a hold."}
         currency: {type: [string, "null"]}
         messages: {type: integer}
         amount: {$ref: "#/components/schemas/Amount"}

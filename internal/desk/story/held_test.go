@@ -60,12 +60,12 @@ func TestAThreadShowsEachOfItsAccountsHeldMessagesOnce(t *testing.T) {
 	thread, err := inbox.GetThread(t.Context(), app.DB, inbox.ThreadOf(apptest.Acme, apptest.Own, apptest.Outside))
 	require.NoError(t, err)
 	lines := func(text string, page query.Page) (spelled []string, next query.Cursor) {
-		found, err := story.OfThread(t.Context(), app.DB, thread, text, page)
+		told, err := story.OfThread(t.Context(), app.DB, thread, text, page)
 		require.NoError(t, err)
-		for _, line := range slices.Backward(found.Rows) {
+		for _, line := range slices.Backward(told.Rows) {
 			spelled = append(spelled, fmt.Sprint(line.Text, " filed=", line.ID != "", " held=", line.Answer.State() == story.Waiting))
 		}
-		return spelled, found.Next
+		return spelled, told.Next
 	}
 	all, _ := lines("", query.First(10))
 	require.Equal(t, []string{

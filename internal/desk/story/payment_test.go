@@ -48,9 +48,9 @@ func TestAPaymentAndItsEventAnswerForItsRefunds(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, each.state, answer.State(), each.id)
 		require.Equal(t, each.badge, answer.Findings[0].Badge, each.id)
-		found, err := story.OfEvent(ctx, app.DB, paid.Event, query.First(10))
+		told, err := story.OfEvent(ctx, app.DB, paid.Event, query.First(10))
 		require.NoError(t, err)
-		require.Equal(t, answer.Findings, found.Answer().Findings, each.id)
+		require.Equal(t, answer.Findings, told.Answer().Findings, each.id)
 	}
 
 	stripe.Pay(refund("unheard", 1000))

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/csv"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -50,12 +51,25 @@ func (e *csvEncoder) abandon() {
 	_, _ = e.out.WriteString(`"THE EXPORT FAILED HERE AND THIS FILE IS INCOMPLETE`)
 }
 
-const monthName = `(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}`
+const (
+	months    = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+	monthName = `(` + months + `)[a-z]{0,6}`
+)
 
 // What a spreadsheet takes for a number, an amount, a date, a time or a truth value.
 var convertible = regexp.MustCompile(`(?i)^(true|false|` +
 	`[(\p{Sc} .,]*\d[\d\p{Sc} .,:/%()-]*(e[+-]?\d+|[ap]m?)?|` +
 	`\d{1,4}[ ./-]*` + monthName + `[\d ,./-]*|` + monthName + `[ ./-]*\d[\d ,./-]*)$`)
+
+// convertibleWords are the first three letters of every word that convertible can start with.
+var convertibleWords = strings.Split(months+"|tru|fal", "|")
+
+// startsWithOtherWord rules out IDs and most other cells, at a fraction of the regular expression's cost.
+func startsWithOtherWord(text string) bool {
+	first, start := text[0], text[:min(len(text), 3)]
+	return ('a' <= first && first <= 'z' || 'A' <= first && first <= 'Z') &&
+		!slices.ContainsFunc(convertibleWords, func(word string) bool { return strings.EqualFold(word, start) })
+}
 
 // converts reports text that a spreadsheet would run or change on opening a CSV file.
 func converts(text string) bool {
@@ -68,6 +82,8 @@ func converts(text string) bool {
 		return false
 	case text[0] == '\t' || text[0] == '\r' || strings.ContainsRune("=+-@'＝＋－＠", first):
 		return true
+	case startsWithOtherWord(trimmed):
+		return false
 	case isDigits(trimmed):
 		return len(trimmed) > intactDigits || (first == '0' && len(trimmed) > 1)
 	}

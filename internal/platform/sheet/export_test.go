@@ -64,6 +64,20 @@ func TestCSVMarksOnlyWhatASpreadsheetWouldChange(t *testing.T) {
 	}
 }
 
+func TestTheQuickCheckSkipsNothingThatConverts(t *testing.T) {
+	t.Parallel()
+	texts := []string{"true", "FALSE", "falſe", "ſep 5", "$5", "(5)", "5 May", "#N/A"}
+	for month := time.January; month <= time.December; month++ {
+		texts = append(texts, month.String()+" 5", strings.ToUpper(month.String()[:3])+"5")
+	}
+	for _, text := range texts {
+		require.True(t, converts(text), text)
+	}
+	for _, text := range []string{"ent_01", "SM123", "USD", "a", "né"} {
+		require.True(t, startsWithOtherWord(text), text)
+	}
+}
+
 func TestExportsReadBackUnchanged(t *testing.T) {
 	t.Parallel()
 	for _, format := range []Format{CSV, MarkedCSV, XLSX} {

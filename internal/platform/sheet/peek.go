@@ -61,31 +61,6 @@ func Peek(ctx context.Context, file File) (Sample, error) {
 	return sample, nil
 }
 
-// Holds reports whether any cell of a file matches. One that cannot be read to its end may, so it does.
-func Holds(ctx context.Context, file File, matches func(string) bool) (bool, error) {
-	from, err := openSource(ctx, file)
-	if err != nil {
-		return false, err
-	}
-	defer from.close()
-	var readable bool
-	for _, g := range from.grids {
-		err := g.scan(func(row record) error {
-			if slices.ContainsFunc(row.cells, func(each cell) bool { return matches(each.value()) }) {
-				return errEnough
-			}
-			return nil
-		})
-		if errors.Is(err, errEnough) {
-			return true, nil
-		} else if err != nil && fault.As(err) == nil {
-			return false, err
-		}
-		readable = readable || err == nil
-	}
-	return !readable, nil
-}
-
 func top(g grid) ([][]string, error) {
 	var rows [][]string
 	err := g.scan(func(row record) error {

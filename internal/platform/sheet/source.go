@@ -124,6 +124,8 @@ type grid struct {
 // source is a file, opened as far as its grids.
 type source struct {
 	grids []grid
+	// hidden are the worksheets that are searched but never imported.
+	hidden []grid
 	// strings is nil unless the file is a workbook.
 	strings *sharedStrings
 }

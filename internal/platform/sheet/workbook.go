@@ -21,6 +21,7 @@ const maxExpansion = 10
 type workbook struct {
 	archive archive
 	strings *sharedStrings
+	hidden  []grid
 	// formats has an element for each cell style.
 	formats  []format
 	date1904 bool
@@ -35,7 +36,7 @@ func openWorkbook(file File) (source, error) {
 		book.strings.close()
 		return source{}, damaged(err)
 	}
-	return source{grids: grids, strings: book.strings}, nil
+	return source{grids: grids, hidden: book.hidden, strings: book.strings}, nil
 }
 
 func (w *workbook) open(file File) (grids []grid, err error) {
@@ -71,14 +72,18 @@ func (w *workbook) open(file File) (grids []grid, err error) {
 	seen := map[string]bool{}
 	for _, listed := range contents.Sheets {
 		part, found := worksheets[listed.Link]
-		if !found || seen[part] || (listed.State != "" && listed.State != "visible") {
+		if !found || seen[part] {
+			continue
+		}
+		// A part that many sheets name would otherwise multiply the limit on unpacked bytes.
+		seen[part] = true
+		if listed.State != "" && listed.State != "visible" {
+			w.hidden = append(w.hidden, grid{sheet: listed.Name, scan: (&worksheet{book: w, part: part}).scan})
 			continue
 		}
 		if len(grids) == maxSheets {
 			return nil, fault.TooLarge("the workbook has more than the limit of %d sheets; copy the data to a workbook of its own", maxSheets)
 		}
-		// A part that many sheets name would otherwise multiply the limit on unpacked bytes.
-		seen[part] = true
 		sheet, err := w.openSheet(part)
 		if err != nil {
 			return nil, err

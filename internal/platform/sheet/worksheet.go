@@ -15,7 +15,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/fault"
 )
 
-// worksheet is a visible sheet of a workbook.
+// worksheet is one sheet of a workbook.
 type worksheet struct {
 	book   *workbook
 	part   string

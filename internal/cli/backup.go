@@ -17,12 +17,6 @@ import (
 	"github.com/hookledger/hookledger/internal/value/secret"
 )
 
-// backupCommands are for the embedded database alone.
-type backupCommands struct {
-	Backup  backupCommand  `cmd:"" help:"Write the embedded database and its secret key to one file. The server may be running."`
-	Restore restoreCommand `cmd:"" help:"Put a backup in the data folder, and print the page of what to check."`
-}
-
 type backupCommand struct {
 	File string `arg:"" help:"The file to make, such as hookledger.tar.gz. It must not exist."`
 }

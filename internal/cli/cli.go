@@ -29,9 +29,11 @@ type commands struct {
 		Create createUserCommand `cmd:"" help:"Add a user. The password is read from the terminal or standard input."`
 		Reset  resetUserCommand  `cmd:"" help:"Print a one-time link with which a user chooses a new password."`
 	} `cmd:"" help:"Manage the console's users."`
-	Send sendCommand `cmd:"" help:"Sign a test event and post it to a running server. It moves real money in the account it names."`
-	assureCommands
-	backupCommands
+	Send    sendCommand    `cmd:"" help:"Sign a test event and post it to a running server. It moves real money in the account it names."`
+	Smoke   smokeCommand   `cmd:"" help:"Prove against the running server that a source bills once. Exits 0 if green, 1 if red."`
+	Verify  verifyCommand  `cmd:"" help:"Check the books, and open an incident for anything posted twice. Exits 0 if clean, 1 with findings."`
+	Backup  backupCommand  `cmd:"" help:"Write the embedded database and its secret key to one file. The server may be running."`
+	Restore restoreCommand `cmd:"" help:"Put a backup in the data folder, and print the page of what to check."`
 }
 
 // errFindings ends a check that has printed what it found: the exit code is 1, with nothing more to say.

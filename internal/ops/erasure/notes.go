@@ -3,15 +3,11 @@ package erasure
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"strings"
 
 	"github.com/jmoiron/sqlx"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
-	"github.com/hookledger/hookledger/internal/platform/sheet"
-	"github.com/hookledger/hookledger/internal/platform/upload"
-	"github.com/hookledger/hookledger/internal/value/address"
 )
 
 // note is a column into which staff, a provider or a receiver may have written a number.
@@ -58,43 +54,6 @@ func (p person) matching(n note) *postgres.Where {
 		where.And(within("NULL", n.account))
 	}
 	return &where
-}
-
-// Between digits stands what people type, or a URL's spelling of it.
-const gap = `(?:[ .()/+-]|%2[089BF]){0,4}`
-
-// Fewer digits than this, with no calling code before them, could be anything.
-const leastNational = 7
-
-// telling is the part of an address that stands for the person wherever it is found, if any does.
-func telling(known address.Address) string {
-	if len(known) >= leastNational && strings.Trim(string(known), "0123456789") == "" {
-		return string(known)
-	}
-	return known.Personal()
-}
-
-// spellings is a pattern for the person's addresses as they may be typed, in the syntax that Go and PostgreSQL share.
-// Its two groups are what stands before and after. It is empty where the address is only a short code or a name.
-func (p person) spellings() string {
-	var each []string
-	for _, known := range p.addresses {
-		code := known.CallingCode()
-		switch national := strings.TrimPrefix(known.Digits(), code); {
-		case national != "":
-			dialled := `(?:(?:\+|%2B|00)?` + code + gap + `)`
-			if len(national) >= leastNational {
-				dialled += `?`
-			}
-			each = append(each, dialled+`\(?(?:0`+gap+`)?`+strings.Join(strings.Split(national, ""), gap))
-		case telling(known) != "":
-			each = append(each, regexp.QuoteMeta(telling(known)))
-		}
-	}
-	if len(each) == 0 {
-		return ""
-	}
-	return `(^|[^0-9+]|%2[089])(?:` + strings.Join(each, "|") + `)($|[^0-9])`
 }
 
 // redact is an SQL expression. It goes over the text twice, as two numbers may share the character between them.
@@ -147,19 +106,4 @@ func (p person) eraseNotes(ctx context.Context, db *sqlx.DB, _ Extent) error {
 		}
 	}
 	return nil
-}
-
-// countUploads finds the files that wait for a confirmation and have the person in a cell.
-func (p person) countUploads(ctx context.Context, db *sqlx.DB, extent *Extent) (err error) {
-	if p.spellings() == "" {
-		return nil
-	}
-	spelled := regexp.MustCompile(p.spellings())
-	extent.uploads, err = upload.Find(ctx, db, func(file *upload.File) (bool, error) { return sheet.Holds(ctx, file, spelled.MatchString) })
-	extent.Uploads = len(extent.uploads)
-	return err
-}
-
-func (p person) eraseUploads(ctx context.Context, db *sqlx.DB, extent Extent) error {
-	return upload.Remove(ctx, db, extent.uploads)
 }

@@ -5,10 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"strconv"
-	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -62,26 +58,4 @@ func (s *Socket) BaseBackup(ctx context.Context, out io.Writer) error {
 			}
 		}
 	}
-}
-
-// Major is the version of PostgreSQL that made the cluster.
-func (c *Cluster) Major() (int, error) {
-	version, err := os.ReadFile(filepath.Join(c.Dir, "PG_VERSION"))
-	if err != nil {
-		return 0, fmt.Errorf("%s holds no PostgreSQL database (%w); restore it, or move it away to start afresh", c.Dir, err)
-	}
-	major, err := strconv.Atoi(strings.TrimSpace(string(version)))
-	if err != nil {
-		return 0, fmt.Errorf("%s holds a database of the unknown PostgreSQL version %.20q", c.Dir, version)
-	}
-	return major, nil
-}
-
-// Provide makes sure that a major version of PostgreSQL is at hand, by a download if need be.
-func (c *Cluster) Provide(ctx context.Context, major int) error {
-	if installed(ctx, candidates(), major, c.account) != "" {
-		return nil
-	}
-	_, err := download(ctx, major)
-	return err
 }

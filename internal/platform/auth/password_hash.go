@@ -3,7 +3,6 @@ package auth
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/base64"
 	"fmt"
@@ -76,14 +75,4 @@ func passwordMatches(ctx context.Context, stored string, password secret.Text) (
 	}
 	computed, err := stretch(ctx, password, salt, memoryKiB, passes)
 	return err == nil && subtle.ConstantTimeCompare([]byte(computed), []byte(stored)) == 1, err
-}
-
-// newToken has 256 random bits, so a fast hash is enough to store it under.
-func newToken(prefix string) secret.Text {
-	return secret.Text(prefix + strings.ToLower(rand.Text()+rand.Text()))
-}
-
-func digest[T ~string](text T) []byte {
-	sum := sha256.Sum256([]byte(text))
-	return sum[:]
 }

@@ -44,7 +44,7 @@ func judge(n Notification, attempt Attempt, retryAfter time.Duration) result {
 	case n.Tries >= len(backOff):
 		judged.State = Failed
 	default:
-		judged.WaitSeconds = (wait + rand.N(wait/jitterDivisor)).Seconds() //nolint:gosec // Jitter needs no secrecy.
+		judged.WaitSeconds = (wait + rand.N(wait/jitterDivisor)).Seconds()
 	}
 	if attempt.Status == http.StatusTooManyRequests && retryAfter <= 0 {
 		judged.pause = min(wait, longestRest)

@@ -37,13 +37,9 @@ func eraseLostItems(ctx context.Context, tx *postgres.Tx, id reconcile.ID, items
 	for i, item := range items {
 		keys[i] = item.Subject.V.Message.ID
 	}
-	found, err := postgres.Select[filedMessage](ctx, tx, `
+	filed, err := postgres.SelectBy(ctx, tx, func(m filedMessage) string { return m.ID }, `
 		SELECT message_id, channel, coalesce(segments, 0) > 0 OR text <> '' AS countable FROM messages WHERE message_id = ANY ($2)
 			AND namespace = (SELECT r.namespace FROM reconciliations r WHERE r.id = $1)`, id, postgres.Array(keys))
-	filed := map[string]filedMessage{}
-	for _, message := range found {
-		filed[message.ID] = message
-	}
 	for _, item := range items {
 		lost := item.Subject.V.Message
 		if lost.Segments == 0 && lost.Channel == event.SMS && lost.Text != "" && filed[lost.ID].needsCountOf(lost) {

@@ -29,7 +29,7 @@ func (i Identity) checked() (_ Identity, err error) {
 	if text.CheckID("subject", i.Subject) != nil {
 		return i, fault.Forbidden("the identity provider's token has no usable subject")
 	}
-	i.Roles = slices.DeleteFunc(slices.Clone(StaffRoles), func(role Role) bool { return !i.Roles.Has(role) })
+	i.Roles = i.Roles.among(StaffRoles)
 	i.Email, err = checkEmail(i.Email)
 	return i, err
 }

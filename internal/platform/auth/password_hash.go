@@ -65,6 +65,7 @@ func passwordMatches(ctx context.Context, stored string, password secret.Text) (
 	memoryKiB, passes, saltAndKey := uint32(hashMemoryKiB), uint32(hashPasses), ""
 	if stored != "" {
 		if _, err := fmt.Sscanf(stored, hashFormat, &memoryKiB, &passes, &saltAndKey); err != nil {
+			// Not wrapped, because an io.EOF would be taken for a lost database connection.
 			return false, fmt.Errorf("reading a stored password hash: %s", err.Error())
 		}
 	}

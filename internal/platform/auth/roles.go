@@ -133,11 +133,16 @@ func (r Roles) within(allowed Roles) (Roles, error) {
 			return nil, err
 		}
 	}
-	chosen := slices.DeleteFunc(slices.Clone(allowed), func(role Role) bool { return !r.Has(role) })
+	chosen := r.among(allowed)
 	if len(chosen) == 0 {
 		return nil, fault.Invalid("role", "is required; choose from %s", allowed)
 	}
 	return chosen, nil
+}
+
+// among returns those of the allowed roles that are in the set.
+func (r Roles) among(allowed Roles) Roles {
+	return slices.DeleteFunc(slices.Clone(allowed), func(role Role) bool { return !r.Has(role) })
 }
 
 // Has reports whether the role is in the set.

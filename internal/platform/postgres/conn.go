@@ -38,7 +38,7 @@ type conn struct {
 }
 
 func newConn(ctx context.Context, opened driver.Conn, pool Pool) (*conn, error) {
-	c := &conn{driverConn: opened.(driverConn)} //nolint:forcetypeassert // There is one driver, and every test passes here.
+	c := &conn{driverConn: opened.(driverConn)}
 	actual, err := c.readRow(ctx, `SELECT pg_backend_pid(), `+citusLoadedSQL+`, `+distributedSQL)
 	if err != nil {
 		return nil, err
@@ -133,7 +133,7 @@ func ExecAlone(ctx context.Context, db *sqlx.DB, statement string) error {
 	}
 	defer reserved.Close()
 	return reserved.Raw(func(raw any) error {
-		_, err := raw.(*conn).driverConn.ExecContext(ctx, statement, nil) //nolint:forcetypeassert // Every pool is made by Open.
+		_, err := raw.(*conn).driverConn.ExecContext(ctx, statement, nil)
 		return err
 	})
 }

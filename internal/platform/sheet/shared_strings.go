@@ -52,7 +52,7 @@ func (s *sharedStrings) load(input *tokens) (err error) {
 		if _, err := output.WriteString(text); err != nil {
 			return err
 		}
-		end += uint32(len(text)) //nolint:gosec // The whole workbook is within maxUnpackedBytes.
+		end += uint32(len(text)) // The whole workbook is within maxUnpackedBytes.
 		s.ends = append(s.ends, end)
 	}
 }

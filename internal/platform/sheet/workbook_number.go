@@ -85,7 +85,7 @@ func keptDigits(stored decimal.Decimal) decimal.Decimal {
 	if stored.NumDigits() <= spreadsheetDigits {
 		return stored
 	}
-	return stored.Round(spreadsheetDigits - stored.Exponent() - int32(stored.NumDigits())) //nolint:gosec // At most 80 digits.
+	return stored.Round(spreadsheetDigits - stored.Exponent() - int32(stored.NumDigits())) // At most 80 digits.
 }
 
 const (

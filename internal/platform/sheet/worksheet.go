@@ -181,7 +181,7 @@ func readText(input *tokens) (text string, computed formula, err error) {
 			}
 		}
 		if joined.Len() > maxRowBytes {
-			return "", formula{}, fault.TooLarge("the workbook has a cell larger than the limit of 1 MiB")
+			return "", formula{}, errCellTooLarge
 		}
 	}
 	if text = joined.String(); strings.Contains(text, "_x") {

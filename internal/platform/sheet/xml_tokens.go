@@ -26,6 +26,8 @@ const (
 	maxWholeElements = 250_000
 )
 
+var errCellTooLarge = fault.TooLarge("the workbook has a cell larger than the limit of 1 MiB")
+
 func newTokens(input io.Reader, whole bool) *tokens {
 	t := &tokens{input: input, whole: whole}
 	t.decoder = xml.NewDecoder(t)
@@ -36,7 +38,7 @@ func newTokens(input io.Reader, whole bool) *tokens {
 
 func (t *tokens) Read(buffer []byte) (int, error) {
 	if t.tokenBytes > maxRowBytes {
-		return 0, fault.TooLarge("the workbook has a cell larger than the limit of 1 MiB")
+		return 0, errCellTooLarge
 	}
 	count, err := t.input.Read(buffer)
 	t.tokenBytes += count

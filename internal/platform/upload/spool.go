@@ -25,7 +25,10 @@ func newFile() (*File, error) {
 		return nil, err
 	}
 	// A file with no name is gone once it is closed, also after a crash.
-	return &File{disk: disk}, os.Remove(disk.Name())
+	if err := os.Remove(disk.Name()); err != nil {
+		return nil, errors.Join(err, disk.Close())
+	}
+	return &File{disk: disk}, nil
 }
 
 // Spool copies a request's body to disk, so that a slow sender holds no transaction open.

@@ -17,8 +17,8 @@ import (
 
 type createKeyCommand struct {
 	Name    string   `required:"" help:"What the key is for. The audit log shows it."`
-	Role    []string `required:"" help:"One or more of support, finance, operator and admin; or customer; or sender."`
-	Account string   `help:"The one account that a customer's key reads, or that a sender's reserves for."`
+	Role    []string `required:"" help:"One or more of support, finance, operator and admin. Or, on its own, customer or sender."`
+	Account string   `help:"Limit the key to this account. Required for a customer key, optional for a sender key."`
 }
 
 func (c createKeyCommand) Run(ctx context.Context, settings Settings) error {
@@ -33,7 +33,7 @@ func (c createKeyCommand) Run(ctx context.Context, settings Settings) error {
 }
 
 type createUserCommand struct {
-	Email string   `required:"" help:"What the user signs in with."`
+	Email string   `required:"" help:"The email that the user signs in with."`
 	Role  []string `required:"" help:"One or more of support, finance, operator and admin."`
 }
 
@@ -60,7 +60,7 @@ func readPassword() (secret.Text, error) {
 	}
 	lines := bufio.NewScanner(os.Stdin)
 	if !lines.Scan() {
-		return "", errors.Join(errors.New("standard input holds no password"), lines.Err())
+		return "", errors.Join(errors.New("no password was given on standard input"), lines.Err())
 	}
 	return secret.Text(lines.Text()), nil
 }

@@ -18,7 +18,7 @@ import (
 )
 
 type backupCommand struct {
-	File string `arg:"" help:"The file to make, such as hookledger.tar.gz. It must not exist."`
+	File string `arg:"" help:"The file to create, such as hookledger.tar.gz. It must not exist."`
 }
 
 // Run does not migrate, so that a new release can take the backup before its own upgrade.
@@ -81,7 +81,7 @@ func unlessInterrupted(ctx context.Context, err error, outcome string) error {
 
 type restoreCommand struct {
 	File    string `arg:"" help:"A file that hookledger backup made."`
-	Replace bool   `help:"Move the data folder's present database aside. Nothing is deleted."`
+	Replace bool   `help:"If the data folder already has a database, move it aside. Nothing is deleted."`
 }
 
 func (c restoreCommand) Run(ctx context.Context, settings Settings) error {
@@ -118,6 +118,6 @@ func (c restoreCommand) Run(ctx context.Context, settings Settings) error {
 	if aside != "" {
 		fmt.Printf("What was there is now in %s.\n", aside)
 	}
-	fmt.Printf("Secrets, keys and users that were revoked since work again. Start the server, and check them at\n  %s/outages/%s\n", publicURL, gap)
+	fmt.Printf("Secrets, keys and users that were revoked after the backup work again. Start the server, and check them at\n  %s/outages/%s\n", publicURL, gap)
 	return nil
 }

@@ -21,19 +21,19 @@ type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
 	Serve   serveCommand   `cmd:"" help:"Migrate the database, then serve webhooks, the API and the console."`
-	Migrate migrateCommand `cmd:"" help:"Bring the schema up to date, and exit. It needs no secret key."`
+	Migrate migrateCommand `cmd:"" help:"Migrate the database and exit. No secret key is needed."`
 	Key     struct {
-		Create createKeyCommand `cmd:"" help:"Print a new API key."`
+		Create createKeyCommand `cmd:"" help:"Create an API key and print it."`
 	} `cmd:"" help:"Manage API keys."`
 	User struct {
 		Create createUserCommand `cmd:"" help:"Add a user. The password is read from the terminal or standard input."`
-		Reset  resetUserCommand  `cmd:"" help:"Print a one-time link with which a user chooses a new password."`
+		Reset  resetUserCommand  `cmd:"" help:"Print a one-time link to reset a user's password."`
 	} `cmd:"" help:"Manage the console's users."`
-	Send    sendCommand    `cmd:"" help:"Sign a test event and post it to a running server. It moves real money in the account it names."`
-	Smoke   smokeCommand   `cmd:"" help:"Prove against the running server that a source bills once. Exits 0 if green, 1 if red."`
-	Verify  verifyCommand  `cmd:"" help:"Check the books, and open an incident for anything posted twice. Exits 0 if clean, 1 with findings."`
-	Backup  backupCommand  `cmd:"" help:"Write the embedded database and its secret key to one file. The server may be running."`
-	Restore restoreCommand `cmd:"" help:"Put a backup in the data folder, and print the page of what to check."`
+	Send    sendCommand    `cmd:"" help:"Send a signed test event to a running server. It moves real money in the account that pays."`
+	Smoke   smokeCommand   `cmd:"" help:"Test on the running server that a source bills each event once. Exits 0 if it passes, 1 if it fails."`
+	Verify  verifyCommand  `cmd:"" help:"Check the ledger, and open an incident for anything posted twice. Exits 0 if clean, 1 if it finds problems."`
+	Backup  backupCommand  `cmd:"" help:"Back up the embedded database and its secret key to one file. The server may be running."`
+	Restore restoreCommand `cmd:"" help:"Restore a backup into the data folder, and print a link to what to check next."`
 }
 
 // errFindings ends a check that has printed what it found: the exit code is 1, with nothing more to say.

@@ -33,7 +33,7 @@ func (s *Server) addJobs(runner *jobs.Runner) {
 	readback.AddWorker(runner, s.Box, s.Intake)
 	destination.AddWorker(runner, destination.Config{Box: s.Box, PublicURL: s.PublicURL, AllowPrivate: s.AllowPrivateDestinations, Saturated: s.Intake.Saturated})
 
-	runner.Every(10*time.Minute, "judging the first release's payments", func(ctx context.Context) error { return intake.RereadPayments(ctx, runner.DB) })
+	runner.Every(10*time.Minute, "rechecking the first release's payments", func(ctx context.Context) error { return intake.RereadPayments(ctx, runner.DB) })
 	runner.Poll(2*time.Second, "resuming searches for incidents", func(ctx context.Context) error { return incident.ResumeSearches(ctx, runner.DB) })
 	runner.Every(time.Minute, "resuming erasures", func(ctx context.Context) error { return erasure.Resume(ctx, runner.DB) })
 	runner.Every(5*time.Minute, "closing abandoned sandboxes", func(ctx context.Context) error { return smoke.CloseAbandoned(ctx, runner.DB) })

@@ -12,7 +12,7 @@ import (
 )
 
 type migrateCommand struct {
-	Distribute bool `help:"Then move the large tables to the workers of a Citus cluster."`
+	Distribute bool `help:"After migrating, move the large tables to the workers of a Citus cluster."`
 }
 
 func (c migrateCommand) Run(ctx context.Context, settings Settings) error {

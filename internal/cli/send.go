@@ -21,21 +21,21 @@ import (
 )
 
 type sendCommand struct {
-	Source      string `required:"" help:"The source to post to, in its provider's format."`
+	Source      string `required:"" help:"The source to send to. The event is written in its provider's format."`
 	Type        string `help:"Such as message.sent, message.received or payment.succeeded. Default: message.delivered, or a payment where the provider has no messages."`
-	EventID     string `name:"event-id" help:"Default: a new one."`
-	MessageID   string `name:"message-id" aliases:"payment-id" help:"The message's or payment's ID. A provider with IDs of a fixed shape makes its own from it. Default: made from the event ID."`
-	Account     string `help:"Default: none, so that the owner of our number pays."`
+	EventID     string `name:"event-id" help:"The provider's event ID. Default: a new one."`
+	MessageID   string `name:"message-id" aliases:"payment-id" help:"The provider's message or payment ID. If its IDs have a fixed format, one is derived from this. Default: from the event ID."`
+	Account     string `help:"The account that pays. Default: the account that owns the number."`
 	From        string `default:"+12025550100" help:"The sender."`
 	To          string `default:"+12025550101" help:"The recipient."`
 	Text        string `default:"Hello from hookledger send" help:"The message's text."`
-	Segments    int    `help:"The stated count of segments."`
-	Reservation string `help:"The ID of the reservation that the message carries."`
-	Amount      string `help:"The stated amount. A payment needs one."`
-	Currency    string `help:"The amount's currency. A payment needs one."`
+	Segments    int    `help:"The number of segments in the message."`
+	Reservation string `help:"The message's reservation ID."`
+	Amount      string `help:"The amount. Required for a payment."`
+	Currency    string `help:"The amount's currency. Required for a payment."`
 
-	Repeat int           `default:"1" help:"How many times to post it, as a provider's retries."`
-	Age    time.Duration `help:"Sign it this long ago, such as 10m."`
+	Repeat int           `default:"1" help:"How many times to send it, to imitate a provider's retries."`
+	Age    time.Duration `help:"Backdate the signature by this much, such as 10m."`
 	Tamper bool          `help:"Change the body after signing it."`
 	Key    string        `env:"HOOKLEDGER_SEND_KEY" help:"Sign with this key instead of the source's newest secret."`
 }

@@ -20,17 +20,17 @@ import (
 
 // ServeOptions are the settings that only a server has.
 type ServeOptions struct {
-	DrainDelay time.Duration `env:"HOOKLEDGER_DRAIN_DELAY" default:"0s" help:"How long to go on serving after a stop signal, with /readyz failing, so that a load balancer can move away."`
+	DrainDelay time.Duration `env:"HOOKLEDGER_DRAIN_DELAY" default:"0s" help:"How long to keep serving after a stop signal. /readyz fails meanwhile, so a load balancer stops sending traffic."`
 
 	// With both left unset, as only a test can leave them, nothing is removed.
-	KeepRequestsDays retention.Days `env:"HOOKLEDGER_KEEP_REQUESTS_DAYS" default:"90" help:"Days to keep raw requests, which a replay needs, or \"forever\"."`
-	KeepTextDays     retention.Days `env:"HOOKLEDGER_KEEP_TEXT_DAYS" default:"forever" help:"Days to keep message text and attachments, and so raw requests too. Keys and money stay."`
+	KeepRequestsDays retention.Days `env:"HOOKLEDGER_KEEP_REQUESTS_DAYS" default:"90" help:"Days to keep raw requests, or \"forever\". A replay needs the raw request."`
+	KeepTextDays     retention.Days `env:"HOOKLEDGER_KEEP_TEXT_DAYS" default:"forever" help:"Days to keep message text and attachments, or \"forever\". It also limits raw requests. IDs and ledger entries are kept."`
 
 	SignInOptions
 }
 
 type serveCommand struct {
-	Demo     bool       `help:"Once, post signed sample traffic that shows every outcome. A database with real data is refused."`
+	Demo     bool       `help:"On the first start, send sample webhooks that show every outcome. Refused if the database has real data."`
 	LogLevel slog.Level `env:"HOOKLEDGER_LOG_LEVEL" default:"info" help:"One of debug, info, warn or error. At debug, every webhook is logged."`
 	ServeOptions
 }

@@ -104,7 +104,7 @@ func (s *Server) drain(server *http.Server) {
 	ctx, cancel := context.WithTimeout(context.Background(), drainWithin)
 	defer cancel()
 	if err := server.Shutdown(ctx); err != nil {
-		s.Log.Warn("cutting the requests that are still running", "error", errors.Join(err, server.Close()))
+		s.Log.Warn("closing the requests that are still running", "error", errors.Join(err, server.Close()))
 	}
 }
 

@@ -11,14 +11,14 @@ import (
 // Settings are common to every command.
 type Settings struct {
 	DatabaseURL string `name:"database-url" env:"DATABASE_URL" placeholder:"URL" help:"A PostgreSQL 15+ server. Without it, the embedded database is used."`
-	DataDir     string `env:"HOOKLEDGER_DATA_DIR" placeholder:"DIR" help:"Where the embedded database lives. Default: the platform's data folder."`
+	DataDir     string `env:"HOOKLEDGER_DATA_DIR" placeholder:"DIR" help:"The embedded database's folder. Default: the operating system's data folder."`
 	Addr        string `env:"HOOKLEDGER_ADDR" default:"127.0.0.1:8080" help:"The address to listen on."`
-	PublicURL   string `name:"public-url" env:"HOOKLEDGER_PUBLIC_URL" placeholder:"URL" help:"The URL that providers call and sign. Default: from the address."`
-	SecretKey   string `env:"HOOKLEDGER_SECRET_KEY" placeholder:"KEY" help:"32 bytes in base64 that encrypt stored secrets. Required with a database URL."`
+	PublicURL   string `name:"public-url" env:"HOOKLEDGER_PUBLIC_URL" placeholder:"URL" help:"The URL that providers send webhooks to, and include in signatures. Default: from --addr."`
+	SecretKey   string `env:"HOOKLEDGER_SECRET_KEY" placeholder:"KEY" help:"The key that encrypts stored secrets: 32 bytes in base64. Required with a database URL."`
 
-	MigrateFirst bool `name:"migrate" env:"HOOKLEDGER_MIGRATE" default:"true" negatable:"" help:"Bring the schema up to date first. Without it, only the migrate command does."`
+	MigrateFirst bool `name:"migrate" env:"HOOKLEDGER_MIGRATE" default:"true" negatable:"" help:"Migrate the database first. With --no-migrate, only the migrate command does."`
 
-	AllowPrivateDestinations bool `env:"HOOKLEDGER_ALLOW_PRIVATE_DESTINATIONS" help:"Let destinations have private or loopback addresses."`
+	AllowPrivateDestinations bool `env:"HOOKLEDGER_ALLOW_PRIVATE_DESTINATIONS" help:"Allow destinations at private or loopback addresses."`
 }
 
 // publicURL has no slash at its end. listening is the address in use, which differs from Addr when that asks for port 0.

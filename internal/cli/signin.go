@@ -10,9 +10,9 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/sso"
 )
 
-// SignInOptions say how a server learns who is asking.
+// SignInOptions configure how a server identifies a client: by its address and by single sign-on.
 type SignInOptions struct {
-	TrustedProxies string `env:"HOOKLEDGER_TRUSTED_PROXIES" placeholder:"NETWORKS" help:"Addresses or networks whose X-Forwarded-For is believed, separated by commas, or \"none\". Default: loopback."`
+	TrustedProxies string `env:"HOOKLEDGER_TRUSTED_PROXIES" placeholder:"NETWORKS" help:"Proxies whose X-Forwarded-For is trusted: addresses or networks separated by commas, or \"none\". Default: loopback."`
 
 	OIDC sso.Settings `embed:"" prefix:"oidc-"`
 }

@@ -9,7 +9,7 @@ import (
 )
 
 type verifyCommand struct {
-	RestoreConstraints bool `help:"First rebuild any missing unique constraint or trigger, exempting only the rows that already break it."`
+	RestoreConstraints bool `help:"First recreate any missing unique constraint or trigger. Only rows that already violate it are exempt."`
 }
 
 func (c verifyCommand) Run(ctx context.Context, settings Settings) error {

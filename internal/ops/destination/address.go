@@ -49,7 +49,7 @@ func parseURL(written string, allowPrivate bool) (*url.URL, error) {
 	}
 	private := (err == nil && !isPublic(literal)) || strings.HasSuffix("."+host, ".localhost")
 	if private && !allowPrivate {
-		return nil, fault.Invalid("url", "leads to a private address; %s", allowHint)
+		return nil, fault.Invalid("url", "points to a private address; %s", allowHint)
 	}
 	return target, nil
 }

@@ -73,7 +73,7 @@ func checked(ctx context.Context, q postgres.Querier, request Request) (address.
 	case ours:
 		err = fault.Invalid("address", "is one of our own numbers; give the outside person’s")
 	case asked.Erased():
-		err = fault.Invalid("address", "stands for a person who is erased already")
+		err = fault.Invalid("address", "is the placeholder of a person who is already erased")
 	case request.Account != "":
 		_, err = account.Customer(ctx, q, "account", request.Account)
 	}

@@ -67,7 +67,7 @@ func NewRunner(db *sqlx.DB, log *slog.Logger) *Runner {
 		CompletedJobRetentionPeriod: 10 * time.Minute,
 	}}
 	river.AddWorker(runner.Config.Workers, &choreWorker{chores: runner.chores})
-	runner.Poll(10*time.Second, "mending the times of jobs", func(ctx context.Context) error { return mendTimes(ctx, db) })
+	runner.Poll(10*time.Second, "resetting future-dated jobs", func(ctx context.Context) error { return mendTimes(ctx, db) })
 	return runner
 }
 

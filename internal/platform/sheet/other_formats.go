@@ -19,7 +19,7 @@ func refuseOtherFormat(file File, head string) error {
 	case strings.HasPrefix(head, "\xd0\xcf\x11\xe0"):
 		return refuseCompoundFile(file)
 	case strings.HasPrefix(head, "%PDF-"):
-		return invalid("this is a PDF, which has no cells to read; export the data from its origin as .xlsx or CSV")
+		return invalid("this is a PDF, which has no cells to read; export the data from its source as .xlsx or CSV")
 	case strings.HasPrefix(head, "\x1f\x8b"):
 		return invalid("this is a gzip archive; unpack it, and import the .xlsx or CSV file inside")
 	case markup.MatchString(head):

@@ -89,7 +89,7 @@ func (r *Row) Text(column string) string {
 	written := read.value()
 	switch {
 	case read.kind == failed:
-		r.Fail(column, "holds %s in place of a value; mend it in the spreadsheet and save again", text.Clip(written, 40))
+		r.Fail(column, "holds %s in place of a value; fix it in the spreadsheet and save again", text.Clip(written, 40))
 	case strings.ContainsRune(written, 0):
 		r.Fail(column, "%.40q has a NUL character in it; remove that, or save the file as CSV UTF-8 or .xlsx", written)
 	case !utf8.ValidString(written):
@@ -117,7 +117,7 @@ func (r *Row) ID(column string) string {
 	unmarked := read.kind == typed && written == trim(read.text)
 	if (unmarked && (scientific.MatchString(written) || errorValue.MatchString(written))) ||
 		(read.kind == number && len(written) > spreadsheetDigits) || read.kind == dated {
-		r.Fail(column, "%.40q is what a spreadsheet has left of the real value; format the column as text and fill it in again from its origin", written)
+		r.Fail(column, "%.40q is what a spreadsheet has left of the real value; format the column as text and copy the values in again from their source", written)
 		return ""
 	}
 	if strings.ContainsAny(written, "\n\r\v\u0085\u2028\u2029") {

@@ -16,7 +16,7 @@ import (
 type Settings struct {
 	Issuer       string      `env:"HOOKLEDGER_OIDC_ISSUER" placeholder:"URL" help:"The OpenID Connect provider for single sign-on."`
 	ClientID     string      `env:"HOOKLEDGER_OIDC_CLIENT_ID" placeholder:"ID" help:"Hookledger's client ID at that provider."`
-	ClientSecret secret.Text `env:"HOOKLEDGER_OIDC_CLIENT_SECRET" placeholder:"SECRET" help:"That client's secret."`
+	ClientSecret secret.Text `env:"HOOKLEDGER_OIDC_CLIENT_SECRET" placeholder:"SECRET" help:"Hookledger's client secret at that provider."`
 	Roles        string      `env:"HOOKLEDGER_OIDC_ROLES" placeholder:"GROUP=ROLE,..." help:"The role that each of the provider's groups gives."`
 }
 
@@ -27,7 +27,7 @@ func (s Settings) Check() error {
 	}
 	for _, setting := range [][2]string{{"ISSUER", s.Issuer}, {"CLIENT_ID", s.ClientID}, {"CLIENT_SECRET", s.ClientSecret.Reveal()}, {"ROLES", s.Roles}} {
 		if strings.TrimSpace(setting[1]) == "" {
-			return fmt.Errorf("HOOKLEDGER_OIDC_%s is required for single sign-on, whose other settings are given", setting[0])
+			return fmt.Errorf("HOOKLEDGER_OIDC_%s is required for single sign-on; set it, or unset the other HOOKLEDGER_OIDC_ variables", setting[0])
 		}
 	}
 	if !private(s.Issuer) || strings.ContainsAny(s.Issuer, "?#") {

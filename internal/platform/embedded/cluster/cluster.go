@@ -107,7 +107,7 @@ func (c *Cluster) startServer(ctx context.Context, folder *os.File) error {
 		}
 		select {
 		case <-server.exited:
-			return fmt.Errorf("the database in %s did not start: %w", c.Dir, cmp.Or(server.failure, errors.New("it was told to stop")))
+			return fmt.Errorf("the database in %s did not start: %w", c.Dir, cmp.Or(server.failure, errors.New("it was stopped")))
 		case <-ctx.Done():
 			return errors.Join(ctx.Err(), server.interrupt())
 		case <-time.After(pollInterval):

@@ -22,7 +22,7 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/jobs"
 )
 
-// addJobs is all the background work that a server shares with the others.
+// addJobs registers all background work. Servers on one database share it.
 func (s *Server) addJobs(runner *jobs.Runner) {
 	bulk.AddWorker(runner,
 		ledger.BulkRefunds.Work(ledger.RefundStep),

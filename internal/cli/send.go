@@ -141,7 +141,7 @@ func (c sendCommand) post(ctx context.Context, from sender.Sender, sample provid
 	return nil
 }
 
-// lostFlag names one that says who pays or how much, and that the request does not state.
+// lostFlag names a flag that affects billing but is missing from the signed request.
 func lostFlag(asked provider.Sample, stated *event.Facts) string {
 	switch {
 	case stated == nil || stated.Message == nil:

@@ -85,7 +85,7 @@ func Rotate(ctx context.Context, db *sqlx.DB, box *secret.Box, actor audit.Actor
 
 // SendTest queues a test notification, and makes all that is waiting due.
 func SendTest(ctx context.Context, db *sqlx.DB, actor audit.Actor, id outbox.DestinationID) (test outbox.NotificationID, err error) {
-	err = prompt(ctx, db, id, func(tx *postgres.Tx) error {
+	err = sendNow(ctx, db, id, func(tx *postgres.Tx) error {
 		if test, err = outbox.QueueTest(ctx, tx, id); err != nil {
 			return err
 		}
@@ -105,7 +105,7 @@ func Resend(ctx context.Context, db *sqlx.DB, actor audit.Actor, id outbox.Notif
 	if err != nil {
 		return Notification{}, err
 	}
-	err = prompt(ctx, db, found.Destination, func(tx *postgres.Tx) error {
+	err = sendNow(ctx, db, found.Destination, func(tx *postgres.Tx) error {
 		if _, err := tx.ExecContext(ctx, requeue+`WHERE id = $1`, id); err != nil {
 			return err
 		}
@@ -122,7 +122,7 @@ func Resend(ctx context.Context, db *sqlx.DB, actor audit.Actor, id outbox.Notif
 
 // ResendFailed resends all that was given up on for a destination, and says how many that is.
 func ResendFailed(ctx context.Context, db *sqlx.DB, actor audit.Actor, id outbox.DestinationID) (count int, err error) {
-	err = prompt(ctx, db, id, func(tx *postgres.Tx) error {
+	err = sendNow(ctx, db, id, func(tx *postgres.Tx) error {
 		if count, err = postgres.Affected(ctx, tx, requeue+`WHERE destination = $1 AND state = 'failed'`, id); err != nil {
 			return err
 		}
@@ -136,8 +136,8 @@ func ResendFailed(ctx context.Context, db *sqlx.DB, actor audit.Actor, id outbox
 
 const endRest = `free_at = CASE WHEN lease IS NULL THEN now() ELSE free_at END`
 
-// prompt queues what a person is waiting to see sent, and so cuts short a down destination's rest.
-func prompt(ctx context.Context, db *sqlx.DB, id outbox.DestinationID, queue func(*postgres.Tx) error) error {
+// sendNow queues a test or a resend that a user is waiting for. It ends a down destination's wait between probes.
+func sendNow(ctx context.Context, db *sqlx.DB, id outbox.DestinationID, queue func(*postgres.Tx) error) error {
 	return postgres.InTx(ctx, db, "queueing for destination "+id.String(), func(tx *postgres.Tx) error {
 		found, err := Get(ctx, tx, id)
 		if err != nil {

@@ -24,7 +24,7 @@ var errPrivate = errors.New("the host resolves to a private address; " + allowHi
 // Some resolvers read 2130706433 and 0x7f.1 as addresses. No real name ends in a number.
 var endsInNumber = regexp.MustCompile(`(^|\.)(\d+|0x[0-9a-f]*)$`)
 
-// parseURL refuses what is plainly private. A name is judged each time it is dialled, as it can change.
+// parseURL refuses what is plainly private. A host name is checked each time it is dialled, as its address can change.
 // Its faults never quote the URL, which may be a secret.
 func parseURL(written string, allowPrivate bool) (*url.URL, error) {
 	written = strings.TrimSpace(written)

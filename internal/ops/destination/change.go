@@ -104,7 +104,7 @@ func (c Changes) apply(ctx context.Context, tx *postgres.Tx, box *secret.Box, ol
 	return details, err
 }
 
-// parseNewURL also refuses an edit of the URL as it was shown, which would store what stands in for its secret.
+// parseNewURL also refuses an edit of the URL as it was shown, which would store the mask in place of its secret.
 func parseNewURL(written string, allowPrivate bool) (*url.URL, error) {
 	target, err := parseURL(written, allowPrivate)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/fault"
 )
 
-// These tests judge text. They open no connection.
+// These tests resultOf text. They open no connection.
 
 func TestOnlyPublicAddressesPassTheGuard(t *testing.T) {
 	t.Parallel()

@@ -1,5 +1,8 @@
-// Package destination holds the endpoints that hear from Hookledger, and sends
-// them what package outbox has queued.
+// Package destination sends outgoing webhooks. A destination is a URL that subscribes to
+// notifications, which package outbox queues in the transaction that causes them.
+//
+// sender.go leases each destination that has something due to one job. That job runs a lane
+// (lane.go), which makes the requests (request.go) and saves their results (record.go).
 package destination
 
 import (
@@ -50,7 +53,7 @@ func (t *Types) Scan(value any) error {
 type Destination struct {
 	ID   outbox.DestinationID `db:"id" json:"id"`
 	Name string               `db:"name" json:"name"`
-	// Account is empty on staff's, which hears of every account and sees the providers' IDs.
+	// Account is empty for a staff destination, which gets every account's notifications and the providers' IDs.
 	Account ident.Account `db:"account" json:"account"`
 	Format  Format        `db:"format" json:"format"`
 	Types   Types         `db:"types" json:"types"`
@@ -74,7 +77,7 @@ const columns = ` id, name, account, format, types, url, disabled, gone, failure
 	CASE WHEN paused_until > now() THEN paused_until END AS paused_until,
 	CASE WHEN previous_until > now() THEN previous_until END AS previous_until, created_at `
 
-// Queues reports whether the destination will hear of what happens now.
+// Queues reports whether new notifications are queued for the destination.
 func (d Destination) Queues() bool { return !d.Disabled || d.Gone }
 
 // Health is a destination's state in a word.
@@ -91,7 +94,7 @@ const (
 	Disabled Health = "disabled"
 )
 
-// Health judges the destination by its latest attempts.
+// Health sums up the destination's latest attempts.
 func (d Destination) Health() Health {
 	switch {
 	case d.Disabled:

@@ -24,12 +24,12 @@ const (
 	downAfter = 32
 	// A rest lasts a quarter of the time that the destination has been failing, within these.
 	shortestRest, longestRest = time.Second, 30 * time.Second
-	// A job ends after its turn, so that one which is still running after that is known to be lost.
+	// A job ends after this long, so one that River still lists as running later is known to be lost.
 	turn = 5 * time.Minute
-	// Short beside any receiver that is not on the same network.
+	// How long to wait for more replies before recording a batch. It is short compared with any remote receiver's latency.
 	gatherFor = 3 * time.Millisecond
-	// A lane with room looks for more at doubling intervals. With nothing in flight it ends at idleLook.
-	firstLook, idleLook, lastLook = 50 * time.Millisecond, 400 * time.Millisecond, 2 * time.Second
+	// A lane with room polls for more at doubling intervals. With nothing in flight it ends at idlePoll.
+	firstPoll, idlePoll, slowestPoll = 50 * time.Millisecond, 400 * time.Millisecond, 2 * time.Second
 )
 
 // lane is one job's sending to one destination. It holds a connection to the
@@ -65,7 +65,7 @@ func (l *lane) run(ctx context.Context) error {
 }
 
 func (l *lane) send(ctx context.Context) error {
-	ends, look := time.Now().Add(turn), firstLook
+	ends, poll := time.Now().Add(turn), firstPoll
 	for {
 		open := time.Now().Before(ends)
 		if open && len(l.inFlight) < l.width && l.roomInBytes() > 0 {
@@ -74,22 +74,22 @@ func (l *lane) send(ctx context.Context) error {
 				return err
 			}
 		}
-		if len(l.inFlight) == 0 && (!open || look >= idleLook) {
+		if len(l.inFlight) == 0 && (!open || poll >= idlePoll) {
 			return nil
 		}
 		// The answers come in meanwhile, and share one commit.
-		l.courtesy.wait(ctx, l.yieldsUntil)
-		var lookAgain <-chan time.Time
+		l.backpressure.wait(ctx, l.yieldsUntil)
+		var pollAgain <-chan time.Time
 		if open {
-			lookAgain = time.After(look)
+			pollAgain = time.After(poll)
 		}
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-lookAgain:
-			look = min(2*look, lastLook)
+		case <-pollAgain:
+			poll = min(2*poll, slowestPoll)
 		case first := <-l.results:
-			look = firstLook
+			poll = firstPoll
 			if err := l.record(ctx, l.gather(first)); err != nil {
 				return err
 			}
@@ -108,7 +108,7 @@ func (l *lane) roomInBytes() int {
 }
 
 // launch starts as many due requests as there is room for, and reports whether more may follow.
-// It reads the destination afresh, to heed a change, a pause or a lost lease at once.
+// It reads the destination afresh, so that a change, a pause or a lost lease takes effect at once.
 func (l *lane) launch(ctx context.Context) (open bool, err error) {
 	to, err := postgres.Get[target](ctx, l.db, `SELECT`+columns+`, sealed_url, sealed_secret, sealed_previous,
 			wake, next_up, paused_until IS NOT NULL AS throttled
@@ -143,7 +143,7 @@ func (l *lane) launch(ctx context.Context) (open bool, err error) {
 	}
 }
 
-// launchNextUp sends what a person is waiting for, ahead of the backlog and in spite of a pause.
+// launchNextUp sends a user's test or resend, ahead of the backlog and in spite of a pause.
 func (l *lane) launchNextUp(ctx context.Context, to target) error {
 	if _, err := l.db.ExecContext(ctx, `UPDATE destinations SET next_up = NULL WHERE id = $1 AND next_up = $2`, to.ID, to.NextUp); err != nil {
 		return err
@@ -178,15 +178,15 @@ func (l *lane) start(ctx context.Context, to target, pick string, most int, more
 	if err := addProviderIDs(ctx, l.db, due); err != nil {
 		return err
 	}
-	l.yieldsUntil = l.courtesy.charge(canWait)
+	l.yieldsUntil = l.backpressure.charge(canWait)
 	for _, n := range due {
 		l.inFlight[n.ID] = len(n.Data)
 		go func() {
 			// A request that we cut short says nothing about the destination.
 			if attempt, retryAfter := l.attempt(ctx, to, n); attempt.Status != 0 || ctx.Err() == nil {
-				judged := judge(n, attempt, retryAfter)
-				judged.asked = n.ID == to.NextUp
-				l.results <- judged
+				outcome := resultOf(n, attempt, retryAfter)
+				outcome.asked = n.ID == to.NextUp
+				l.results <- outcome
 			}
 		}()
 	}

@@ -25,7 +25,7 @@ const (
 // States lists every state.
 var States = []State{Waiting, Sent, Failed}
 
-// Notification is one thing told to one destination.
+// Notification is one webhook to one destination.
 type Notification struct {
 	ID                  outbox.NotificationID `db:"id" json:"id"`
 	Destination         outbox.DestinationID  `db:"destination" json:"destination"`

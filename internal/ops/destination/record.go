@@ -31,25 +31,25 @@ type result struct {
 	WaitSeconds float64               `json:"wait_seconds"`
 	// pause is how long the whole destination is to be left alone.
 	pause time.Duration
-	// asked marks a person's test or resend.
+	// asked marks a user's test or resend.
 	asked bool
 }
 
-func judge(n Notification, attempt Attempt, retryAfter time.Duration) result {
-	judged := result{ID: n.ID, Attempt: attempt, State: Waiting, pause: retryAfter}
+func resultOf(n Notification, attempt Attempt, retryAfter time.Duration) result {
+	outcome := result{ID: n.ID, Attempt: attempt, State: Waiting, pause: retryAfter}
 	wait := backOff[min(n.Tries, len(backOff)-1)]
 	switch {
 	case attempt.Problem == "":
-		judged.State = Sent
+		outcome.State = Sent
 	case n.Tries >= len(backOff):
-		judged.State = Failed
+		outcome.State = Failed
 	default:
-		judged.WaitSeconds = (wait + rand.N(wait/jitterDivisor)).Seconds()
+		outcome.WaitSeconds = (wait + rand.N(wait/jitterDivisor)).Seconds()
 	}
 	if attempt.Status == http.StatusTooManyRequests && retryAfter <= 0 {
-		judged.pause = min(wait, longestRest)
+		outcome.pause = min(wait, longestRest)
 	}
-	return judged
+	return outcome
 }
 
 // tally is what some results say of their destination.
@@ -101,7 +101,7 @@ func (l *lane) record(ctx context.Context, results []result) error {
 }
 
 // recordHealth needs the lease, so that the answers of a URL that has been replaced say nothing of the new one.
-// A success that raced a 429 does not end the pause, but that of a person's test does.
+// A success that raced a 429 does not end the pause, but that of a user's test does.
 func (l *lane) recordHealth(ctx context.Context, tx *postgres.Tx, sum tally) error {
 	held, err := postgres.Affected(ctx, tx, `
 		UPDATE destinations SET
@@ -123,21 +123,21 @@ func (l *lane) recordHealth(ctx context.Context, tx *postgres.Tx, sum tally) err
 }
 
 func disableGone(ctx context.Context, tx *postgres.Tx, id outbox.DestinationID) error {
-	return tellStaff(ctx, tx, id, outbox.DestinationDisabled, "destination.disable",
+	return alertStaff(ctx, tx, id, outbox.DestinationDisabled, "destination.disable",
 		"The destination %s answered 410 Gone, so it is disabled. Its notifications wait a week for an admin to enable it or change its URL.",
 		`UPDATE destinations SET disabled = true, gone = true WHERE id = $1 AND NOT disabled RETURNING name`)
 }
 
-// reportGivenUp tells staff once a day.
+// reportGivenUp alerts staff at most once a day.
 func reportGivenUp(ctx context.Context, tx *postgres.Tx, id outbox.DestinationID) error {
-	return tellStaff(ctx, tx, id, outbox.DestinationGaveUp, "destination.give_up",
+	return alertStaff(ctx, tx, id, outbox.DestinationGaveUp, "destination.give_up",
 		"Notifications to the destination %s have been given up on. Resend them once its receiver works.", `
 		UPDATE destinations SET gave_up_at = now()
 		WHERE id = $1 AND (now() BETWEEN gave_up_at - interval '1 minute' AND gave_up_at + interval '1 day') IS NOT TRUE RETURNING name`)
 }
 
-// tellStaff runs a statement that returns the destination's name if there is news, and then audits and raises that.
-func tellStaff(ctx context.Context, tx *postgres.Tx, id outbox.DestinationID, kind outbox.Type, action audit.Action, summary, statement string) error {
+// alertStaff runs a statement that returns the destination's name if there is news, and then audits and raises that.
+func alertStaff(ctx context.Context, tx *postgres.Tx, id outbox.DestinationID, kind outbox.Type, action audit.Action, summary, statement string) error {
 	names, err := postgres.Select[string](ctx, tx, statement, id)
 	if err != nil || len(names) == 0 {
 		return err

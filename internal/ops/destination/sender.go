@@ -38,14 +38,14 @@ type Config struct {
 }
 
 // sender runs one River job for each destination that has something due. With a
-// job per notification, a dead destination's backlog would stand in front of
+// job per notification, a dead destination's backlog would delay
 // everyone else's, and intake would have to write River's wide table too.
 type sender struct {
 	river.WorkerDefaults[jobArgs]
 	Config
-	db       *sqlx.DB
-	client   *http.Client
-	courtesy courtesy
+	db           *sqlx.DB
+	client       *http.Client
+	backpressure backpressure
 
 	mutex sync.Mutex
 	// leases are those of this process's running jobs.
@@ -74,7 +74,7 @@ func (jobArgs) Kind() string { return "notify" }
 // AddWorker lets the runner send notifications.
 func AddWorker(runner *jobs.Runner, config Config) {
 	s := &sender{Config: config, db: runner.DB, client: newClient(config.AllowPrivate), leases: map[leaseID]holder{}}
-	s.courtesy.saturated = config.Saturated
+	s.backpressure.saturated = config.Saturated
 	// A destination takes one worker at most, and a waiting worker is only a goroutine.
 	runner.Config.Queues[queue] = river.QueueConfig{MaxWorkers: river.QueueNumWorkersMax}
 	river.AddWorker(runner.Config.Workers, s)

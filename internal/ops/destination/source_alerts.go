@@ -17,17 +17,17 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// trouble is something that a source can have.
-type trouble struct {
+// alertRule is a problem that a source can have, and the alert that it raises.
+type alertRule struct {
 	kind outbox.Type
 	// find lists the sources that have it now. The figures of one that is listed twice add up.
 	find    func(ctx context.Context, tx *postgres.Tx, kind outbox.Type) ([]episode, error)
 	summary string
-	// path leads to the evidence, once the source's name is added.
+	// path is the alert's link. The source's name is appended to it.
 	path string
 }
 
-// episode is a source in trouble, with a figure for the alert.
+// episode is a source that has the problem, with a figure for the alert.
 type episode struct {
 	Source ident.Source `db:"source"`
 	Figure int64        `db:"figure"`
@@ -40,7 +40,7 @@ func byQuery(query string) func(context.Context, *postgres.Tx, outbox.Type) ([]e
 	}
 }
 
-var troubles = []trouble{
+var alertRules = []alertRule{
 	{
 		kind: outbox.RefusalBurst,
 		find: byQuery(`
@@ -59,7 +59,7 @@ var troubles = []trouble{
 		path:    "/held?source=",
 	},
 	{
-		// Silence is judged by the source's own habits, so that nights and weekends alert nobody.
+		// Silence is compared with the source's own longest gap, so that nights and weekends raise no alert.
 		kind: outbox.SourceSilent,
 		find: byQuery(`
 			, heard AS NOT MATERIALIZED (
@@ -102,16 +102,16 @@ func findAgeing(ctx context.Context, tx *postgres.Tx, _ outbox.Type) (found []ep
 	}
 }
 
-// Watch alerts staff to each source's troubles, once per episode.
+// Watch alerts staff to each source's problems, once per episode.
 func Watch(ctx context.Context, db *sqlx.DB) error {
 	var failures []error
-	for _, each := range troubles {
+	for _, each := range alertRules {
 		failures = append(failures, postgres.InTx(ctx, db, "watching sources for alerts", func(tx *postgres.Tx) error { return each.watch(ctx, tx) }))
 	}
 	return errors.Join(failures...)
 }
 
-func (t trouble) watch(ctx context.Context, tx *postgres.Tx) error {
+func (t alertRule) watch(ctx context.Context, tx *postgres.Tx) error {
 	found, err := t.find(ctx, tx, t.kind)
 	if err != nil {
 		return err
@@ -120,7 +120,7 @@ func (t trouble) watch(ctx context.Context, tx *postgres.Tx) error {
 	for _, each := range found {
 		figures[each.Source] += each.Figure
 	}
-	// An episode is not opened while nobody listens, so the first to subscribe hears of it.
+	// An episode is not opened while no destination subscribes, so the first that does gets the alert.
 	begun, err := postgres.Select[ident.Source](ctx, tx, `
 		WITH ended AS (
 			DELETE FROM alert_episodes WHERE type = $1 AND source <> ALL ($2::text[])

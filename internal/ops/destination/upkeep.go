@@ -26,7 +26,7 @@ type Backlog struct {
 	Oldest *time.Time `db:"oldest"`
 }
 
-// TotalBacklog counts it.
+// TotalBacklog counts the Backlog.
 func TotalBacklog(ctx context.Context, q postgres.Querier) (Backlog, error) {
 	return postgres.Get[Backlog](ctx, q, `
 		SELECT count(*) AS waiting, min(occurred_at) AS oldest FROM notifications

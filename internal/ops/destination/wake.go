@@ -17,7 +17,7 @@ const (
 	// wakeRetries follows a success. It cuts each wait short only once, so that a
 	// notification which the receiver will never take is not sent after every other.
 	wakeRetries wakeScope = "retries"
-	// wakeAll follows a person's action, or a step back of the clock.
+	// wakeAll follows a user's action, or a step back of the clock.
 	wakeAll wakeScope = "all"
 )
 

@@ -1,6 +1,7 @@
-// Package erasure takes one outside person out of every table. Money and keys stay.
+// Package erasure removes one person's phone number and message text from every table, as for a
+// GDPR request. The number is replaced by a stand-in. Amounts and deduplication keys are kept.
 //
-// It works in steps that each leave the books whole, so one that was cut off is finished by Resume, or by asking again.
+// Each step leaves the ledger consistent, so Resume, or a second request, finishes an interrupted erasure.
 package erasure
 
 import (
@@ -21,11 +22,11 @@ import (
 // Request names the person as it was typed.
 type Request struct {
 	Address string
-	// Account spares what is known to be another account's.
+	// Account, if set, limits the erasure: rows known to belong to another account are kept.
 	Account ident.Account
 }
 
-// Extent is what an erasure takes.
+// Extent counts what an erasure removes.
 type Extent struct {
 	// Addresses is the one that was asked for, with the same person's others.
 	Addresses []address.Address
@@ -64,7 +65,7 @@ func (e Extent) Empty() bool {
 	return e.Messages()+e.HeldMessages+e.Reservations+e.RawRequests+e.LogRows+e.Notes+e.Uploads == 0
 }
 
-// Preview says what Erase would take now, and changes nothing.
+// Preview says what Erase would remove now, and changes nothing.
 func Preview(ctx context.Context, db *sqlx.DB, request Request) (Extent, error) {
 	p, err := find(ctx, db, request)
 	if err != nil {
@@ -85,7 +86,7 @@ func (p person) measure(ctx context.Context, db *sqlx.DB) (Extent, error) {
 	return extent, nil
 }
 
-// Erase returns what it took. Its audit row comes first, and is searched for the number like every other note.
+// Erase returns what it removed. Its audit row comes first, and is searched for the number like every other note.
 func Erase(ctx context.Context, db *sqlx.DB, actor audit.Actor, request Request, reason string) (Extent, error) {
 	p, err := find(ctx, db, request)
 	if err != nil {
@@ -94,7 +95,7 @@ func Erase(ctx context.Context, db *sqlx.DB, actor audit.Actor, request Request,
 	if reason, err = text.Note("reason", reason); err != nil {
 		return Extent{}, err
 	}
-	// What has begun is finished, even if its asker has gone.
+	// The erasure runs to its end even if the caller disconnects.
 	ctx = context.WithoutCancel(ctx)
 	extent, err := p.measure(ctx, db)
 	if err == nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// A provider's log tells of messages that may never have been filed.
+// A provider's log lists messages that may never have been filed.
 var (
 	comparedRows = ` reconciliation_rows JOIN reconciliations r ON r.id = reconciliation,
 		LATERAL (SELECT CASE WHEN from_address = ANY ($1) THEN to_address ELSE from_address END AS own) ours
@@ -45,7 +45,7 @@ func (p person) countLogRows(ctx context.Context, db *sqlx.DB, extent *Extent) e
 	return err
 }
 
-// eraseLogRows also rules on their messages, so that reading the provider's log again brings nothing back.
+// eraseLogRows also stores a ruling for each message, so that reading the provider's log again brings nothing back.
 func (p person) eraseLogRows(ctx context.Context, db *sqlx.DB, _ Extent) error {
 	return postgres.InTx(ctx, db, "erasing rows of logs", func(tx *postgres.Tx) error {
 		keys, err := postgres.Select[messageKey](ctx, tx, `

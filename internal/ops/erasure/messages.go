@@ -26,7 +26,7 @@ type messageKey struct {
 	Outside   address.Address `db:"outside" json:"outside"`
 	Message   ident.Message   `db:"message" json:"message,omitempty"`
 	Account   ident.Account   `db:"account" json:"-"`
-	// Veiled is the key from now on.
+	// Veiled is the message ID with the person's address masked. It replaces MessageID.
 	Veiled string `db:"-" json:"veiled"`
 }
 
@@ -127,7 +127,7 @@ func (p person) eraseFiled(ctx context.Context, tx *postgres.Tx, keys []messageK
 // keyColumns hold a provider's message ID, beside those of messages, events and deliveries.
 var keyColumns = [][2]string{{"rulings", "message_id"}, {"logged_messages", "message_id"}, {"settled", "subject_id"}, {"reservation_links", "message_id"}}
 
-// rule veils the keys that hold an address, and erases the messages' later events.
+// rule masks the address in each key that has it, and stores a ruling so that the message's later events are erased on arrival.
 func (p person) rule(ctx context.Context, tx *postgres.Tx, keys []messageKey) error {
 	var changed []messageKey
 	rulings := make([]journal.Ruling, len(keys))

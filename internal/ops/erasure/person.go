@@ -15,7 +15,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// person is whom an erasure is of.
+// person is the subject of an erasure.
 type person struct {
 	asked address.Address
 	// linked are the addresses that a provider has shown to be one person's, and addresses adds their national spellings that are stored.
@@ -107,7 +107,7 @@ func linkedTo(ctx context.Context, q postgres.Querier, asked address.Address, ow
 }
 
 // sameAs returns the addresses that an event of a message with this one may state.
-// A key is veiled by no others, or its retry would not find it.
+// Only those are masked in a key, or a retry of the event would not match it.
 func (p person) sameAs(outside address.Address) []address.Address {
 	if slices.Contains(p.linked, outside) {
 		return p.linked

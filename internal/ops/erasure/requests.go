@@ -67,7 +67,7 @@ func (p person) looseRequests(ctx context.Context, db *sqlx.DB, linked []ident.R
 	var where postgres.Where
 	holds := []string{`mentions ?| ` + where.Arg(postgres.Array(p.addresses))}
 	for _, known := range p.addresses {
-		if needle := telling(known); needle != "" {
+		if needle := identifyingPart(known); needle != "" {
 			holds = append(holds, `position(`+where.Arg([]byte(needle))+`::bytea IN body) > 0`)
 		}
 	}

@@ -12,14 +12,14 @@ import (
 	"github.com/hookledger/hookledger/internal/value/address"
 )
 
-// turn is how long an erasure is left to whoever began it or took it last.
-const turn = 5 * time.Minute
+// lease is how long one process has an erasure before another may resume it.
+const lease = 5 * time.Minute
 
 // begin commits the audit row with a note of what is still to do, so that no crash leaves that row untrue.
 func (p person) begin(ctx context.Context, db *sqlx.DB, actor audit.Actor, detail string) error {
 	return postgres.InTx(ctx, db, "beginning an erasure", func(tx *postgres.Tx) error {
 		_, err := tx.ExecContext(ctx, `INSERT INTO unfinished_erasures (address, account, due_at) VALUES ($1, $2, now() + make_interval(secs => $3))`,
-			p.asked, p.account, turn.Seconds())
+			p.asked, p.account, lease.Seconds())
 		if err != nil {
 			return err
 		}
@@ -35,10 +35,10 @@ func (p person) end(ctx context.Context, db *sqlx.DB) error {
 
 // Resume finishes the erasures that a crash or a failure has cut off. One that fails is tried again for as long as it takes.
 func Resume(ctx context.Context, db *sqlx.DB) error {
-	// A time beyond any turn was set before the clock went back.
+	// A time beyond any lease was set before the clock went back.
 	left, err := postgres.Select[Request](ctx, db, `
 		UPDATE unfinished_erasures SET due_at = now() + make_interval(secs => $1)
-		WHERE due_at NOT BETWEEN now() AND now() + 2 * make_interval(secs => $1) RETURNING address, account`, turn.Seconds())
+		WHERE due_at NOT BETWEEN now() AND now() + 2 * make_interval(secs => $1) RETURNING address, account`, lease.Seconds())
 	for _, request := range left {
 		err = errors.Join(err, resume(ctx, db, request))
 	}

@@ -7,14 +7,14 @@ import (
 	"github.com/hookledger/hookledger/internal/value/address"
 )
 
-// Between digits stands what people type, or a URL's spelling of it.
+// gap matches the punctuation that people type between digits, plain or URL-encoded.
 const gap = `(?:[ .()/+-]|%2[089BF]){0,4}`
 
 // Fewer digits than this, with no calling code before them, could be anything.
 const leastNational = 7
 
-// telling is the part of an address that stands for the person wherever it is found, if any does.
-func telling(known address.Address) string {
+// identifyingPart is the part of an address that identifies the person wherever it appears, or "".
+func identifyingPart(known address.Address) string {
 	if len(known) >= leastNational && strings.Trim(string(known), "0123456789") == "" {
 		return string(known)
 	}
@@ -22,7 +22,7 @@ func telling(known address.Address) string {
 }
 
 // spellings is a pattern for the person's addresses as they may be typed, in the syntax that Go and PostgreSQL share.
-// Its two groups are what stands before and after. It is empty where the address is only a short code or a name.
+// Its two groups are the characters before and after. It is empty where the address is only a short code or a name.
 func (p person) spellings() string {
 	var each []string
 	for _, known := range p.addresses {
@@ -34,8 +34,8 @@ func (p person) spellings() string {
 				dialled += `?`
 			}
 			each = append(each, dialled+`\(?(?:0`+gap+`)?`+strings.Join(strings.Split(national, ""), gap))
-		case telling(known) != "":
-			each = append(each, regexp.QuoteMeta(telling(known)))
+		case identifyingPart(known) != "":
+			each = append(each, regexp.QuoteMeta(identifyingPart(known)))
 		}
 	}
 	if len(each) == 0 {

@@ -1,4 +1,5 @@
-// Package retention removes what has outlived its use. It never removes a key, an entry, a message or a counter.
+// Package retention deletes raw requests, message text and notifications once they pass their retention period.
+// It never removes a key, an entry, a message or a counter.
 //
 // It works in small transactions that wait for no row which intake may hold, so it can be stopped
 // at any point, and two processes may run it at once.

@@ -57,7 +57,7 @@ func eraseEvents(ctx context.Context, tx *postgres.Tx, ids []string) (int, error
 	if _, err := tx.ExecContext(ctx, `DELETE FROM erasures_put_off WHERE event = ANY ($1)`, postgres.Array(ids)); err != nil {
 		return 0, err
 	}
-	free, putOff, err := sortOut(ctx, tx, ids)
+	free, putOff, err := splitErasable(ctx, tx, ids)
 	if err == nil && len(putOff) > 0 {
 		_, err = tx.ExecContext(ctx, `INSERT INTO erasures_put_off (event) SELECT unnest($1::uuid[])`, postgres.Array(putOff))
 	}
@@ -71,9 +71,9 @@ func eraseEvents(ctx context.Context, tx *postgres.Tx, ids []string) (int, error
 	return len(free), inbox.EraseText(ctx, tx, messages, rules.SegmentsToKeep)
 }
 
-// sortOut divides the events that have text into those that can lose it now, whose messages it locks, and the rest.
-func sortOut(ctx context.Context, tx *postgres.Tx, ids []string) (free, putOff []ident.Event, err error) {
-	wordy, err := postgres.Select[struct {
+// splitErasable divides the events that have text into those that can lose it now, whose messages it locks, and the rest.
+func splitErasable(ctx context.Context, tx *postgres.Tx, ids []string) (free, putOff []ident.Event, err error) {
+	withText, err := postgres.Select[struct {
 		ID      ident.Event
 		Message ident.Message
 		Needed  bool
@@ -81,17 +81,17 @@ func sortOut(ctx context.Context, tx *postgres.Tx, ids []string) (free, putOff [
 		WITH wordy AS MATERIALIZED (
 			SELECT id, message, state, subject_id FROM events WHERE id = ANY ($1) AND (facts -> 'message')::jsonb ?| '{text,attachments}')
 		SELECT id, message, state = 'held' OR (SELECT true FROM holds WHERE waits_for = subject_id LIMIT 1) IS NOT NULL AS needed FROM wordy`, postgres.Array(ids))
-	if err != nil || len(wordy) == 0 {
+	if err != nil || len(withText) == 0 {
 		return nil, nil, err
 	}
 	var messages []ident.Message
-	for _, each := range wordy {
+	for _, each := range withText {
 		if !each.Needed {
 			messages = append(messages, each.Message)
 		}
 	}
 	idle, err := inbox.LockIdle(ctx, tx, messages)
-	for _, each := range wordy {
+	for _, each := range withText {
 		if !each.Needed && (each.Message == "" || idle[each.Message]) {
 			free = append(free, each.ID)
 		} else {

@@ -28,7 +28,7 @@ func WithClient(ctx context.Context, address string) context.Context {
 	return context.WithValue(ctx, clientKey{}, address)
 }
 
-// Record adds a row. Call it in the transaction that does the deed.
+// Record adds a row. Call it in the transaction that makes the change.
 func Record(ctx context.Context, q postgres.Querier, actor Actor, action Action, subject, detail string) error {
 	client, _ := ctx.Value(clientKey{}).(string)
 	_, err := q.ExecContext(ctx,

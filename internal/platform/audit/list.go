@@ -8,7 +8,7 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/query"
 )
 
-// Row is one deed.
+// Row is one recorded action.
 type Row struct {
 	ID      int64     `db:"id"`
 	At      time.Time `db:"at"`

@@ -71,7 +71,7 @@ func SignInByProvider(ctx context.Context, db *sqlx.DB, identity Identity) (sess
 	return session, err
 }
 
-// turnAway ends what a user's former groups had opened.
+// turnAway ends the sessions of a user whose groups no longer give a role.
 func turnAway(ctx context.Context, tx *postgres.Tx, user User) error {
 	if err := revokeTokens(ctx, tx, user.ID); err != nil {
 		return err

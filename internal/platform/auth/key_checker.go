@@ -10,7 +10,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/secret"
 )
 
-// Past this, the database is as good as down, and the caller should hear so.
+// After this long, the caller gets an error as if the database were down.
 const checkWithin = 8 * time.Second
 
 // KeyChecker lets the requests that a busy key sends at once share a query. Its zero value is ready.

@@ -58,7 +58,7 @@ func (k NewKey) String() string {
 	return strings.TrimSpace(k.Name + ": " + k.Roles.String() + " " + string(k.Account))
 }
 
-// explain words an error in storing the key.
+// explain turns a missing account into a fault that the caller can fix.
 func (k NewKey) explain(err error) error {
 	if postgres.Violates(err, "api_keys_account") {
 		return fault.Invalid("account", "%.80q does not exist", string(k.Account))

@@ -18,7 +18,7 @@ import (
 // LinkLifetime is how long a one-time link waits to be used.
 const LinkLifetime = 24 * time.Hour
 
-// The console's pages that one-time links lead to.
+// The console's paths for one-time links.
 const (
 	SetupPath = "/setup"
 	ResetPath = "/reset"

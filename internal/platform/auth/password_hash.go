@@ -30,14 +30,14 @@ const (
 	hashFormat = "$argon2id$v=19$m=%d,t=%d,p=1$%s"
 
 	// A flood of sign-ins waits for a slot, and past this is answered as our own trouble.
-	hashPatience = 20 * time.Second
+	hashTimeout = 20 * time.Second
 )
 
 // hashSlots keeps sign-ins from taking the memory and cores that intake needs.
 var hashSlots = semaphore.NewWeighted(2)
 
 func stretch(ctx context.Context, password secret.Text, salt []byte, memoryKiB, passes uint32) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, hashPatience)
+	ctx, cancel := context.WithTimeout(ctx, hashTimeout)
 	defer cancel()
 	if err := hashSlots.Acquire(ctx, 1); err != nil {
 		return "", err

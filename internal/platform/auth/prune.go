@@ -6,8 +6,8 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 )
 
-// Prune removes the sessions, links and counts of attempts that have run out. So it does with
-// a session or link that would last twice its time, which was made while the clock ran ahead.
+// Prune removes the sessions, links and counts of attempts that have expired. It also removes
+// a session or link with over twice its lifetime left, which was made while the clock ran ahead.
 func Prune(ctx context.Context, q postgres.Querier) error {
 	_, err := q.ExecContext(ctx, `
 		WITH links AS (

@@ -22,7 +22,7 @@ const (
 	siteBits   = 48
 )
 
-// ErrThrottled is behind every Throttled.
+// ErrThrottled is wrapped by every Throttled.
 var ErrThrottled = errors.New("too many wrong tries")
 
 // Throttled refuses a try unchecked, whether or not a user has its email.
@@ -101,7 +101,7 @@ func (t throttle) spend(ctx context.Context, q postgres.Querier) (last bool, err
 	return last, nil
 }
 
-// forgive follows a try that was right.
+// forgive undoes spend after a correct try.
 func (t throttle) forgive(ctx context.Context, q postgres.Querier) error {
 	for _, limit := range t.limits {
 		if _, err := q.ExecContext(ctx,

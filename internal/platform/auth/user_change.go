@@ -11,7 +11,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/text"
 )
 
-// NoReason stands in the audit log for a reason that a program did not give.
+// NoReason is written to the audit log when an API call gives no reason.
 const NoReason = "no reason given"
 
 // UserChanges leaves alone whatever is nil.

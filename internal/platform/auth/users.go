@@ -183,7 +183,7 @@ func changeUser(ctx context.Context, db *sqlx.DB, id UserID, change func(*postgr
 
 func (u User) activeAdmin() bool { return u.Roles.Has(Admin) && !u.Disabled && !u.Invited }
 
-// lockUsers puts changes to staff in single file: two admins who demote each
+// lockUsers serializes changes to users: two admins who demote each
 // other at once would otherwise each see the other remain. Reads go on.
 func lockUsers(ctx context.Context, tx *postgres.Tx) error {
 	_, err := tx.ExecContext(ctx, `LOCK TABLE users IN SHARE ROW EXCLUSIVE MODE`)

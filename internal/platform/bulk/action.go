@@ -1,4 +1,4 @@
-// Package bulk is the one way to preview an action on many items, confirm it, and see it through.
+// Package bulk previews an action on many items, such as a bulk refund, and runs it once it is confirmed.
 //
 // Both stages run on River, in steps. A step commits together with its progress, so work that
 // was cut off goes on where it stopped. Only a preview expires: what is confirmed is finished.
@@ -15,7 +15,7 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/query"
 )
 
-// State is where an action stands.
+// State is an action's stage.
 type State string
 
 // The states. A person moves Ready on, and the worker moves Previewing and Running.
@@ -107,7 +107,7 @@ func (Kind[ID, Data, Subject]) selectActions() string {
 	return `SELECT ` + postgres.Columns[Action[ID, Data]]() + `, clock_timestamp() AS now FROM bulk_actions `
 }
 
-// Get returns an action as it stands.
+// Get returns an action.
 func (k Kind[ID, Data, Subject]) Get(ctx context.Context, q postgres.Querier, id ID) (Action[ID, Data], error) {
 	return k.find(ctx, q, id, "")
 }
@@ -125,12 +125,12 @@ func List[Row any, ID ~string, Data, Subject any](
 	return query.Newest(ctx, q, k.selectActions(), &where, "id", page, id)
 }
 
-// Moment is the patience of a page: most stages end this soon, and their asker need not ask again.
+// Moment is how long a page waits for a stage to end. Most end this soon, so the user need not reload.
 const Moment = 2 * time.Second
 
-// Await returns the action once its stage has ended or a step has failed, or as it stands when patience runs out.
-func (k Kind[ID, Data, Subject]) Await(ctx context.Context, q postgres.Querier, id ID, patience time.Duration) (Action[ID, Data], error) {
-	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
+// Await returns the action once its stage has ended or a step has failed, or in its current state after the timeout.
+func (k Kind[ID, Data, Subject]) Await(ctx context.Context, q postgres.Querier, id ID, timeout time.Duration) (Action[ID, Data], error) {
+	for deadline := time.Now().Add(timeout); ; time.Sleep(50 * time.Millisecond) {
 		if a, err := k.Get(ctx, q, id); err != nil || !a.State.Working() || a.Problem != "" || time.Now().After(deadline) {
 			return a, err
 		}

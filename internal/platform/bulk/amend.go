@@ -16,7 +16,7 @@ type Amendment[ID ~string, Subject any] struct {
 	Change func(context.Context, *postgres.Tx, ID, []*Item[Subject]) error
 }
 
-// Amend works in transactions the size of a step, and passes over the items that a step is saving.
+// Amend works in transactions the size of a step, and skips the items that a step is saving.
 // A preview's step may save a subject as it was before, so call it again from time to time.
 func (k Kind[ID, Data, Subject]) Amend(ctx context.Context, db *sqlx.DB, amendment Amendment[ID, Subject]) error {
 	open, err := postgres.Select[ID](ctx, db, `SELECT id FROM bulk_actions WHERE kind = $1 AND state NOT IN ('finished', 'expired')`, k.Name)

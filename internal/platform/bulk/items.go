@@ -11,14 +11,14 @@ import (
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
-// Result is what an item comes to: as previewed, and then as done. A kind may have words of its own.
+// Result is an item's outcome: first as previewed, then as done. A kind may define more.
 type Result string
 
 // The results that kinds share.
 const (
 	Due    Result = "due"
 	Posted Result = "posted"
-	// Changed was passed over, because it would no longer move the money that its preview showed.
+	// Changed was skipped, because it would no longer move the money that its preview showed.
 	Changed Result = "changed"
 	// Dropped items are removed. The preview drops those that need nothing.
 	Dropped Result = "dropped"
@@ -88,7 +88,7 @@ func selectStep[Subject any](ctx context.Context, tx *postgres.Tx, pick string, 
 }
 
 // sameItem joins kept to the changed items of action $1, from position $2 to $3. The range keeps
-// the planner to the step's own rows, whatever it believes of a table that was just filled.
+// the planner to the step's own rows, whatever its estimates for a table that was just filled.
 const sameItem = `kept.action = $1 AND kept.position BETWEEN $2 AND $3 AND kept.position = stepped.position`
 
 // saveItems returns how many it dropped.

@@ -75,8 +75,8 @@ func (k Kind[ID, Data, Subject]) PreviewAgain(ctx context.Context, db *sqlx.DB, 
 	})
 }
 
-// Confirm starts the run. Of any number of calls one does, and has describe word its audit row.
-// Another only hastens the next try of a step that failed.
+// Confirm starts the run. Only the first call does, and describe gives the text of its audit row.
+// A later call only retries a failed step sooner.
 func (k Kind[ID, Data, Subject]) Confirm(
 	ctx context.Context, db *sqlx.DB, actor audit.Actor, id ID, reason string, describe func(*Action[ID, Data]) (audit.Action, string),
 ) error {
@@ -108,7 +108,7 @@ func (k Kind[ID, Data, Subject]) start(ctx context.Context, tx *postgres.Tx, a *
 	return enqueue(ctx, tx, k.Name, string(a.ID))
 }
 
-// Cancel drops a preview, or stops a run after the step under way and audits that. What was done stands.
+// Cancel drops a preview, or stops a run after the step under way and audits that. Nothing is undone.
 func (k Kind[ID, Data, Subject]) Cancel(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ID, action audit.Action) error {
 	return k.change(ctx, db, "cancelling", id, func(tx *postgres.Tx, a *Action[ID, Data]) error {
 		switch a.State {

@@ -26,10 +26,10 @@ func TestAStepIsBelievedOnlyOnceItHasLasted(t *testing.T) {
 		"the database alone stays wrong": {{0, 0, 0, 0}, {m, month, 0, 0}, {60 * m, month, 0, 0}},
 		"this server alone steps":        {{0, 0, 0, 0}, {m, 0, month, 0}, {60 * m, 0, month, 0}},
 	} {
-		var clock steady
+		var clock steadyClock
 		for _, at := range story {
 			truth := time.Date(2026, 12, 30, 0, 0, 0, 0, time.UTC).Add(at.uptime)
-			got := clock.judge(truth.Add(at.database), truth.Add(at.own), at.uptime)
+			got := clock.read(truth.Add(at.database), truth.Add(at.own), at.uptime)
 			assert.Equal(t, Reading{Time: truth.Add(at.want), Off: at.database - at.want}, got, "%s, at %s", name, at.uptime)
 		}
 	}

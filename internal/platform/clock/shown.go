@@ -7,7 +7,7 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 )
 
-// Shown is what the database's clock shows, believed or not.
+// Shown is what the database's clock shows, trusted or not.
 type Shown struct {
 	Now time.Time
 	// Ahead is by how much it leads this server's, in whole seconds, as less may be the reading's own delay.

@@ -128,7 +128,7 @@ func (a *Archive) readBeginning() error {
 		a.Key = secret.Text(strings.TrimSpace(string(key)))
 		_, err = secret.NewBox(a.Key)
 	}
-	return a.blame(err)
+	return a.explain(err)
 }
 
 var errUnexpectedFile = errors.New("no backup holds such a file")
@@ -144,8 +144,8 @@ func (a *Archive) smallFile(name string) ([]byte, error) {
 	return io.ReadAll(a.files)
 }
 
-// blame puts an error down to the backup, unless it is the disk's or the caller's.
-func (a *Archive) blame(err error) error {
+// explain reports an error as damage to the backup, unless it is a disk error or a cancellation.
+func (a *Archive) explain(err error) error {
 	_, ofDisk := errors.AsType[*fs.PathError](err)
 	switch {
 	case err == nil || errors.Is(err, context.Canceled):
@@ -165,13 +165,13 @@ func (a *Archive) unpack(ctx context.Context, dir string) error {
 		header, err := a.files.Next()
 		if errors.Is(err, io.EOF) {
 			_, err = io.Copy(io.Discard, a.unzipped)
-			return a.blame(err)
+			return a.explain(err)
 		}
 		if err == nil {
 			err = a.unpackFile(dir, header)
 		}
 		if err != nil {
-			return a.blame(err)
+			return a.explain(err)
 		}
 	}
 	return ctx.Err()

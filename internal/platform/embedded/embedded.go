@@ -28,8 +28,8 @@ const (
 	databaseName  = "hookledger"
 	lockInterval  = 20 * time.Millisecond
 	watchInterval = 2 * time.Second
-	// stopPatience covers the last checkpoint on a slow disk.
-	stopPatience = 5 * time.Minute
+	// stopTimeout covers the last checkpoint on a slow disk.
+	stopTimeout = 5 * time.Minute
 )
 
 // What a data folder holds.
@@ -233,7 +233,7 @@ func (d *Database) leave() error {
 		return err
 	}
 	defer d.users.Close()
-	ctx, cancel := context.WithTimeout(context.Background(), stopPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
 	defer cancel()
 	return d.cluster.Stop(ctx, cluster.Fast)
 }

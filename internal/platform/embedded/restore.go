@@ -66,7 +66,7 @@ func (r Restore) draft(ctx context.Context, dir string, archive *Archive) error 
 	}
 	// Without it PostgreSQL would not recover the backup, and with no cluster at all we would create one.
 	if absent(filepath.Join(draft, clusterName, "backup_label")) {
-		return archive.blame(errUnexpectedFile)
+		return archive.explain(errUnexpectedFile)
 	}
 	if err := saveKey(filepath.Join(draft, keyName), archive.Key); err != nil {
 		return err

@@ -20,10 +20,10 @@ const (
 	// MaxRunning is how many exports may run at once.
 	MaxRunning = 4
 	// A download that takes nothing for this long gives up its turn.
-	downloadPatience = time.Minute
+	downloadTimeout = time.Minute
 )
 
-// Staff stands for the customer of an export that no customer asked for.
+// Staff is the customer argument for an export that staff asked for.
 const Staff ident.Account = ""
 
 // Snapshot writes the rows of one snapshot. A customer runs one at a time. It finishes the file only after the commit, which proves that the connection lasted.
@@ -32,7 +32,7 @@ func Snapshot[Row any](
 	produce func(tx *postgres.Tx, add func(Row) error) error,
 ) error {
 	if response, ok := out.(http.ResponseWriter); ok {
-		out = impatientWriter{response}
+		out = deadlineWriter{response}
 	}
 	return sheet.Export(out, format, columns, func(add func(Row) error) error {
 		return postgres.InSnapshot(ctx, db, "exporting", func(tx *postgres.Tx) error {
@@ -69,11 +69,11 @@ func takeOneOf(ctx context.Context, tx *postgres.Tx, name string, locks int) (ta
 	return taken, err
 }
 
-// impatientWriter fails a write that the other side does not take.
-type impatientWriter struct{ response http.ResponseWriter }
+// deadlineWriter fails a write that the other side does not take.
+type deadlineWriter struct{ response http.ResponseWriter }
 
-func (w impatientWriter) Write(chunk []byte) (int, error) {
+func (w deadlineWriter) Write(chunk []byte) (int, error) {
 	// Where there is no connection to set a deadline on, there is none to stall.
-	_ = http.NewResponseController(w.response).SetWriteDeadline(time.Now().Add(downloadPatience))
+	_ = http.NewResponseController(w.response).SetWriteDeadline(time.Now().Add(downloadTimeout))
 	return w.response.Write(chunk)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/clock"
 )
 
-// Every runs a chore at start-up and at each interval, in one process of those that share the database.
+// Every runs a chore (a periodic job) at start-up and at each interval, in one process of those that share the database.
 func (r *Runner) Every(interval time.Duration, name string, chore func(context.Context) error) {
 	// A chore that outlasts its interval skips a turn, rather than take every worker.
 	var running sync.Mutex

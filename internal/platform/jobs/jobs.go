@@ -67,7 +67,7 @@ func NewRunner(db *sqlx.DB, log *slog.Logger) *Runner {
 		CompletedJobRetentionPeriod: 10 * time.Minute,
 	}}
 	river.AddWorker(runner.Config.Workers, &choreWorker{chores: runner.chores})
-	runner.Poll(10*time.Second, "resetting future-dated jobs", func(ctx context.Context) error { return mendTimes(ctx, db) })
+	runner.Poll(10*time.Second, "resetting future-dated jobs", func(ctx context.Context) error { return resetFutureTimes(ctx, db) })
 	return runner
 }
 
@@ -130,9 +130,9 @@ func pause(ctx context.Context, wait time.Duration) bool {
 	}
 }
 
-// mendTimes brings back what was dated by a clock that stepped forward and returned: it would wait as long as the step was.
+// resetFutureTimes fixes jobs and leaders dated by a clock that jumped forward and back. They would wait as long as the jump.
 // No job is put off by a day, and no leader is elected for an hour.
-func mendTimes(ctx context.Context, db *sqlx.DB) error {
+func resetFutureTimes(ctx context.Context, db *sqlx.DB) error {
 	if now, err := clock.Read(ctx, db); err != nil || now.Off != 0 {
 		return err
 	}

@@ -19,8 +19,8 @@ type quietHandler struct {
 	slog.Handler
 	// A stop cancels the queries under way, and River reports each as an error.
 	stopping <-chan struct{}
-	// lastSaid holds a time.Time for each message.
-	lastSaid *sync.Map
+	// lastLogged holds a time.Time for each message.
+	lastLogged *sync.Map
 }
 
 func quiet(log *slog.Logger, stopping <-chan struct{}) *slog.Logger {
@@ -44,21 +44,21 @@ func (h quietHandler) Enabled(ctx context.Context, level slog.Level) bool {
 
 func (h quietHandler) Handle(ctx context.Context, record slog.Record) error {
 	if record.Level = h.demoted(record.Level); record.Level >= slog.LevelWarn {
-		said, _ := h.lastSaid.Load(record.Message)
-		if at, ok := said.(time.Time); ok && record.Time.Sub(at) < repeatAfter {
+		logged, _ := h.lastLogged.Load(record.Message)
+		if at, ok := logged.(time.Time); ok && record.Time.Sub(at) < repeatAfter {
 			return nil
 		}
-		h.lastSaid.Store(record.Message, record.Time)
+		h.lastLogged.Store(record.Message, record.Time)
 	}
 	return h.Handler.Handle(ctx, record)
 }
 
 func (h quietHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return quietHandler{h.Handler.WithAttrs(attrs), h.stopping, h.lastSaid}
+	return quietHandler{h.Handler.WithAttrs(attrs), h.stopping, h.lastLogged}
 }
 
 func (h quietHandler) WithGroup(name string) slog.Handler {
-	return quietHandler{h.Handler.WithGroup(name), h.stopping, h.lastSaid}
+	return quietHandler{h.Handler.WithGroup(name), h.stopping, h.lastLogged}
 }
 
 // failureLog reports failed jobs, which River counts as routine.

@@ -41,9 +41,9 @@ func runLogged(t *testing.T, db *sqlx.DB) (logged func() string, stop func()) {
 	t.Cleanup(running.Wait)
 	begun.Wait()
 	return func() string {
-		said, err := os.ReadFile(file.Name())
+		logged, err := os.ReadFile(file.Name())
 		assert.NoError(t, err)
-		return string(said)
+		return string(logged)
 	}, func() { cancel(); running.Wait() }
 }
 

@@ -1,4 +1,4 @@
-// Package once lets a form act once, however often it is sent, and keeps its reply for the repeats.
+// Package once makes form submissions idempotent. The first one acts, and a repeat gets its stored reply.
 package once
 
 import (
@@ -15,13 +15,13 @@ import (
 )
 
 const (
-	// Longer than a session, so that a form cannot outlive the memory of it.
+	// Longer than a session, so that a form cannot be sent again after its record has expired.
 	lifetime = 24 * time.Hour
-	// Without a token, only nearness in time tells a double click from a second wish.
+	// Without a token, only timing separates a double click from a deliberate second submission.
 	tokenlessLifetime = 5 * time.Second
 	// Most proxies give up on a request after a minute.
-	patience  = 50 * time.Second
-	lookEvery = 50 * time.Millisecond
+	awaitTimeout = 50 * time.Second
+	pollInterval = 50 * time.Millisecond
 )
 
 // ErrUnfinished answers a repeat whose first sending has no reply yet.
@@ -74,7 +74,7 @@ func (f Form) Claim(ctx context.Context, q postgres.Querier) (*Reply, error) {
 
 // Await returns the form's reply, or nil if it was never sent or has been released.
 func (f Form) Await(ctx context.Context, q postgres.Querier) (*Reply, error) {
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(lookEvery) {
+	for deadline := time.Now().Add(awaitTimeout); time.Now().Before(deadline); time.Sleep(pollInterval) {
 		sealed, err := postgres.Select[[]byte](ctx, q, `SELECT reply FROM sent_forms WHERE key = $1`, f.key[:])
 		if err != nil || len(sealed) == 0 {
 			return nil, err

@@ -44,7 +44,7 @@ const (
 	commitInTwoPhases = `SELECT commit_in_two_phases()`
 )
 
-// SpeakEnglish is an expression that has a node word the transaction's errors as lostCodes does. It tries a phrase
+// SpeakEnglish is an expression that makes a node report errors in English, which lostCodes needs. It checks the language
 // first, because few roles may set lc_messages. For the others it fails on a node that speaks another language.
 const SpeakEnglish = `CASE WHEN pg_describe_object('pg_am'::regclass, 403, 0) <> 'access method btree' THEN set_config('lc_messages', 'C', true) END`
 

@@ -96,7 +96,8 @@ func (c *conn) Rollback() error {
 
 func (c *conn) IsValid() bool { return !c.readOnly && c.driverConn.IsValid() }
 
-func (c *conn) noting(ctx context.Context, err error) error {
+// observe notes a read-only session, and returns the error to report.
+func (c *conn) observe(ctx context.Context, err error) error {
 	if err != nil && c.pooled && ctx.Err() != nil {
 		// The connection was closed for that reason, and is not to be taken for a lost database.
 		return ctx.Err()
@@ -114,7 +115,7 @@ func (c *conn) ExecContext(ctx context.Context, query string, args []driver.Name
 		return c.execInTransaction(ctx, query, args)
 	}
 	result, err := c.driverConn.ExecContext(ctx, query, args)
-	return result, c.noting(ctx, err)
+	return result, c.observe(ctx, err)
 }
 
 func (c *conn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
@@ -122,7 +123,7 @@ func (c *conn) QueryContext(ctx context.Context, query string, args []driver.Nam
 		return c.queryInTransaction(ctx, query, args)
 	}
 	rows, err := c.driverConn.QueryContext(ctx, query, args)
-	return rows, c.noting(ctx, err)
+	return rows, c.observe(ctx, err)
 }
 
 // ExecAlone runs a statement that PostgreSQL refuses inside a transaction, such as CREATE INDEX CONCURRENTLY.

@@ -7,20 +7,20 @@ import (
 	"time"
 )
 
-// patientDialer serves one connection. It puts a deadline on every read and
+// deadlineDialer serves one connection. It puts a deadline on every read and
 // write, because lib/pq outlasts its context when the server goes silent.
-type patientDialer struct {
-	patience time.Duration
+type deadlineDialer struct {
+	ioTimeout time.Duration
 	// While connecting, opened is the newest socket. It is not changed after that.
 	opened             net.Conn
 	connected, hangsUp bool
 }
 
-func (d *patientDialer) Dial(network, address string) (net.Conn, error) {
+func (d *deadlineDialer) Dial(network, address string) (net.Conn, error) {
 	return d.DialTimeout(network, address, connectTimeout)
 }
 
-func (d *patientDialer) DialTimeout(network, address string, timeout time.Duration) (net.Conn, error) {
+func (d *deadlineDialer) DialTimeout(network, address string, timeout time.Duration) (net.Conn, error) {
 	// Once connected, the driver dials only to cancel a statement. That can crash PgBouncer 1.18
 	// and 1.19, with everyone's connections, so a pooler is hung up on instead.
 	if d.hangsUp {
@@ -33,27 +33,27 @@ func (d *patientDialer) DialTimeout(network, address string, timeout time.Durati
 	if !d.connected {
 		d.opened = conn
 	}
-	return &patientConn{Conn: conn, patience: d.patience}, nil
+	return &deadlineConn{Conn: conn, ioTimeout: d.ioTimeout}, nil
 }
 
-type patientConn struct {
+type deadlineConn struct {
 	net.Conn
-	patience time.Duration
+	ioTimeout time.Duration
 	// The driver sets a deadline of its own while it signs in.
 	driverDeadline bool
 }
 
-func (c *patientConn) SetDeadline(deadline time.Time) error {
+func (c *deadlineConn) SetDeadline(deadline time.Time) error {
 	c.driverDeadline = !deadline.IsZero()
 	return c.Conn.SetDeadline(deadline)
 }
 
-func (c *patientConn) Read(buffer []byte) (int, error)  { return c.within(c.Conn.Read, buffer) }
-func (c *patientConn) Write(buffer []byte) (int, error) { return c.within(c.Conn.Write, buffer) }
+func (c *deadlineConn) Read(buffer []byte) (int, error)  { return c.within(c.Conn.Read, buffer) }
+func (c *deadlineConn) Write(buffer []byte) (int, error) { return c.within(c.Conn.Write, buffer) }
 
-func (c *patientConn) within(transfer func([]byte) (int, error), buffer []byte) (int, error) {
+func (c *deadlineConn) within(transfer func([]byte) (int, error), buffer []byte) (int, error) {
 	if !c.driverDeadline {
-		if err := c.Conn.SetDeadline(time.Now().Add(c.patience)); err != nil {
+		if err := c.Conn.SetDeadline(time.Now().Add(c.ioTimeout)); err != nil {
 			return 0, err
 		}
 	}

@@ -25,7 +25,7 @@ type Pool struct {
 	Settings map[string]string
 }
 
-// General serves the console, the API, jobs and commands. Its patience covers
+// General serves the console, the API, jobs and commands. Its Patience covers
 // the longest single statement of an import or a check of the books.
 var General = Pool{Name: "general", Connections: 12, Share: 6, Patience: 5 * time.Minute}
 
@@ -67,7 +67,7 @@ type connector struct {
 func (*connector) Driver() driver.Driver { return &pq.Driver{} }
 
 func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
-	dialer := &patientDialer{patience: c.pool.Patience}
+	dialer := &deadlineDialer{ioTimeout: c.pool.Patience}
 	opened, err := c.target.connect(ctx, dialer)
 	if err != nil {
 		return nil, notConnectedError{err}

@@ -11,7 +11,7 @@ import (
 // RowSet is a set of rows in one parameter, for json_to_recordset or json_populate_recordset.
 type RowSet[Row any] []Row
 
-// Rows passes them.
+// Rows makes a RowSet.
 func Rows[Row any](rows []Row) RowSet[Row] { return rows }
 
 // Value writes the rows as JSON, with each compact ID as its column has it.

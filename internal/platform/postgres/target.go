@@ -30,7 +30,7 @@ var (
 	}
 )
 
-// target is where DATABASE_URL leads, read as psql reads it.
+// target is DATABASE_URL, parsed as psql parses it.
 type target struct {
 	pq.Config
 	// forBinding is set when the certificate is verified in the place of channel binding.

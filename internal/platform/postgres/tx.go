@@ -1,4 +1,8 @@
-// Package postgres opens connection pools and runs transactions on them.
+// Package postgres opens connection pools and runs transactions and queries on them.
+// Most code needs only InTx, Select, Get and Where.
+//
+// It wraps lib/pq's connections (conn.go) to add socket deadlines, and so that the same
+// statements work on a plain server, behind PgBouncer and on Citus.
 package postgres
 
 import (
@@ -41,7 +45,7 @@ func (tx *Tx) Try(ctx context.Context, work func() error) error {
 }
 
 // InTx runs a use case in one transaction. What work calls never commits.
-// doing names it in any error that is our own trouble, as in "pausing source main".
+// doing names it in any error that is not a fault of the caller, as in "pausing source main".
 func InTx(ctx context.Context, db *sqlx.DB, doing string, work func(tx *Tx) error) error {
 	return fault.While(doing, run(ctx, db, nil, nil, work))
 }

@@ -59,7 +59,7 @@ func After[Key any](page Page) (Key, error) {
 	return *key, nil
 }
 
-// belongs tells a key of this list from one of another, which would page silently wrong.
+// belongs rejects another list's key, which would silently give the wrong page.
 func belongs(key any) bool {
 	checked, checks := key.(interface{ Valid() bool })
 	return !checks || checked.Valid()
@@ -81,7 +81,7 @@ func NewList[Row, Key any](rows []Row, page Page, key func(Row) Key) (List[Row],
 	return List[Row]{Rows: rows, Next: next}, err
 }
 
-// CursorAt leads to the rows that follow a key, which need not be any row's.
+// CursorAt points to the rows that follow a key, which need not be any row's.
 func CursorAt[Key any](key Key) (Cursor, error) {
 	raw, err := json.Marshal(key)
 	return Cursor(base64.RawURLEncoding.EncodeToString(raw)), err

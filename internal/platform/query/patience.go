@@ -7,7 +7,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/fault"
 )
 
-// Patience is how long a search that no index serves may hold a connection and a person.
+// Patience is how long a search that no index serves may run.
 const Patience = 5 * time.Second
 
 // Within runs a search. One that outlasts the limit becomes a fault, with advice on narrowing it.

@@ -1,5 +1,5 @@
-// Package query reads filters and paging from a URL, the same way for the API
-// and the console.
+// Package query reads filters and paging from a URL, the same way for the API and
+// the console. It also runs the queries: a page at a time, or streamed for an export.
 package query
 
 import (

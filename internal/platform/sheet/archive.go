@@ -38,7 +38,7 @@ func partName(written string) string {
 }
 
 func unzip(file File) (archive, error) {
-	directory := &metered{File: file, left: maxDirectoryBytes}
+	directory := &limitedFile{File: file, left: maxDirectoryBytes}
 	zipped, err := zip.NewReader(directory, file.Size())
 	if err != nil {
 		return nil, err
@@ -56,14 +56,14 @@ func unzip(file File) (archive, error) {
 	return parts, nil
 }
 
-// metered bounds what is read until it is lifted.
-type metered struct {
+// limitedFile bounds what is read until it is lifted.
+type limitedFile struct {
 	File
 	left   int
 	lifted bool
 }
 
-func (m *metered) ReadAt(buffer []byte, offset int64) (int, error) {
+func (m *limitedFile) ReadAt(buffer []byte, offset int64) (int, error) {
 	if m.left -= len(buffer); m.left < 0 && !m.lifted {
 		return 0, fault.TooLarge("the workbook has too many parts; save its data as CSV")
 	}
@@ -133,7 +133,7 @@ func (a archive) mainPart() string {
 	return "/xl/workbook.xml"
 }
 
-// damaged blames the workbook for any error that is not ours or already explained.
+// damaged reports an error as damage to the workbook, unless it is a disk error, a cancellation or a fault.
 func damaged(err error) error {
 	_, ours := errors.AsType[*fs.PathError](err)
 	if err == nil || ours || fault.As(err) != nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {

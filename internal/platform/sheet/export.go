@@ -109,7 +109,7 @@ func export[Record any](out io.Writer, format Format, sheetRows int, fields []Fi
 	for index, field := range fields {
 		header[index], widths[index] = value{text: field.name}, max(field.width, len(field.name)+2)
 	}
-	sink := &watched{Writer: out}
+	sink := &trackingWriter{Writer: out}
 	buffer := bufio.NewWriterSize(sink, 64<<10)
 	var file encoder
 	if format == XLSX {
@@ -141,12 +141,12 @@ func export[Record any](out io.Writer, format Format, sheetRows int, fields []Fi
 	return err
 }
 
-type watched struct {
+type trackingWriter struct {
 	io.Writer
 	written bool
 }
 
-func (w *watched) Write(chunk []byte) (int, error) {
+func (w *trackingWriter) Write(chunk []byte) (int, error) {
 	w.written = true
 	return w.Writer.Write(chunk)
 }

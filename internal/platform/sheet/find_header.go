@@ -108,7 +108,7 @@ func findTables(from source, columns []Column) ([]*table, error) {
 		if best.header == nil || t.found > best.found {
 			best = t
 		}
-		// A sheet with nearly all of the best header was meant too, and must not be skipped for a slip.
+		// A sheet with nearly all of the best header was meant too, and must not be skipped for a typo.
 		if g.separator == 0 && t.found > 0 && (t.missing(columns) == "" || (t.found > 2 && t.found >= best.found-1)) {
 			tables = append(tables, t)
 		}

@@ -133,7 +133,7 @@ func (t *table) ignored() []string {
 	return names
 }
 
-// scanBody is scan without the header, what stands above it, and its repeats.
+// scanBody is scan without the header, the rows above it, and its repeats.
 func (t *table) scanBody(visit func(record) error) error {
 	return t.scan(func(row record) error {
 		if row.number <= t.headerRow || t.repeats(row) {
@@ -153,7 +153,7 @@ func (t *table) repeats(row record) bool {
 	return true
 }
 
-// resembles reports a name that is one slip of the keyboard from the wanted one, or is it with a remark.
+// resembles reports a name that is one typo from the wanted one, or is it with a remark.
 func resembles(name, wanted string) bool {
 	name, _, _ = strings.Cut(name, "(")
 	a, b := fold(name), fold(wanted)

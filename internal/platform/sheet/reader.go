@@ -14,12 +14,12 @@ type Reader struct {
 	source  source
 	columns []Column
 	tables  []*table
-	// passed words the first rows that Each passed over, and passedRows counts them all.
-	passed     []string
-	passedRows int
+	// skipped describes the first rows that Each skipped, and skippedCount counts them all.
+	skipped      []string
+	skippedCount int
 }
 
-// Open tells the file's format by its content and finds its header. Reading
+// Open detects the file's format by its content and finds its header. Reading
 // stops when ctx ends. Close the reader after use.
 func Open(ctx context.Context, file File, columns []Column) (*Reader, error) {
 	from, err := openSource(ctx, file)
@@ -53,20 +53,20 @@ func (r *Reader) Ignored() []string {
 	return slices.Compact(names)
 }
 
-// How many rows PassedOver words, and how much of each.
-const maxPassedRows, maxPassedBytes = 20, 100
+// How many rows PassedOver lists, and how much of each.
+const maxSkippedRows, maxSkippedBytes = 20, 100
 
 // PassedOver lists the totals and merged headings that the last Each left out, for a preview to show: `row 4: Total, USD, 11`.
 func (r *Reader) PassedOver() []string {
-	rows := append([]string{}, r.passed...)
-	if more := r.passedRows - len(rows); more > 0 {
+	rows := append([]string{}, r.skipped...)
+	if more := r.skippedCount - len(rows); more > 0 {
 		rows = append(rows, fmt.Sprintf("and %d more", more))
 	}
 	return rows
 }
 
-func (r *Reader) passOver(row *Row) {
-	if r.passedRows++; r.passedRows > maxPassedRows {
+func (r *Reader) skip(row *Row) {
+	if r.skippedCount++; r.skippedCount > maxSkippedRows {
 		return
 	}
 	var values []string
@@ -75,7 +75,7 @@ func (r *Reader) passOver(row *Row) {
 			values = append(values, c.heading())
 		}
 	}
-	r.passed = append(r.passed, r.Where(row.Position)+": "+text.Clip(strings.Join(values, ", "), maxPassedBytes))
+	r.skipped = append(r.skipped, r.Where(row.Position)+": "+text.Clip(strings.Join(values, ", "), maxSkippedBytes))
 }
 
 func (r *Reader) column(name string) int {
@@ -103,13 +103,13 @@ func (r *Reader) Each(visit func(*Row) error) error {
 func (r *Reader) EachAsItIs(visit func(*Row) error) error {
 	var row Row
 	var visited bool
-	r.passed, r.passedRows = nil, 0
+	r.skipped, r.skippedCount = nil, 0
 	for index, t := range r.tables {
 		sums := totals{table: t, columns: r.columns}
 		err := t.scanBody(func(cells record) error {
 			row = Row{Position: Position(index<<rowBits | cells.number), reader: r, table: t, record: cells}
 			if row.checkShape(); row.banner() || sums.isTotal(&row) {
-				r.passOver(&row)
+				r.skip(&row)
 				return nil
 			}
 			visited = true
@@ -135,7 +135,7 @@ type Position int64
 // The bits of a Position below its sheet.
 const rowBits = 32
 
-// Where words a position as the user sees it: `row 7`, or `sheet "Rates", row 7`.
+// Where describes a position as the user sees it: `row 7`, or `sheet "Rates", row 7`.
 func (r *Reader) Where(position Position) string {
 	return rowName(r.tables[position>>rowBits].sheet, int(position&(1<<rowBits-1)))
 }

@@ -27,7 +27,7 @@ type Row struct {
 // Err is the row's first fault.
 func (r *Row) Err() error { return r.err }
 
-// Forgive takes the row's fault off it and returns that, so that reading goes on. Trouble with the file itself stays.
+// Forgive clears and returns the row's fault, so that reading goes on. An error in reading the file is not cleared.
 func (r *Row) Forgive() error {
 	forgiven := r.err
 	if !fault.Is(forgiven, fault.KindInvalid) {
@@ -80,7 +80,7 @@ func (r *Row) place(column string) int { return r.table.place(r.reader.column(co
 
 func (r *Row) cell(column string) cell { return r.record.at(r.place(column)) }
 
-// Empty reports a cell with nothing in it, which tells no amount from zero.
+// Empty reports a cell with nothing in it, so that a missing amount is not taken for zero.
 func (r *Row) Empty(column string) bool { return r.cell(column).value() == "" }
 
 // Text reads a cell without the spaces around it.

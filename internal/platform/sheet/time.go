@@ -22,7 +22,7 @@ var (
 	offset    = regexp.MustCompile(`^([+-])(\d\d?):?(\d\d)?`)
 )
 
-// Earlier or later than these, a cell is a slip or some other number.
+// Earlier or later than these, a cell is a typo or some other number.
 const firstYear, lastYear = 1970, 2199
 
 // Time reads a date or a time, in UTC unless the cell states an offset.
@@ -37,8 +37,8 @@ func (r *Row) Time(column string) time.Time {
 	}
 	switch {
 	case dayLeads.IsZero() && monthLeads.IsZero():
-		if trouble := zoneTrouble(text); trouble != "" {
-			r.Fail(column, "%.40q %s", text, trouble)
+		if problem := zoneProblem(text); problem != "" {
+			r.Fail(column, "%.40q %s", text, problem)
 		}
 		r.Fail(column, "%.40q is not a date from %d to %d such as 2026-01-05 or 2026-01-05T10:00:00Z", text, firstYear, lastYear)
 		return time.Time{}

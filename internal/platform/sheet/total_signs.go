@@ -47,7 +47,7 @@ func (t *table) signs(row record, columns []Column) signs {
 	found.bare = found.label != noLabel
 	for index := 0; found.bare && index < len(columns); index++ {
 		c := row.at(t.place(index))
-		found.bare = !c.own() || labelOf(c.value()) == found.label || saysNothing(c.value())
+		found.bare = !c.own() || labelOf(c.value()) == found.label || isFiller(c.value())
 	}
 	return found
 }
@@ -104,8 +104,8 @@ func onlyRemarks(text string) bool {
 	return true
 }
 
-// saysNothing reports what a total has beside its label: an amount, a currency, a dash or "3 accounts".
-func saysNothing(text string) bool {
+// isFiller matches what a total row has beside its label: an amount, a currency, a dash or "3 accounts".
+func isFiller(text string) bool {
 	// A plus starts a phone number.
 	if len(text) > maxLabelBytes || strings.HasPrefix(text, "+") {
 		return false

@@ -10,7 +10,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
-// totals tells a table's totals from its data, during one scan. A label alone cannot: an account
+// totals separates a table's total rows from its data, during one scan. A label alone cannot: an account
 // may be called total. Summing costs time, so it starts only at the first row that needs it.
 type totals struct {
 	table   *table
@@ -24,14 +24,14 @@ type totals struct {
 
 // isTotal is given each row in turn, once its shape is checked. It fails a row that could be a total or data.
 func (s *totals) isTotal(row *Row) bool {
-	total := s.judge(row)
+	total := s.classify(row)
 	if s.all != nil {
 		s.follow(row.record, total)
 	}
 	return total
 }
 
-func (s *totals) judge(row *Row) bool {
+func (s *totals) classify(row *Row) bool {
 	signs := s.table.signs(row.record, s.columns)
 	whole, lacking := signs.label == wholeLabel, row.err != nil
 	switch {

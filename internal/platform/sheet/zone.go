@@ -40,8 +40,8 @@ var (
 	wordAfterClock = regexp.MustCompile(`\d:\d\d(?:[.,]\d+)? *(?:(?i:[ap]m) +)?(\(?\pL[\pL/_]*\)?)`)
 )
 
-// zoneTrouble says what to do about a time that could be read but for its zone, and is else empty.
-func zoneTrouble(text string) string {
+// zoneProblem says what to do about a time that could be read but for its zone, and is else empty.
+func zoneProblem(text string) string {
 	found := wordAfterClock.FindStringSubmatchIndex(text)
 	if found == nil {
 		return ""

@@ -1,4 +1,4 @@
-// Package sso asks an OpenID Connect provider who a person is.
+// Package sso signs users in through an OpenID Connect provider.
 package sso
 
 import (
@@ -22,13 +22,13 @@ import (
 	"github.com/hookledger/hookledger/internal/value/secret"
 )
 
-// The console's pages that lead to the provider, and back.
+// The console's paths that redirect to the provider, and receive its reply.
 const (
 	StartPath    = "/login/oidc"
 	CallbackPath = StartPath + "/callback"
 )
 
-// ErrUnavailable is behind any trouble in reaching the provider or reading its description.
+// ErrUnavailable is wrapped by any error in reaching the provider or reading its discovery document.
 var ErrUnavailable = errors.New("the identity provider is unavailable")
 
 var client = &http.Client{

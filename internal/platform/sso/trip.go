@@ -22,7 +22,7 @@ const (
 	maxNextBytes = 2000
 )
 
-// Trip is why a browser went to the provider.
+// Trip is the state of a sign-in while the browser is at the provider.
 type Trip struct {
 	// Next is the page to go on to.
 	Next string `db:"next_page"`

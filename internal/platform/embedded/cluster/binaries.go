@@ -74,7 +74,7 @@ func candidates() []string {
 var versionPattern = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
 
 // installed picks among folders, or returns "". It asks as the server's account,
-// so that a copy which only root can run is passed over.
+// so that a copy which only root can run is skipped.
 func installed(ctx context.Context, folders []string, major int, as account) string {
 	newest, newestMajor := "", oldestMajor-1
 	for _, folder := range folders {

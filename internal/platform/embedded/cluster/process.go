@@ -57,7 +57,7 @@ func (c *Cluster) launch(program string, folder *os.File, args []string) (*proce
 	go func() {
 		defer close(started.exited)
 		if err := command.Wait(); err != nil {
-			started.failure = fmt.Errorf("%s (see %s)", complaint(c.Log, logStart, err), c.Log)
+			started.failure = fmt.Errorf("%s (see %s)", firstError(c.Log, logStart, err), c.Log)
 		}
 	}()
 	return started, nil
@@ -80,8 +80,8 @@ func (p *process) interrupt() error {
 	return nil
 }
 
-// complaint is the first error that a program logged, or else how it ended.
-func complaint(logPath string, from int64, ending error) string {
+// firstError is the first error that a program logged, or else how it ended.
+func firstError(logPath string, from int64, ending error) string {
 	log, err := os.Open(logPath)
 	if err != nil {
 		return ending.Error()

@@ -13,23 +13,23 @@ func TestLanesWaitOnlyWhileIntakeIsSaturated(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		var saturated atomic.Bool
-		shared := courtesy{saturated: saturated.Load}
+		shared := backpressure{saturated: saturated.Load}
 		waited := func(requests int) time.Duration {
 			began := time.Now()
 			shared.wait(t.Context(), shared.charge(requests))
 			return time.Since(began)
 		}
-		require.Zero(t, waited(crowdedRate))
+		require.Zero(t, waited(saturatedRate))
 
 		saturated.Store(true)
-		require.Equal(t, time.Second, waited(crowdedRate))
-		shared.charge(crowdedRate / 2)
-		require.Equal(t, time.Second, waited(crowdedRate/2), "another lane has half of the rate")
-		shared.charge(100 * crowdedRate)
+		require.Equal(t, time.Second, waited(saturatedRate))
+		shared.charge(saturatedRate / 2)
+		require.Equal(t, time.Second, waited(saturatedRate/2), "another lane has half of the rate")
+		shared.charge(100 * saturatedRate)
 		require.Zero(t, waited(0))
 		require.Equal(t, longestYield, waited(1), "however much the others have sent")
 
-		time.AfterFunc(yieldLook/2, func() { saturated.Store(false) })
-		require.Equal(t, yieldLook, waited(crowdedRate))
+		time.AfterFunc(yieldPoll/2, func() { saturated.Store(false) })
+		require.Equal(t, yieldPoll, waited(saturatedRate))
 	})
 }

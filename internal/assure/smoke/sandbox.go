@@ -3,8 +3,9 @@ package smoke
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"strings"
+
+	"github.com/jmoiron/sqlx"
 
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/books/ledger"
@@ -57,16 +58,29 @@ func (t *trial) openSandbox(ctx context.Context) error {
 	return rates.AddSandboxCard(ctx, t.DB, id, t.channels(), currency, outboundPrice, inboundPrice)
 }
 
-// closeSandbox removes what staff could stumble on: the rates, and any event that was held, as by a pause in mid-run.
-func (t *trial) closeSandbox(ctx context.Context) error {
-	if t.run.Sandbox == "" {
-		return nil
+// closeSandbox dismisses the sandbox's held events, which a pause in mid-run leaves, and removes its rates.
+// The rates go last, because CloseAbandoned finds an open sandbox by them.
+func closeSandbox(ctx context.Context, db *sqlx.DB, sandbox ident.Account, reason string) error {
+	held, err := postgres.Select[ident.Event](ctx, db,
+		`SELECT id FROM events WHERE state = 'held' AND namespace = $1`, event.SandboxNamespace(sandbox))
+	if err != nil {
+		return err
 	}
-	var held []ident.Event
-	for _, row := range t.run.Evidence.V {
-		if row.Outcome == event.Held {
-			held = append(held, row.Event)
-		}
+	if err := journal.EndHolds(ctx, db, held, reason); err != nil {
+		return err
 	}
-	return errors.Join(rates.RemoveSandboxCard(ctx, t.DB, t.run.Sandbox), journal.EndHolds(ctx, t.DB, held, "Its smoke test ended."))
+	return rates.RemoveSandboxCard(ctx, db, sandbox)
+}
+
+const abandonedAfter = 5 * runWithin
+
+// CloseAbandoned closes the sandboxes of runs that a crash interrupted. Their keys expire by themselves.
+func CloseAbandoned(ctx context.Context, db *sqlx.DB) error {
+	abandoned, err := postgres.Select[ident.Account](ctx, db, `
+		SELECT id FROM accounts WHERE sandbox AND abs(extract(epoch FROM now() - created_at)) > $1
+			AND EXISTS (SELECT FROM rates WHERE account = accounts.id)`, abandonedAfter.Seconds())
+	for i := 0; i < len(abandoned) && err == nil; i++ {
+		err = closeSandbox(ctx, db, abandoned[i], "Its smoke test was cut off.")
+	}
+	return err
 }

@@ -74,7 +74,10 @@ func (tester Tester) Run(ctx context.Context, actor audit.Actor, name ident.Sour
 	// A run that has begun ends and tidies up even if its asker has gone, who must not turn it red by leaving.
 	ctx = context.WithoutCancel(ctx)
 	err = t.takeSteps(ctx)
-	if err := errors.Join(err, t.closeSandbox(ctx)); err != nil {
+	if t.run.Sandbox != "" {
+		err = errors.Join(err, closeSandbox(ctx, t.DB, t.run.Sandbox, "Its smoke test ended."))
+	}
+	if err != nil {
 		return Run{}, err
 	}
 	return t.keep(ctx)

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookledger/hookledger/internal/assure/smoke"
+	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
 	"github.com/hookledger/hookledger/internal/testkit/pgtest"
@@ -38,4 +39,19 @@ func TestARunThatIsCutOffIsTidiedLater(t *testing.T) {
 	require.NoError(t, smoke.CloseAbandoned(t.Context(), app.DB))
 	require.Zero(t, app.Count(`rates`))
 	require.Zero(t, app.Count(`events WHERE state = 'held'`))
+}
+
+func TestAHeldEventThatIsNotInTheEvidenceIsDismissedToo(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t)
+	name := app.Source("hook", "standard").Name()
+	red := run(t, app, proxy(t, app, func(r *http.Request) {
+		r.Header.Del(intake.SmokeHeader)
+		assert.NoError(t, source.Pause(r.Context(), app.DB, apptest.Actor, name, "maintenance"))
+	}), name)
+
+	require.Equal(t, smoke.Red, red.Result)
+	require.Empty(t, red.Evidence.V)
+	assert.Equal(t, 1, app.Count(`events WHERE state = 'dismissed'`))
+	assert.Zero(t, app.Count(`holds`))
 }

@@ -37,7 +37,7 @@ globex,Globex GmbH,EUR,-3.20,+4930901820,
 // A bound on memory, and on how long one import holds back the next.
 const maxNumbers = 200_000
 
-// A space also parts two numbers, but only before a plus: one number may have spaces in it.
+// A space also separates two numbers, but only before a plus: one number may have spaces in it.
 var (
 	numberSeparator = regexp.MustCompile(`[;,|\r\n]`)
 	spaceBeforePlus = regexp.MustCompile(`(\d)\s+\+`)
@@ -56,7 +56,7 @@ type listedNumber struct {
 	position sheet.Position
 }
 
-// accountFile is a file that has been read, and then what of it is new.
+// accountFile holds a file's accounts. compare then fills in those that are new.
 type accountFile struct {
 	reader   *sheet.Reader
 	summary  *Summary
@@ -85,7 +85,7 @@ func runAccounts(ctx context.Context, db *sqlx.DB, actor audit.Actor, reader *sh
 	if err := reader.Each(file.read); err != nil {
 		return err
 	}
-	return inTurn(ctx, db, func(tx *postgres.Tx) error {
+	return withImportLock(ctx, db, func(tx *postgres.Tx) error {
 		if err := file.compare(ctx, tx, actor); err != nil || actor == previewing {
 			return err
 		}
@@ -108,7 +108,7 @@ func (f *accountFile) read(row *sheet.Row) error {
 	case problem == nil:
 	case problem.Field == "name":
 		row.Check("name", err)
-	// An account that exists keeps its currency, so compare judges that.
+	// An account that exists keeps its currency, so compare checks the currency.
 	case problem.Field != "currency":
 		row.Check("account", err)
 	}
@@ -121,7 +121,8 @@ func (f *accountFile) read(row *sheet.Row) error {
 	if stated.ID != f.previous {
 		row.CountOnce("opening_balance")
 	}
-	if f.previous = stated.ID; row.Err() != nil {
+	f.previous = stated.ID
+	if row.Err() != nil {
 		return row.Err()
 	}
 	f.readNumbers(row, f.merge(row, stated))
@@ -151,7 +152,7 @@ func (f *accountFile) merge(row *sheet.Row, stated *listedAccount) *listedAccoun
 func (f *accountFile) readNumbers(row *sheet.Row, owner *listedAccount) {
 	typed := numberSeparator.Split(spaceBeforePlus.ReplaceAllString(row.Text("numbers"), "$1;+"), maxNumbers+1)
 	if len(typed) == 1 || strings.Contains(row.Text("numbers"), "E+") {
-		// A number that stood alone in its cell may have been damaged by a spreadsheet.
+		// A number that was alone in its cell may have been damaged by a spreadsheet.
 		row.ID("numbers")
 	}
 	for _, text := range typed {

@@ -45,7 +45,7 @@ func runAdjustments(ctx context.Context, db *sqlx.DB, actor audit.Actor, reader 
 	if err != nil {
 		return err
 	}
-	return inTurn(ctx, db, func(tx *postgres.Tx) error {
+	return withImportLock(ctx, db, func(tx *postgres.Tx) error {
 		posted, err := loadReferenced(ctx, tx, listed)
 		if err != nil {
 			return err
@@ -98,7 +98,7 @@ func readAdjustments(ctx context.Context, db *sqlx.DB, actor audit.Actor, reader
 		entry := readAdjustment(row, accounts)
 		entry.Actor = actor
 		key := referenceKey{entry.Account, entry.Reference}
-		// Two equal rows may well be two charges, so passing one over could lose money.
+		// Two equal rows may well be two charges, so skipping one could lose money.
 		if earlier, repeated := seen[key]; repeated {
 			row.Fail("reference", "%s has %q for the account %q too; give each adjustment its own", reader.Where(earlier), key.Reference, key.Account)
 		}

@@ -58,7 +58,7 @@ type Summary struct {
 	AlreadyPosted, Incidents int
 
 	IgnoredColumns []string
-	// PassedOver words the rows that are totals or headings, and so are not among Rows.
+	// PassedOver describes the rows that were skipped as totals or headings. They are not among Rows.
 	PassedOver []string
 }
 
@@ -105,7 +105,7 @@ func Preview(ctx context.Context, db *sqlx.DB, kind Kind, file sheet.File) (Summ
 	return Import(ctx, db, previewing, kind, file)
 }
 
-// Import takes a file in. A bad row is a fault that names it, and then nothing is stored.
+// Import imports a file. If a row is bad, it stores nothing and returns a fault that names the row.
 func Import(ctx context.Context, db *sqlx.DB, actor audit.Actor, kind Kind, file sheet.File) (Summary, error) {
 	reader, err := sheet.Open(ctx, file, importers[kind].columns)
 	if err != nil {
@@ -120,7 +120,7 @@ func Import(ctx context.Context, db *sqlx.DB, actor audit.Actor, kind Kind, file
 	return summary, nil
 }
 
-// countRow refuses the row that passes MaxRows.
+// countRow refuses the first row beyond MaxRows.
 func (s *Summary) countRow(row *sheet.Row) {
 	if s.Rows++; s.Rows > MaxRows {
 		row.Fail("", "is past the limit of %d rows; split the file", MaxRows)
@@ -141,8 +141,8 @@ func (s *Summary) record(ctx context.Context, tx *postgres.Tx, actor audit.Actor
 	return audit.Record(ctx, tx, actor, audit.Action(kind+".import"), string(kind), strings.Join(parts, "; "))
 }
 
-// inTurn runs one import at a time, so that the second of two clicks finds the first one's rows.
-func inTurn(ctx context.Context, db *sqlx.DB, work func(*postgres.Tx) error) error {
+// withImportLock runs one import at a time, so that the second of two clicks finds the first one's rows.
+func withImportLock(ctx context.Context, db *sqlx.DB, work func(*postgres.Tx) error) error {
 	err := postgres.InTx(ctx, db, "importing from an earlier system", func(tx *postgres.Tx) error {
 		if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtext('hookledger move-in'))`); err != nil {
 			return err

@@ -19,7 +19,7 @@ const (
 	mostEntries = 5
 )
 
-// Checklist is what to look at after a gap. All but its Progress matters only if the database was restored.
+// Checklist is what to look at after a gap. Only Progress matters unless the database was restored.
 type Checklist struct {
 	Gap
 	Progress    []Progress
@@ -48,7 +48,7 @@ const (
 // Credential dates from before a gap's end, and still works.
 type Credential struct {
 	Kind CredentialKind `db:"kind"`
-	// Record is what has a page for it. A secret's is its source.
+	// Record is the ID of its page in the console. For a secret, that is its source.
 	Record    string    `db:"record"`
 	Name      string    `db:"name"`
 	Detail    string    `db:"detail"`

@@ -1,4 +1,3 @@
-// Package outage notices the times in which webhooks could not be taken.
 package outage
 
 import (
@@ -13,9 +12,9 @@ import (
 )
 
 const (
-	// Shortest is the least silence that counts: Twilio gives a webhook up after this long at most.
+	// Shortest is the shortest silence that counts as an outage. It is Twilio's longest time-out for a webhook.
 	Shortest = 15 * time.Second
-	// Gaps this close are one, as one reconciliation covers them.
+	// Gaps this close are merged, since one reconciliation covers them.
 	joinWithin = time.Minute
 )
 

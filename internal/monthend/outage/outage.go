@@ -1,3 +1,7 @@
+// Package outage records the gaps in which webhooks could not be stored, so that finance can reconcile them.
+//
+// Every server writes a heartbeat (watcher.go). A long silence, a refused webhook or a restored
+// backup makes a Gap. It stays open until each source is reconciled over it, or it is dismissed.
 package outage
 
 import (
@@ -28,7 +32,7 @@ type Gap struct {
 	StartedAt time.Time `db:"started_at"`
 	EndedAt   time.Time `db:"ended_at"`
 	Dismissed bool      `db:"dismissed"`
-	// Restored is a gap that began with the backup to which the database went back.
+	// Restored is set if the database was restored from a backup. The gap starts at that backup.
 	Restored bool `db:"restored"`
 	Checked  bool `db:"checked"`
 	// Sources has one source of each namespace that is yet to be reconciled.

@@ -17,7 +17,7 @@ const beatEvery = 2 * time.Second
 // Pool is the heartbeat's own connection, so that a busy console is not taken for an outage.
 var Pool = postgres.Pool{Name: "heartbeat", Connections: 1, Patience: 10 * time.Second, Settings: map[string]string{"lock_timeout": "2s"}}
 
-// Why a server is not ready. Anyone may read these.
+// Why a server is not ready. These are shown without signing in.
 var (
 	errFull       = errors.New("the database's disk is full")
 	errReadOnly   = errors.New("the database is read-only")
@@ -28,12 +28,12 @@ var (
 type Watcher struct {
 	db  *sqlx.DB
 	log *slog.Logger
-	// doubting is Run's alone.
-	doubting bool
+	// clockStepped is used only by Run, so it needs no lock.
+	clockStepped bool
 
 	mutex   sync.Mutex
 	trouble error
-	// refused is not recorded yet.
+	// refused is the span of refused webhooks that is not yet recorded as a gap.
 	refused span
 	// fullAt is the last time that a webhook found the disk full, until there is room again.
 	fullAt time.Time
@@ -72,12 +72,12 @@ func (w *Watcher) Run(ctx context.Context) {
 	ticker := time.NewTicker(beatEvery)
 	defer ticker.Stop()
 	for {
-		w.turn(ctx)
+		w.tick(ctx)
 		select {
 		case <-ticker.C:
 		case <-ctx.Done():
 			if refused, _ := w.pending(); refused != (span{}) {
-				w.turn(context.WithoutCancel(ctx))
+				w.tick(context.WithoutCancel(ctx))
 			}
 			return
 		}
@@ -90,10 +90,10 @@ func (w *Watcher) pending() (refused span, fullAt time.Time) {
 	return w.refused, w.fullAt
 }
 
-func (w *Watcher) turn(ctx context.Context) {
+func (w *Watcher) tick(ctx context.Context) {
 	refused, fullAt := w.pending()
-	// The heartbeat's row needs no new space. It stays silent on a full disk all the same, so that the gap outlives this process.
-	if !fullAt.IsZero() && (time.Since(fullAt) < beatEvery || findRoom(ctx, w.db) != nil) {
+	// The heartbeat's row needs no new space. It stays silent on a full disk all the same, so that the gap is recorded even if this process dies.
+	if !fullAt.IsZero() && (time.Since(fullAt) < beatEvery || probeDiskSpace(ctx, w.db) != nil) {
 		return
 	}
 	gap := refused
@@ -107,19 +107,19 @@ func (w *Watcher) turn(ctx context.Context) {
 		return
 	}
 	if err == nil {
-		w.warnOnceOfStep(now.Off)
+		w.warnOfClockStep(now.Off)
 	}
-	w.settle(refused, fullAt, err)
+	w.noteBeat(refused, fullAt, err)
 }
 
-func (w *Watcher) warnOnceOfStep(off time.Duration) {
-	if off != 0 && !w.doubting {
+func (w *Watcher) warnOfClockStep(off time.Duration) {
+	if off != 0 && !w.clockStepped {
 		w.log.Warn("the database's clock has stepped; entries keep the earlier time until the step has lasted", "by", off.Round(time.Second).String())
 	}
-	w.doubting = off != 0
+	w.clockStepped = off != 0
 }
 
-func (w *Watcher) settle(recorded span, fullAt time.Time, err error) {
+func (w *Watcher) noteBeat(recorded span, fullAt time.Time, err error) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	if err != nil && w.trouble == nil {
@@ -142,9 +142,9 @@ func (w *Watcher) settle(recorded span, fullAt time.Time, err error) {
 	}
 }
 
-// findRoom writes about a megabyte of new pages, and gives them back.
-func findRoom(ctx context.Context, db *sqlx.DB) error {
-	return postgres.InTx(ctx, db, "looking for room", func(tx *postgres.Tx) error {
+// probeDiskSpace writes about a megabyte of new pages, and gives them back.
+func probeDiskSpace(ctx context.Context, db *sqlx.DB) error {
+	return postgres.InTx(ctx, db, "probing for disk space", func(tx *postgres.Tx) error {
 		_, err := tx.ExecContext(ctx, `CREATE TEMPORARY TABLE room ON COMMIT DROP AS SELECT repeat('x', 1000) FROM generate_series(1, 1000)`)
 		return err
 	})

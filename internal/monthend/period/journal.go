@@ -1,9 +1,6 @@
 package period
 
 import (
-	"io"
-
-	"github.com/hookledger/hookledger/internal/platform/sheet"
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
@@ -14,7 +11,7 @@ type JournalLine struct {
 	Debit, Credit money.Amount
 }
 
-// Journal leaves out the lines of nothing.
+// Journal returns the lines that book the period, without those whose amount is zero.
 func (r Report) Journal() (lines []JournalLine) {
 	for _, total := range r.Totals() {
 		// A positive amount is a debit.
@@ -34,14 +31,4 @@ func (r Report) Journal() (lines []JournalLine) {
 		book("Customers' prepaid balances", total.Opening.Sub(total.Closing))
 	}
 	return lines
-}
-
-// ExportJournal writes the journal's lines.
-func (r Report) ExportJournal(out io.Writer, format sheet.Format) error {
-	return sheet.ExportAll(out, format, append([]sheet.Field[JournalLine]{
-		sheet.TextField("currency", func(l JournalLine) money.Currency { return l.Currency }),
-		sheet.TextField("account", func(l JournalLine) string { return l.Account }),
-		sheet.AmountField("debit", func(l JournalLine) money.Amount { return l.Debit }),
-		sheet.AmountField("credit", func(l JournalLine) money.Amount { return l.Credit }),
-	}, periodFields[JournalLine](r)...), r.Journal())
 }

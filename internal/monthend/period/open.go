@@ -76,11 +76,11 @@ func StillOpen(ctx context.Context, q postgres.Querier, window query.Window) ([]
 	if err != nil {
 		return nil, err
 	}
-	heard, err := heardFrom(ctx, q)
+	active, err := sourcesWithTraffic(ctx, q)
 	if err != nil {
 		return nil, err
 	}
-	bySource, err := postgres.Select[OpenItem](ctx, q, unreconciled, window.From, window.To, postgres.Array(heard))
+	bySource, err := postgres.Select[OpenItem](ctx, q, unreconciled, window.From, window.To, postgres.Array(active))
 	items := []OpenItem{
 		{Kind: HeldEvents, Count: counts.Held}, {Kind: AssumedCounts, Count: assumed}, {Kind: AwaitingTerms, Count: counts.Awaiting},
 		{Kind: OpenIncidents, Count: incidents}, {Kind: Outages, Count: len(gaps)}, {Kind: WorthsDiffer, Count: differing},
@@ -88,20 +88,20 @@ func StillOpen(ctx context.Context, q postgres.Querier, window query.Window) ([]
 	return slices.DeleteFunc(append(items, bySource...), func(item OpenItem) bool { return item.Count == 0 }), err
 }
 
-// heardFrom lists the sources that have ever brought an event of real traffic.
-func heardFrom(ctx context.Context, q postgres.Querier) (heard []ident.Source, err error) {
+// sourcesWithTraffic lists the sources that have ever brought an event of real traffic.
+func sourcesWithTraffic(ctx context.Context, q postgres.Querier) (active []ident.Source, err error) {
 	names, err := postgres.Select[ident.Source](ctx, q, `SELECT name FROM sources`)
 	for i := 0; i < len(names) && err == nil; i++ {
 		var found []ident.Source
 		found, err = postgres.Select[ident.Source](ctx, q, `
 			SELECT source FROM deliveries WHERE source = $1 AND outcome IN ('accepted', 'held') AND origin <> 'smoke' LIMIT 1`, names[i])
-		heard = append(heard, found...)
+		active = append(active, found...)
 	}
-	return heard, err
+	return active, err
 }
 
-// A source counts from when it was added, if it has ever been heard from. Of several files for the period the newest
-// speaks, and so does each list that a read-back has made since. A debit that has been refunded needs no more look.
+// A source counts from when it was added, if it has ever had traffic. Only the period's newest file counts,
+// with each list that a read-back has made since. A finding whose debit was refunded is not open.
 const unreconciled = `
 	SELECT 'not_reconciled' AS kind, 1 AS count, min(name) AS source, NULL AS reconciliation FROM sources s
 	WHERE created_at < $2 AND name = ANY ($3)

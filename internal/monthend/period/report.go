@@ -1,4 +1,7 @@
-// Package period reports on all accounts for a span of posting time, as at the end of a month.
+// Package period reports every account's opening balance, movements and closing balance for a period, usually a month.
+//
+// Read computes a report from the ledger. Close stores it, and its figures never change afterwards.
+// StillOpen lists what finance may want to settle first.
 package period
 
 import (
@@ -25,12 +28,12 @@ import (
 type Report struct {
 	From time.Time `db:"starts"`
 	To   time.Time `db:"ends"`
-	// MadeBy closed it. It is empty until someone has, and the report is not kept.
+	// MadeBy is who closed the period. Until then it is empty, and the report is not stored.
 	MadeBy audit.Actor `db:"made_by"`
 	MadeAt time.Time   `db:"made_at"`
 	// Lines is in the order of the accounts' IDs.
 	Lines postgres.JSON[[]Line] `db:"lines"`
-	// Open is what was open when it was closed or, from Review, what is now.
+	// Open lists the items that were open at the close. Before the close, Review fills in the current ones.
 	Open postgres.JSON[[]OpenItem] `db:"left_open"`
 }
 
@@ -61,12 +64,12 @@ func ParseWindow(r *query.Reader) query.Window {
 	return window
 }
 
-// Read returns a closed period's report, or else works one out. It keeps nothing.
+// Read returns a closed period's report, or else computes one. It stores nothing.
 func Read(ctx context.Context, db *sqlx.DB, window query.Window) (Report, error) {
 	if err := window.RequireBounds(); err != nil {
 		return Report{}, err
 	}
-	if report, err := kept(ctx, db, window); !errors.Is(err, sql.ErrNoRows) {
+	if report, err := loadClosed(ctx, db, window); !errors.Is(err, sql.ErrNoRows) {
 		return report, err
 	}
 	return Current(ctx, db, window)
@@ -81,7 +84,7 @@ func Review(ctx context.Context, db *sqlx.DB, window query.Window) (Report, erro
 	return report, err
 }
 
-// Close keeps the report of a period that has ended, as the answer from then on. Asked again, it changes nothing.
+// Close stores the report of a period that has ended, and Read returns it from then on. Asked again, it changes nothing.
 func Close(ctx context.Context, db *sqlx.DB, actor audit.Actor, window query.Window) (Report, error) {
 	now, err := clock.Read(ctx, db)
 	if err = cmp.Or(window.RequireBounds(), err); err != nil {
@@ -97,17 +100,17 @@ func Close(ctx context.Context, db *sqlx.DB, actor audit.Actor, window query.Win
 	if err != nil || report.Final() {
 		return report, err
 	}
-	if err := keep(ctx, db, actor, report); err != nil {
+	if err := storeClosed(ctx, db, actor, report); err != nil {
 		return Report{}, err
 	}
-	return kept(ctx, db, window)
+	return loadClosed(ctx, db, window)
 }
 
-func kept(ctx context.Context, q postgres.Querier, window query.Window) (Report, error) {
+func loadClosed(ctx context.Context, q postgres.Querier, window query.Window) (Report, error) {
 	return postgres.Get[Report](ctx, q, postgres.SelectFrom[Report]("period_reports")+`WHERE starts = $1 AND ends = $2`, window.From, window.To)
 }
 
-func keep(ctx context.Context, db *sqlx.DB, actor audit.Actor, report Report) error {
+func storeClosed(ctx context.Context, db *sqlx.DB, actor audit.Actor, report Report) error {
 	return postgres.InTx(ctx, db, "closing a period", func(tx *postgres.Tx) error {
 		added, err := postgres.Affected(ctx, tx, `
 			INSERT INTO period_reports (starts, ends, made_by, made_at, lines, left_open) VALUES ($1, $2, $3, greatest($4, $2::timestamptz), $5, $6)
@@ -119,60 +122,6 @@ func keep(ctx context.Context, db *sqlx.DB, actor audit.Actor, report Report) er
 		return audit.Record(ctx, tx, actor, "period.close", report.From.Format(time.RFC3339)+"/"+report.To.Format(time.RFC3339),
 			fmt.Sprintf("open items: %d", len(report.Open.V)))
 	})
-}
-
-// Current works a report out from what is known now, and keeps nothing. For a
-// past period it differs from the kept one only by the costs learned since.
-//
-// Opening and closing are read from the running balance, and not added up, so that each line checks itself.
-func Current(ctx context.Context, db *sqlx.DB, window query.Window) (Report, error) {
-	now, err := clock.Read(ctx, db)
-	if err != nil {
-		return Report{}, err
-	}
-	report := Report{From: window.From, To: window.To, MadeAt: now.Time}
-	err = postgres.InSnapshot(ctx, db, "reporting on a period", func(tx *postgres.Tx) (err error) {
-		if report.Lines.V, err = ledgerLines(ctx, tx, window); err != nil {
-			return err
-		}
-		return report.addFromMessages(ctx, tx)
-	})
-	return report, err
-}
-
-func ledgerLines(ctx context.Context, q postgres.Querier, window query.Window) ([]Line, error) {
-	return postgres.Select[Line](ctx, q, `
-		WITH posted AS (
-			SELECT e.account, e.kind, e.amount, `+ledger.PurposeSQL+` AS purpose, paid.tax, paid.shipping
-			FROM entries e LEFT JOIN payment_entries paid ON paid.entry = e.id
-			WHERE e.posted_at >= $1 AND e.posted_at < $2
-		), moved AS (
-			SELECT account,
-				sum(amount) FILTER (WHERE kind = 'opening') AS imported,
-				sum(amount) FILTER (WHERE kind = 'topup') AS topups,
-				sum(amount) FILTER (WHERE kind = 'reversal') AS reversals,
-				sum(amount) FILTER (WHERE kind = 'debit') AS usage,
-				sum(amount) FILTER (WHERE kind = 'refund') AS refunds,
-				sum(amount) FILTER (WHERE kind = 'adjustment') AS adjustments,
-				sum(amount) FILTER (WHERE purpose = 'payment') AS payments,
-				sum(amount) FILTER (WHERE purpose = 'promotion') AS promotions,
-				sum(amount) FILTER (WHERE purpose = 'fee') AS fees,
-				sum(amount) FILTER (WHERE purpose = 'usage') AS net_usage,
-				sum(amount) FILTER (WHERE purpose = 'other' AND kind <> 'opening') AS other,
-				sum(tax) AS tax, sum(shipping) AS shipping,
-				count(*) FILTER (WHERE kind = 'debit') AS debits
-			FROM posted GROUP BY account
-		)
-		SELECT a.id AS account, a.name, a.currency, coalesce(opening.balance_after, 0) AS opening, coalesce(closing.balance_after, 0) AS closing,
-			coalesce(imported, 0) AS imported, coalesce(topups, 0) AS topups, coalesce(reversals, 0) AS reversals,
-			coalesce(usage, 0) AS usage, coalesce(refunds, 0) AS refunds, coalesce(adjustments, 0) AS adjustments,
-			coalesce(payments, 0) AS payments, coalesce(promotions, 0) AS promotions, coalesce(fees, 0) AS fees, coalesce(net_usage, 0) AS net_usage,
-			coalesce(other, 0) AS other, coalesce(tax, 0) AS tax, coalesce(shipping, 0) AS shipping,
-			coalesce(debits, 0) AS debits
-		FROM accounts a LEFT JOIN moved ON moved.account = a.id
-		LEFT JOIN LATERAL `+ledger.BalanceBeforeSQL("a.id", "$1")+` opening ON true
-		LEFT JOIN LATERAL `+ledger.BalanceBeforeSQL("a.id", "$2")+` closing ON true
-		WHERE NOT a.sandbox AND (a.created_at < $2 OR closing.balance_after IS NOT NULL) ORDER BY a.id`, window.From, window.To)
 }
 
 // Page returns a page of the report's lines.

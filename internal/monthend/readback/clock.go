@@ -14,8 +14,8 @@ const aheadOfClock = `(b.through > now() OR b.next_at > now() + make_interval(se
 
 var furthestWaits = []any{(longestWait + time.Minute).Seconds(), (rereads[len(rereads)-1] + time.Minute).Seconds()}
 
-// followClock takes back the claim to have read what had not happened yet, and has the last day read again.
-func followClock(ctx context.Context, tx *postgres.Tx) error {
+// rewindToClock runs after the clock went back. It forgets the windows that now lie in the future, and has the last day read again.
+func rewindToClock(ctx context.Context, tx *postgres.Tx) error {
 	_, err := tx.ExecContext(ctx, `
 		WITH ahead AS (
 			SELECT source FROM readbacks b WHERE `+aheadOfClock+` FOR UPDATE SKIP LOCKED

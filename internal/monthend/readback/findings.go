@@ -18,7 +18,7 @@ const (
 	listEvery = time.Hour
 	// Traffic from longer before a source's first message than this was an earlier system's.
 	lead = time.Hour
-	// Past the end of the month after a message's, by when that is closed. A lost message stays until it is posted.
+	// Long enough for the message's month to have been closed. A lost message stays until it is posted.
 	findingsKept = 62 * 24 * time.Hour
 )
 
@@ -30,7 +30,8 @@ type finding struct {
 	Facts      postgres.JSON[*event.Facts] `db:"facts" json:"facts"`
 }
 
-// keepFindings lists a message once, unless it is still lost when its reconciliation is over. Those that are settled are lost no more.
+// keepFindings stores the findings, and deletes the lost ones among settled.
+// A message is listed for finance once, unless it is still lost when its reconciliation is over.
 func keepFindings(ctx context.Context, tx *postgres.Tx, name ident.Source, found []finding, settled []string) error {
 	if _, err := tx.ExecContext(ctx, `DELETE FROM readback_findings WHERE source = $1 AND message_id = ANY ($2) AND lost`, name, postgres.Array(settled)); err != nil || len(found) == 0 {
 		return err
@@ -42,8 +43,8 @@ func keepFindings(ctx context.Context, tx *postgres.Tx, name ident.Source, found
 	return err
 }
 
-// learnArrived tells a step of lost messages what was read of them, where their callbacks have come since.
-func (w *worker) learnArrived(ctx context.Context, from source.Source) (more bool, err error) {
+// applyArrived applies the stored findings of one batch of lost messages whose callbacks have since arrived.
+func (w *worker) applyArrived(ctx context.Context, from source.Source) (more bool, err error) {
 	stored, err := postgres.Select[postgres.JSON[*event.Facts]](ctx, w.db, `
 		WITH waiting AS MATERIALIZED (SELECT message_id FROM readback_findings f WHERE source = $1 AND facts IS NOT NULL AND `+unposted+`),
 		arrived AS MATERIALIZED (
@@ -58,48 +59,16 @@ func (w *worker) learnArrived(ctx context.Context, from source.Source) (more boo
 	for i, facts := range stored {
 		rows[i] = facts.V
 	}
-	return len(rows) == stepMessages, w.learnAll(ctx, from, rows)
+	return len(rows) == stepMessages, w.applyAll(ctx, from, rows)
 }
 
-type pass struct {
-	Asked    bool         `db:"asked"`
-	ListedIn reconcile.ID `db:"listed_in"`
-	Earliest *time.Time   `db:"earliest"`
-	// ReadAt is when the pass before ended.
-	ReadAt *time.Time `db:"read_at"`
-}
-
-// endPass lists the findings and sets the time of the next pass. It reports more where a person has asked for one meanwhile.
-func (w *worker) endPass(ctx context.Context, from source.Source) (more bool, err error) {
-	err = postgres.InTx(ctx, w.db, "ending a read-back of source "+from.Name.String(), func(tx *postgres.Tx) error {
-		ended, err := postgres.Find[pass](ctx, tx, "read-back", postgres.SelectFrom[pass]("readbacks")+`WHERE source = $1 FOR NO KEY UPDATE`, from.Name)
-		if err != nil {
-			return err
-		}
-		more, err = postgres.Get[bool](ctx, tx, `SELECT NOT $2 AND EXISTS (SELECT FROM readback_windows WHERE source = $1 AND due_at <= now())`, from.Name, from.Paused)
-		if err != nil || more {
-			return err
-		}
-		if ended.ListedIn, err = ended.list(ctx, tx, from); err != nil {
-			return err
-		}
-		// A pass that ends behind its time, as after a failure, is followed at once.
-		_, err = tx.ExecContext(ctx, `
-			UPDATE readbacks SET reading = false, asked = false, listed_in = $2, read_at = CASE WHEN $5 THEN read_at ELSE now() END,
-				next_at = CASE WHEN $5 THEN now() ELSE through + make_interval(secs => $3) END + make_interval(secs => $4)
-			WHERE source = $1`, from.Name, ended.ListedIn, grace.Seconds(), interval.Seconds(), from.Paused)
-		return err
-	})
-	return more, err
-}
-
-// list makes one reconciliation of all that waits, in place of the last if nobody has confirmed that. It returns the newest.
+// list makes one reconciliation of the waiting findings, and returns the source's newest. It replaces the last one if that is unconfirmed.
 func (p pass) list(ctx context.Context, tx *postgres.Tx, from source.Source) (reconcile.ID, error) {
 	began := from.CreatedAt
 	if p.Earliest != nil && p.Earliest.Before(began) {
 		began = *p.Earliest
 	}
-	if err := p.tidyFindings(ctx, tx, from.Name, began.Add(-lead)); err != nil {
+	if err := p.pruneFindings(ctx, tx, from.Name, began.Add(-lead)); err != nil {
 		return "", err
 	}
 	unlisted, err := postgres.Get[bool](ctx, tx, `SELECT EXISTS (SELECT FROM readback_findings WHERE source = $1 AND listed_in IS NULL)`, from.Name)
@@ -137,9 +106,9 @@ func (p pass) list(ctx context.Context, tx *postgres.Tx, from source.Source) (re
 	return id, err
 }
 
-// tidyFindings drops those that are not ours. Of a reconciliation that is over, it lists again what was not posted and erases the texts of the rest.
-// Ages are as of the pass before, so that a step of the clock drops none.
-func (p pass) tidyFindings(ctx context.Context, tx *postgres.Tx, name ident.Source, since time.Time) error {
+// pruneFindings deletes the findings that are too old, or from before since. Once a reconciliation is over, its unposted
+// findings wait again and the rest lose their facts. Ages are as of the previous pass, so that a clock jump deletes none.
+func (p pass) pruneFindings(ctx context.Context, tx *postgres.Tx, name ident.Source, since time.Time) error {
 	if _, err := tx.ExecContext(ctx, `
 		DELETE FROM readback_findings f WHERE source = $1 AND (occurred_at < $2
 			OR occurred_at < least($4, now()) - make_interval(secs => $3) AND NOT (lost AND facts IS NOT NULL))`,

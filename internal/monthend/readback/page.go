@@ -3,13 +3,11 @@ package readback
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/intake"
-	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -36,58 +34,16 @@ type window struct {
 	NextPage string    `db:"next_page"`
 }
 
-// step reads one page, or ends the pass. A page that is read twice, as after a crash, changes nothing the second time.
-func (w *worker) step(ctx context.Context, name ident.Source) (more bool, err error) {
-	from, err := source.Get(ctx, w.db, name)
-	if err != nil {
-		return false, err
-	}
-	due, err := postgres.Select[window](ctx, w.db, postgres.SelectFrom[window]("readback_windows")+
-		`WHERE source = $1 AND due_at <= now() ORDER BY asked DESC, due_at, id LIMIT 1`, name)
-	if err != nil {
-		return false, err
-	}
-	// A paused source would hold everything that is read.
-	if from.Paused {
-		return w.endPass(ctx, from)
-	}
-	if len(due) == 0 {
-		if more, err := w.learnArrived(ctx, from); more || err != nil {
-			return more, err
-		}
-		return w.endPass(ctx, from)
-	}
-	key, err := source.APIKey(ctx, w.db, w.box, name)
-	if err != nil {
-		return false, err
-	}
-	span := due[0]
-	// Both of the provider's bounds may be exclusive.
-	page, err := from.Format().(provider.ReadBacker).ListMessages(ctx, key,
-		provider.PageRequest{From: span.Starts.Add(-time.Second), To: span.Ends.Add(time.Second), Cursor: span.NextPage})
-	if failure, ok := errors.AsType[*provider.APIError](err); ok && failure.BadCursor {
-		_, restartErr := w.db.ExecContext(ctx, `UPDATE readback_windows SET next_page = '' WHERE id = $1`, span.ID)
-		return false, errors.Join(err, restartErr)
-	}
-	if err != nil {
-		return false, err
-	}
-	rows, odd := readable(page.Items)
-	if err := w.learnAll(ctx, from, rows); err != nil {
-		return false, err
-	}
-	return w.turnPage(ctx, name, span, page.Next, rows, odd)
-}
-
-func (w *worker) learnAll(ctx context.Context, from source.Source, rows []*event.Facts) error {
+func (w *worker) applyAll(ctx context.Context, from source.Source, rows []*event.Facts) error {
 	for batch := range slices.Chunk(rows, stepMessages) {
-		if err := postgres.InTx(ctx, w.db, "reading back source "+from.Name.String(), func(tx *postgres.Tx) error { return w.learn(ctx, tx, from, batch) }); err != nil {
+		if err := postgres.InTx(ctx, w.db, "reading back source "+from.Name.String(), func(tx *postgres.Tx) error { return w.apply(ctx, tx, from, batch) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// readable returns each message's first row, and describes the last item that was malformed.
 func readable(items []event.Item) (rows []*event.Facts, odd string) {
 	seen := map[string]bool{}
 	for _, item := range items {
@@ -100,21 +56,21 @@ func readable(items []event.Item) (rows []*event.Facts, odd string) {
 	return rows, odd
 }
 
-// learn applies what the rows tell of known messages, and keeps the rest for finance.
-func (w *worker) learn(ctx context.Context, tx *postgres.Tx, from source.Source, rows []*event.Facts) error {
+// apply updates the known messages from the rows, and keeps the rest for finance.
+func (w *worker) apply(ctx context.Context, tx *postgres.Tx, from source.Source, rows []*event.Facts) error {
 	findings, err := intake.CompareLog(ctx, tx, from, rows)
 	if err != nil {
 		return err
 	}
-	var news []intake.Lost
+	var updates []intake.Lost
 	var waiting []finding
 	var settled []string
 	var earliest *time.Time
 	for i, found := range findings {
 		row := rows[i]
-		apply, list := rules.ReadBack(found)
-		if apply {
-			news = append(news, intake.Lost{ID: eventKey(row), Facts: row})
+		update, list := rules.ReadBack(found)
+		if update {
+			updates = append(updates, intake.Lost{ID: eventKey(row), Facts: row})
 		}
 		if list {
 			waiting = append(waiting, finding{from.Name, row.Message.ID, row.OccurredAt, found.Lost, postgres.JSON[*event.Facts]{V: row}})
@@ -129,8 +85,8 @@ func (w *worker) learn(ctx context.Context, tx *postgres.Tx, from source.Source,
 		return err
 	}
 	var results []rules.Result
-	if len(news) > 0 {
-		if results, err = w.in.PostLost(ctx, tx, from, news, false); err != nil {
+	if len(updates) > 0 {
+		if results, err = w.in.PostLost(ctx, tx, from, updates, false); err != nil {
 			return err
 		}
 	}
@@ -145,8 +101,8 @@ func eventKey(row *event.Facts) string {
 	return fmt.Sprintf("%s:readback:%.4x", m.ID, sha256.Sum256(fmt.Append(nil, m.Status, m.From, m.To, m.Segments, m.Text, row.Cost)))
 }
 
-// turnPage moves the window on. It reports false where another job has done so meanwhile.
-func (w *worker) turnPage(ctx context.Context, name ident.Source, span window, next string, rows []*event.Facts, odd string) (turned bool, err error) {
+// advancePage moves the window to its next page. It reports false where another job has done so meanwhile.
+func (w *worker) advancePage(ctx context.Context, name ident.Source, span window, next string, rows []*event.Facts, odd string) (advanced bool, err error) {
 	var unpriced []time.Time
 	for _, row := range rows {
 		if row.Cost == nil && row.Message.Charge != event.ChargeNone && span.Ends.Sub(row.OccurredAt) < pricedWithin {
@@ -164,12 +120,12 @@ func (w *worker) turnPage(ctx context.Context, name ident.Source, span window, n
 			UPDATE readback_windows SET next_page = $4, unpriced = range_merge(unpriced, (
 				SELECT CASE count(*) WHEN 0 THEN 'empty' ELSE tstzrange(min(at::timestamptz), max(at::timestamptz), '[]') END FROM json_array_elements_text($5) at))
 			WHERE id = $1 AND reads = $2 AND next_page = $3`, span.ID, span.Reads, span.NextPage, next, postgres.Rows(unpriced))
-		if turned = moved > 0; err != nil || !turned || next != "" {
+		if advanced = moved > 0; err != nil || !advanced || next != "" {
 			return err
 		}
 		return endWindow(ctx, tx, span)
 	})
-	return turned, err
+	return advanced, err
 }
 
 // endWindow narrows a window to what is worth reading again, or removes it.

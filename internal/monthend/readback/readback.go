@@ -1,7 +1,7 @@
 // Package readback reads a provider's messages through its API, for what its webhooks leave out or lose.
 //
-// A pass (schedule.go) adds a window for the time since the last, and reads each window that is due,
-// page by page (page.go). Known messages learn at once. Lost ones wait for finance (findings.go).
+// Every few minutes a pass (schedule.go) adds a time window, and a job (worker.go) reads each window that is due,
+// page by page (page.go). Known messages are updated at once. Lost ones wait for finance to post them (findings.go).
 package readback
 
 import (
@@ -13,7 +13,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// State is where a source's read-back stands.
+// State is the progress of a source's read-back.
 type State struct {
 	Source  ident.Source `db:"source"`
 	Account string       `db:"account"`
@@ -28,12 +28,12 @@ type State struct {
 	Problem    string `db:"problem"`
 	Corrected  int    `db:"corrected"`
 	OddMessage string `db:"odd_message"`
-	// Waiting is how many lost messages are yet to be posted. Reconciliation lists them, but for any found in the last hour.
+	// Waiting is how many lost messages are yet to be posted. Reconciliation lists them, except any found in the last hour.
 	Waiting        int          `db:"waiting"`
 	Reconciliation reconcile.ID `db:"reconciliation"`
 }
 
-// Word is the state in one: starting, reading, failing or idle.
+// Word is the state in one word: starting, reading, failing or idle.
 func (s State) Word() string {
 	switch {
 	case s.Problem != "":
@@ -52,7 +52,7 @@ const (
 	unposted    = `f.lost AND NOT coalesce((SELECT ` + reconcile.NothingLeft + ` FROM reconciliations r WHERE id = f.listed_in), false)`
 )
 
-// States returns that of each source that has an API key.
+// States returns the State of each source that has an API key.
 func States(ctx context.Context, q postgres.Querier) (map[ident.Source]State, error) {
 	return postgres.SelectBy(ctx, q, func(s State) ident.Source { return s.Source }, `
 		SELECT k.source, k.account, k.key, k.url, coalesce(reading, false) AS reading, CASE WHEN read_at IS NOT NULL THEN `+readThrough+` END AS through,

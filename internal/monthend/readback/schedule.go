@@ -2,14 +2,12 @@ package readback
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/jmoiron/sqlx"
 	"github.com/riverqueue/river"
 
 	"github.com/hookledger/hookledger/internal/intake"
-	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/jobs"
@@ -17,7 +15,6 @@ import (
 	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/secret"
-	"github.com/hookledger/hookledger/internal/value/text"
 )
 
 const (
@@ -38,21 +35,6 @@ const (
 	throttlesBeforeAlarm = 10
 )
 
-type jobArgs struct {
-	Source ident.Source `db:"source" json:"source"`
-	// KeySavedAt keeps a failure from being blamed on a newer key.
-	KeySavedAt time.Time `db:"key_saved_at" json:"key_saved_at"`
-}
-
-func (jobArgs) Kind() string { return "readback" }
-
-type worker struct {
-	river.WorkerDefaults[jobArgs]
-	db  *sqlx.DB
-	box *secret.Box
-	in  *intake.Intake
-}
-
 // AddWorker lets the runner read back every source that has an API key.
 func AddWorker(runner *jobs.Runner, box *secret.Box, in *intake.Intake) {
 	runner.Poll(time.Second, "starting read-backs", func(ctx context.Context) error { return startDue(ctx, runner.DB) })
@@ -60,8 +42,8 @@ func AddWorker(runner *jobs.Runner, box *secret.Box, in *intake.Intake) {
 	river.AddWorker(runner.Config.Workers, &worker{db: runner.DB, box: box, in: in})
 }
 
-// followKeys gives each key its state. A new key is tried at once, and one of another account starts from the beginning.
-func followKeys(ctx context.Context, tx *postgres.Tx) error {
+// syncKeys gives each API key a row in readbacks. A new key is tried at once, and one of another account starts from the beginning.
+func syncKeys(ctx context.Context, tx *postgres.Tx) error {
 	if _, err := tx.ExecContext(ctx, `DELETE FROM readbacks b USING readback_keys k WHERE k.source = b.source AND k.account <> b.account`); err != nil {
 		return err
 	}
@@ -85,10 +67,10 @@ func startDue(ctx context.Context, db *sqlx.DB) error {
 		return err
 	}
 	return postgres.InTx(ctx, db, "starting read-backs", func(tx *postgres.Tx) error {
-		if err := followKeys(ctx, tx); err != nil {
+		if err := syncKeys(ctx, tx); err != nil {
 			return err
 		}
-		if err := followClock(ctx, tx); err != nil {
+		if err := rewindToClock(ctx, tx); err != nil {
 			return err
 		}
 		started, err := postgres.Select[jobArgs](ctx, tx, `
@@ -114,7 +96,7 @@ func RunNow(ctx context.Context, db *sqlx.DB, actor audit.Actor, name ident.Sour
 	err := postgres.InTx(ctx, db, "asking for a read-back of source "+name.String(), func(tx *postgres.Tx) error {
 		from, err := source.Get(ctx, tx, name)
 		if err == nil {
-			err = followKeys(ctx, tx)
+			err = syncKeys(ctx, tx)
 		}
 		if err != nil {
 			return err
@@ -142,47 +124,4 @@ func RunNow(ctx context.Context, db *sqlx.DB, actor audit.Actor, name ident.Sour
 		working, err = postgres.Get[bool](ctx, db, `SELECT EXISTS (SELECT FROM readbacks WHERE source = $1 AND asked AND problem = '')`, name)
 	}
 	return err
-}
-
-// Work reads pages for a turn.
-func (w *worker) Work(ctx context.Context, job *river.Job[jobArgs]) error {
-	name, keySavedAt := job.Args.Source, job.Args.KeySavedAt
-	for started := time.Now(); time.Since(started) < turn; {
-		switch more, err := w.step(ctx, name); {
-		case fault.Is(err, fault.KindNotFound):
-			// Its key has been removed.
-			return nil
-		case err != nil:
-			return w.fail(ctx, name, keySavedAt, err)
-		case !more:
-			return nil
-		}
-	}
-	_, err := w.db.ExecContext(ctx, `UPDATE readbacks SET next_at = now() WHERE source = $1`, name)
-	return err
-}
-
-// fail shows the cause on the source, and sets when to try again. Only our own trouble is an error of the job.
-func (w *worker) fail(ctx context.Context, name ident.Source, keySavedAt time.Time, cause error) error {
-	if errors.Is(ctx.Err(), context.Canceled) {
-		return cause
-	}
-	failure, providers := errors.AsType[*provider.APIError](cause)
-	if providers {
-		cause = nil
-	} else {
-		failure = &provider.APIError{Problem: "Reading failed on our side, and will be tried again. The server's log has the cause."}
-	}
-	patientFor := 2
-	if failure.Throttled {
-		patientFor = throttlesBeforeAlarm
-	} else if failure.Refused {
-		patientFor = 1
-	}
-	_, err := w.db.ExecContext(context.WithoutCancel(ctx), `
-		UPDATE readbacks SET failures = failures + 1, problem = $2, alarming = failures + 1 >= $3, not_before = now() + make_interval(secs => $4),
-			next_at = now() + make_interval(secs => greatest($4, least($5, CASE WHEN $6 THEN $5 ELSE 2 ^ least(failures, 20) END)))
-		WHERE source = $1 AND key_saved_at = $7`,
-		name, text.Clip(text.Text(failure.Problem), text.MaxNoteBytes), patientFor, min(max(failure.Wait, 0), longestWait).Seconds(), interval.Seconds(), failure.Refused, keySavedAt)
-	return errors.Join(cause, err)
 }

@@ -46,7 +46,7 @@ type classifier struct {
 	evidence provenance
 }
 
-// classify asks the rules about each staged row in the window, and then lists what the books have and the log lacks.
+// classify compares each staged row in the window with the books, and then lists what the books have and the log lacks.
 func classify(ctx context.Context, tx *postgres.Tx, id ID, request Request, summary *Summary) error {
 	// In key order, two logs that overlap cannot deadlock.
 	if _, err := tx.ExecContext(ctx, `
@@ -85,7 +85,7 @@ func classify(ctx context.Context, tx *postgres.Tx, id ID, request Request, summ
 
 func (c *classifier) classifyInParts(ctx context.Context, tx *postgres.Tx, batch []loggedRow) error {
 	for len(batch) > 0 {
-		part, err := thoseThatFit(ctx, tx, batch, byMessageID, func(row loggedRow) string { return row.Key })
+		part, err := limitByTextBytes(ctx, tx, batch, byMessageID, func(row loggedRow) string { return row.Key })
 		if err == nil {
 			err = c.classifyBatch(ctx, tx, part)
 		}
@@ -152,7 +152,7 @@ func (c *classifier) classifyBatch(ctx context.Context, tx *postgres.Tx, batch [
 	return err
 }
 
-// forgetErased keeps a log from bringing back a person whom comparing has just taken out of its facts.
+// forgetErased updates the staged rows from which CompareLog removed an erased person, so that a log cannot bring them back.
 func forgetErased(ctx context.Context, tx *postgres.Tx, batch []loggedRow) error {
 	var erased []loggedRow
 	for i, row := range batch {

@@ -1,10 +1,6 @@
 package reconcile
 
 import (
-	"context"
-
-	"github.com/hookledger/hookledger/internal/intake/provider"
-	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
 )
 
@@ -42,16 +38,4 @@ func (p Picks) columns() []sheet.Column {
 		}
 	}
 	return picked
-}
-
-// ReadsAsItComes reports whether the file is its provider's known export, whose columns nobody needs to pick.
-func ReadsAsItComes(ctx context.Context, from source.Source, file sheet.File) bool {
-	if _, exports := from.Format().(provider.PaymentExporter); exports || !from.Format().Traits().Messaging.KnownLog {
-		return exports
-	}
-	reader, err := sheet.Open(ctx, file, LogColumns)
-	if err == nil {
-		reader.Close()
-	}
-	return err == nil
 }

@@ -6,94 +6,16 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
-	"github.com/hookledger/hookledger/internal/books/payment"
-	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/bulk"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
-	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/internal/value/money"
 	"github.com/hookledger/hookledger/internal/value/text"
 )
-
-// Request says which log a file is, and how to read it.
-type Request struct {
-	Source source.Source
-	Window query.Window
-	// Picks is nil where the columns go by their usual names.
-	Picks Picks
-	// Currency is that of amounts for which the log states none.
-	Currency money.Currency
-}
-
-// ParseRequest reads "source", "from" and "to".
-func ParseRequest(ctx context.Context, q postgres.Querier, r *query.Reader) (Request, error) {
-	name, window := ident.Source(r.Text("source")), r.Window()
-	r.Fail(text.CheckID("source", name.String()))
-	r.Fail(window.RequireBounds())
-	if err := r.Done(); err != nil {
-		return Request{}, err
-	}
-	from, err := source.Get(ctx, q, name)
-	if fault.Is(err, fault.KindNotFound) {
-		return Request{}, fault.Invalid("source", "%v", err)
-	}
-	return Request{Source: from, Window: window}, err
-}
-
-// Pick sets the columns and the fallback currency from what a person chose: typed gives
-// the header picked for each of LogColumns under "column_" and its name, and "log_currency".
-func (r *Request) Pick(typed func(field string) string) (err error) {
-	if r.ofPayments() {
-		return fault.Invalid("source", "%s's export is read as it comes, so no columns are picked", r.Source.Format().Traits().Title)
-	}
-	r.Picks = Picks{}
-	for _, column := range LogColumns {
-		header := typed("column_" + column.Name)
-		if header == "" && (column.Need == sheet.Required || column.Need == sheet.Present) {
-			return fault.Invalid("column_"+column.Name, "is required; pick it")
-		}
-		r.Picks[column.Name] = header
-	}
-	if r.Picks["status"] == "" && r.Picks["direction"] == "" {
-		return fault.Invalid("column_status", "is required where no column has the direction")
-	}
-	if currency := typed("log_currency"); currency != "" {
-		r.Currency, err = money.ParseCurrency("log_currency", currency)
-	}
-	return err
-}
-
-func (r Request) ofPayments() bool {
-	_, exports := r.Source.Format().(provider.PaymentExporter)
-	return exports
-}
-
-func (r Request) open(ctx context.Context, q postgres.Querier, file sheet.File) (*sheet.Reader, func(*sheet.Row) reading, error) {
-	exporter, exports := r.Source.Format().(provider.PaymentExporter)
-	if !exports {
-		reader, err := sheet.Open(ctx, file, r.Picks.columns())
-		if err != nil {
-			return nil, nil, err
-		}
-		return reader, newLogReader(r, reader).read, nil
-	}
-	taxed, err := payment.AnyTaxed(ctx, q, r.Source.Namespace)
-	if err != nil {
-		return nil, nil, err
-	}
-	settings := r.Source.Settings()
-	settings.CollectsTax = taxed
-	reader, err := sheet.Open(ctx, file, exporter.ExportColumns())
-	if refusal := fault.As(err); fault.Is(err, fault.KindInvalid) {
-		err = fault.Invalid("file", "does not read as %s's export of payments: %s", r.Source.Format().Traits().Title, refusal.Message)
-	}
-	return reader, readExported(exporter, settings, reader), err
-}
 
 // Compare reads a log, keeps what it finds, and starts the preview of posting what was lost. It moves no money.
 func Compare(ctx context.Context, db *sqlx.DB, actor audit.Actor, request Request, fileName string, file sheet.File) (Reconciliation, error) {
@@ -127,12 +49,12 @@ func Compare(ctx context.Context, db *sqlx.DB, actor audit.Actor, request Reques
 	return Get(ctx, db, made.ID)
 }
 
-// ReadBackActor is who makes the reconciliations of a read-back.
-const ReadBackActor audit.Actor = "read-back"
+// readBackActor is who makes the reconciliations of a read-back.
+const readBackActor audit.Actor = "read-back"
 
 // ListFindings makes a reconciliation of the messages that a read-back left for finance. findings selects their facts.
 func ListFindings(ctx context.Context, tx *postgres.Tx, from source.Source, window query.Window, findings bulk.Selection) (ID, error) {
-	made := Comparison{ID: ident.New[ID](), Actor: ReadBackActor}
+	made := Comparison{ID: ident.New[ID](), Actor: readBackActor}
 	made.Summary.V = Summary{Totals: money.Totals{}, ReadBack: true}
 	if _, err := tx.ExecContext(ctx, createStagedLog); err != nil {
 		return "", err
@@ -177,7 +99,7 @@ func compareStaged(ctx context.Context, tx *postgres.Tx, request Request, made *
 	return err
 }
 
-// Discard removes a reconciliation that a later one takes in, unless someone has confirmed it. It reports whether it did.
+// Discard removes a reconciliation that a later one replaces, unless someone has confirmed it. It reports whether it did.
 func Discard(ctx context.Context, tx *postgres.Tx, id ID) (bool, error) {
 	discarded, err := LostMessages.Discard(ctx, tx, id)
 	if discarded && err == nil {

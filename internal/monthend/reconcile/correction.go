@@ -33,15 +33,15 @@ type CorrectionData struct {
 	Skipped map[rules.Skip]int `json:"skipped"`
 }
 
-// CountsOnly reports whether the debits were picked for their counts, and so keep their own rates.
-func (d CorrectionData) CountsOnly() bool {
+// countsOnly reports whether the debits were picked for their counts, and so keep their own rates.
+func (d CorrectionData) countsOnly() bool {
 	return d.Filter.Reconciliation != "" || d.Filter.View == ledger.SegmentsAssumed
 }
 
 type correctionAction = bulk.Action[CorrectionID, CorrectionData]
 
-// Correction brings the debits that a filter matched to what is due by all that is known now, by linked adjustments.
-// Its Items are those that the preview found wrong.
+// Correction prices again the debits that a filter matched, and posts each difference as a linked adjustment.
+// Its Items are the debits that the preview found wrong.
 type Correction struct{ correctionAction }
 
 // Change is one debit that a correction would change, or did. Its Amount is negative where the customer paid too little.
@@ -58,12 +58,12 @@ type Repricing struct {
 	Adjustment ident.Entry  `json:"adjustment"`
 }
 
-// Corrections read each debit's message, whose text is bounded, so a step is too.
+// Corrections is the bulk action that corrects debits.
 var Corrections = bulk.Kind[CorrectionID, CorrectionData, Repricing]{
 	Name: "correction", StepItems: 250,
 	MaxItems: 1_000_000,
 	TooMany:  fault.Invalid("", "the filter matches more than 1000000 debits, which is the limit for one correction; narrow its window"),
-	Lifetime: Lifetime,
+	Lifetime: previewLifetime,
 	Stale:    fault.NotFound("the preview is over a week old; make a new one"),
 }
 
@@ -73,7 +73,7 @@ func (c Correction) Money() bulk.Totals { return c.Totals().Of(bulk.Due, bulk.Po
 // Adjusted is how many debits Money covers.
 func (c Correction) Adjusted() int { return c.Money().Items() }
 
-// GetCorrection returns a correction as it stands.
+// GetCorrection returns one correction.
 func GetCorrection(ctx context.Context, q postgres.Querier, id CorrectionID) (Correction, error) {
 	found, err := Corrections.Get(ctx, q, id)
 	return Correction{found}, err

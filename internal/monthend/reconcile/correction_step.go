@@ -18,7 +18,7 @@ import (
 // CorrectionStep is the step of Corrections. It prices each debit again under its account's lock, and posts only what the
 // preview showed. So a debit that was corrected or refunded meanwhile, or whose rate has changed again, is left alone.
 func CorrectionStep(ctx context.Context, tx *postgres.Tx, a *correctionAction, items []*Change) (_ int, err error) {
-	if items, err = thoseThatFit(ctx, tx, items, byDebit, func(item *Change) string { return item.Subject.V.Debit.Stored() }); err != nil {
+	if items, err = limitByTextBytes(ctx, tx, items, byDebit, func(item *Change) string { return item.Subject.V.Debit.Stored() }); err != nil {
 		return 0, err
 	}
 	var locked ledger.Locked
@@ -36,9 +36,9 @@ func CorrectionStep(ctx context.Context, tx *postgres.Tx, a *correctionAction, i
 		change := &item.Subject.V
 		message, first := messages[change.Debit]
 		debit := debits[message.ID]
-		// A message's second debit is an incident's to refund.
+		// A message's second debit is skipped: its incident refunds it.
 		adjustment, skip := (*ledger.Entry)(nil), rules.PricedByEvent
-		if first && a.Data.V.CountsOnly() {
+		if first && a.Data.V.countsOnly() {
 			adjustment, skip = rules.CorrectCount(debit, message)
 		} else if first {
 			adjustment, skip = rules.Correct(debit, message, card)
@@ -64,7 +64,7 @@ func CorrectionStep(ctx context.Context, tx *postgres.Tx, a *correctionAction, i
 	return len(items), ledger.Post(ctx, tx, locked, adjustments...)
 }
 
-// loadDebits gives each message under its debit.
+// loadDebits returns the debits by message, and the messages by debit.
 func loadDebits(ctx context.Context, q postgres.Querier, items []*Change) (
 	debits map[ident.Message]rules.Debit, messages map[ident.Entry]inbox.Message, card rates.Card, err error,
 ) {

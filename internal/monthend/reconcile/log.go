@@ -32,13 +32,13 @@ func statusWords(own provider.Messaging) map[string]event.Status {
 	}
 	for _, vocabulary := range append(vocabularies, logStatuses, own.Statuses) {
 		for word, status := range vocabulary {
-			words[wordMarks.Replace(word)] = status
+			words[separators.Replace(word)] = status
 		}
 	}
 	return words
 }
 
-var wordMarks = strings.NewReplacer(" ", "", "_", "", "-", "")
+var separators = strings.NewReplacer(" ", "", "_", "", "-", "")
 
 var directions = map[string]event.Direction{
 	"inbound": event.Inbound, "incoming": event.Inbound, "in": event.Inbound, "mo": event.Inbound,
@@ -78,7 +78,7 @@ func (l logReader) id(row *sheet.Row, column string) string {
 	return row.ID(column)
 }
 
-// read goes on past a bad cell, and says how much that leaves of the row.
+// read continues past a bad cell, and records it as a flaw.
 func (l logReader) read(row *sheet.Row) reading {
 	message := &event.Message{}
 	facts := &event.Facts{Message: message}
@@ -124,9 +124,9 @@ func (l logReader) read(row *sheet.Row) reading {
 	if code := strings.TrimSuffix(l.text(row, "error_code"), ".0"); code != "0" {
 		message.ErrorCode = text.Clip(code, text.MaxIDBytes)
 	}
-	read.note(row, inPart)
+	read.note(row, minor)
 	facts.Cost, facts.CostCurrency = l.amount(row, "cost")
-	read.note(row, inPart)
+	read.note(row, minor)
 
 	// A spreadsheet cannot tell a bare date from its midnight.
 	message.BeganAt, message.DayOnly = facts.OccurredAt, !facts.OccurredAt.IsZero() && facts.OccurredAt.Equal(facts.OccurredAt.Truncate(24*time.Hour))
@@ -164,7 +164,7 @@ func (l logReader) address(row *sheet.Row, column string, channel event.Channel)
 	case !l.messaging.OmitsPlus:
 	case channel.HasOwnIDs():
 		return address.Address(written)
-	// Such a provider writes bare digits. Anything else has been through a person's hands.
+	// Such a provider writes bare digits. Anything else was edited by a person.
 	case !strings.ContainsAny(written, " -.()"):
 		parse = address.ParseInternational
 	}
@@ -174,7 +174,7 @@ func (l logReader) address(row *sheet.Row, column string, channel event.Channel)
 }
 
 func readWord[T ~string](row *sheet.Row, column, text string, words map[string]T, examples string) T {
-	word, known := words[strings.ToLower(wordMarks.Replace(text))]
+	word, known := words[strings.ToLower(separators.Replace(text))]
 	if !known && text != "" {
 		row.Fail(column, "%.40q is not a %s such as %s", text, column, examples)
 	}
@@ -216,7 +216,7 @@ func (l logReader) amount(row *sheet.Row, column string) (*money.Amount, money.C
 	return &amount, currency
 }
 
-// readExported reads a row of a payment provider's export, of which every cell decides money.
+// readExported reads a row of a payment provider's export, in which every cell affects the amount.
 func readExported(exporter provider.PaymentExporter, settings provider.Settings, file *sheet.Reader) func(*sheet.Row) reading {
 	return func(row *sheet.Row) reading {
 		read := reading{position: row.Position}

@@ -23,12 +23,12 @@ import (
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
-// The ends of a lost message, besides bulk.Changed and the reason of a hold.
+// The results of posting a lost message. The others are bulk.Changed and the hold reasons.
 const (
 	Debited bulk.Result = "debited"
-	// Corrected was debited without its true channel, terms or time.
+	// Corrected had been debited with the wrong channel, terms or time.
 	Corrected bulk.Result = "corrected"
-	// Credited and Reversed are a payment's, by which way its worth moves.
+	// Credited and Reversed are for a payment whose worth rose or fell.
 	Credited bulk.Result = "credited"
 	Reversed bulk.Result = "reversed"
 	// Filed has an inbox row, and nothing to pay.
@@ -44,7 +44,7 @@ func IsHeld(result bulk.Result) bool { return slices.Contains(event.HoldReasons,
 // posting is how lost messages are posted. Its tags are a stored format.
 type posting struct {
 	Source ident.Source `json:"source"`
-	// Notify lets destinations, and so auto-responders, hear of the messages.
+	// Notify sends notifications for the messages, which may trigger auto-responders.
 	Notify bool   `json:"notify"`
 	Guests guests `json:"guests,omitempty"`
 }
@@ -54,27 +54,28 @@ type (
 	lostItem   = bulk.Item[*event.Facts]
 )
 
-// Lifetime is how long a preview can be confirmed, and so how long the texts of unposted messages are kept.
-const Lifetime = 7 * 24 * time.Hour
+// previewLifetime is how long a preview can be confirmed, and so how long the texts of unposted messages are kept.
+const previewLifetime = 7 * 24 * time.Hour
 
 // LostMessages post a reconciliation's lost messages, under its ID. An item has its row's position.
 var LostMessages = bulk.Kind[ID, posting, *event.Facts]{
 	Name: "reconciliation", StepItems: 250, Lasting: true,
 	// The size of the file bounds them.
 	MaxItems: math.MaxInt32,
-	Lifetime: Lifetime,
+	Lifetime: previewLifetime,
 	Stale:    fault.Gone("this comparison is over a week old; upload the log again"),
 }
 
 // PostLost starts posting the lost messages through intake. Asked again, it does nothing.
-// With notify, destinations hear of them as if they had just arrived.
+// With notify, destinations are notified as if the messages had just arrived.
 func PostLost(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ID, notify bool, reason string) error {
 	return LostMessages.Confirm(ctx, db, actor, id, reason, func(a *lostAction) (audit.Action, string) {
-		told := "destinations not told"
-		if a.Data.V.Notify = notify; notify {
-			told = "destinations told"
+		a.Data.V.Notify = notify
+		notified := "destinations not notified"
+		if notify {
+			notified = "destinations notified"
 		}
-		return "reconciliation.post", fmt.Sprintf("%d lost rows, %s: %s", a.Items, told, a.Reason)
+		return "reconciliation.post", fmt.Sprintf("%d lost rows, %s: %s", a.Items, notified, a.Reason)
 	})
 }
 
@@ -85,10 +86,10 @@ func LostStep(in *intake.Intake) bulk.Step[ID, posting, *event.Facts] {
 		if err != nil {
 			return 0, err
 		}
-		if items, err = thoseThatFit(ctx, tx, items, byMessageID, func(item *lostItem) string { return item.Subject.V.SubjectID() }); err != nil {
+		if items, err = limitByTextBytes(ctx, tx, items, byMessageID, func(item *lostItem) string { return item.Subject.V.SubjectID() }); err != nil {
 			return 0, err
 		}
-		// The books are asked once a stage, as that reads every thread of the senders.
+		// Only once for the preview and once for the posting, because it reads every thread of the senders.
 		if a.Done == 0 {
 			if err := a.Data.V.Guests.findInBooks(ctx, tx, a.ID); err != nil {
 				return 0, err
@@ -111,13 +112,13 @@ func LostStep(in *intake.Intake) bulk.Step[ID, posting, *event.Facts] {
 			results, err = intake.PreviewLost(ctx, tx, from, lost)
 		}
 		for i, result := range results {
-			note(items[i], lost[i].Facts, result)
+			setResult(items[i], lost[i].Facts, result)
 		}
 		return len(items), err
 	}
 }
 
-func note(item *lostItem, row *event.Facts, result rules.Result) {
+func setResult(item *lostItem, row *event.Facts, result rules.Result) {
 	item.Amount, item.Currency = nil, ""
 	posted := result.Posted
 	if posted != nil {

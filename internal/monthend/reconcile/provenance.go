@@ -13,7 +13,8 @@ import (
 	"github.com/hookledger/hookledger/internal/value/fault"
 )
 
-// provenance is what a log's IDs say of whose log it is. Under the wrong source, its lost rows would be billed on keys that no webhook shares.
+// provenance checks by its IDs that a log belongs to the chosen source.
+// Under the wrong source, its messages would look lost and be billed a second time.
 type provenance struct {
 	rows, own int
 	elsewhere map[event.Namespace]int
@@ -32,14 +33,14 @@ func (p *provenance) add(from source.Source, id string, found rules.Finding) {
 	case found.Known:
 		p.own++
 	}
-	for _, traits := range recognisable {
+	for _, traits := range withKnownIDs {
 		if traits.Messaging.IDs.MatchString(id) {
 			p.shaped[traits.Name]++
 		}
 	}
 }
 
-var recognisable = func() (all []provider.Traits) {
+var withKnownIDs = func() (all []provider.Traits) {
 	for _, format := range catalog.All() {
 		if traits := format.Traits(); traits.Messaging.IDs != nil {
 			all = append(all, traits)
@@ -63,7 +64,7 @@ func (p *provenance) check(ctx context.Context, q postgres.Querier, from source.
 		return nil
 	}
 	chosen := from.Format().Traits()
-	for _, traits := range recognisable {
+	for _, traits := range withKnownIDs {
 		if traits.Name == chosen.Name || p.shaped[traits.Name] <= p.rows/2 {
 			continue
 		}

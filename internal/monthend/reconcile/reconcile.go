@@ -1,5 +1,9 @@
 // Package reconcile compares a provider's message log or export of payments with the books,
-// posts those whose webhooks were lost, and corrects debits that were priced wrongly.
+// posts the messages whose webhooks were lost, and corrects debits that were priced wrongly.
+//
+// Compare parses each row (log.go), copies it into a temporary table (stage.go), and gives it a Class
+// (classify.go, unlogged.go). That moves no money. Posting the lost rows (lost.go) and correcting
+// debits (correction.go) are bulk actions, which finance previews and then confirms.
 package reconcile
 
 import (
@@ -22,13 +26,13 @@ type kind struct{}
 
 func (kind) Prefix() string { return "rec_" }
 
-// Class is what the comparison found of one message.
+// Class is the result of comparing one message.
 type Class string
 
 // The classes.
 const (
 	Matched Class = "matched"
-	// Lost is in the log, and no webhook has filed it, or none has made it billable as the log does.
+	// Lost is in the log, but no webhook has filed it, or it is billable only in the log.
 	Lost Class = "lost"
 	// NotInLog was debited in the window, and is nowhere in the file.
 	NotInLog Class = "not_in_log"
@@ -43,13 +47,13 @@ const (
 // Classes lists every class.
 var Classes = []Class{Matched, Lost, NotInLog, ListedTwice, Differs, Unreadable}
 
-// Reconciliation is a comparison, and how far the posting of its lost messages has come.
+// Reconciliation is a comparison, with the progress of posting its lost messages.
 type Reconciliation struct {
 	Comparison
 	bulk.Progress
 }
 
-// Comparison is one log compared with the books, as they stood then.
+// Comparison is one log compared with the books, as they were at that time.
 type Comparison struct {
 	ID        ID                     `db:"id"`
 	Source    ident.Source           `db:"source"`
@@ -62,7 +66,7 @@ type Comparison struct {
 	CreatedAt time.Time              `db:"created_at"`
 }
 
-// Summary is a log in figures. It is stored as JSON.
+// Summary holds the counts and totals of a log. It is stored as JSON.
 type Summary struct {
 	Rows int `json:"rows"`
 	// OutsideWindow rows are in no class. They only show that their message is in the log.
@@ -71,9 +75,9 @@ type Summary struct {
 	Totals         money.Totals  `json:"totals"`
 	Counts         map[Class]int `json:"counts"`
 	IgnoredColumns []string      `json:"ignored_columns"`
-	// PassedOver is the first rows that are totals or headings.
+	// PassedOver describes the first rows that were skipped as totals or headings.
 	PassedOver []string `json:"passed_over"`
-	// Odd counts the rows with a cell that could not be read, whatever their class. OddRows words the first of them.
+	// Odd counts the rows with a cell that could not be read, whatever their class. OddRows describes the first few.
 	Odd     int      `json:"odd,omitempty"`
 	OddRows []string `json:"odd_rows,omitempty"`
 	// Payments is set for an export of payments. Unpaid counts its rows that brought no money, which are not among Rows.
@@ -114,7 +118,7 @@ var selectReconciliations = `SELECT ` + postgres.ColumnsOf[Comparison]("r") + `,
 const NothingLeft = `(r.summary -> 'counts' -> 'unreadable' IS NULL AND (
 	SELECT items = 0 OR (state = 'finished' AND NOT report::jsonb @> '[{"result": "` + string(bulk.Changed) + `"}]') FROM bulk_actions WHERE id = r.id))`
 
-// OfAFile is the SQL condition that "reconciliations r" compared all of its window.
+// OfAFile is the SQL condition that "reconciliations r" came from a file, and so covers all of its window.
 const OfAFile = `r.summary -> 'read_back' IS NULL`
 
 // Get returns one reconciliation.

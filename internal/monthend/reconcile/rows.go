@@ -42,7 +42,7 @@ type Compared struct {
 	Detail string `db:"detail" json:"detail"`
 }
 
-// Row is that, and what became of a lost message.
+// Row is a Compared with the result of posting it, if it was lost.
 type Row struct {
 	Compared
 	// Result and Debit are a lost message's: as previewed, and then as posted.

@@ -15,12 +15,12 @@ import (
 	"github.com/hookledger/hookledger/internal/value/money"
 )
 
-// flaw is how much of a row could not be read. It is zero for a sound one.
+// flaw is how much of a row could not be read. It is zero for a valid row.
 type flaw int
 
 const (
-	// inPart lacks nothing that decides money.
-	inPart flaw = iota + 1
+	// minor is a bad cell that does not affect billing.
+	minor flaw = iota + 1
 	// unpostable can be compared with a message that is known, but lacks what a lost one needs.
 	unpostable
 	unreadable
@@ -33,11 +33,11 @@ type reading struct {
 	position sheet.Position
 	facts    *event.Facts
 	flaw     flaw
-	// problem is the first of the worst flaw, in words that name the row.
+	// problem is the first error of the worst flaw. It names the row.
 	problem error
 }
 
-// note takes a row's fault, if it has one, as a flaw.
+// note clears the row's error, if it has one, and records it as a flaw of this kind.
 func (r *reading) note(row *sheet.Row, kind flaw) {
 	if problem := row.Forgive(); problem != nil && kind > r.flaw {
 		r.flaw, r.problem = kind, problem
@@ -56,7 +56,7 @@ type stager struct {
 	dated int
 }
 
-// Its keys keep the joins linear when the planner, just after a burst, takes their other side for one row.
+// Its indexes keep the joins linear when stale statistics make the planner expect one row on the other side.
 const createStagedLog = `
 	CREATE TEMPORARY TABLE staged_log (position bigint PRIMARY KEY, message_id id, alias id, inside boolean, rank integer, flaw integer, problem text,
 		sender id, account id, occurred_at timestamptz, bare_facts json, facts json, UNIQUE (message_id, position)) ON COMMIT DROP`
@@ -83,8 +83,8 @@ func (s *stager) columns(row reading) []any {
 	var alias, problem string
 	var rank int
 	if message := facts.Message; message != nil {
-		wordless := *message
-		bare.Message, wordless.Text = &wordless, ""
+		textless := *message
+		bare.Message, textless.Text = &textless, ""
 		if alias, rank = message.Alias, slices.Index(event.Statuses, message.Status); message.Status.Direction() == event.Outbound {
 			sender = message.From
 		}
@@ -101,7 +101,7 @@ func (s *stager) columns(row reading) []any {
 // The rest are in the rows' own list.
 const maxOddRowsShown = 20
 
-// count reports whether the row is to be compared. One with no time is, in case its message was debited.
+// count adds the row to the summary, and reports whether to compare it. A row with no time is compared, in case its message was debited.
 func (s *stager) count(row reading, problem string) (inside bool) {
 	s.Rows++
 	if amount, currency := rules.Logged(row.facts); amount != nil {
@@ -133,7 +133,7 @@ func (s *stager) count(row reading, problem string) (inside bool) {
 	return true
 }
 
-// refusal keeps the wrong file from passing for a log that lost nothing, and so closing an outage.
+// refusal rejects a file with nothing to compare. It would look like a log with no lost messages, and close an outage.
 func (s *stager) refusal() error {
 	switch {
 	case s.Rows == 0:

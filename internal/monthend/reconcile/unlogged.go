@@ -8,7 +8,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// A message is filed after it occurs, so its ID bounds the search, but for a provider's clock that runs ahead.
+// A message is filed after it occurs, so its ID bounds the search. This allows for a provider's clock that runs ahead.
 const clockAhead = 24 * time.Hour
 
 // listUnlogged adds a row for whatever the books have in the window and the log lacks, and counts them.

@@ -13,15 +13,15 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// guests has, for each shared sender, accounts that have sent from it without owning it.
-// Two are enough to show a guest beside whoever comes to own it.
+// guests lists, for each shared sender, accounts that have sent from it without owning it. A lost message
+// from such a sender is held unless it names its account. Two are kept, in case one later becomes the owner.
 type guests map[address.Address][]ident.Account
 
 // These select the sender, account and time of messages that named their account.
 const (
 	guestsInLog = `SELECT sender, account, occurred_at FROM staged_log WHERE account IS NOT NULL AND sender IN (SELECT sender FROM staged_log WHERE account IS NULL)`
 
-	// One that staff assigned to an earlier owner is a late receipt, and shows no guest.
+	// A message that staff assigned to an earlier owner is a late receipt, so that account is not a guest.
 	guestsAmongFiled = `
 		WITH m AS MATERIALIZED (SELECT message_id, own_address AS sender, account, occurred_at FROM messages WHERE id = ANY ($1) AND NOT account_inferred)
 		SELECT sender, account, occurred_at FROM m
@@ -47,7 +47,7 @@ func (g *guests) findInBooks(ctx context.Context, tx *postgres.Tx, id ID) error 
 		return err
 	}
 	senders := postgres.Array(slices.Collect(maps.Keys(onlyOwners.V)))
-	// A thread's last message speaks for the thread, as a guest's are all named.
+	// A thread's last message is enough, because all of a guest's messages name their account.
 	err = query.InBatches(ctx, tx, func(last []ident.Message) error { return g.find(ctx, tx, guestsAmongFiled, postgres.Array(last)) }, `
 		SELECT last_message FROM threads
 		WHERE own_address = ANY ($1) AND account IS DISTINCT FROM ($2::jsonb ->> own_address::text) AND `+account.OutsideSandboxes("account"), senders, onlyOwners)
@@ -57,7 +57,7 @@ func (g *guests) findInBooks(ctx context.Context, tx *postgres.Tx, id ID) error 
 	return g.find(ctx, tx, guestsAmongHeld, senders)
 }
 
-// find adds those of the named accounts that did not own the sender then, and all where it has never had an owner.
+// find adds each account that sent while another owned the sender, or from a sender that has never had an owner.
 func (g *guests) find(ctx context.Context, q postgres.Querier, named string, args ...any) error {
 	found, err := postgres.Select[struct {
 		Sender  address.Address

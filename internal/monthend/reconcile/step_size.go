@@ -6,10 +6,10 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 )
 
-// A short row can lead to a message with a long text, so a step also ends at this much of those.
+// A short row can match a stored message with a long text, so a step also ends at this many bytes of text.
 const stepTextBytes = 1 << 20
 
-// These define sizes, the bytes of text in the messages of each of the keys $1.
+// Each of these defines the CTE "sizes": the bytes of message text for each key in $1.
 const (
 	byMessageID = `sizes AS MATERIALIZED (
 		SELECT message_id AS key, sum(octet_length(text)) AS bytes FROM messages WHERE message_id = ANY ($1::text[]) GROUP BY message_id)`
@@ -18,8 +18,8 @@ const (
 		sizes AS (SELECT key, bytes FROM debits JOIN texts ON id = message)`
 )
 
-// thoseThatFit returns the first of the rows, and at least one. PostgreSQL knows a text's length without reading it.
-func thoseThatFit[Row any](ctx context.Context, q postgres.Querier, rows []Row, by string, keyOf func(Row) string) ([]Row, error) {
+// limitByTextBytes returns as many leading rows as fit in a step, and at least one. PostgreSQL knows a text's length without reading it.
+func limitByTextBytes[Row any](ctx context.Context, q postgres.Querier, rows []Row, by string, keyOf func(Row) string) ([]Row, error) {
 	keys := make([]string, len(rows))
 	for i, row := range rows {
 		keys[i] = keyOf(row)

@@ -16,7 +16,7 @@ import (
 )
 
 // A finder adds extra entries to the table extras, as (kind, entry, first_entry, subject_id, source).
-// Of two entries, the one that stands is the one that its row names, else the earlier.
+// Of two entries, the valid one is the one that its message or payment names, or else the earlier.
 type finder func(context.Context, *postgres.Tx) error
 
 func addExtras(ctx context.Context, tx *postgres.Tx, extras string, args ...any) error {
@@ -44,7 +44,8 @@ func findSecondDebits(ctx context.Context, tx *postgres.Tx) error {
 		) ranked WHERE first_entry IS NOT NULL`)
 }
 
-// A log's bare ID was once posted beside its group's own key for the same recipient.
+// findSecondGroupDebits finds a group's recipient who was debited under both the bare message ID and their own key.
+// Older data can have these, from a reconciled log.
 func findSecondGroupDebits(ctx context.Context, tx *postgres.Tx) error {
 	const ofGroup = `strpos(keyed.message_id, ':') > 0 AND keyed.entry IS NOT NULL
 		AND keyed.source = ANY (ARRAY(SELECT name FROM sources WHERE provider IN ('telnyx', 'whatsapp')))`
@@ -77,7 +78,7 @@ const secondPayments = `
 			by_amount AS (PARTITION BY p.payment_id, p.account, p.amount ORDER BY e.id IS DISTINCT FROM p.entry, e.posted_at, e.id)
 	) ranked WHERE first_entry IS NOT NULL`
 
-// A row is filed under the namespace that told of it first, and may have been settled under another that told of it too.
+// findSettled also looks across namespaces: a row is filed under the first that reported it, and may be settled under another.
 func findSettled(ctx context.Context, tx *postgres.Tx) error {
 	return query.InBatches(ctx, tx, func(subjects []string) error {
 		return addExtras(ctx, tx, `
@@ -144,7 +145,7 @@ type foundExtra struct {
 	Event ident.Event `db:"event"`
 }
 
-// withSources blames the source of each entry's event, where it has one, and else that of its row.
+// withSources uses the source of each entry's event, or else that of its message or payment.
 func withSources(ctx context.Context, q postgres.Querier, found []foundExtra) ([]extra, error) {
 	events, batch := make([]ident.Event, len(found)), make([]extra, len(found))
 	for i, each := range found {

@@ -76,7 +76,7 @@ type Incident struct {
 	// SubjectID is the provider's message or payment ID.
 	SubjectID  string      `db:"subject_id"`
 	ExtraEntry ident.Entry `db:"extra_entry"`
-	// FirstEntry stands. It is empty where an earlier system holds it.
+	// FirstEntry is the valid one. It is empty if an earlier system posted it.
 	FirstEntry ident.Entry `db:"first_entry"`
 	OpenedAt   time.Time   `db:"opened_at"`
 

@@ -24,7 +24,7 @@ type extra struct {
 	FirstEntry ident.Entry  `db:"first_entry" json:"first_entry"`
 }
 
-// opener opens the incidents of one search. Staff hear once of each source, however many it has.
+// opener opens the incidents of one search. Staff get one alert for each source, however many incidents it has.
 type opener struct {
 	db      *sqlx.DB
 	opened  int
@@ -49,7 +49,7 @@ func (o *opener) open(ctx context.Context, batch []extra) error {
 			) `+postgres.SelectFrom[extra]("opened")+`ORDER BY source, id`, postgres.Rows(batch))
 		for i := 0; i < len(stored) && err == nil; i++ {
 			if i == 0 || stored[i].Source != stored[i-1].Source {
-				err = o.stop(ctx, tx, stored[i])
+				err = o.pauseAndAlert(ctx, tx, stored[i])
 			}
 		}
 		return err
@@ -60,8 +60,8 @@ func (o *opener) open(ctx context.Context, batch []extra) error {
 	return err
 }
 
-// stop pauses the source of a new incident.
-func (o *opener) stop(ctx context.Context, tx *postgres.Tx, first extra) error {
+// pauseAndAlert pauses the source of a new incident, and alerts staff.
+func (o *opener) pauseAndAlert(ctx context.Context, tx *postgres.Tx, first extra) error {
 	what := first.Kind.Describe(first.SubjectID)
 	err := source.SetPaused(ctx, tx, audit.System, first.Source, true, fmt.Sprintf("Incident %s: %s", first.ID, what))
 	// A source that is paused already, or missing from a damaged database, needs no pause.

@@ -29,7 +29,7 @@ func Refund(ctx context.Context, db *sqlx.DB, actor audit.Actor, id ID, reason s
 	})
 }
 
-// reverse leaves a second entry's payment alone: the posting that stands can still be taken back by its provider.
+// reverse undoes a second entry without changing its payment, whose first entry the provider can still refund.
 func reverse(ctx context.Context, tx *postgres.Tx, actor audit.Actor, open Incident, reason string) error {
 	undo := &ledger.Entry{
 		Account: open.Account, Kind: ledger.Reversal, Amount: open.Amount.Neg(), Event: open.Event,

@@ -10,13 +10,13 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 )
 
-// A search is left to its import at first, and then to whichever server took it last. Two at once only repeat work.
+// How long a search is leased to its import, and then to the server that resumes it. Two at once only repeat work.
 const (
-	importsTurn = 5 * time.Second
-	serversTurn = time.Minute
+	importLease = 5 * time.Second
+	serverLease = time.Minute
 )
 
-// Search is the looking for incidents that an import of settled IDs calls for.
+// Search is a pending run of DetectSettled, which every import of settled IDs needs.
 type Search struct {
 	ID int64 `db:"id"`
 	// Before counts the incidents of settled IDs when it was planned.
@@ -25,14 +25,14 @@ type Search struct {
 
 const countSettled = `SELECT count(*) FROM incidents WHERE kind IN ('settled_debit', 'settled_payment')`
 
-// PlanSearch belongs in the import's transaction, so that no crash can come between the two.
+// PlanSearch stores a Search. Call it in the import's transaction, so that a crash cannot lose it.
 func PlanSearch(ctx context.Context, tx *postgres.Tx) (Search, error) {
 	return postgres.Get[Search](ctx, tx, `
 		INSERT INTO incident_searches (due_at) VALUES (clock_timestamp() + make_interval(secs => $1))
-		RETURNING id, (`+countSettled+`) AS before`, importsTurn.Seconds())
+		RETURNING id, (`+countSettled+`) AS before`, importLease.Seconds())
 }
 
-// Run follows the commit of the import. It returns how many incidents have opened, whichever server opened them.
+// Run is called after the import commits. It returns how many incidents have opened, whichever server opened them.
 func (s Search) Run(ctx context.Context, db *sqlx.DB) (int, error) {
 	if err := finish(ctx, db, s.ID); err != nil {
 		return 0, err
@@ -41,12 +41,12 @@ func (s Search) Run(ctx context.Context, db *sqlx.DB) (int, error) {
 	return after - s.Before, err
 }
 
-// ResumeSearches runs those that a crash or a failure has left. One that fails is tried again for as long as it takes.
+// ResumeSearches runs the searches that a crash or a failure interrupted. One that fails is retried until it succeeds.
 func ResumeSearches(ctx context.Context, db *sqlx.DB) error {
-	// A time beyond any turn was set before the clock went back.
+	// A time beyond any lease was set before the clock went back.
 	left, err := postgres.Select[int64](ctx, db, `
 		UPDATE incident_searches SET due_at = now() + make_interval(secs => $1)
-		WHERE due_at NOT BETWEEN now() AND now() + 2 * make_interval(secs => $1) RETURNING id`, serversTurn.Seconds())
+		WHERE due_at NOT BETWEEN now() AND now() + 2 * make_interval(secs => $1) RETURNING id`, serverLease.Seconds())
 	if err != nil || len(left) == 0 {
 		return err
 	}

@@ -19,7 +19,7 @@ type Report struct {
 	Replayable ident.Event
 }
 
-// Answer is one question's. It is yes when something speaks for it and nothing against.
+// Answer is yes when there is evidence for it and none against.
 type Answer struct {
 	Question string  `json:"question"`
 	Yes      bool    `json:"yes"`
@@ -55,7 +55,7 @@ func Of(ctx context.Context, q postgres.Querier, publicURL string, name ident.So
 	return Report{Summary: e.Summary, Source: found, Answers: e.answers(), Replayable: e.real.Replayable}, err
 }
 
-// evidence is all that the answers rest on. run is zero unless the newest run still speaks for the source.
+// evidence is all that the answers rest on. run is zero if the newest run is outdated.
 type evidence struct {
 	Summary
 	run       smoke.Run
@@ -66,14 +66,14 @@ type evidence struct {
 
 func (e evidence) answers() []Answer {
 	answers := []Answer{
-		e.answer("Is the key's shape agreed, and is the key stored before any side effect?",
-			e.guards(), e.steps(smoke.StepFirst), seen(e.real.Accepted, "A real event was accepted under the contract's keys.")),
+		e.answer("Does each event have a unique key, stored before any side effect?",
+			e.guards(), e.steps(smoke.StepFirst), seen(e.real.Accepted, "A real event was accepted, and its key was stored.")),
 		e.answer("Is a repeated event ID acknowledged, with no second debit?",
 			e.steps(smoke.StepRetry, smoke.StepCopies), seen(e.real.SameEvent, "A real retry was acknowledged as a duplicate.")),
-		e.answer("Does one message ID never open a second ledger row?",
+		e.answer("Does a repeated message ID get no second ledger entry?",
 			e.incidents(), e.steps(smoke.StepNewEventID, smoke.StepBooks),
-			seen(e.real.SameSubject, "A real event with a new ID led to the entry that was there.")),
-		e.answer("Does a replay open no second inbox row or thread?",
+			seen(e.real.SameSubject, "A real event with a new ID was linked to the existing entry.")),
+		e.answer("Does a replay add no second inbox row or thread?",
 			e.steps(smoke.StepInbound, smoke.StepReplay), seen(e.RealReplay, "A real event was replayed, and added no row.")),
 		e.answer("Are signature failures and window rejections counted apart from duplicates?",
 			e.steps(smoke.StepStale, smoke.StepTampered, smoke.StepCounters), e.refusals()),
@@ -88,18 +88,18 @@ func (e evidence) answers() []Answer {
 		remedy = "Give the source a working API key, so that its counts are read back."
 	}
 	return append(answers, e.answer("Is each message debited by its true count of segments?",
-		[]Proof{{Text: "Recent debits are still priced as one segment, for want of a count. " + remedy}}))
+		[]Proof{{Text: "Recent debits are still priced as one segment, because their counts are unknown. " + remedy}}))
 }
 
 func (e evidence) answer(question string, groups ...[]Proof) Answer {
 	proofs := slices.Concat(groups...)
 	if len(proofs) == 0 {
-		proofs = []Proof{{Text: "Nothing shows this yet: " + e.SmokeProblem() + ".", Run: e.Run}}
+		proofs = []Proof{{Text: "No evidence yet: " + e.SmokeProblem() + ".", Run: e.Run}}
 	}
 	return Answer{Question: question, Yes: !slices.ContainsFunc(proofs, func(proof Proof) bool { return !proof.Holds }), Proofs: proofs}
 }
 
-// steps speaks for a question once the run has taken them all, and against it if one failed.
+// steps is evidence for a question if the run took all the named steps, and against it if one failed.
 func (e evidence) steps(names ...smoke.StepName) []Proof {
 	var proofs []Proof
 	for _, name := range names {
@@ -159,12 +159,12 @@ func (e evidence) realReplay() []Proof {
 	if e.RealReplay == "" {
 		return []Proof{{Text: "No real event has been replayed. The smoke test's own key cannot show that the source's real secret works."}}
 	}
-	return seen(e.RealReplay, "A real event passed the gate again, and added no row.")
+	return seen(e.RealReplay, "A real event was verified again on replay, and added no row.")
 }
 
 func (e evidence) presentSecret() []Proof {
 	if e.SecretProved {
-		return []Proof{{Holds: true, Text: "A real event has passed under a secret that is active now."}}
+		return []Proof{{Holds: true, Text: "An active secret has verified a real event."}}
 	}
-	return []Proof{{Text: "No real event has passed under a lasting secret since the last one was added, or all are refused now. The secret may be mistyped or missing."}}
+	return []Proof{{Text: "The secret may be mistyped or missing. No real event has been verified by a non-expiring secret since the last one was added, or all events are now refused."}}
 }

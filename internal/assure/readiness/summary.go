@@ -30,16 +30,17 @@ const (
 type Summary struct {
 	Source ident.Source
 	Smoke  SmokeState
-	// Run is the newest. Outdated says why it no longer speaks for the source, if it does not.
+	// Run is the newest. Outdated says why it no longer applies, if it does not.
 	Run           smoke.ID
 	Outdated      string
 	OpenIncidents int
 	// RealReplay is the delivery made by a forced replay of a real event that had its entry already, and got no second.
 	RealReplay ident.Delivery
-	// SecretProved is set where a real request has passed under a secret that is to stay, since the last one was added, and requests still do.
+	// SecretProved is set if a secret with no expiry has verified a real request since the last secret was added,
+	// and the source is not refusing requests now.
 	SecretProved  bool
 	MissingGuards []verify.Guard
-	// CountsAssumed is set where recent debits are still priced as one segment for want of a count, and nothing is about to tell it.
+	// CountsAssumed is set if recent debits are still priced as one segment because their counts are unknown.
 	CountsAssumed bool
 }
 
@@ -110,7 +111,7 @@ func Summaries(ctx context.Context, q postgres.Querier, publicURL string, names 
 	return summaries, nil
 }
 
-// SmokeProblem says in a phrase why the smoke test does not vouch for the source, or "" if it does.
+// SmokeProblem says in a phrase why the smoke test is not green, or "" if it is.
 func (s Summary) SmokeProblem() string {
 	switch s.Smoke {
 	case Missing:

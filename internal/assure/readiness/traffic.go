@@ -88,7 +88,7 @@ func countsAssumed(ctx context.Context, q postgres.Querier, from source.Source, 
 }
 
 // replayedPayment returns the delivery of the newest replay of a payment that was credited already.
-// That stands in for a debit only where the source's recent traffic has no messages.
+// It counts in place of a debit only where the source's recent traffic has no messages.
 func replayedPayment(ctx context.Context, q postgres.Querier, name ident.Source) (ident.Delivery, error) {
 	const replayed = `source = $1 AND NOT sandbox AND outcome = 'duplicate' AND inbox_rows_after = 0`
 	if some, err := postgres.Get[bool](ctx, q, `SELECT EXISTS (SELECT FROM replays WHERE `+replayed+`)`, name); err != nil || !some {

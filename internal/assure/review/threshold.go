@@ -71,7 +71,7 @@ func SetThreshold(ctx context.Context, db *sqlx.DB, actor audit.Actor, form Thre
 		return Threshold{}, err
 	}
 	return set, postgres.InTx(ctx, db, "setting a review threshold", func(tx *postgres.Tx) error {
-		// What was posted so far is judged by the old threshold too.
+		// What was posted so far is checked against the old threshold too.
 		if err := catchUp(ctx, tx); err != nil {
 			return err
 		}

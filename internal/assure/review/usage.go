@@ -28,7 +28,7 @@ type usageKey struct {
 	Source string `db:"source" json:"source"`
 }
 
-// usageSum is what a source's events had debited from an account in a month. A source that brought only payments has a sum of nothing.
+// usageSum is what a source's events debited from an account in a month. A source that brought only payments has a sum of zero.
 type usageSum struct {
 	usageKey
 	Debits  int          `db:"debits" json:"debits"`

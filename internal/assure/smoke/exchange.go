@@ -21,7 +21,7 @@ import (
 // Intake answers sooner than this, if only with a 503.
 const replyWithin = 10 * time.Second
 
-// verdict is what should become of one request.
+// verdict is the outcome of one request, expected or seen.
 type verdict struct {
 	outcome event.Outcome
 	signal  event.Signal
@@ -40,8 +40,8 @@ func (v verdict) String() string {
 	return fmt.Sprintf("%s (%s)", v.outcome, v.signal)
 }
 
-// spell lists values in a fixed order, so that two lists can be compared and shown.
-func spell[T any](values []T) string {
+// sortedList lists values in a fixed order, so that two lists can be compared and shown.
+func sortedList[T any](values []T) string {
 	words := make([]string, len(values))
 	for i, value := range values {
 		words[i] = fmt.Sprint(value)
@@ -68,19 +68,19 @@ func (t *trial) exchange(ctx context.Context, want []verdict, alter func(provide
 			return err
 		})
 	}
-	unanswered := posts.Wait()
+	postErr := posts.Wait()
 	// Even a failed exchange may have left deliveries, which belong in the evidence.
-	judged := t.judge(ctx, want)
+	checkErr := t.checkDeliveries(ctx, want)
 	switch {
-	case unanswered != nil:
-		return unanswered
-	case errors.Is(judged, errNoDelivery):
+	case postErr != nil:
+		return postErr
+	case errors.Is(checkErr, errNoDelivery):
 		return failf("%s answered %s, but this database has no record of the request. The public URL leads to another installation, or a proxy drops the %s header.",
 			t.endpoint(), replies[0].Outcome, intake.SmokeHeader)
-	case judged != nil:
-		return judged
+	case checkErr != nil:
+		return checkErr
 	}
-	return t.judgeReplies(want, replies)
+	return t.checkReplies(want, replies)
 }
 
 func (t *trial) endpoint() string { return t.source.Endpoint(t.PublicURL) }
@@ -105,15 +105,15 @@ func (t *trial) post(ctx context.Context, request provider.Request) (sender.Repl
 	return reply, nil
 }
 
-// judgeReplies checks what a provider would have heard, since that decides whether it retries.
-func (t *trial) judgeReplies(want []verdict, replies []sender.Reply) error {
-	due, heard := make([]string, len(want)), make([]string, len(want))
+// checkReplies checks what a provider would have received, since that decides whether it retries.
+func (t *trial) checkReplies(want []verdict, replies []sender.Reply) error {
+	due, got := make([]string, len(want)), make([]string, len(want))
 	for i, reply := range replies {
 		due[i] = fmt.Sprint(t.source.Format().Status(want[i].outcome, ""), " ", want[i].outcome)
-		heard[i] = fmt.Sprint(reply.Status, " ", reply.Outcome)
+		got[i] = fmt.Sprint(reply.Status, " ", reply.Outcome)
 	}
-	if spell(heard) != spell(due) {
-		return failf("The sender heard %s, and should have heard %s. Something in front of the server changes its replies.", spell(heard), spell(due))
+	if sortedList(got) != sortedList(due) {
+		return failf("The replies were %s, and should have been %s. A proxy in front of the server changes them.", sortedList(got), sortedList(due))
 	}
 	return nil
 }

@@ -1,6 +1,8 @@
 // Package smoke proves on a running installation that a source is safe against
 // duplicates. It posts signed requests to the source's public URL, on behalf of a
-// sandbox account, and judges each step by what the tables then hold.
+// sandbox account, and checks the tables after each step.
+//
+// Tester.Run is the entry point, and steps.go has the script.
 package smoke
 
 import (
@@ -99,7 +101,7 @@ func (r Run) Step(name StepName) Step {
 	return Step{Name: name, Result: NotRun}
 }
 
-// Outdated says what has changed since the run, or "" if it still speaks for the source.
+// Outdated says what has changed since the run, or "" if nothing has.
 func (r Run) Outdated(current source.Source, publicURL string) string {
 	switch {
 	case !r.SettingsChangedAt.Equal(current.SettingsChangedAt):

@@ -19,22 +19,22 @@ var script = []struct {
 	name  StepName
 	title string
 	take  func(*trial, context.Context) (string, error)
-	// alone marks a step whose failure leaves the rest worth running.
-	alone bool
+	// independent marks a step whose failure does not stop the run.
+	independent bool
 }{
 	{StepSource, "The source is running", (*trial).begin, false},
-	{StepConstraints, "The unique constraints are in force", (*trial).constraints, true},
+	{StepConstraints, "The unique constraints are enforced", (*trial).constraints, true},
 	{StepFirst, "An event", (*trial).first, false},
 	{StepRetry, "Its retry", (*trial).retry, false},
 	{StepCopies, "Several copies at once", (*trial).copies, false},
-	{StepNewEventID, "A new event ID, the same subject", (*trial).newEventID, false},
+	{StepNewEventID, "A new event ID for the same message or payment", (*trial).newEventID, false},
 	{StepInbound, "An inbound message twice", (*trial).inbound, false},
 	{StepReserved, "A reservation and its message", (*trial).reserved, false},
 	{StepStale, "A stale signature", (*trial).stale, false},
 	{StepTampered, "A tampered body", (*trial).tampered, false},
 	{StepUnknownType, "An unknown type", (*trial).unknownType, false},
 	{StepReplay, "A forced replay", (*trial).replay, false},
-	{StepBooks, "The books are exact", (*trial).books, true},
+	{StepBooks, "The entries and the balance are right", (*trial).books, true},
 	{StepCounters, "Each outcome is counted under its own name", (*trial).counters, true},
 }
 
@@ -130,7 +130,7 @@ func (t *trial) inbound(ctx context.Context) (string, error) {
 
 func (t *trial) stale(ctx context.Context) (string, error) {
 	if t.source.WindowSeconds == 0 {
-		return "", inapplicable(t.traits().Title + " signs no time, so no request can be stale. Keys alone protect this source.")
+		return "", inapplicable(t.traits().Title + " signs no timestamp, so no request can be stale. A repeated request is still caught by its ID.")
 	}
 	sample := t.sample(StepStale)
 	age := t.source.Window() + clockSkew
@@ -156,7 +156,7 @@ func (t *trial) unknownType(ctx context.Context) (string, error) {
 	if sample.Type = "smoke.unknown"; t.read(sample).Dropped == "" {
 		return "", inapplicable("The mapping gives every event its status, so none is unknown.")
 	}
-	return "Acknowledged and dropped, as it is outside the contract.", t.exchange(ctx, []verdict{{outcome: event.Dropped}}, nil, sample)
+	return "Acknowledged and dropped, because the source does not handle this type.", t.exchange(ctx, []verdict{{outcome: event.Dropped}}, nil, sample)
 }
 
 func (t *trial) replay(ctx context.Context) (string, error) {
@@ -166,13 +166,13 @@ func (t *trial) replay(ctx context.Context) (string, error) {
 	} else if err != nil {
 		return "", err
 	}
-	if err := t.judge(ctx, []verdict{sameEvent}); err != nil {
+	if err := t.checkDeliveries(ctx, []verdict{sameEvent}); err != nil {
 		return "", err
 	}
 	if !t.traits().Messages {
-		return "The stored request passed the gate again and was a duplicate. No second credit.", nil
+		return "The stored request was verified again and was a duplicate. No second credit.", nil
 	}
 	record := replayed.Record
-	return fmt.Sprintf("The stored request passed the gate again and was a duplicate. Debits: %d before, %d after. Inbox rows: %d before, %d after.",
+	return fmt.Sprintf("The stored request was verified again and was a duplicate. Debits: %d before, %d after. Inbox rows: %d before, %d after.",
 		record.DebitsBefore, record.DebitsAfter, record.InboxRowsBefore, record.InboxRowsAfter), nil
 }

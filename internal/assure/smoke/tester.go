@@ -71,7 +71,7 @@ func (tester Tester) Run(ctx context.Context, actor audit.Actor, name ident.Sour
 		ID: ident.New[ID](), Source: name, PublicURL: tester.PublicURL, SettingsChangedAt: target.SettingsChangedAt,
 		Result: Green, Actor: actor, StartedAt: time.Now(),
 	}}
-	// A run that has begun ends and tidies up even if its asker has gone, who must not turn it red by leaving.
+	// A caller that disconnects must not turn the run red, or leave its sandbox open.
 	ctx = context.WithoutCancel(ctx)
 	err = t.takeSteps(ctx)
 	if t.run.Sandbox != "" {
@@ -96,7 +96,7 @@ func (t *trial) takeSteps(ctx context.Context) error {
 			if why, ok := errors.AsType[inapplicable](err); ok {
 				step.Result, step.Detail = NotApplicable, string(why)
 			} else if cause, ok := errors.AsType[failure](err); ok {
-				step.Result, step.Detail, stopped = Failed, string(cause), !planned.alone
+				step.Result, step.Detail, stopped = Failed, string(cause), !planned.independent
 			} else if err != nil {
 				return fmt.Errorf("smoke step %s: %w", planned.name, err)
 			} else {
@@ -119,7 +119,7 @@ func (t *trial) keep(ctx context.Context) (kept Run, err error) {
 		if err != nil {
 			return err
 		}
-		// Staff know of a pause, which is all that such a run shows.
+		// A run that is red because of a pause raises no alert: staff know of the pause.
 		now, err := source.Get(ctx, tx, kept.Source)
 		if err == nil && kept.Result == Red && !t.source.Paused && !now.Paused {
 			err = outbox.Raise(ctx, tx, outbox.Alert{

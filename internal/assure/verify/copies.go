@@ -10,9 +10,9 @@ import (
 )
 
 // On Citus, events, messages and threads lie on the workers, and cannot be joined with each other or with the ledger.
-// So the rules read narrow copies of them. Each node has a snapshot of its own, in which a commit may show
-// when on another it does not. So what a rule finds across tables is only a suspect, until two more looks find it too.
-const moreLooks = 2
+// So the rules read narrow copies of them. Each node has its own snapshot, so a commit may be visible on one node
+// and not on another. A row that breaks a rule across tables is therefore only a suspect, until two rechecks find it too.
+const rechecks = 2
 
 const (
 	messageColumns = `id, source, account, thread, channel, billing, price, event, entry, debited_at, reservation, terms ->> 'free' AS free`
@@ -25,7 +25,7 @@ func copyTables(ctx context.Context, tx *postgres.Tx) error {
 	for _, table := range [][2]string{
 		{"seen_threads", `SELECT ` + threadColumns + ` FROM threads`},
 		{"seen_messages", `SELECT ` + messageColumns + ` FROM messages`},
-		// Parsing the facts of every event would be slow. This lets too many through, and the next look parses theirs.
+		// Parsing the facts of every event would be slow. This lets too many through, and a recheck parses theirs.
 		{"seen_events", `SELECT ` + eventColumns + `, facts::text LIKE '%"due"%' AS due, NULL::text AS channel FROM events`},
 		{"repeated_events", `SELECT id, provider_event_id, namespace FROM events
 			WHERE provider_event_id IN (SELECT provider_event_id FROM events GROUP BY provider_event_id, namespace HAVING count(*) > 1)`},
@@ -39,7 +39,7 @@ func copyTables(ctx context.Context, tx *postgres.Tx) error {
 	return nil
 }
 
-// These stand in for the copies in a later look, with the rows of an array of IDs.
+// In a recheck these replace the copies, with only the rows of an array of IDs.
 
 func seenMessages(ids string) string {
 	return `seen_messages AS MATERIALIZED (SELECT ` + messageColumns + ` FROM messages WHERE id = ANY (` + ids + `))`
@@ -59,16 +59,16 @@ type suspect struct {
 	ID string `db:"id"`
 }
 
-// confirm returns those of the suspects that still break the rule, as the last look describes them.
+// confirm returns those of the suspects that still break the rule, as the last recheck describes them.
 func (r rule) confirm(ctx context.Context, db *sqlx.DB, ids []string) (found []suspect, err error) {
-	for look := 0; look < moreLooks && len(ids) > 0; look++ {
-		// The commit that the last look saw in part must have reached every node.
+	for i := 0; i < rechecks && len(ids) > 0; i++ {
+		// The commit that the last read saw in part must have reached every node.
 		if err := ledger.AwaitPostings(ctx, db); err != nil {
 			return nil, err
 		}
-		err = postgres.InSnapshot(ctx, db, "looking again at findings", func(tx *postgres.Tx) error {
+		err = postgres.InSnapshot(ctx, db, "rechecking findings", func(tx *postgres.Tx) error {
 			found, err = postgres.Select[suspect](ctx, tx,
-				`WITH `+r.again+` SELECT id, subject, account, detail FROM (`+r.breaches+`) breach WHERE id = ANY ($1)`, postgres.Array(ids))
+				`WITH `+r.recheckCopies+` SELECT id, subject, account, detail FROM (`+r.breaches+`) breach WHERE id = ANY ($1)`, postgres.Array(ids))
 			return err
 		})
 		if err != nil {

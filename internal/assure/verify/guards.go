@@ -26,7 +26,7 @@ type Guard struct {
 
 // Describe says in a sentence that the guard is missing.
 func (g Guard) Describe() string {
-	return fmt.Sprintf("The database no longer enforces %s: %s is missing, altered or not in force.", g.Promise, g.Name)
+	return fmt.Sprintf("The database no longer enforces %s: %s is missing, altered or disabled.", g.Promise, g.Name)
 }
 
 var guards = []Guard{

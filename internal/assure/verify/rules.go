@@ -24,11 +24,12 @@ type rule struct {
 	name Rule
 	// breaches gives a (subject, account, detail) for every row that breaks it.
 	breaches string
-	// again is set where breaches joins a copy, and then also gives an id. It defines the copies for the suspects $1 alone.
-	again string
+	// recheckCopies is set if breaches joins a copy (copies.go), and then breaches also gives an id.
+	// It defines the same copies as CTEs, for only the suspects in $1.
+	recheckCopies string
 }
 
-// An extra entry is whole in itself, so it breaks none of them: its incident is the finding.
+// An extra entry is consistent in itself, so it breaks none of these. Its incident is the finding.
 var rules = []rule{
 	{name: RuleBalance, breaches: `
 		SELECT coalesce(a.id, e.account), a.id, CASE
@@ -45,13 +46,13 @@ var rules = []rule{
 			coalesce(lag(balance_after) OVER (PARTITION BY account ORDER BY posted_at), 0) AS before FROM entries) running
 		WHERE balance_after <> before + amount`},
 
-	{name: RuleDebit, again: seenMessages(`ARRAY(SELECT message FROM entries WHERE id = ANY ($1))`), breaches: suspects(`e.id`, `shown_id('ent', e.id), e.account`, `
+	{name: RuleDebit, recheckCopies: seenMessages(`ARRAY(SELECT message FROM entries WHERE id = ANY ($1))`), breaches: suspects(`e.id`, `shown_id('ent', e.id), e.account`, `
 		WHEN m.id IS NULL THEN format('Its message %s has no inbox row.', shown_id('msg', e.message))
 		WHEN m.account <> e.account THEN format('Its message %s belongs to the account %s.', shown_id('msg', m.id), m.account)
 		WHEN m.billing <> 'debited' THEN format('Its message %s is marked %s, not debited.', shown_id('msg', m.id), m.billing)`,
 		`entries e LEFT JOIN seen_messages m ON m.id = e.message WHERE e.kind = 'debit'`)},
 
-	{name: RuleMessage, again: seenMessages(`$1`) + `, ` + seenThreads, breaches: suspects(`m.id`, `shown_id('msg', m.id), m.account`, `
+	{name: RuleMessage, recheckCopies: seenMessages(`$1`) + `, ` + seenThreads, breaches: suspects(`m.id`, `shown_id('msg', m.id), m.account`, `
 		WHEN m.billing = 'debited' AND (e.id IS NULL OR e.kind <> 'debit' OR e.message IS DISTINCT FROM m.id)
 			THEN 'It is marked debited, and the ledger lacks the debit that it names.'
 		WHEN m.billing = 'debited' AND m.price IS DISTINCT FROM -e.amount
@@ -68,16 +69,16 @@ var rules = []rule{
 
 	{name: RulePayment, breaches: breaches(`p.id, p.account`, `
 		WHEN e.payment IS DISTINCT FROM p.id THEN format('The ledger lacks its entry %s.', shown_id('ent', p.entry))
-		WHEN p.amount <> told THEN format('Its amount is %s, and its payment''s worth rests on %s.', trim_scale(p.amount), trim_scale(told))`, `
+		WHEN p.amount <> stated THEN format('Its amount is %s, and its payment''s worth was computed from %s.', trim_scale(p.amount), trim_scale(stated))`, `
 		payments p LEFT JOIN entries e ON e.id = p.entry LEFT JOIN payments whole ON whole.id = p.part_of,
-		LATERAL (SELECT coalesce(whole.story -> 'parts' -> p.payment_id ->> 'amount', p.story ->> 'paid')::numeric AS told) story
+		LATERAL (SELECT coalesce(whole.story -> 'parts' -> p.payment_id ->> 'amount', p.story ->> 'paid')::numeric AS stated) story
 		WHERE p.entry IS NOT NULL`) + ` UNION ALL ` + paymentWorths},
 
 	{name: RuleReservation, breaches: reservedTotals},
-	{name: RuleReservation, again: seenMessages(`ARRAY(SELECT message FROM reservations WHERE id = ANY ($1))`), breaches: settledReservations},
-	{name: RuleReservation, again: seenMessages(`$1`), breaches: reservedMessages},
+	{name: RuleReservation, recheckCopies: seenMessages(`ARRAY(SELECT message FROM reservations WHERE id = ANY ($1))`), breaches: settledReservations},
+	{name: RuleReservation, recheckCopies: seenMessages(`$1`), breaches: reservedMessages},
 
-	{name: RuleEntry, again: seenEvents(`ARRAY(SELECT event FROM entries WHERE id = ANY ($1))`), breaches: suspects(`e.id`, `shown_id('ent', e.id), e.account`, `
+	{name: RuleEntry, recheckCopies: seenEvents(`ARRAY(SELECT event FROM entries WHERE id = ANY ($1))`), breaches: suspects(`e.id`, `shown_id('ent', e.id), e.account`, `
 		WHEN e.currency <> a.currency THEN format('It is in %s, and its account is in %s.', e.currency, a.currency)
 		WHEN e.event IS NOT NULL AND ev.id IS NULL THEN format('Its event %s does not exist.', shown_id('evt', e.event))
 		WHEN e.payment IS NOT NULL AND p.id IS NULL THEN format('Its payment %s does not exist.', e.payment)`,
@@ -91,7 +92,7 @@ var rules = []rule{
 
 	{name: RulePeriod, breaches: closedPeriods + ` UNION ALL ` + entriesAhead},
 
-	{name: RuleEvent, again: seenEvents(`$1`) + `, ` + seenMessages(`ARRAY(SELECT message FROM seen_events)`), breaches: suspects(`ev.id`, `shown_id('evt', ev.id), coalesce(m.account, p.account)`, `
+	{name: RuleEvent, recheckCopies: seenEvents(`$1`) + `, ` + seenMessages(`ARRAY(SELECT message FROM seen_events)`), breaches: suspects(`ev.id`, `shown_id('evt', ev.id), coalesce(m.account, p.account)`, `
 		WHEN ev.state = 'applied' AND m.id IS NULL AND p.id IS NULL THEN 'It is marked applied, and has neither an inbox row nor a payment.'
 		WHEN ev.state = 'held' AND h.event IS NULL THEN 'It is marked held, and no worker would retry it.'
 		WHEN ev.state <> 'applied' OR m.billing IS DISTINCT FROM 'unpriced' THEN NULL
@@ -111,11 +112,11 @@ var rules = []rule{
 var paymentWorths = breaches(`p.id, p.account`, `
 	WHEN elsewhere IS NOT NULL THEN format('The account %s still has credit from it.', elsewhere)
 	WHEN credited <> (p.figures -> 'posted' ->> 'credit')::numeric
-		THEN format('Its entries add up to %s, and it has a record of %s.', trim_scale(credited), p.figures -> 'posted' ->> 'credit')
+		THEN format('Its entries add up to %s, and its recorded credit is %s.', trim_scale(credited), p.figures -> 'posted' ->> 'credit')
 	WHEN p.review <> '' THEN NULL
 	WHEN credited <> f.worth THEN format('It is worth %s, and its entries add up to %s.', trim_scale(f.worth), trim_scale(credited))
 	WHEN f.due_to IS NULL OR f.paid = 0 OR p.story::text LIKE '%"settled"%' THEN NULL
-	WHEN abs(f.worth - greatest(f.paid - f.tax - f.shipping, 0) * greatest(f.paid - f.refunded - f.disputed, 0) / f.paid) 
+	WHEN abs(f.worth - greatest(f.paid - f.tax - f.shipping, 0) * greatest(f.paid - f.refunded - f.disputed, 0) / f.paid)
 		> CASE WHEN f.paid = trunc(f.paid) AND f.worth = trunc(f.worth) THEN 2 ELSE 0.02 END
 		THEN format('Its worth of %s does not follow from %s paid.', trim_scale(f.worth), trim_scale(f.paid))`, `
 	payments p LEFT JOIN (
@@ -130,11 +131,11 @@ var paymentWorths = breaches(`p.id, p.account`, `
 // breaches selects the rows for which one of the cases gives a sentence.
 func breaches(subjectAndAccount, cases, from string) string {
 	return `SELECT subject, account, detail FROM (SELECT ` + subjectAndAccount + `, CASE ` + cases + ` END FROM ` + from + `)
-		judged (subject, account, detail) WHERE detail IS NOT NULL`
+		checked (subject, account, detail) WHERE detail IS NOT NULL`
 }
 
 // suspects is breaches with the ID of each row.
 func suspects(id, subjectAndAccount, cases, from string) string {
 	return `SELECT id, subject, account, detail FROM (SELECT ` + id + `, ` + subjectAndAccount + `, CASE ` + cases + ` END FROM ` + from + `)
-		judged (id, subject, account, detail) WHERE detail IS NOT NULL`
+		checked (id, subject, account, detail) WHERE detail IS NOT NULL`
 }

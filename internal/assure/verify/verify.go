@@ -1,5 +1,8 @@
 // Package verify checks the books against themselves. It reads the tables with
 // SQL of its own and shares no rule with intake, so that it can catch intake's mistakes.
+//
+// Each rule is a query for the rows that break it (rules.go). The guards are the database's own
+// constraints, which are checked too (guards.go) and can be rebuilt (restore.go).
 package verify
 
 import (
@@ -60,10 +63,6 @@ func (c Check) Clean() bool { return c.Total == 0 }
 
 // Unlisted is how many findings were only counted.
 func (c Check) Unlisted() int64 { return c.Total - int64(len(c.Findings.V)) }
-
-func (c *Check) add(total int64, findings ...Finding) {
-	c.Total, c.Findings.V = c.Total+total, append(c.Findings.V, findings...)
-}
 
 // Run opens an incident for whatever was posted twice, checks every rule, and keeps the result.
 func Run(ctx context.Context, db *sqlx.DB, actor audit.Actor) (Check, error) {
@@ -133,8 +132,9 @@ func (c *Check) examine(ctx context.Context, db *sqlx.DB, tx *postgres.Tx) error
 		return err
 	}
 	for _, guard := range missing {
-		c.add(1, Finding{Rule: RuleGuard, Subject: guard.Name, Detail: guard.Describe()})
+		c.Findings.V = append(c.Findings.V, Finding{Rule: RuleGuard, Subject: guard.Name, Detail: guard.Describe()})
 	}
+	c.Total += int64(len(missing))
 	for _, rule := range rules {
 		if err := c.apply(ctx, db, tx, rule); err != nil {
 			return fmt.Errorf("checking the rule %s: %w", rule.name, err)
@@ -147,13 +147,13 @@ func (c *Check) examine(ctx context.Context, db *sqlx.DB, tx *postgres.Tx) error
 }
 
 func (c *Check) apply(ctx context.Context, db *sqlx.DB, tx *postgres.Tx, r rule) error {
-	if r.again != "" {
+	if r.recheckCopies != "" {
 		return query.InBatches(ctx, tx, func(ids []string) error {
 			confirmed, err := r.confirm(ctx, db, ids)
 			for _, found := range confirmed {
 				c.list(r.name, found.Finding)
 			}
-			c.add(int64(len(confirmed)))
+			c.Total += int64(len(confirmed))
 			return err
 		}, `SELECT id FROM (`+r.breaches+`) breach ORDER BY id`)
 	}
@@ -168,16 +168,15 @@ func (c *Check) apply(ctx context.Context, db *sqlx.DB, tx *postgres.Tx, r rule)
 		c.list(r.name, row.Finding)
 	}
 	if len(rows) > 0 {
-		c.add(rows[0].Total)
+		c.Total += rows[0].Total
 	}
 	return err
 }
 
-// list keeps a finding if it is among the first of its rule, by subject. A rule's findings are the last so far.
+// list keeps a finding if it is among the first of its rule, by subject. Rules are checked one after another, so its findings are the last.
 func (c *Check) list(name Rule, found Finding) {
 	found.Rule = name
-	c.add(0, found)
-	all := c.Findings.V
+	all := append(c.Findings.V, found)
 	first := slices.IndexFunc(all, func(listed Finding) bool { return listed.Rule == name })
 	slices.SortStableFunc(all[first:], func(a, b Finding) int { return cmp.Compare(a.Subject, b.Subject) })
 	c.Findings.V = all[:min(len(all), first+findingsPerRule)]
@@ -189,12 +188,12 @@ func (c *Check) addIncidents(ctx context.Context, tx *postgres.Tx) error {
 		return err
 	}
 	for _, row := range open.Rows {
-		c.add(0, Finding{
+		c.Findings.V = append(c.Findings.V, Finding{
 			Rule: RuleIncident, Subject: row.ID.String(), Account: row.Account,
 			Detail: fmt.Sprintf("%s The extra entry is %s.", row.Kind.Describe(row.SubjectID), row.ExtraEntry),
 		})
 	}
 	total, err := incident.CountOpen(ctx, tx)
-	c.add(int64(total))
+	c.Total += int64(total)
 	return err
 }

@@ -92,7 +92,7 @@ func TestEachKindOfDamageIsFound(t *testing.T) {
 		"deleted thread":              {`DELETE FROM threads`, rules{verify.RuleMessage}, "does not exist"},
 		"deleted event":               {`DELETE FROM events WHERE provider_event_id = 'e1'`, rules{verify.RuleEntry}, "Its event"},
 		"edited payment":              {`UPDATE payments SET amount = 30`, rules{verify.RulePayment}, "Its amount is 30,"},
-		"payment without its entries": {`DELETE FROM payment_entries`, rules{verify.RulePayment}, "Its entries add up to 0, and it has a record of 20"},
+		"payment without its entries": {`DELETE FROM payment_entries`, rules{verify.RulePayment}, "Its entries add up to 0, and its recorded credit is 20"},
 		"payment of another account": {
 			`INSERT INTO accounts (id, name, currency) VALUES ('rival', 'Rival', 'USD'); UPDATE payments SET account = 'rival'`,
 			rules{verify.RulePayment}, "The account acme still has credit from it.",
@@ -126,14 +126,14 @@ func TestDamageToReservationsIsFound(t *testing.T) {
 	t.Parallel()
 	const settled = ` WHERE reference = 'settled'`
 	for says, damage := range map[string]string{
-		"It has a record of 0.5 reserved, and its open reservations add up to 0.01.": `UPDATE reserved_totals SET amount = 0.5`,
-		"It has a record of 0 reserved":                                              `DELETE FROM reserved_totals`,
-		"no message was billed for it":                                               `UPDATE reservations SET state = 'settled' WHERE reference = 'open'; UPDATE reserved_totals SET amount = 0`,
-		"is still marked released":                                                   `UPDATE reservations SET state = 'released'` + settled,
-		"It was debited 0.02, and its reservation":                                   `UPDATE reservations SET segments = 3, amount = 0.03` + settled,
-		"belongs to the account rival":                                               `UPDATE reservations SET account = 'rival'` + settled,
-		"It is in EUR":                                                               `UPDATE reservations SET currency = 'EUR'` + settled,
-		"does not exist":                                                             `DELETE FROM reservations` + settled,
+		"Its reserved total is 0.5, and its open reservations add up to 0.01.": `UPDATE reserved_totals SET amount = 0.5`,
+		"Its reserved total is 0,":                 `DELETE FROM reserved_totals`,
+		"no message was billed for it":             `UPDATE reservations SET state = 'settled' WHERE reference = 'open'; UPDATE reserved_totals SET amount = 0`,
+		"is still marked released":                 `UPDATE reservations SET state = 'released'` + settled,
+		"It was debited 0.02, and its reservation": `UPDATE reservations SET segments = 3, amount = 0.03` + settled,
+		"belongs to the account rival":             `UPDATE reservations SET account = 'rival'` + settled,
+		"It is in EUR":                             `UPDATE reservations SET currency = 'EUR'` + settled,
+		"does not exist":                           `DELETE FROM reservations` + settled,
 	} {
 		t.Run(says, func(t *testing.T) {
 			app, hook := trading(t)

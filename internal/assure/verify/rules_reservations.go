@@ -2,7 +2,7 @@ package verify
 
 // reservedTotals compares what each account has set aside with its reservations.
 const reservedTotals = `
-	SELECT account, account, format('It has a record of %s reserved, and its open reservations add up to %s.', trim_scale(coalesce(t.amount, 0)), trim_scale(coalesce(open.sum, 0)))
+	SELECT account, account, format('Its reserved total is %s, and its open reservations add up to %s.', trim_scale(coalesce(t.amount, 0)), trim_scale(coalesce(open.sum, 0)))
 	FROM reserved_totals t FULL JOIN (
 		SELECT account, sum(r.amount) FROM reservations r LEFT JOIN reserved_totals t USING (account)
 		WHERE state = 'open' AND expires_at > coalesce(as_of, '-infinity') GROUP BY account) open USING (account)
@@ -14,8 +14,9 @@ var settledReservations = suspects(`r.id`, `r.id, r.account`, `
 		THEN 'It is marked settled, and no message was billed for it.'`,
 	`reservations r LEFT JOIN accounts a ON a.id = r.account LEFT JOIN seen_messages m ON m.id = r.message`)
 
-// A message's net price must have been its quote, or a part's share of it, at some time: a link may have brought it there, and finance or a provider away again.
-// Naming both sorts of entry lets a later look use their indexes.
+// At some time, a message's net price must have equalled its quote, or one part's share of it. It need not be the first price or
+// the last: a late link corrects a debit to the quote, and finance or a provider may change it again.
+// The condition on kind is always true, but lets a recheck use the two partial indexes.
 var reservedMessages = suspects(`m.id`, `shown_id('msg', m.id), m.account`, `
 	WHEN r.id IS NULL THEN format('Its reservation %s does not exist.', m.reservation)
 	WHEN r.account <> m.account THEN format('Its reservation %s belongs to the account %s.', r.id, r.account)

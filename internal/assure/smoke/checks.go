@@ -18,8 +18,8 @@ const clockSkew = 5 * time.Minute
 
 const errNoDelivery failure = "The request left no delivery in this database."
 
-// judge takes the run's new deliveries into the evidence, and fails unless they and the sandbox are as they should be.
-func (t *trial) judge(ctx context.Context, want []verdict) error {
+// checkDeliveries adds the run's new deliveries to the evidence, and fails unless they and the sandbox's books are as expected.
+func (t *trial) checkDeliveries(ctx context.Context, want []verdict) error {
 	fresh, err := t.collectEvidence(ctx)
 	if err != nil {
 		return err
@@ -34,18 +34,18 @@ func (t *trial) judge(ctx context.Context, want []verdict) error {
 			explanation = row.Detail
 		}
 	}
-	if spell(got) == spell(want) {
+	if sortedList(got) == sortedList(want) {
 		_, err := t.books(ctx)
 		return err
 	}
 	if got[0].outcome == event.RejectedSignature {
 		explanation += fmt.Sprintf(" The request was signed for %s; check that the server's public URL is the same, and that no proxy changes requests.", t.endpoint())
 	}
-	return failure(strings.TrimSpace(fmt.Sprintf("The outcome was %s, and should have been %s. %s", spell(got), spell(want), explanation)))
+	return failure(strings.TrimSpace(fmt.Sprintf("The outcome was %s, and should have been %s. %s", sortedList(got), sortedList(want), explanation)))
 }
 
-// holdings is what the tables hold for the sandbox.
-type holdings struct {
+// sandboxTotals is what the tables hold for the sandbox.
+type sandboxTotals struct {
 	Balance money.Amount `db:"balance"`
 	Sum     money.Amount `db:"sum"`
 	// Entries leaves out the funding. Subjects is how many messages or payments they are for.
@@ -57,7 +57,7 @@ type holdings struct {
 
 // books also runs after every request, so that a second entry is blamed on the step that made it.
 func (t *trial) books(ctx context.Context) (string, error) {
-	got, err := postgres.Get[holdings](ctx, t.DB, `
+	got, err := postgres.Get[sandboxTotals](ctx, t.DB, `
 		SELECT (SELECT balance FROM accounts WHERE id = $1), coalesce(sum(amount), 0) AS sum,
 			count(event) AS entries, count(DISTINCT coalesce(message::text, payment)) AS subjects,
 			(SELECT count(*) FROM messages WHERE account = $1) AS inbox_rows,
@@ -91,8 +91,8 @@ type tally struct {
 	Deliveries int           `db:"deliveries"`
 }
 
-// tallies sets the smoke counters beside the deliveries of every recent run. Both are written in one transaction,
-// but a cluster shows another run's commit on each node at its own moment, so a difference is looked at again.
+// tallies pairs the smoke counters with the deliveries of every recent run. Both are written in one transaction,
+// but a cluster shows another run's commit on each node at its own moment, so a difference is read again.
 func (t *trial) tallies(ctx context.Context) ([]tally, error) {
 	const looks, pause = 10, 50 * time.Millisecond
 	since := t.run.StartedAt.Add(-clockSkew).Truncate(time.Minute)

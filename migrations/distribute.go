@@ -13,14 +13,14 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 )
 
-// spreadTable is a table that lives on the workers. All of its unique keys hold its column, so each shard can enforce them alone.
-type spreadTable struct {
+// distributedTable is a table that lives on the workers. All of its unique keys hold its column, so each shard can enforce them alone.
+type distributedTable struct {
 	name, column string
-	// beside is the table whose shards it shares, or "none".
-	beside string
+	// colocateWith is the table whose shards it shares, or "none".
+	colocateWith string
 }
 
-var spreadTables = []spreadTable{
+var distributedTables = []distributedTable{
 	{"requests", "id", "none"},
 	{"threads", "id", "none"},
 	{"messages", "message_id", "none"},
@@ -30,7 +30,7 @@ var spreadTables = []spreadTable{
 }
 
 // Distribute migrates a database, and moves its large tables to the workers of its Citus cluster. Each table moves in one
-// transaction, so a run that was cut short goes on from that table. It says what it does, a line at a time.
+// transaction, so an interrupted run resumes at that table. It writes a line of progress for each step.
 func Distribute(ctx context.Context, db *sqlx.DB, progress io.Writer) error {
 	found, err := inspectCluster(ctx, db)
 	if err != nil {
@@ -42,23 +42,25 @@ func Distribute(ctx context.Context, db *sqlx.DB, progress io.Writer) error {
 	if err := found.checkOwner(ctx, db); err != nil {
 		return err
 	}
-	if err := found.hastenRecovery(ctx, db, progress); err != nil {
+	if err := found.speedUpRecovery(ctx, db, progress); err != nil {
 		return err
 	}
-	if err := inTurn(ctx, db, "preparing the cluster", guardCommits); err != nil {
+	if err := withMigrationLock(ctx, db, "preparing the cluster", guardCommits); err != nil {
 		return err
 	}
-	for i, table := range spreadTables {
-		say := func(what string) { fmt.Fprintf(progress, "%d/%d %s: %s\n", i+1, len(spreadTables), table.name, what) }
-		if err := table.spread(ctx, db, found.shards(), say); err != nil {
+	for i, table := range distributedTables {
+		say := func(what string) {
+			fmt.Fprintf(progress, "%d/%d %s: %s\n", i+1, len(distributedTables), table.name, what)
+		}
+		if err := table.distribute(ctx, db, found.shards(), say); err != nil {
 			return err
 		}
 	}
 	return ReportShare(ctx, db, progress)
 }
 
-// inTurn runs a step while no other process migrates or distributes.
-func inTurn(ctx context.Context, db *sqlx.DB, doing string, step func(context.Context, *postgres.Tx) error) error {
+// withMigrationLock runs a step while no other process migrates or distributes.
+func withMigrationLock(ctx context.Context, db *sqlx.DB, doing string, step func(context.Context, *postgres.Tx) error) error {
 	return postgres.InTx(ctx, db, doing, func(tx *postgres.Tx) error {
 		if err := execAll(ctx, tx,
 			// If this process is killed, the server stops copying and lets go of the table.
@@ -80,22 +82,22 @@ func execAll(ctx context.Context, tx *postgres.Tx, statements ...string) error {
 	return nil
 }
 
-func isSpread(ctx context.Context, tx *postgres.Tx, table string) (bool, error) {
+func isDistributed(ctx context.Context, tx *postgres.Tx, table string) (bool, error) {
 	return postgres.Get[bool](ctx, tx, `
 		SELECT EXISTS (SELECT FROM pg_dist_partition JOIN pg_class ON oid = logicalrelid WHERE relname = $1 AND pg_table_is_visible(oid))`, table)
 }
 
 func guardCommits(ctx context.Context, tx *postgres.Tx) error {
-	if done, err := isSpread(ctx, tx, "two_phases"); err != nil || done {
+	if done, err := isDistributed(ctx, tx, "two_phases"); err != nil || done {
 		return err
 	}
 	return execAll(ctx, tx, commitGuards...)
 }
 
-func (t spreadTable) spread(ctx context.Context, db *sqlx.DB, shards int, say func(string)) error {
+func (t distributedTable) distribute(ctx context.Context, db *sqlx.DB, shards int, say func(string)) error {
 	began, outcome := time.Now(), "already on the workers"
-	err := inTurn(ctx, db, "moving "+t.name+" to the workers", func(ctx context.Context, tx *postgres.Tx) error {
-		if done, err := isSpread(ctx, tx, t.name); err != nil || done {
+	err := withMigrationLock(ctx, db, "moving "+t.name+" to the workers", func(ctx context.Context, tx *postgres.Tx) error {
+		if done, err := isDistributed(ctx, tx, t.name); err != nil || done {
 			return err
 		}
 		size, err := postgres.Get[string](ctx, tx, `SELECT pg_size_pretty(pg_total_relation_size($1::regclass))`, t.name)
@@ -113,7 +115,7 @@ func (t spreadTable) spread(ctx context.Context, db *sqlx.DB, shards int, say fu
 	return err
 }
 
-func (t spreadTable) move(ctx context.Context, tx *postgres.Tx, shards int) error {
+func (t distributedTable) move(ctx context.Context, tx *postgres.Tx, shards int) error {
 	key, err := postgres.Get[struct{ Name, Options string }](ctx, tx, `
 		SELECT quote_ident(conname) AS name, coalesce('WITH (' || array_to_string(reloptions, ', ') || ')', '') AS options
 		FROM pg_constraint JOIN pg_class ON pg_class.oid = conindid WHERE conrelid = $1::regclass AND contype = 'p'`, t.name)
@@ -122,7 +124,7 @@ func (t spreadTable) move(ctx context.Context, tx *postgres.Tx, shards int) erro
 	}
 	statements := []string{
 		fmt.Sprintf(`SELECT set_config('citus.shard_count', '%d', true)`, shards),
-		fmt.Sprintf(`SELECT create_distributed_table('%s', '%s', colocate_with => '%s')`, t.name, t.column, t.beside),
+		fmt.Sprintf(`SELECT create_distributed_table('%s', '%s', colocate_with => '%s')`, t.name, t.column, t.colocateWith),
 		fmt.Sprintf(`SELECT truncate_local_data_after_distributing_table('%s')`, t.name),
 	}
 	if t.column != "id" {

@@ -17,12 +17,12 @@ const (
 	// A look-up by one of our IDs asks every shard, so they are few. These still let the workers treble.
 	shardsPerWorker, fewestShards = 3, 6
 	// A worker that comes back with an unfinished commit is of no use until Citus looks for those, by default once a minute.
-	hastenedRecovery = `ALTER SYSTEM SET citus.recover_2pc_interval = '2s'`
+	fastRecoverySQL = `ALTER SYSTEM SET citus.recover_2pc_interval = '2s'`
 	// Workers sort text and match its case for the coordinator.
 	localeSQL = `SELECT format('encoding %s, LC_COLLATE %s and LC_CTYPE %s', pg_encoding_to_char(encoding), datcollate, datctype) FROM pg_database WHERE datname = current_database()`
 )
 
-// citusCluster is what a connection to a coordinator leads to.
+// citusCluster describes a cluster, as its coordinator reports it.
 type citusCluster struct {
 	Role          string `db:"role"`
 	IsCoordinator bool   `db:"is_coordinator"`
@@ -116,7 +116,7 @@ func (c citusCluster) checkWorkers(ctx context.Context, q postgres.Querier) erro
 }
 
 func (c citusCluster) checkOwner(ctx context.Context, q postgres.Querier) error {
-	for _, table := range spreadTables {
+	for _, table := range distributedTables {
 		others, err := postgres.Select[string](ctx, q, `SELECT relowner::regrole::text FROM pg_class WHERE oid = $1::regclass AND NOT pg_has_role(relowner, 'USAGE')`, table.name)
 		if err != nil {
 			return err
@@ -128,18 +128,18 @@ func (c citusCluster) checkOwner(ctx context.Context, q postgres.Querier) error 
 	return nil
 }
 
-// hastenRecovery leaves alone an interval that an operator chose, unless that is never.
-func (c citusCluster) hastenRecovery(ctx context.Context, db *sqlx.DB, progress io.Writer) error {
+// speedUpRecovery leaves alone an interval that an operator chose, unless that is never.
+func (c citusCluster) speedUpRecovery(ctx context.Context, db *sqlx.DB, progress io.Writer) error {
 	if !c.SlowRecovery {
 		return nil
 	}
-	for _, statement := range []string{hastenedRecovery, `SELECT pg_reload_conf()`} {
+	for _, statement := range []string{fastRecoverySQL, `SELECT pg_reload_conf()`} {
 		if err := postgres.ExecAlone(ctx, db, statement); postgres.Denied(err) {
-			return fmt.Errorf("the role %s may not make Citus finish interrupted commits promptly; as a superuser on the coordinator, run: %s; SELECT pg_reload_conf()", c.Role, hastenedRecovery)
+			return fmt.Errorf("the role %s may not make Citus finish interrupted commits promptly; as a superuser on the coordinator, run: %s; SELECT pg_reload_conf()", c.Role, fastRecoverySQL)
 		} else if err != nil {
 			return err
 		}
 	}
-	fmt.Fprintln(progress, "So that Citus finishes interrupted commits promptly, the coordinator has run:", hastenedRecovery)
+	fmt.Fprintln(progress, "So that Citus finishes interrupted commits promptly, the coordinator has run:", fastRecoverySQL)
 	return nil
 }

@@ -1,7 +1,7 @@
 package migrations
 
 // commitGuards make a commit across nodes as safe as one on a single server. platform/postgres calls
-// both functions in every transaction, and knows a distributed database by the first. A restored dump has them already, but not spread.
+// both functions in every transaction, and knows a distributed database by the first. A restored dump has them already, but two_phases is not distributed there.
 var commitGuards = []string{
 	// Citus commits a write to a single worker before the coordinator's own tables, so a crash can keep it and lose theirs.
 	// Any INSERT … SELECT into a distributed table, even of no rows, makes it use two phases instead.

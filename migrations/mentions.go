@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 
-	"github.com/jmoiron/sqlx"
 	"github.com/pressly/goose/v3"
 
 	"github.com/hookledger/hookledger/internal/platform/postgres"
@@ -14,6 +13,12 @@ import (
 // mentionsMigration lets search find what is in the refused and dropped requests that are stored already.
 func mentionsMigration(number int64) *goose.Migration {
 	return goose.NewGoMigration(number, &goose.GoFunc{RunTx: noteMentions}, nil)
+}
+
+type storedRequest struct {
+	ID, Target string
+	Body       []byte
+	Keyed      postgres.JSON[[]string]
 }
 
 func noteMentions(ctx context.Context, tx *sql.Tx) error {
@@ -27,16 +32,8 @@ func noteMentions(ctx context.Context, tx *sql.Tx) error {
 	}
 	for {
 		// A body may have 4 MiB.
-		rows, err := tx.QueryContext(ctx, `FETCH 25 FROM unkeyed`) //nolint:rowserrcheck // StructScan does.
+		requests, err := fetch[storedRequest](ctx, tx, "unkeyed", 25)
 		if err != nil {
-			return err
-		}
-		var requests []struct {
-			ID, Target string
-			Body       []byte
-			Keyed      postgres.JSON[[]string]
-		}
-		if err := sqlx.StructScan(rows, &requests); err != nil {
 			return err
 		}
 		if len(requests) == 0 {

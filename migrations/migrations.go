@@ -1,4 +1,7 @@
 // Package migrations holds the schema and brings a database up to it.
+//
+// To change the schema, add the next numbered .sql file. Never edit a released one. Migrations 3, 16 and 26
+// are Go, and are registered in inspect. Distribute moves the large tables to the workers of a Citus cluster.
 package migrations
 
 import (
@@ -36,25 +39,26 @@ var Pool = postgres.Pool{
 // together take turns. It needs three connections from the pool.
 func Apply(ctx context.Context, db *sqlx.DB) error { return Upgrade(ctx, db, io.Discard) }
 
-// Upgrade is Apply, and says what it does unless the database is new. Each migration is whole or undone, so a run that was cut short goes on from there.
+// Upgrade is Apply with progress lines, which it leaves out for a new database.
+// Each migration is atomic, so an interrupted run resumes at the one that it was in.
 func Upgrade(ctx context.Context, db *sqlx.DB, progress io.Writer) error {
 	provider, state, err := inspect(ctx, db)
 	if err != nil || state.current == state.latest {
 		return err
 	}
 	// A transaction's lock, on a connection of its own, as a session's does not hold behind a pooler.
-	turn, err := db.BeginTxx(ctx, nil)
+	locked, err := db.BeginTxx(ctx, nil)
 	if err != nil {
 		return err
 	}
-	defer turn.Rollback() //nolint:errcheck // It wrote nothing, and its lock ends with its connection at the latest.
-	if _, err := turn.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, lock.DefaultLockID); err != nil {
+	defer locked.Rollback() //nolint:errcheck // It wrote nothing, and its lock ends with its connection at the latest.
+	if _, err := locked.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, lock.DefaultLockID); err != nil {
 		return err
 	}
 	if state.current == 0 {
 		progress = io.Discard
 	}
-	if err := applyEach(ctx, provider, turn, progress); postgres.Denied(err) {
+	if err := applyEach(ctx, provider, locked, progress); postgres.Denied(err) {
 		return state.cannotMigrate()
 	} else if err != nil {
 		return fmt.Errorf("cannot migrate the database: %w", err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,18 +15,13 @@ import (
 
 const progressEvery = 5 * time.Second
 
-// applyEach tells of each migration that ends, and how a long one is getting on. watcher is a connection to ask on meanwhile.
+// applyEach reports each migration that ends, and the progress of a long one. It reads that progress through watcher.
 func applyEach(ctx context.Context, provider *goose.Provider, watcher postgres.Querier, progress io.Writer) error {
 	current, err := Version(ctx, watcher)
 	if err != nil {
 		return err
 	}
-	var pending []*goose.Source
-	for _, source := range provider.ListSources() {
-		if source.Version > current {
-			pending = append(pending, source)
-		}
-	}
+	pending := slices.DeleteFunc(provider.ListSources(), func(source *goose.Source) bool { return source.Version <= current })
 	for i, source := range pending {
 		_, name, _ := strings.Cut(strings.TrimSuffix(source.Path, ".sql"), "_")
 		step := strings.TrimSuffix(fmt.Sprintf("Upgrading the database, step %d of %d: %s", i+1, len(pending), strings.ReplaceAll(name, "_", " ")), ": ")

@@ -11,7 +11,7 @@ import (
 
 const oldestPostgres = 15
 
-// server is what a connection leads to. Its names are quoted for SQL.
+// server describes the PostgreSQL server and the role that we connect as. Its names are quoted for SQL.
 type server struct {
 	Major     int    `db:"major"`
 	Encoding  string `db:"encoding"`

@@ -96,14 +96,14 @@ func (t respelledThread) change() (was, is string) {
 // batchRows bounds the memory that the migration takes, however large the tables.
 const batchRows = 5000
 
-// fill adds to a table of two columns each change that a query's rows come to, and counts them.
+// fill inserts an (old, new) pair into the table for each of the query's rows that changes, and counts them.
 func fill[Row any](ctx context.Context, tx *sql.Tx, table, query string, change func(Row) (was, is string)) (int, error) {
 	if _, err := tx.ExecContext(ctx, `DECLARE stored NO SCROLL CURSOR FOR `+query); err != nil {
 		return 0, err
 	}
 	count := 0
 	for more := true; more; {
-		batch, err := fetch[Row](ctx, tx)
+		batch, err := fetch[Row](ctx, tx, "stored", batchRows)
 		if err != nil {
 			return 0, err
 		}
@@ -122,8 +122,9 @@ func fill[Row any](ctx context.Context, tx *sql.Tx, table, query string, change 
 	return count, err
 }
 
-func fetch[Row any](ctx context.Context, tx *sql.Tx) (batch []Row, err error) {
-	rows, err := tx.QueryContext(ctx, fmt.Sprintf(`FETCH %d FROM stored`, batchRows))
+// fetch reads the next rows of a cursor.
+func fetch[Row any](ctx context.Context, tx *sql.Tx, cursor string, count int) (batch []Row, err error) {
+	rows, err := tx.QueryContext(ctx, fmt.Sprintf(`FETCH %d FROM %s`, count, cursor))
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,10 @@
 // Package apptest runs the whole program for a test, on a database of its own.
+//
+//	app := apptest.Start(t)
+//	app.Account(apptest.Acme, apptest.Own)
+//	reply := app.Source("hook", "standard").Deliver(apptest.Message("event-1", "message-1", event.Delivered))
+//	require.Equal(t, event.Accepted, reply.Outcome)
+//	app.RequireBalanced()
 package apptest
 
 import (
@@ -143,7 +149,7 @@ func (a *App) RequireBalanced() {
 		WHERE balance_after <> sum`), "running balances")
 	require.Zero(a.t, a.Count(`(
 		WITH m AS MATERIALIZED (SELECT id, entry, event, account FROM messages WHERE billing = 'debited')
-		SELECT 1 FROM m FULL JOIN (SELECT * FROM entries WHERE kind = 'debit') e
+		SELECT 1 FROM m FULL JOIN (SELECT id, message, event, account FROM entries WHERE kind = 'debit') e
 		ON e.id = m.entry AND e.message = m.id AND e.event = m.event AND e.account = m.account WHERE m.id IS NULL OR e.id IS NULL) unmatched`), "debits")
 	require.Zero(a.t, a.Count(`(
 		WITH t AS MATERIALIZED (SELECT id, last_message FROM threads), m AS MATERIALIZED (SELECT thread, max(id) FROM messages GROUP BY thread)

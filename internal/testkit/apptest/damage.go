@@ -32,3 +32,14 @@ func (a *App) AwaitFirstCheck() {
 	a.t.Helper()
 	a.AwaitCount(1, `(SELECT FROM book_checks LIMIT 1) first`)
 }
+
+// RenameMessage gives an inbox row another message ID, and leaves its events as they are.
+func (a *App) RenameMessage(from, to string) {
+	a.t.Helper()
+	ctx := a.t.Context()
+	id, err := postgres.Get[ident.Message](ctx, a.DB, `SELECT id FROM messages WHERE message_id = $1`, from)
+	require.NoError(a.t, err)
+	require.NoError(a.t, postgres.InTx(ctx, a.DB, "testing", func(tx *postgres.Tx) error {
+		return postgres.Rekey(ctx, tx, "messages", "message_id", map[ident.Message]string{id: to})
+	}))
+}

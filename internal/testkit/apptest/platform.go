@@ -6,17 +6,13 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/stretchr/testify/require"
-
-	"github.com/hookledger/hookledger/internal/books/account"
-	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/books/reservation"
 	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// Platform asks a server before it sends, with a sender's key.
+// Platform is a client of the reservations API, with a sender's key.
 type Platform struct {
 	URL string
 	key string
@@ -66,22 +62,6 @@ func (p Platform) post(path, body string) (answer Answer) {
 	}
 	answer.Status = response.StatusCode
 	return answer
-}
-
-// TopUp credits an account by hand.
-func (a *App) TopUp(id ident.Account, amount string) {
-	a.t.Helper()
-	_, err := ledger.PostTopUp(a.t.Context(), a.DB, ledger.Request{Actor: Actor},
-		ledger.Draft{Account: id, Amount: amount, Reference: ident.New[ident.Entry]().String()})
-	require.NoError(a.t, err)
-}
-
-// Funds words an account's: "balance 1.00, reserved 0.25, available 0.75".
-func (a *App) Funds(id ident.Account) string {
-	a.t.Helper()
-	found, err := account.Get(a.t.Context(), a.DB, id)
-	require.NoError(a.t, err)
-	return fmt.Sprintf("balance %s, reserved %s, available %s", found.Balance, found.Reserved, found.Available())
 }
 
 // PassSeconds ages an account's reservations and their total, as if that much time had gone by.

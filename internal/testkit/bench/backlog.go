@@ -23,10 +23,10 @@ import (
 	"github.com/hookledger/hookledger/internal/value/event"
 )
 
-// backlog is background work on the first account. pile leaves it waiting, and clear sees it through.
+// backlog is background work on the first account. build creates it, and clear processes it.
 type backlog struct {
 	name, database string
-	pile, clear    func(context.Context, *lab, *server) error
+	build, clear   func(context.Context, *lab, *server) error
 }
 
 var backlogs = []backlog{
@@ -70,7 +70,7 @@ func (b backlog) measure(ctx context.Context, lab *lab) (row string, err error) 
 	if err != nil {
 		return "", err
 	}
-	if err := b.pile(ctx, lab, target); err != nil {
+	if err := b.build(ctx, lab, target); err != nil {
 		return "", err
 	}
 	var cleared atomic.Bool

@@ -17,7 +17,7 @@ var citusPages = strings.Fields(`/ /inbox /ledger /deliveries /search?q=PROVIDER
 
 // layout is one primary, or a coordinator with two workers. Each kind of traffic has a database, so that its books can be checked.
 type layout struct {
-	hot   *desk
+	hot   *console
 	mix   *mix
 	turns map[string][]turn
 }
@@ -90,7 +90,7 @@ func openLayout(ctx context.Context, lab *lab, start func(name string) (*server,
 		return nil, err
 	}
 	twilio, err := newMix(ctx, lab, mixed)
-	return &layout{&desk{server: hot}, twilio, map[string][]turn{}}, err
+	return &layout{&console{server: hot}, twilio, map[string][]turn{}}, err
 }
 
 func (l *layout) run(ctx context.Context, work string, more func() bool) (turn, error) {
@@ -106,7 +106,7 @@ func (l *layout) run(ctx context.Context, work string, more func() bool) (turn, 
 
 // settle checks the books, and makes ready for the pages.
 func (l *layout) settle(ctx context.Context) error {
-	return errors.Join(l.hot.checkBooks(ctx), l.mix.check(ctx), postgres.ExecAlone(ctx, l.hot.db, "VACUUM ANALYZE"), l.hot.sit(ctx))
+	return errors.Join(l.hot.checkBooks(ctx), l.mix.check(ctx), postgres.ExecAlone(ctx, l.hot.db, "VACUUM ANALYZE"), l.hot.prepare(ctx))
 }
 
 func printShare(ctx context.Context, name string, loaded *server) error {

@@ -110,7 +110,7 @@ func (l *lab) serve(ctx context.Context, databaseURL, baseline string) (*server,
 	if err != nil {
 		return nil, err
 	}
-	if err := l.furnish(ctx, db); err != nil {
+	if err := l.seed(ctx, db); err != nil {
 		return nil, err
 	}
 	command := exec.Command(l.program(), "serve")
@@ -126,7 +126,7 @@ func (l *lab) serve(ctx context.Context, databaseURL, baseline string) (*server,
 	return started, err
 }
 
-func (l *lab) furnish(ctx context.Context, db *sqlx.DB) error {
+func (l *lab) seed(ctx context.Context, db *sqlx.DB) error {
 	if err := migrations.Apply(ctx, db); err != nil {
 		return err
 	}
@@ -141,7 +141,7 @@ func (l *lab) furnish(ctx context.Context, db *sqlx.DB) error {
 	if _, err := rates.Set(ctx, db, actor, smsRate); err != nil {
 		return err
 	}
-	return postgres.InTx(ctx, db, "furnishing the lab", func(tx *postgres.Tx) error {
+	return postgres.InTx(ctx, db, "creating the accounts", func(tx *postgres.Tx) error {
 		for n := range accounts {
 			if _, err := account.Insert(ctx, tx, account.Account{ID: accountID(n), Name: "Benchmark", Currency: "USD"}); err != nil {
 				return err

@@ -1,4 +1,6 @@
 // Bench drives the real server over HTTP, beside two baselines, and prints ratios from that one run.
+//
+// It has four modes: the default (speed.go), -size (size.go), -backlogs (backlog.go) and -citus (citus.go).
 package main
 
 import (

@@ -29,8 +29,8 @@ var mixStatuses = [...]struct {
 type mix struct {
 	target *server
 	places atomic.Int64
-	// told counts the callbacks of each status.
-	told [len(mixStatuses)]atomic.Int64
+	// callbacks counts the callbacks of each status.
+	callbacks [len(mixStatuses)]atomic.Int64
 }
 
 func newMix(ctx context.Context, lab *lab, target *server) (*mix, error) {
@@ -40,7 +40,7 @@ func newMix(ctx context.Context, lab *lab, target *server) (*mix, error) {
 
 // run goes on until the first message has been delivered, so that every turn after the first has the statuses in equal parts.
 func (m *mix) run(ctx context.Context, more func() bool) (turn, error) {
-	return m.target.drive(ctx, connections, traffic{m.next, "accepted"}, func() bool { return more() || m.told[0].Load() <= deliveredAfter })
+	return m.target.drive(ctx, connections, traffic{m.next, "accepted"}, func() bool { return more() || m.callbacks[0].Load() <= deliveredAfter })
 }
 
 func (m *mix) next() []byte {
@@ -48,7 +48,7 @@ func (m *mix) next() []byte {
 		place := m.places.Add(1) - 1
 		newest, stage := place/int64(len(mixStatuses)), place%int64(len(mixStatuses))
 		if n := newest - mixStatuses[stage].after; n >= 0 {
-			m.told[stage].Add(1)
+			m.callbacks[stage].Add(1)
 			m.target.sent.Add(1)
 			return m.callback(n, mixStatuses[stage].word)
 		}
@@ -82,7 +82,7 @@ func (m *mix) callback(n int64, status string) []byte {
 
 // check makes sure that each message was filed once, debited once, and left at its highest status.
 func (m *mix) check(ctx context.Context) error {
-	queued, sent, delivered := m.told[0].Load(), m.told[1].Load(), m.told[2].Load()
+	queued, sent, delivered := m.callbacks[0].Load(), m.callbacks[1].Load(), m.callbacks[2].Load()
 	for rows, want := range map[string]int64{
 		"events": queued + sent + delivered, "messages": queued,
 		"messages WHERE status = 'sent'": sent - delivered, "messages WHERE status = 'delivered'": delivered,

@@ -61,7 +61,7 @@ var pages = strings.Fields(`
 	/api/v1/stats /api/v1/sources/bench/readiness`)
 
 // comparePages goes on after a page that fails, as loading the databases took minutes.
-func comparePages(ctx context.Context, table io.Writer, pages []string, small, large *desk) (failures error) {
+func comparePages(ctx context.Context, table io.Writer, pages []string, small, large *console) (failures error) {
 	for _, page := range pages {
 		few, many, err := timePage(ctx, page, small, large)
 		if failures = errors.Join(failures, err); err == nil {
@@ -71,10 +71,10 @@ func comparePages(ctx context.Context, table io.Writer, pages []string, small, l
 	return failures
 }
 
-func timePage(ctx context.Context, page string, small, large *desk) (few, many time.Duration, err error) {
+func timePage(ctx context.Context, page string, small, large *console) (few, many time.Duration, err error) {
 	var took [2][]time.Duration
 	for n := range min(len(small.probes), len(large.probes)) {
-		for size, at := range []*desk{small, large} {
+		for size, at := range []*console{small, large} {
 			started := time.Now()
 			if err := at.call(ctx, http.MethodGet, at.probes[n].fill(page), "", io.Discard); err != nil {
 				return 0, 0, err

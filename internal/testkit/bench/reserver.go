@@ -27,8 +27,8 @@ func newReserver(ctx context.Context, target *server) (*reserver, error) {
 	return &reserver{target: target, key: key}, err
 }
 
-// abandon gives the account reservations that expired while they were open, with no read or sweep since.
-func (r *reserver) abandon(ctx context.Context, count int) error {
+// addExpired gives the account reservations that expired while they were open, with no read or sweep since.
+func (r *reserver) addExpired(ctx context.Context, count int) error {
 	_, err := r.target.db.ExecContext(ctx, `
 		WITH total AS (INSERT INTO reserved_totals VALUES ($1, $2::int * 0.0075, now() - interval '2 days'))
 		INSERT INTO reservations SELECT 'rsv_' || lpad(n::text, 26, '0'), $1, gen_random_uuid(), '+13035550100', '+12025550101', 'sms', '', 'Never sent.', false,
@@ -75,9 +75,9 @@ func (r *reserver) check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	astray, err := r.target.count(ctx, `SELECT ((SELECT amount FROM reserved_now('`+accountID(0).String()+`')) / 0.0075)::bigint - count(*)`+openReservations)
-	if asked := r.asked.Load(); err == nil && (granted != asked || astray != 0) {
-		return fmt.Errorf("%d reservations were asked for and %d are stored, and the reserved total is off by %d of them", asked, granted, astray)
+	offBy, err := r.target.count(ctx, `SELECT ((SELECT amount FROM reserved_now('`+accountID(0).String()+`')) / 0.0075)::bigint - count(*)`+openReservations)
+	if asked := r.asked.Load(); err == nil && (granted != asked || offBy != 0) {
+		return fmt.Errorf("%d reservations were asked for and %d are stored, and the reserved total is off by %d of them", asked, granted, offBy)
 	}
 	return err
 }

@@ -5,15 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"net/http/cookiejar"
-	"net/url"
 	"os"
-	"strings"
 	"text/tabwriter"
-
-	"github.com/hookledger/hookledger/internal/platform/auth"
-	"github.com/hookledger/hookledger/internal/platform/postgres"
 )
 
 // Enough accounts for each to fill its pages at the smaller size.
@@ -30,22 +23,13 @@ const lapsedReservations = `
 		CASE WHEN released THEN 'released' ELSE 'open' END, '', CASE WHEN released THEN filed_at END, filed_at, filed_at
 	FROM messages, LATERAL (SELECT hashtext(message_id) % 1000 = 0 AS released) chance WHERE hashtext(message_id) % 10 = 0`
 
-// desk is a loaded server, and a browser that is signed in to it.
-type desk struct {
-	*server
-	client *http.Client
-	key    string
-	// probes are messages from all over its history.
-	probes []probe
-}
-
 // measureSize loads two databases through the real endpoint, and then lets them take turns.
 func measureSize(ctx context.Context, lab *lab, chosen options) error {
-	small, err := openDesk(ctx, lab, "small", chosen.events/10)
+	small, err := loadConsole(ctx, lab, "small", chosen.events/10)
 	if err != nil {
 		return err
 	}
-	large, err := openDesk(ctx, lab, "large", chosen.events)
+	large, err := loadConsole(ctx, lab, "large", chosen.events)
 	if err != nil {
 		return err
 	}
@@ -55,7 +39,7 @@ func measureSize(ctx context.Context, lab *lab, chosen options) error {
 		return err
 	}
 	// What autovacuum and the checkpointer do in their own time, so that it does not fall into one side's turn.
-	for _, at := range []*desk{small, large} {
+	for _, at := range []*console{small, large} {
 		for _, upkeep := range []string{"VACUUM ANALYZE", "CHECKPOINT"} {
 			if _, err := at.db.ExecContext(ctx, upkeep); err != nil {
 				return err
@@ -72,13 +56,13 @@ func measureSize(ctx context.Context, lab *lab, chosen options) error {
 	if err := printStoredBytes(ctx, large.server); err != nil {
 		return err
 	}
-	return errors.Join(failedPages, large.measureChores(ctx))
+	return errors.Join(failedPages, large.measureStaffTasks(ctx))
 }
 
-func compareIntake(ctx context.Context, table io.Writer, name string, chosen options, small, large *desk) error {
+func compareIntake(ctx context.Context, table io.Writer, name string, chosen options, small, large *console) error {
 	var speeds [2][]turn
 	for range chosen.rounds {
-		for size, at := range []*desk{small, large} {
+		for size, at := range []*console{small, large} {
 			speed, err := at.drive(ctx, connections, at.newEvents(spreadOut), lasting(chosen.duration))
 			if err != nil {
 				return err
@@ -91,7 +75,7 @@ func compareIntake(ctx context.Context, table io.Writer, name string, chosen opt
 	return nil
 }
 
-func openDesk(ctx context.Context, lab *lab, name string, events int) (*desk, error) {
+func loadConsole(ctx context.Context, lab *lab, name string, events int) (*console, error) {
 	loaded, err := lab.start(ctx, name, "")
 	if err != nil {
 		return nil, err
@@ -108,58 +92,6 @@ func openDesk(ctx context.Context, lab *lab, name string, events int) (*desk, er
 	if _, err := loaded.db.ExecContext(ctx, lapsedReservations); err != nil {
 		return nil, err
 	}
-	at := &desk{server: loaded}
-	return at, at.sit(ctx)
-}
-
-// sit picks the probes, and signs in.
-func (d *desk) sit(ctx context.Context) (err error) {
-	d.probes, err = postgres.Select[probe](ctx, d.db, `
-		WITH m AS MATERIALIZED (SELECT id, message_id, event, thread, account, own_address, outside_address, text, filed_at FROM messages ORDER BY message_id LIMIT 15)
-		SELECT provider_event_id, message_id, shown_id('evt', event) AS event, shown_id('msg', m.id) AS id, shown_id('thr', thread) AS thread,
-			account, own_address, outside_address, text, filed_at
-		FROM m JOIN events ON events.id = m.event ORDER BY message_id`)
-	if err != nil {
-		return err
-	}
-	return d.signIn(ctx)
-}
-
-func (d *desk) signIn(ctx context.Context) error {
-	const email, password = "bench@example.test", "a benchmark's password"
-	if _, err := auth.CreateUser(ctx, d.db, actor, email, password, auth.Roles{auth.Admin}); err != nil {
-		return err
-	}
-	_, key, err := auth.CreateKey(ctx, d.db, actor, auth.NewKey{Name: "bench", Roles: auth.Roles{auth.Admin}})
-	if err != nil {
-		return err
-	}
-	jar, err := cookiejar.New(nil)
-	if err != nil {
-		return err
-	}
-	d.client, d.key = &http.Client{Jar: jar}, key.Reveal()
-	reply, err := d.client.PostForm("http://"+d.address+"/login", url.Values{"email": {email}, "password": {password}})
-	if err != nil {
-		return err
-	}
-	return reply.Body.Close()
-}
-
-func (d *desk) call(ctx context.Context, method, path, body string, into io.Writer) error {
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+d.address+path, strings.NewReader(body))
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Authorization", "Bearer "+d.key)
-	reply, err := d.client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer reply.Body.Close()
-	if reply.StatusCode >= http.StatusMultipleChoices || reply.Request.URL.Path == "/login" {
-		return fmt.Errorf("%s %s led to %s with status %d", method, path, reply.Request.URL.Path, reply.StatusCode)
-	}
-	_, err = io.Copy(into, reply.Body)
-	return err
+	at := &console{server: loaded}
+	return at, at.prepare(ctx)
 }

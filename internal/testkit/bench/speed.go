@@ -75,9 +75,9 @@ func measureSpeed(ctx context.Context, lab *lab, chosen options, only *regexp.Re
 	if err != nil {
 		return err
 	}
-	veteran, err := newReserver(ctx, servers["expired"])
+	withExpired, err := newReserver(ctx, servers["expired"])
 	if err == nil && (only.MatchString(expiredHotWork) || only.MatchString(expiredReservingWork)) {
-		err = veteran.abandon(ctx, 1_000_000)
+		err = withExpired.addExpired(ctx, 1_000_000)
 	}
 	if err != nil {
 		return err
@@ -95,13 +95,13 @@ func measureSpeed(ctx context.Context, lab *lab, chosen options, only *regexp.Re
 		{name: reservingWork, run: func(more func() bool) (turn, error) { return campaign.reserve(ctx, more) }},
 		{name: settlingWork, run: func(more func() bool) (turn, error) { return campaign.settle(ctx, more) }},
 		{name: expiredHotWork, run: driving("expired", connections, (*server).newEvents, hot)},
-		{name: expiredReservingWork, run: func(more func() bool) (turn, error) { return veteran.reserve(ctx, more) }},
+		{name: expiredReservingWork, run: func(more func() bool) (turn, error) { return withExpired.reserve(ctx, more) }},
 		{name: floodWork, run: func(more func() bool) (turn, error) { return flood.run(ctx, more) }},
 		{name: alonePlainWork, run: driving("plain", 1, (*server).newEvents, hot)},
 		{name: aloneWork, run: driving("hot", 1, (*server).newEvents, hot)},
 	}, func(w *work) bool { return !only.MatchString(w.name) })
 
-	// Taking turns spreads the machine's moods over all of them. The first round only warms up.
+	// Taking turns spreads the machine's noise evenly over them. The first round only warms up.
 	for round := range chosen.rounds + 1 {
 		for _, next := range works {
 			duration := chosen.duration
@@ -122,7 +122,7 @@ func measureSpeed(ctx context.Context, lab *lab, chosen options, only *regexp.Re
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	if err := errors.Join(twilio.check(ctx), subscriber.check(ctx), campaign.check(ctx), veteran.check(ctx)); err != nil {
+	if err := errors.Join(twilio.check(ctx), subscriber.check(ctx), campaign.check(ctx), withExpired.check(ctx)); err != nil {
 		return err
 	}
 	printSpeeds(works)

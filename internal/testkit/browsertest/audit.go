@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"runtime"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/hookledger/hookledger/internal/testkit/installed"
 )
 
 const axeScript = `async (only) => {
@@ -73,8 +74,7 @@ func (b *Browser) prefer(scheme string) {
 
 func (b *Browser) loadAxe() bool {
 	b.t.Helper()
-	_, thisFile, _, _ := runtime.Caller(0)
-	path := cmp.Or(os.Getenv("AXE_CORE_JS"), filepath.Join(filepath.Dir(thisFile), "..", "..", "..", "bin", "axe-core", "axe.min.js"))
+	path := cmp.Or(os.Getenv("AXE_CORE_JS"), installed.InBin("axe-core/axe.min.js"))
 	source, err := os.ReadFile(path) //nolint:gosec // Whoever runs the tests chooses the path.
 	if err != nil {
 		require.Empty(b.t, os.Getenv("CI"), "accessibility checks need axe-core: %v", err)

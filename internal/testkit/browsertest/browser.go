@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -15,6 +14,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
+
+	"github.com/hookledger/hookledger/internal/testkit/installed"
 )
 
 // patience bounds each step. It is only ever used up by a test that fails.
@@ -85,7 +86,8 @@ var chromium struct {
 
 func sharedChromium(t testing.TB) context.Context {
 	t.Helper()
-	path := findChromium(t)
+	path := installed.Require(t, "browser tests need Chromium: put it on PATH, or its path in CHROMIUM",
+		os.Getenv("CHROMIUM"), "chromium", "chromium-browser", "google-chrome", "chrome")
 	chromium.Lock()
 	defer chromium.Unlock()
 	if chromium.users == 0 {
@@ -113,27 +115,6 @@ func sharedChromium(t testing.TB) context.Context {
 		}
 	})
 	return chromium.ctx
-}
-
-func findChromium(t testing.TB) string {
-	t.Helper()
-	return findProgram(t, "browser tests need Chromium: put it on PATH, or its path in CHROMIUM",
-		os.Getenv("CHROMIUM"), "chromium", "chromium-browser", "google-chrome", "chrome")
-}
-
-// findProgram skips the test where there is none by those names, or in CI fails it.
-func findProgram(t testing.TB, missing string, names ...string) string {
-	t.Helper()
-	for _, name := range names {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	if os.Getenv("CI") != "" {
-		t.Fatal(missing)
-	}
-	t.Skip(missing)
-	return ""
 }
 
 func run[T any](b *Browser, action chromedp.Action[T]) (T, error) {

@@ -8,13 +8,15 @@ import (
 	"strings"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/hookledger/hookledger/internal/testkit/installed"
 )
 
 // OpenInCalc downloads the workbook behind a link, has LibreOffice open it, and returns the cells that it finds.
 // Text comes in quotation marks, so that a number saved as text shows. No cell may hold a tab or a line break.
 func (b *Browser) OpenInCalc(link string) (rows [][]string) {
 	b.t.Helper()
-	office := findProgram(b.t, "this test needs LibreOffice Calc: put soffice on PATH", "soffice")
+	office := installed.Require(b.t, "this test needs LibreOffice Calc: put soffice on PATH", "soffice")
 	workbook, err := base64.StdEncoding.DecodeString(must(b, "fetching "+link, call[string](`async (text) => {
 		const response = await fetch([...document.links].find((link) => link.textContent.trim() === text).href);
 		return btoa(Array.from(await response.bytes(), (byte) => String.fromCharCode(byte)).join(""));

@@ -29,9 +29,11 @@ func (s *site) startCluster(ctx context.Context) (err error) {
 	return s.cluster.Distribute(ctx)
 }
 
-func (s *site) worker(f blow) *pgtest.Server { return s.cluster.Workers[f.node%len(s.cluster.Workers)] }
+func (s *site) worker(f plannedFault) *pgtest.Server {
+	return s.cluster.Workers[f.node%len(s.cluster.Workers)]
+}
 
-func crashWorker(ctx context.Context, s *site, f blow) error {
+func crashWorker(ctx context.Context, s *site, f plannedFault) error {
 	if err := errors.Join(s.worker(f).Crash(ctx), pause(ctx, f.length)); err != nil {
 		return err
 	}
@@ -39,7 +41,7 @@ func crashWorker(ctx context.Context, s *site, f blow) error {
 }
 
 // crashWorkerRepeatedly gives the servers no time to notice, and often meets a commit that the last crash left unfinished.
-func crashWorkerRepeatedly(ctx context.Context, s *site, f blow) error {
+func crashWorkerRepeatedly(ctx context.Context, s *site, f plannedFault) error {
 	for range 3 {
 		if err := errors.Join(s.worker(f).Crash(ctx), s.worker(f).Start(ctx), pause(ctx, f.length/2)); err != nil {
 			return err
@@ -49,7 +51,7 @@ func crashWorkerRepeatedly(ctx context.Context, s *site, f blow) error {
 }
 
 // cutWorkerLinks aims at the sessions that are between the two phases of a commit. Their worker stays up.
-func cutWorkerLinks(ctx context.Context, s *site, f blow) error {
+func cutWorkerLinks(ctx context.Context, s *site, f plannedFault) error {
 	worker, err := postgres.General.Open(s.worker(f).URL())
 	if err != nil {
 		return err
@@ -95,7 +97,7 @@ func (r *result) growUnderLoad(ctx context.Context, site *site, client *client, 
 		}
 		return client.deliver(ctx, batch)
 	})
-	if err := errors.Join(group.Wait(), site.unasked()); err != nil {
+	if err := errors.Join(group.Wait(), site.checkServersRunning()); err != nil {
 		return fmt.Errorf("adding a worker: %w", err)
 	}
 	fmt.Fprintln(r.progress, "        a third worker added")

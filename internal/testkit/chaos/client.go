@@ -63,7 +63,7 @@ func (c *client) send(ctx context.Context, next sample, place int) error {
 	if err := c.prepare(ctx, &next, place); err != nil {
 		return err
 	}
-	return c.insist(ctx, place, func(ctx context.Context, server string, attempt int) error {
+	return c.retry(ctx, place, func(ctx context.Context, server string, attempt int) error {
 		via := c.sender
 		via.PublicURL, next.Attempt = server, attempt
 		reply, err := via.Send(ctx, next)
@@ -80,8 +80,8 @@ func (c *client) send(ctx context.Context, next sample, place int) error {
 
 var errTryAgain = errors.New("no answer, or a 503")
 
-// insist takes the servers in turn until a try ends in anything but errTryAgain.
-func (c *client) insist(ctx context.Context, place int, try func(ctx context.Context, server string, attempt int) error) error {
+// retry takes the servers in turn until a try ends in anything but errTryAgain.
+func (c *client) retry(ctx context.Context, place int, try func(ctx context.Context, server string, attempt int) error) error {
 	for attempt := 0; ; attempt++ {
 		if server := c.servers[(place+attempt)%len(c.servers)].url(); server != "" {
 			limited, cancel := context.WithTimeout(ctx, answerWithin)

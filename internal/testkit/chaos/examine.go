@@ -47,7 +47,7 @@ func examine(ctx context.Context, s *site, sent *traffic, answered *client) ([]s
 	}
 	// Last, as it adds to the books.
 	e.checkCommand(ctx, "smoke", "--source", s.sender.Source.Name.String())
-	return e.findings, errors.Join(e.err, s.unasked())
+	return e.findings, errors.Join(e.err, s.checkServersRunning())
 }
 
 func (e *examiner) drain(ctx context.Context, count string, patience time.Duration) {
@@ -90,7 +90,7 @@ func (e *examiner) compare(what string, want, got map[string]string) {
 func (e *examiner) checkReplies(ctx context.Context, replies map[string][]sender.Reply) {
 	events := e.read(ctx, `SELECT provider_event_id, `+storedID+` FROM events`)
 	deliveries := e.read(ctx, `SELECT `+storedID+`, outcome FROM deliveries`)
-	var lost, untrue, twice []string
+	var lost, mismatched, twice []string
 	for id, answers := range replies {
 		if events[id] == "" {
 			lost = append(lost, id)
@@ -99,7 +99,7 @@ func (e *examiner) checkReplies(ctx context.Context, replies map[string][]sender
 		firsts := 0
 		for _, reply := range answers {
 			if reply.Event.Stored() != events[id] || string(reply.Outcome) != deliveries[reply.Delivery.Stored()] {
-				untrue = append(untrue, fmt.Sprintf("%s: %s as %q", id, reply.Outcome, reply.Event))
+				mismatched = append(mismatched, fmt.Sprintf("%s: %s as %q", id, reply.Outcome, reply.Event))
 			}
 			if reply.Signal != event.SignalEventID {
 				firsts++
@@ -110,7 +110,7 @@ func (e *examiner) checkReplies(ctx context.Context, replies map[string][]sender
 		}
 	}
 	e.report("acknowledged events are lost", lost)
-	e.report("replies name an event or delivery that is not stored so", untrue)
+	e.report("replies name an event or delivery that is not stored so", mismatched)
 	e.report("events were answered as new more than once", twice)
 }
 
@@ -161,27 +161,27 @@ func (e *examiner) checkCommand(ctx context.Context, args ...string) {
 	}
 }
 
-// checkDestination wants each entry and each message's last status. An earlier status is news only if it came in time.
+// checkDestination wants each entry and each message's last status. An earlier status is notified only if it arrived before the later ones.
 func (e *examiner) checkDestination(ctx context.Context) {
 	changes := func(statuses string) map[string]string {
 		return e.read(ctx, `SELECT `+storedID+`, '' FROM entries UNION ALL SELECT `+storedID+` || ' ' || `+statuses+`, '' FROM messages`)
 	}
 	due, allowed := changes("status"), changes("json_array_elements_text(statuses)")
 	heard := e.site.destination.heard()
-	var unheard, unfounded, repeated []string
+	var missing, unexpected, repeated []string
 	for subject := range due {
 		if heard[subject] == 0 {
-			unheard = append(unheard, subject)
+			missing = append(missing, subject)
 		}
 	}
 	for subject, times := range heard {
 		if _, ok := allowed[subject]; !ok {
-			unfounded = append(unfounded, subject)
+			unexpected = append(unexpected, subject)
 		} else if times > 1 {
 			repeated = append(repeated, subject)
 		}
 	}
-	e.report("changes never reached the destination", unheard)
-	e.report("notifications tell of what the books lack", unfounded)
+	e.report("changes never reached the destination", missing)
+	e.report("notifications tell of what the books lack", unexpected)
 	e.report("changes were told under more than one webhook-id", repeated)
 }

@@ -13,10 +13,10 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/query"
 )
 
-// faultKind is a way to break the site. cause returns once it has mended it again.
+// faultKind is a way to break the site. cause returns once it has repaired it.
 type faultKind struct {
 	name  string
-	cause func(context.Context, *site, blow) error
+	cause func(context.Context, *site, plannedFault) error
 }
 
 // networkFaults strike the servers and their way to the database, whatever that is.
@@ -36,8 +36,8 @@ var primaryFaults = slices.Concat(networkFaults, []faultKind{
 	{"clock stepped", stepClock},
 })
 
-// blow is one occurrence of a fault, with all that is random about it.
-type blow struct {
+// plannedFault is one occurrence of a fault, with all that is random about it.
+type plannedFault struct {
 	faultKind
 	// share is how much of its round is acknowledged before it strikes.
 	share   float64
@@ -49,13 +49,13 @@ type blow struct {
 	long bool
 }
 
-func planFaults(random *rand.Rand, kinds []faultKind, count int) []blow {
-	var plan []blow
+func planFaults(random *rand.Rand, kinds []faultKind, count int) []plannedFault {
+	var plan []plannedFault
 	// A long silence is mostly waiting, so a run of any length has about five.
 	longEvery := max(2, count/len(kinds)/5)
 	for turn := 0; len(plan) < count; turn++ {
 		for _, kind := range random.Perm(len(kinds)) {
-			plan = append(plan, blow{
+			plan = append(plan, plannedFault{
 				faultKind: kinds[kind], share: 0.1 + 0.4*random.Float64(), victims: [][]int{{0}, {1}, {0, 1}}[random.IntN(3)],
 				length: time.Duration(300+random.IntN(1500)) * time.Millisecond, long: turn%longEvery == 0, node: turn + kind,
 			})
@@ -64,7 +64,7 @@ func planFaults(random *rand.Rand, kinds []faultKind, count int) []blow {
 	return slices.Clip(plan[:count])
 }
 
-func killServers(ctx context.Context, s *site, f blow) error {
+func killServers(ctx context.Context, s *site, f plannedFault) error {
 	for _, victim := range f.victims {
 		s.servers[victim].kill()
 	}
@@ -76,14 +76,14 @@ func killServers(ctx context.Context, s *site, f blow) error {
 	return nil
 }
 
-func crashDatabase(ctx context.Context, s *site, _ blow) error {
+func crashDatabase(ctx context.Context, s *site, _ plannedFault) error {
 	if err := s.primary.Crash(ctx); err != nil {
 		return err
 	}
 	return s.primary.Start(ctx)
 }
 
-func cutConnections(ctx context.Context, s *site, f blow) error {
+func cutConnections(ctx context.Context, s *site, f plannedFault) error {
 	for range 5 {
 		for _, victim := range f.victims {
 			s.relays[victim].Cut()
@@ -96,7 +96,7 @@ func cutConnections(ctx context.Context, s *site, f blow) error {
 }
 
 // cutAfterCommit strikes several times, because the next COMMIT may be a background job's.
-func cutAfterCommit(ctx context.Context, s *site, f blow) error {
+func cutAfterCommit(ctx context.Context, s *site, f plannedFault) error {
 	for strike := range 6 {
 		select {
 		case <-s.relays[f.victims[strike%len(f.victims)]].CutAfterCommit():
@@ -110,7 +110,7 @@ func cutAfterCommit(ctx context.Context, s *site, f blow) error {
 	return nil
 }
 
-func silenceConnections(ctx context.Context, s *site, f blow) error {
+func silenceConnections(ctx context.Context, s *site, f plannedFault) error {
 	for _, victim := range f.victims {
 		s.relays[victim].Silence()
 		defer s.relays[victim].Heal()
@@ -121,19 +121,19 @@ func silenceConnections(ctx context.Context, s *site, f blow) error {
 	return pause(ctx, f.length)
 }
 
-// makeReadOnly leads the servers to the standby, as a botched failover would.
-func makeReadOnly(ctx context.Context, s *site, f blow) error {
-	if err := s.leadTo(s.standby); err != nil {
+// makeReadOnly points the servers at the standby, as a botched failover would.
+func makeReadOnly(ctx context.Context, s *site, f plannedFault) error {
+	if err := s.redirectTo(s.standby); err != nil {
 		return err
 	}
 	if err := pause(ctx, f.length); err != nil {
 		return err
 	}
-	return s.leadTo(s.primary)
+	return s.redirectTo(s.primary)
 }
 
 // failOver destroys the primary, files and all. Commits wait until the new one has a standby of its own.
-func failOver(ctx context.Context, s *site, _ blow) (err error) {
+func failOver(ctx context.Context, s *site, _ plannedFault) (err error) {
 	if err := s.primary.Crash(ctx); err != nil {
 		return err
 	}
@@ -145,14 +145,14 @@ func failOver(ctx context.Context, s *site, _ blow) (err error) {
 	if err := s.primary.Promote(ctx); err != nil {
 		return err
 	}
-	if err := s.leadTo(s.primary); err != nil {
+	if err := s.redirectTo(s.primary); err != nil {
 		return err
 	}
 	s.standby, err = s.primary.Standby(ctx)
 	return err
 }
 
-func killPooler(ctx context.Context, s *site, f blow) error {
+func killPooler(ctx context.Context, s *site, f plannedFault) error {
 	s.pooler.Kill()
 	if err := pause(ctx, f.length/2); err != nil {
 		return err
@@ -160,12 +160,12 @@ func killPooler(ctx context.Context, s *site, f blow) error {
 	return s.pooler.Start(ctx)
 }
 
-func fillDisk(ctx context.Context, s *site, f blow) error {
+func fillDisk(ctx context.Context, s *site, f plannedFault) error {
 	return errors.Join(s.primary.FillDisk(), pause(ctx, 2*f.length), s.primary.FreeDisk())
 }
 
 // stepClock closes a period, and then moves the database's clock back into it, far ahead and a little ahead.
-func stepClock(ctx context.Context, s *site, f blow) error {
+func stepClock(ctx context.Context, s *site, f plannedFault) error {
 	now := time.Now().Truncate(time.Millisecond)
 	// Its connections may be left from before a crash.
 	postgres.DropIdle(s.db)

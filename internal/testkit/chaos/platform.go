@@ -57,7 +57,7 @@ func (c *client) ask(ctx context.Context, place int, path, body string) (ident.R
 		ID     ident.Reservation
 		Detail string
 	}
-	err := c.insist(ctx, place, func(ctx context.Context, server string, _ int) error {
+	err := c.retry(ctx, place, func(ctx context.Context, server string, _ int) error {
 		request, err := http.NewRequestWithContext(ctx, http.MethodPost, server+"/api/v1/reservations"+path, strings.NewReader(body))
 		if err != nil {
 			return err

@@ -33,7 +33,7 @@ func (p *process) start(ctx context.Context) error {
 		command, exited := exec.Command(p.program, "serve"), make(chan struct{})
 		command.Env = append([]string{"HOOKLEDGER_ADDR=127.0.0.1:0"}, p.env...)
 		command.Stdout, command.Stderr = p, p
-		p.forget()
+		p.clearOutput()
 		if err := command.Start(); err != nil {
 			return err
 		}
@@ -47,7 +47,7 @@ func (p *process) start(ctx context.Context) error {
 			return err
 		}
 	}
-	return fmt.Errorf("the server does not start:\n%s", p.lastWords())
+	return fmt.Errorf("the server does not start:\n%s", p.outputTail())
 }
 
 func (p *process) running() bool {
@@ -81,13 +81,13 @@ func (p *process) setAddress(address string) {
 	p.address = address
 }
 
-func (p *process) forget() {
+func (p *process) clearOutput() {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.output = nil
 }
 
-func (p *process) lastWords() string {
+func (p *process) outputTail() string {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	return string(p.output)

@@ -40,7 +40,7 @@ type result struct {
 // tally is about one kind of fault.
 type tally struct {
 	times, failedTries int
-	// broken is the time until it was mended, and rounds includes the traffic before and after.
+	// broken is the time until it was repaired, and rounds includes the traffic before and after.
 	broken, rounds time.Duration
 }
 
@@ -63,7 +63,7 @@ func run(ctx context.Context, config settings) (_ *result, err error) {
 	site := &site{}
 	defer func() {
 		if err != nil {
-			err = errors.Join(err, context.Cause(ctx), errors.New(site.lastWords()))
+			err = errors.Join(err, context.Cause(ctx), errors.New(site.outputTail()))
 		}
 		err = errors.Join(err, site.close())
 	}()
@@ -131,7 +131,7 @@ func (r *result) play(ctx context.Context, site *site, client *client, schedule 
 			defer func(struck time.Time) { sum.broken += time.Since(struck) }(time.Now())
 			return next.cause(ctx, site, next)
 		})
-		if err := errors.Join(group.Wait(), site.unasked()); err != nil {
+		if err := errors.Join(group.Wait(), site.checkServersRunning()); err != nil {
 			return fmt.Errorf("fault %d (%s): %w", round+1, next.name, err)
 		}
 		failed := int(client.failedTries.Load() - failedBefore)

@@ -95,7 +95,7 @@ func TestARollingRestartDropsNothing(t *testing.T) {
 		more(16)
 		routes[i].Store("")
 		require.NoError(t, await(ctx, 50*time.Millisecond, func() bool { return !server.running() }))
-		require.Zero(t, server.command.ProcessState.ExitCode(), server.lastWords())
+		require.Zero(t, server.command.ProcessState.ExitCode(), server.outputTail())
 		require.NoError(t, server.start(ctx))
 		require.NoError(t, await(ctx, 50*time.Millisecond, func() bool { return isReady(ctx, server.url()) }))
 		routes[i].Store(server.url())

@@ -75,7 +75,7 @@ func (s *site) open(ctx context.Context, program string, citus bool) (err error)
 	}
 	s.destination = listen()
 	key := secret.Random()
-	if err := s.furnish(ctx, key); err != nil {
+	if err := s.seed(ctx, key); err != nil {
 		return err
 	}
 	// By default it would sit out the 15 seconds after each crash, and so most of the run.
@@ -93,7 +93,7 @@ func (s *site) open(ctx context.Context, program string, citus bool) (err error)
 	return nil
 }
 
-func (s *site) furnish(ctx context.Context, key secret.Text) error {
+func (s *site) seed(ctx context.Context, key secret.Text) error {
 	box, err := secret.NewBox(key)
 	if err != nil {
 		return err
@@ -135,7 +135,7 @@ func (s *site) openAccount(ctx context.Context, id ident.Account, credit money.A
 	}
 }
 
-func (s *site) leadTo(database *pgtest.Server) error {
+func (s *site) redirectTo(database *pgtest.Server) error {
 	for _, relay := range s.relays {
 		if err := relay.Redirect(database.URL()); err != nil {
 			return err
@@ -144,8 +144,8 @@ func (s *site) leadTo(database *pgtest.Server) error {
 	return nil
 }
 
-// unasked reports a server that ended by itself.
-func (s *site) unasked() error {
+// checkServersRunning reports a server that ended by itself.
+func (s *site) checkServersRunning() error {
 	for i, server := range s.servers {
 		if !server.running() {
 			return fmt.Errorf("server %d exited by itself", i+1)
@@ -154,10 +154,10 @@ func (s *site) unasked() error {
 	return nil
 }
 
-func (s *site) lastWords() string {
+func (s *site) outputTail() string {
 	var words strings.Builder
 	for i, server := range s.servers {
-		fmt.Fprintf(&words, "The end of server %d's output:\n%s", i+1, server.lastWords())
+		fmt.Fprintf(&words, "The end of server %d's output:\n%s", i+1, server.outputTail())
 	}
 	return words.String()
 }

@@ -34,14 +34,14 @@ var (
 	accountShares = append(slices.Repeat(accounts, 4), append(slices.Repeat(accounts[:1], 12), lateAccount)...)
 )
 
-// life is the events of a message, and what they must come to in any order.
-type life struct {
+// lifecycle is the events of a message, and what they must come to in any order.
+type lifecycle struct {
 	statuses []event.Status
 	final    event.Status
 	billed   bool
 }
 
-var lives = []life{
+var lifecycles = []lifecycle{
 	{[]event.Status{event.Queued, event.Sent, event.Delivered}, event.Delivered, true},
 	{[]event.Status{event.Sent, event.Delivered, event.Read}, event.Read, true},
 	{[]event.Status{event.Sent, event.Sent, event.Undelivered}, event.Undelivered, true},
@@ -50,7 +50,7 @@ var lives = []life{
 	{[]event.Status{event.Received}, event.Received, true},
 }
 
-// traffic is the events to send, with the sender's own account of what they add up to.
+// traffic is the events to send, with the sender's own record of what they add up to.
 type traffic struct {
 	events   []*sample
 	balances map[ident.Account]money.Amount
@@ -71,7 +71,7 @@ func newTraffic(random *rand.Rand, count int) *traffic {
 	}
 	for subject := 0; len(t.events) < count; subject++ {
 		base := sample{Account: accountShares[random.IntN(len(accountShares))], Currency: "USD", OccurredAt: time.Now()}
-		chosen := lives[random.IntN(len(lives))]
+		chosen := lifecycles[random.IntN(len(lifecycles))]
 		if random.IntN(20) == 0 || len(chosen.statuses) > count-len(t.events) {
 			base.SubjectID, base.Amount = fmt.Sprint("p", subject), new(money.FromMinor(1+random.Int64N(5000), 2))
 			t.post(base, *base.Amount)
@@ -99,7 +99,7 @@ func newTraffic(random *rand.Rand, count int) *traffic {
 	return t
 }
 
-// book returns the quote, which stands whatever amount the message's events state.
+// book returns the quote, which is the price whatever amount the message's events state.
 func (t *traffic) book(of sample, booked booking, billed bool) money.Amount {
 	t.bookings[of.SubjectID], t.ends[of.SubjectID] = booked, string(reservation.Released)
 	if billed {

@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -18,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
+	"github.com/hookledger/hookledger/internal/testkit/installed"
 )
 
 const config = `
@@ -137,18 +137,8 @@ func (k *Kannel) run(program string, args ...string) io.Writer {
 
 // find looks where .ci/run unpacks Debian's packages, and where they would be installed.
 func find(t *testing.T, program string) string {
-	_, here, _, _ := runtime.Caller(0)
-	for _, root := range []string{filepath.Join(here, "../../../../bin/kannel"), "/"} {
-		if path, err := exec.LookPath(filepath.Join(root, program)); err == nil {
-			return path
-		}
-	}
-	const missing = "this test needs Kannel, from Debian's kannel and kannel-extras; .ci/run unpacks them into bin/kannel"
-	if os.Getenv("CI") != "" {
-		t.Fatal(missing)
-	}
-	t.Skip(missing)
-	return ""
+	return installed.Require(t, "this test needs Kannel, from Debian's kannel and kannel-extras; .ci/run unpacks them into bin/kannel",
+		installed.InBin("kannel/"+program), "/"+program)
 }
 
 func freePort(t *testing.T) int {

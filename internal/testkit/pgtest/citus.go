@@ -20,8 +20,8 @@ import (
 // Nodes reach each other by their sockets, which need no password.
 var citusSettings = []string{"shared_preload_libraries=citus", "citus.node_conninfo=sslmode=disable"}
 
-// OnCitus reports whether URL and DB give distributed databases. Private servers stay plain.
-func OnCitus() bool { return os.Getenv("HOOKLEDGER_TEST_CITUS") == "true" }
+// onCitus reports whether URL and DB give distributed databases. Private servers stay plain.
+func onCitus() bool { return os.Getenv("HOOKLEDGER_TEST_CITUS") == "true" }
 
 // Cluster is a Citus coordinator and its workers, each a Server that may be stopped and started.
 type Cluster struct {
@@ -48,7 +48,7 @@ func Citus(t testing.TB, workers int, settings ...string) *Cluster {
 func StartCitus(ctx context.Context, workers int, settings ...string) (*Cluster, error) {
 	c := &Cluster{settings: slices.Concat(privateSettings, citusSettings, []string{"wal_level=logical"}, settings)}
 	nodes := make([]*Server, 1+workers)
-	err := atOnce(len(nodes), func(i int) (err error) {
+	err := inParallel(len(nodes), func(i int) (err error) {
 		nodes[i], err = c.startNode(ctx)
 		return err
 	})
@@ -125,7 +125,7 @@ func distribute(ctx context.Context, url string) error {
 	return errors.Join(migrations.Distribute(ctx, db, io.Discard), db.Close())
 }
 
-func atOnce(count int, work func(i int) error) error {
+func inParallel(count int, work func(i int) error) error {
 	errs := make([]error, count)
 	var all sync.WaitGroup
 	for i := range count {

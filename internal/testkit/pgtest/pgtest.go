@@ -105,7 +105,7 @@ func createDatabase(t testing.TB, options string) string {
 	nodes, err := shared()
 	require.NoError(t, err, "starting PostgreSQL")
 	name := fmt.Sprintf("test_%d", databases.Add(1))
-	require.NoError(t, atOnce(len(nodes), func(i int) error {
+	require.NoError(t, inParallel(len(nodes), func(i int) error {
 		_, err := nodes[i].admin.Exec("CREATE DATABASE " + name + " STRATEGY file_copy " + options)
 		return err
 	}))

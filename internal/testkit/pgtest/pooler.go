@@ -9,8 +9,6 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -19,6 +17,8 @@ import (
 
 	"github.com/lib/pq"
 	"github.com/stretchr/testify/require"
+
+	"github.com/hookledger/hookledger/internal/testkit/installed"
 )
 
 // PoolMode is how long PgBouncer leaves a client one of the server's sessions.
@@ -44,8 +44,9 @@ auth_file = %s
 pool_mode = %s
 `
 
-// ErrNoPooler means that PgBouncer is not installed.
-var ErrNoPooler = errors.New("this needs Debian's pgbouncer, installed or unpacked into bin/pgbouncer as .ci/run does")
+const noPooler = "this needs Debian's pgbouncer, installed or unpacked into bin/pgbouncer as .ci/run does"
+
+var poolerPaths = []string{installed.InBin("pgbouncer/usr/sbin/pgbouncer"), "/usr/sbin/pgbouncer", "pgbouncer"}
 
 // Pooler is a real PgBouncer on loopback. It ends with the process at the latest.
 type Pooler struct {
@@ -59,14 +60,12 @@ type Pooler struct {
 // Pooled returns a URL that reaches the database through PgBouncer. Without one it skips the test, or in CI fails it.
 func Pooled(t testing.TB, databaseURL string, mode PoolMode, settings ...string) string {
 	t.Helper()
+	installed.Require(t, noPooler, poolerPaths...)
 	pooler, err := StartPooler(t.Context(), databaseURL, mode, settings...)
-	if errors.Is(err, ErrNoPooler) && os.Getenv("CI") == "" {
-		t.Skip(err)
-	}
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		if t.Failed() {
-			t.Log(pooler.lastWords())
+			t.Log(pooler.logTail())
 		}
 		require.NoError(t, pooler.Close())
 	})
@@ -75,9 +74,9 @@ func Pooled(t testing.TB, databaseURL string, mode PoolMode, settings ...string)
 
 // StartPooler is Pooled for programs. Settings are lines of pgbouncer.ini.
 func StartPooler(ctx context.Context, databaseURL string, mode PoolMode, settings ...string) (*Pooler, error) {
-	program, err := findPooler()
-	if err != nil {
-		return nil, err
+	program := installed.Find(poolerPaths...)
+	if program == "" {
+		return nil, errors.New(noPooler)
 	}
 	database, err := pq.NewConfig(databaseURL)
 	if err != nil {
@@ -100,16 +99,6 @@ func StartPooler(ctx context.Context, databaseURL string, mode PoolMode, setting
 		return nil, errors.Join(err, p.Close())
 	}
 	return p, nil
-}
-
-func findPooler() (string, error) {
-	_, here, _, _ := runtime.Caller(0)
-	for _, name := range []string{filepath.Join(here, "../../../../bin/pgbouncer/usr/sbin/pgbouncer"), "/usr/sbin/pgbouncer", "pgbouncer"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path, nil
-		}
-	}
-	return "", ErrNoPooler
 }
 
 // URL has no sslmode, and stays the same across restarts.
@@ -137,10 +126,10 @@ func (p *Pooler) Start(ctx context.Context) error {
 			return conn.Close()
 		}
 	}
-	return fmt.Errorf("PgBouncer did not start: %s", p.lastWords())
+	return fmt.Errorf("PgBouncer did not start: %s", p.logTail())
 }
 
-func (p *Pooler) lastWords() string {
+func (p *Pooler) logTail() string {
 	said, _ := os.ReadFile(p.box.Log)
 	return string(said[max(0, len(said)-2048):])
 }

@@ -76,7 +76,7 @@ func addressOf(config pq.Config) (network, address string) {
 	return "tcp", net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port)))
 }
 
-// Redirect closes every open connection, and leads new ones to another server with the same users.
+// Redirect closes every open connection, and sends new ones to another server with the same users.
 func (r *Relay) Redirect(databaseURL string) error {
 	config, err := pq.NewConfig(databaseURL)
 	if err != nil {

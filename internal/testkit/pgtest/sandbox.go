@@ -27,8 +27,8 @@ rm -rf "$1" || { sleep 1; rm -rf "$1"; }
 // sandbox is a cluster in a temporary folder, neither of which outlives the test binary.
 type sandbox struct {
 	*cluster.Cluster
-	janitor *exec.Cmd
-	leash   io.Closer
+	janitor      *exec.Cmd
+	janitorInput io.Closer
 }
 
 func newSandbox() (*sandbox, error) {
@@ -52,7 +52,7 @@ func newSandbox() (*sandbox, error) {
 
 func (s *sandbox) startJanitor() (err error) {
 	s.janitor.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if s.leash, err = s.janitor.StdinPipe(); err != nil {
+	if s.janitorInput, err = s.janitor.StdinPipe(); err != nil {
 		return err
 	}
 	output, err := s.janitor.StdoutPipe()
@@ -66,7 +66,7 @@ func (s *sandbox) startJanitor() (err error) {
 	return err
 }
 
-func (s *sandbox) remove() error { return errors.Join(s.leash.Close(), s.janitor.Wait()) }
+func (s *sandbox) remove() error { return errors.Join(s.janitorInput.Close(), s.janitor.Wait()) }
 
 // file is a path beside the cluster's folder.
 func (s *sandbox) file(name string) string { return filepath.Join(filepath.Dir(s.Dir), name) }

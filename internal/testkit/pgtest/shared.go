@@ -26,7 +26,7 @@ var (
 
 func startShared() ([]sharedNode, error) {
 	ctx := context.Background()
-	if OnCitus() {
+	if onCitus() {
 		return startSharedCluster(ctx)
 	}
 	var node sharedNode
@@ -40,7 +40,7 @@ func startSharedCluster(ctx context.Context) ([]sharedNode, error) {
 	nodes := make([]sharedNode, 3)
 	// Citus keeps a background process in each database.
 	common := append([]string{"max_worker_processes=128", "citus.shard_count=4"}, citusSettings...)
-	if err := atOnce(len(nodes), func(i int) error {
+	if err := inParallel(len(nodes), func(i int) error {
 		own := []string{"citus.recover_2pc_interval=2s"}
 		if i > 0 {
 			// A worker's would keep calling the coordinator, whose database then cannot be dropped.
@@ -65,10 +65,10 @@ func startSharedCluster(ctx context.Context) ([]sharedNode, error) {
 		return nil, err
 	}
 	// Only a restart gets that process out of the template, which cannot be cloned while it is there.
-	if err := atOnce(len(nodes), func(i int) error { return nodes[i].box.Stop(ctx, cluster.Fast) }); err != nil {
+	if err := inParallel(len(nodes), func(i int) error { return nodes[i].box.Stop(ctx, cluster.Fast) }); err != nil {
 		return nil, err
 	}
-	return nodes, atOnce(len(nodes), func(i int) error {
+	return nodes, inParallel(len(nodes), func(i int) error {
 		postgres.DropIdle(nodes[i].admin)
 		return nodes[i].box.Start(ctx)
 	})

@@ -1,4 +1,4 @@
-// Package stripetest words Stripe's events, as its API versions send them.
+// Package stripetest builds Stripe's events, as its API versions send them.
 package stripetest
 
 import (
@@ -15,7 +15,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/secret"
 )
 
-// The versions on each side of those that changed how refunds and captures are told.
+// The versions on each side of those that changed how refunds and captures are reported.
 const (
 	June2024     = "2024-06-20"
 	December2024 = "2024-12-18.acacia"

@@ -11,10 +11,10 @@ import (
 )
 
 // beside keeps intake busy for as long as some other work takes, and prints how both fared.
-func (d *desk) beside(ctx context.Context, name string, work func() error) error {
+func (c *console) beside(ctx context.Context, name string, work func() error) error {
 	started, done := time.Now(), make(chan error, 1)
 	go func() { done <- work() }()
-	intake, err := d.drive(ctx, connections, d.newEvents(spreadOut), func() bool { return len(done) == 0 })
+	intake, err := c.drive(ctx, connections, c.newEvents(spreadOut), func() bool { return len(done) == 0 })
 	if err == nil {
 		err = <-done
 	}
@@ -25,9 +25,9 @@ func (d *desk) beside(ctx context.Context, name string, work func() error) error
 	return nil
 }
 
-// measureChores runs the heaviest things that staff can ask for, while new events arrive.
-func (d *desk) measureChores(ctx context.Context) error {
-	rows := d.sent.Load()
+// measureStaffTasks runs the heaviest things that staff can ask for, while new events arrive.
+func (c *console) measureStaffTasks(ctx context.Context) error {
+	rows := c.sent.Load()
 	var rates, settled strings.Builder
 	rates.WriteString("direction,channel,prefix,price,currency\n")
 	for n := range rows / 10 {
@@ -38,7 +38,7 @@ func (d *desk) measureChores(ctx context.Context) error {
 		fmt.Fprintf(&settled, "bench,%s\n", messageID(-1-n))
 	}
 	var exported lineCounter
-	for _, chore := range []struct {
+	for _, task := range []struct {
 		name, method, path, body string
 		into                     io.Writer
 	}{
@@ -49,15 +49,15 @@ func (d *desk) measureChores(ctx context.Context) error {
 		{fmt.Sprintf("Import %d rates", rows/10), http.MethodPost, "/rates/import", rates.String(), io.Discard},
 		{fmt.Sprintf("Import %d settled IDs", rows), http.MethodPost, "/settled/import", settled.String(), io.Discard},
 	} {
-		if err := d.beside(ctx, chore.name, func() error { return d.call(ctx, chore.method, "/api/v1"+chore.path, chore.body, chore.into) }); err != nil {
+		if err := c.beside(ctx, task.name, func() error { return c.call(ctx, task.method, "/api/v1"+task.path, task.body, task.into) }); err != nil {
 			return err
 		}
 	}
 	if int64(exported) <= rows {
 		return fmt.Errorf("the export has %d lines for a ledger of %d rows", exported, rows)
 	}
-	fmt.Printf("Peak server memory through all of it: %s.\n", d.peakMemory())
-	return d.checkBooks(ctx)
+	fmt.Printf("Peak server memory through all of it: %s.\n", c.peakMemory())
+	return c.checkBooks(ctx)
 }
 
 type lineCounter int

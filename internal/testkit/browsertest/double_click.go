@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// SlowLine is a way to a server on which a form arrives at once, and its reply does not.
+// SlowLine is a proxy that passes a form on at once, and holds back its reply.
 type SlowLine struct {
 	URL string
 	// held is set from a double click until its second form has arrived.
@@ -21,7 +21,7 @@ type SlowLine struct {
 	posts atomic.Int64
 }
 
-// NewSlowLine leads to the server at baseURL.
+// NewSlowLine starts a proxy for the server at baseURL.
 func NewSlowLine(t testing.TB, baseURL string) *SlowLine {
 	t.Helper()
 	target, err := url.Parse(baseURL)
@@ -46,7 +46,7 @@ func NewSlowLine(t testing.TB, baseURL string) *SlowLine {
 	return line
 }
 
-// DoubleClick presses a form's button, and again before its reply has come. The browser must be on the line.
+// DoubleClick presses a form's button, and again before its reply has come. The browser must be using the line's URL.
 func (b *Browser) DoubleClick(line *SlowLine, text string) {
 	b.t.Helper()
 	target, held := b.find("click", text, "", ""), make(chan struct{})

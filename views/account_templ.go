@@ -130,17 +130,17 @@ func AccountPage(a AccountOverview, gaps []rates.Gap) templ.Component {
 							}
 							return nil
 						})
-						templ_7745c5c3_Err = Dialog("Edit", PathOf(a.ID, "edit"), "The ID and the currency stay as they are.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Dialog("Edit", PathOf(a.ID, "edit"), "The ID and the currency cannot be changed.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
 						if a.Suspended {
-							templ_7745c5c3_Err = Action("Resume", PathOf(a.ID, "resume"), "Its reservations are granted again, as far as its funds go.").Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = Action("Resume", PathOf(a.ID, "resume"), "The account can make reservations again, up to its available balance.").Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
 						} else {
-							templ_7745c5c3_Err = Action("Suspend", PathOf(a.ID, "suspend"), "Every new reservation is refused. Open ones stand, and messages that go out are still debited.", Danger).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = Action("Suspend", PathOf(a.ID, "suspend"), "New reservations are refused. Open ones stay open, and messages that are sent are still debited.", Danger).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -171,7 +171,7 @@ func AccountPage(a AccountOverview, gaps []rates.Gap) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p>Suspended: its reservations are refused. ")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p>Suspended: new reservations are refused. ")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -499,7 +499,7 @@ func accountSummary(a AccountOverview) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = FactAmount("Low under", a.LowBalance, a.Currency).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = FactAmount("Low balance below", a.LowBalance, a.Currency).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -588,7 +588,7 @@ func accountAddresses(a AccountOverview) templ.Component {
 						}
 					}
 					if len(a.Numbers.Rows) == 0 {
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "<span class=\"muted\">None, so its messages must be reserved or name the account.</span>")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "<span class=\"muted\">None. Its messages need a reservation, or a webhook that names the account.</span>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -644,7 +644,7 @@ func accountAddresses(a AccountOverview) templ.Component {
 						}
 					}
 					if len(a.Payers.Rows) == 0 {
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, "<span class=\"muted\">No Stripe customer is mapped, so its payments must name the account.</span>")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, "<span class=\"muted\">No Stripe customer is mapped. Its payments must name the account.</span>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -723,7 +723,7 @@ func accountPeriodCards(a AccountOverview) templ.Component {
 			}
 			ctx = templ.InitializeContext(ctx)
 			if len(a.Balances) == 0 {
-				templ_7745c5c3_Err = Empty("No balance to draw", "The account had no entry by the end of this period.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Empty("No balance history", "The account had no entries by the end of this period.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -768,7 +768,7 @@ func accountPeriodCards(a AccountOverview) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if Can(ctx, auth.Export) {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "<p class=\"hint\">The export can go to the customer as it is. Staff’s copy adds the providers’ IDs and your reasons: <a href=\"")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "<p class=\"hint\">You can send the export to the customer. The staff version adds provider IDs and internal reasons: <a href=\"")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -861,7 +861,7 @@ func accountPeriodCards(a AccountOverview) templ.Component {
 	})
 }
 
-// AccountStatement leads from a period's opening balance to its closing one.
+// AccountStatement shows a period's opening balance, entries and closing balance.
 func AccountStatement(s ledger.Statement) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -892,7 +892,7 @@ func AccountStatement(s ledger.Statement) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 29, "<p>The opening balance and the entries do not come to the closing balance. Run <code>hookledger verify</code>.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 29, "<p>The opening balance and the entries do not add up to the closing balance. Run <code>hookledger verify</code>.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -1019,7 +1019,7 @@ func AccountStatement(s ledger.Statement) templ.Component {
 	})
 }
 
-// AccountSpend lists the dearest corridors, and sums the rest.
+// AccountSpend lists the corridors with the most spend, and sums the rest.
 func AccountSpend(corridors []ledger.Spend, currency money.Currency) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

@@ -17,7 +17,7 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/query"
 )
 
-// AccountsPage lists accounts and creates them. With an "id" in its URL, that form stands open.
+// AccountsPage lists accounts and creates them. With an "id" in its URL, that form is already open.
 func AccountsPage(list query.List[account.Account]) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -297,7 +297,7 @@ func AccountsPage(list query.List[account.Account]) templ.Component {
 				return nil
 			})
 			templ_7745c5c3_Err = Listing(list, ifFiltered(ctx, "No accounts match", "No accounts yet"),
-				ifFiltered(ctx, "Widen the filter, or create an account.", "Create one. Events for an account that does not exist yet are held until it does.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
+				ifFiltered(ctx, "Widen the filter, or create an account.", "Create one. Events for an unknown account are held until you create it.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -328,7 +328,7 @@ func newAccountFields() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = Input("id", "ID", Required, Value(Param(ctx, "id")), Hint("Exactly as events name it. It cannot be changed."), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Input("id", "ID", Required, Value(Param(ctx, "id")), Hint("Enter it exactly as your webhooks spell it. It cannot be changed."), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -365,7 +365,7 @@ func limitInputs(low, credit string) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = Input("low_balance", "Low balance", Value(low), Placeholder("0.00"), Hint("Under this, the balance counts as low.")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Input("low_balance", "Low balance", Value(low), Placeholder("0.00"), Hint("A balance below this amount counts as low.")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -480,7 +480,7 @@ func PostingPage(owner account.Account, kind ledger.Kind, key string, sources []
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Header(entryKindNames[kind], "This form posts one entry, however often it is sent.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header(entryKindNames[kind], "This form posts one entry, even if you submit it twice.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -539,7 +539,7 @@ func PostingPage(owner account.Account, kind ledger.Kind, key string, sources []
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = Input("amount", amount, Required, Attr("inputmode", "decimal"), Placeholder("50.00"), Hint("Payments that arrive by webhook top up by themselves.")).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Input("amount", amount, Required, Attr("inputmode", "decimal"), Placeholder("50.00"), Hint("Payments that arrive by webhook are credited automatically.")).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -552,11 +552,11 @@ func PostingPage(owner account.Account, kind ledger.Kind, key string, sources []
 							return templ_7745c5c3_Err
 						}
 						if choices := paymentSources(sources); len(choices) > 0 {
-							templ_7745c5c3_Err = Select("source", "Payment’s source", append([]Choice{{Label: "None"}}, choices...), Hint("Only for a payment whose webhook may still come.")).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = Select("source", "Payment’s source", append([]Choice{{Label: "None"}}, choices...), Hint("Choose one only if this payment’s webhook may still arrive.")).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
-							templ_7745c5c3_Err = Input("payment_id", "Payment ID", Placeholder("pi_…"), Hint("The top-up takes this payment’s key, so its webhook adds nothing.")).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = Input("payment_id", "Payment ID", Placeholder("pi_…"), Hint("If a webhook for this payment arrives later, it is not credited again.")).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -584,7 +584,7 @@ func PostingPage(owner account.Account, kind ledger.Kind, key string, sources []
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = Input("amount", amount, Required, Hint("5 adds to the balance; -5 takes from it. To undo a debit, refund it instead.")).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Input("amount", amount, Required, Hint("Enter 5 to add to the balance, or -5 to subtract from it. To undo a debit, refund it instead.")).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -636,7 +636,7 @@ func postingFields(kind ledger.Kind) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = Select("purpose", "Purpose", Choices(ledger.Purposes[kind]), Hint("The month’s close books it under this.")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Select("purpose", "Purpose", Choices(ledger.Purposes[kind]), Hint("The month close reports the entry under this purpose.")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -644,7 +644,7 @@ func postingFields(kind ledger.Kind) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Input("reference", "Reference", Hint("Optional, such as a bank transfer’s. The account takes each reference once.")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Input("reference", "Reference", Hint("Optional, such as a bank transfer’s reference. Each can be used once per account.")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -44,7 +44,7 @@ func AuditPage(list query.List[audit.Row]) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Header("Audit log", "Who did what, and why. No row is removed, and only an erasure changes one.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("Audit log", "Who did what, and why. Rows are never removed. Only erasing a person changes one.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

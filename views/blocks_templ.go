@@ -297,7 +297,7 @@ func Notice(tone Tone) templ.Component {
 	})
 }
 
-// Card is a titled box. Any actions stand opposite the title.
+// Card is a titled box. Any actions go to the right of the title.
 func Card(title string, actions ...templ.Component) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -642,7 +642,7 @@ func Tile(label, value, href string, tone Tone) templ.Component {
 	})
 }
 
-// Empty stands where rows would, and says what to do next. Its children are buttons.
+// Empty replaces a list that has no rows, and says what to do next. Its children are buttons.
 func Empty(title, next string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

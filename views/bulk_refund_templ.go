@@ -52,7 +52,7 @@ func BulkRefundPage(refund ledger.BulkRefund) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Header("Refund a filter", "Each debit gets a refund of its own, net of any corrections. Debits that came to match after the preview are left alone.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("Bulk refund", "Each debit gets its own refund, net of any corrections. Only the debits in this preview are refunded.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -98,14 +98,14 @@ func BulkRefundPage(refund ledger.BulkRefund) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					if refund.Selected > refund.Items {
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "Left out, as refunded or corrected to nothing already: ")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "Left out because they were already refunded or corrected to zero: ")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
 						var templ_7745c5c3_Var6 string
 						templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(Count(refund.Selected - refund.Items))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/bulk_refund.templ`, Line: 22, Col: 100}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/bulk_refund.templ`, Line: 22, Col: 111}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 						if templ_7745c5c3_Err != nil {
@@ -117,14 +117,14 @@ func BulkRefundPage(refund ledger.BulkRefund) templ.Component {
 						}
 					}
 					if changed := refund.Report.V.Of(bulk.Changed).Items(); changed > 0 {
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "Passed over, as refunded or corrected after the preview: ")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "Skipped because they were refunded or corrected after the preview: ")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
 						var templ_7745c5c3_Var7 string
 						templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(Count(changed))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/bulk_refund.templ`, Line: 25, Col: 79}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/bulk_refund.templ`, Line: 25, Col: 89}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 						if templ_7745c5c3_Err != nil {
@@ -415,7 +415,7 @@ func BulkRefundPage(refund ledger.BulkRefund) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Page("Refund a filter").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Page("Bulk refund").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -432,7 +432,7 @@ func bulkRefundAnswer(refund ledger.BulkRefund) (Tone, string) {
 	debits, refunds := Plural(refund.Items, "debit", "debits"), refund.Report.V.Of(bulk.Posted).Items()
 	switch {
 	case refund.State == bulk.Previewing:
-		return Info, "Working out what a refund would return."
+		return Info, "Calculating the refund."
 	case refund.Items == 0:
 		return Info, "Nothing to refund."
 	case refund.State == bulk.Ready:

@@ -11,13 +11,13 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"cmp"
-	"github.com/hookledger/hookledger/internal/platform/bulk"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/hookledger/hookledger/internal/desk/bulkreplay"
 	"github.com/hookledger/hookledger/internal/intake/journal"
+	"github.com/hookledger/hookledger/internal/platform/bulk"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/fault"
@@ -73,7 +73,7 @@ func BulkReplaysPage(list query.List[bulkreplay.Replay]) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Header("Bulk replays", "Send a whole filter of deliveries through the gate again. A preview says first what money would move.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("Bulk replays", "Replay every delivery that matches a filter. A preview first shows what money would move.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -172,7 +172,7 @@ func BulkReplaysPage(list query.List[bulkreplay.Replay]) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Table("Bulk replays", "Asked (UTC)", "Deliveries", "State", "Result", "By").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Table("Bulk replays", "Requested (UTC)", "Deliveries", "State", "Result", "By").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -296,7 +296,7 @@ func BulkReplayPage(replay bulkreplay.Replay) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, " left. What was replayed stands.</p>")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, " left. Deliveries that were already replayed are not undone.</p>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -306,14 +306,14 @@ func BulkReplayPage(replay bulkreplay.Replay) templ.Component {
 							return templ_7745c5c3_Err
 						}
 					case replay.Data.V.Report.Held > 0:
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<p>What was held is applied once its cause is mended. <a href=\"")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<p>Held events are applied once you fix the cause, such as a missing account or rate. <a href=\"")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
 						var templ_7745c5c3_Var15 string
 						templ_7745c5c3_Var15, templ_7745c5c3_Err = templruntime.NewAttributeExpression(URL("/held", "source", replay.Filter().Source.String())).ResolveURL(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/bulk_replays.templ`, Line: 63, Col: 125}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/bulk_replays.templ`, Line: 63, Col: 157}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var15)
 						if templ_7745c5c3_Err != nil {
@@ -622,14 +622,14 @@ func bulkFacts(replay bulkreplay.Replay) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, "\">What matched the filter</a>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, "\">Deliveries that matched the filter</a>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var28 string
 					templ_7745c5c3_Var28, templ_7745c5c3_Err = templ.JoinStringErrs(" at ")
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/bulk_replays.templ`, Line: 129, Col: 102}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/bulk_replays.templ`, Line: 129, Col: 113}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var28))
 					if templ_7745c5c3_Err != nil {
@@ -740,7 +740,7 @@ func bulkSentence(replay bulkreplay.Replay) string {
 	case replay.Confirmed():
 		return replay.Summary() + "."
 	case replay.State == bulk.Previewing:
-		return "Working out what a replay would do."
+		return "Preparing the preview."
 	case replay.State == bulk.Ready:
 		return replay.Forecast() + "."
 	default:

@@ -11,6 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"cmp"
+
 	"github.com/hookledger/hookledger/internal/books/ledger"
 	"github.com/hookledger/hookledger/internal/intake/rules"
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
@@ -52,7 +53,7 @@ func CorrectionsPage(filter ledger.Filter, list query.List[reconcile.Correction]
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Header("Correct prices", "Price debits again, by the rate for their time and the best count that is known. Each difference becomes an adjustment linked to its debit.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("Correct prices", "Reprice debits after a wrong rate or segment count. Each uses the rate in force when its message was sent. The difference is posted as an adjustment linked to the debit.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -96,13 +97,13 @@ func CorrectionsPage(filter ledger.Filter, list query.List[reconcile.Correction]
 						var templ_7745c5c3_Var5 string
 						templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(Path("/reconcile", log)).ResolveURL(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 22, Col: 62}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 23, Col: 62}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "\">this log</a> lists. Each takes the log’s count and keeps its own rate.</p>")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "\">this log</a> lists. Each is repriced with the log’s segment count, at its original rate.</p>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -111,7 +112,7 @@ func CorrectionsPage(filter ledger.Filter, list query.List[reconcile.Correction]
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = Input("account", "Account", Value(filter.Account), Hint("Empty for all accounts.")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Input("account", "Account", Value(filter.Account), Hint("Leave empty for all accounts.")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -179,7 +180,7 @@ func CorrectionsPage(filter ledger.Filter, list query.List[reconcile.Correction]
 						var templ_7745c5c3_Var8 string
 						templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(Path("/corrections", row.ID)).ResolveURL(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 40, Col: 48}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 41, Col: 48}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var8)
 						if templ_7745c5c3_Err != nil {
@@ -216,7 +217,7 @@ func CorrectionsPage(filter ledger.Filter, list query.List[reconcile.Correction]
 						var templ_7745c5c3_Var9 string
 						templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(Count(row.Selected))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 43, Col: 43}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 44, Col: 43}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 						if templ_7745c5c3_Err != nil {
@@ -229,7 +230,7 @@ func CorrectionsPage(filter ledger.Filter, list query.List[reconcile.Correction]
 						var templ_7745c5c3_Var10 string
 						templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(Count(row.Adjusted()))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 44, Col: 45}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 45, Col: 45}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 						if templ_7745c5c3_Err != nil {
@@ -256,7 +257,7 @@ func CorrectionsPage(filter ledger.Filter, list query.List[reconcile.Correction]
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Listing(list, "No correction yet", "Mend the rate or reconcile a log first, and then preview a correction above.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Listing(list, "No corrections yet", "Fix the rate or reconcile a log first. Then preview a correction above.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -324,7 +325,7 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Header("Correction", "The debit stays the only debit, and correcting twice changes nothing.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("Correction", "Each difference is posted as an adjustment, and the original debit is kept. Repeating a correction changes nothing.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -375,7 +376,7 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 						var templ_7745c5c3_Var16 string
 						templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(total.Currency)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 70, Col: 26}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 71, Col: 26}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 						if templ_7745c5c3_Err != nil {
@@ -388,7 +389,7 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 						var templ_7745c5c3_Var17 string
 						templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(Count(total.Items))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 71, Col: 42}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 72, Col: 42}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 						if templ_7745c5c3_Err != nil {
@@ -401,7 +402,7 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 						var templ_7745c5c3_Var18 string
 						templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(Count(total.Accounts))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 72, Col: 45}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 73, Col: 45}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 						if templ_7745c5c3_Err != nil {
@@ -482,7 +483,7 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 						var templ_7745c5c3_Var22 string
 						templ_7745c5c3_Var22, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ledgerURL(c.Data.V.Filter)).ResolveURL(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 83, Col: 41}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 84, Col: 41}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var22)
 						if templ_7745c5c3_Err != nil {
@@ -508,7 +509,7 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 					}
 					for _, skip := range rules.Skips {
 						if count := c.Data.V.Skipped[skip]; count > 0 {
-							templ_7745c5c3_Err = FactText(correctionSkips[skip], Plural(count, "debit", "debits")+", left alone").Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = FactText(correctionSkips[skip], Plural(count, "debit", "debits")+", skipped").Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -601,7 +602,7 @@ func CorrectionPage(c reconcile.Correction, changes query.List[reconcile.Change]
 								var templ_7745c5c3_Var26 string
 								templ_7745c5c3_Var26, templ_7745c5c3_Err = templ.JoinStringErrs(Count(change.Subject.V.Segments))
 								if templ_7745c5c3_Err != nil {
-									return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 105, Col: 58}
+									return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/corrections.templ`, Line: 106, Col: 58}
 								}
 								_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var26))
 								if templ_7745c5c3_Err != nil {

@@ -74,12 +74,12 @@ func DeliveriesPage(list query.List[journal.Delivery], sources []source.Source) 
 					}
 					ctx = templ.InitializeContext(ctx)
 					if len(list.Rows) == 0 {
-						templ_7745c5c3_Err = Disabled("Preview a bulk replay", "No delivery is listed").Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Disabled("Preview a bulk replay", "No deliveries are listed").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
 					} else if Param(ctx, "origin") == string(event.OriginSmoke) {
-						templ_7745c5c3_Err = Disabled("Preview a bulk replay", "Not for smoke traffic").Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Disabled("Preview a bulk replay", "Smoke tests cannot be replayed in bulk").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -97,7 +97,7 @@ func DeliveriesPage(list query.List[journal.Delivery], sources []source.Source) 
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Header("Deliveries", "Each arrival of an event, and what became of it.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("Deliveries", "Every arrival of an event, including retries and refused requests, with its outcome.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -178,7 +178,7 @@ func DeliveriesPage(list query.List[journal.Delivery], sources []source.Source) 
 				return nil
 			})
 			templ_7745c5c3_Err = Listing(list, ifFiltered(ctx, "No deliveries match", "Nothing has arrived yet"),
-				ifFiltered(ctx, "Widen the filter.", "Give a provider the URL on its source’s page.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+				ifFiltered(ctx, "Widen the filter.", "Copy the URL from a source’s page, and give it to your provider.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -40,13 +40,13 @@ func destinationCount(count int) string { return cappedCount(count, count >= des
 func notificationAnswer(n destination.Notification) string {
 	switch {
 	case n.State == destination.Sent:
-		return "The destination took it."
+		return "The destination accepted it."
 	case n.State == destination.Failed:
-		return "Given up on. It goes again only if it is resent."
+		return "Failed, and no longer retried. Press Resend to try again."
 	case n.DestinationDisabled:
 		return "Waiting until its destination is enabled."
 	case n.DestinationPaused:
-		return "Waiting, as its destination has asked for a pause."
+		return "Waiting, because the destination asked for a pause."
 	case n.Tries == 0:
 		return "Waiting to be sent."
 	default:

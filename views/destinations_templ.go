@@ -72,11 +72,11 @@ func DestinationsPage(list query.List[destination.Row]) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = Input("name", "Name", Hint("The URL’s host, if you leave it empty."), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Input("name", "Name", Hint("Defaults to the URL’s host."), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = Input("account", "Account", Hint("It hears of this account only, white-labelled. Leave empty for staff: every account, with the providers’ IDs.")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Input("account", "Account", Hint("Sends only this account’s notifications, white-labelled. Leave empty for a staff destination, which gets all accounts and provider IDs.")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -84,7 +84,7 @@ func DestinationsPage(list query.List[destination.Row]) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = Checkboxes("types", "Types", destinationTypeChoices(destination.Destination{}), Hint("With none ticked it hears of messages, entries and balances, or in Slack’s format of staff’s alerts.")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Checkboxes("types", "Types", destinationTypeChoices(destination.Destination{}), Hint("If you tick none, it gets messages, entries and balances. A Slack destination gets staff alerts instead.")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -96,7 +96,7 @@ func DestinationsPage(list query.List[destination.Row]) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Header("Destinations", "CRMs, auto-responders and staff channels that hear what happened, once.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("Destinations", "Send notifications of messages, entries and alerts to a CRM, an auto-responder or Slack.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -217,7 +217,7 @@ func DestinationsPage(list query.List[destination.Row]) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Listing(list, "No destinations yet", "Add one to tell a CRM of messages and debits, or to send alerts to Slack.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Listing(list, "No destinations yet", "Add one to send messages and debits to a CRM, or alerts to Slack.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -561,12 +561,12 @@ func destinationNotice(d destination.Destination) templ.Component {
 				}
 				ctx = templ.InitializeContext(ctx)
 				if d.Gone {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "Its receiver answered 410 Gone, so nothing is sent. Notifications are still queued, and each waits a week. Enable it or change its URL to send them. Disable it to stop queueing.")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "Its receiver answered 410 Gone, so nothing is sent. Notifications are still queued, and each is kept for a week. Enable it or change its URL to send them. Disable it to stop queueing.")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 				} else {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "Nothing is queued or sent while it is disabled. What was waiting goes out when it is enabled.")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "Nothing is queued or sent while it is disabled. Waiting notifications are sent when you enable it.")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -612,9 +612,9 @@ func destinationNotice(d destination.Destination) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var25 string
-				templ_7745c5c3_Var25, templ_7745c5c3_Err = templ.JoinStringErrs(". Notifications are still queued. A test goes at once, and ends the pause if it is taken. ")
+				templ_7745c5c3_Var25, templ_7745c5c3_Err = templ.JoinStringErrs(". Notifications are still queued. A test is sent immediately, and ends the pause if it succeeds. ")
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/destinations.templ`, Line: 122, Col: 98}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/destinations.templ`, Line: 122, Col: 105}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var25))
 				if templ_7745c5c3_Err != nil {
@@ -649,9 +649,9 @@ func destinationNotice(d destination.Destination) templ.Component {
 				}
 				if d.Health() == destination.Down {
 					var templ_7745c5c3_Var27 string
-					templ_7745c5c3_Var27, templ_7745c5c3_Err = templ.JoinStringErrs(" It now gets one notification at a time, and the rest as soon as it takes one.")
+					templ_7745c5c3_Var27, templ_7745c5c3_Err = templ.JoinStringErrs(" Notifications are now sent one at a time. The rest follow as soon as one succeeds.")
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/destinations.templ`, Line: 129, Col: 87}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/destinations.templ`, Line: 129, Col: 92}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var27))
 					if templ_7745c5c3_Err != nil {
@@ -696,14 +696,14 @@ func destinationFailures(d destination.Destination) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, " failed in a row. The last:")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, " failed in a row. Last error:")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var30 string
 			templ_7745c5c3_Var30, templ_7745c5c3_Err = templ.JoinStringErrs(" ")
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/destinations.templ`, Line: 137, Col: 88}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/destinations.templ`, Line: 137, Col: 90}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var30))
 			if templ_7745c5c3_Err != nil {
@@ -765,7 +765,7 @@ func destinationActions(d destination.Row) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Action("Enable", Path("/destinations", d.ID, "enable"), "It hears of what happens from now on, and gets what was waiting.", Primary).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Action("Enable", Path("/destinations", d.ID, "enable"), "Waiting notifications are sent, and new ones are queued from now on.", Primary).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -775,7 +775,7 @@ func destinationActions(d destination.Row) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if d.Failed > 0 {
-				templ_7745c5c3_Err = Dialog("Resend failed", Path("/destinations", d.ID, "resend"), "Every notification that was given up on goes again, under its own ID.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Dialog("Resend failed", Path("/destinations", d.ID, "resend"), "Every failed notification is sent again, with its original ID.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -807,7 +807,7 @@ func destinationActions(d destination.Row) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Dialog("Change", Path("/destinations", d.ID, "change"), "The signing secret stays. All that is waiting goes to a new URL at once.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var33), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Dialog("Change", Path("/destinations", d.ID, "change"), "The signing secret does not change. If you change the URL, waiting notifications are sent there immediately.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var33), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -824,24 +824,24 @@ func destinationActions(d destination.Row) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = Checkbox("drop_old", "Stop using the old secret at once").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Checkbox("drop_old", "Stop using the old secret now").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Dialog("Rotate secret", Path("/destinations", d.ID, "rotate"), "The new secret is shown once. The old one signs beside it for 24 hours.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var34), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Dialog("Rotate secret", Path("/destinations", d.ID, "rotate"), "The new secret is shown once. For 24 hours, notifications are signed with both the old and the new secret.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var34), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
 		if d.Queues() {
-			templ_7745c5c3_Err = Action("Disable", Path("/destinations", d.ID, "disable"), "It will never hear of what happens while it is disabled.", Danger).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Action("Disable", Path("/destinations", d.ID, "disable"), "No notifications are queued while it is disabled, and they cannot be sent later.", Danger).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = Action("Delete", Path("/destinations", d.ID, "delete"), "Its secret and all its notifications, sent or waiting, are removed for good.", Danger).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Action("Delete", Path("/destinations", d.ID, "delete"), "Its secret and all its notifications, sent or waiting, are deleted permanently.", Danger).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -96,7 +96,7 @@ func EntryPage(entry ledger.Detail, key string) templ.Component {
 							}
 							return nil
 						})
-						templ_7745c5c3_Err = Action("Refund", PathOf(entry.ID, "refund"), "Returns "+string(entry.Currency)+" "+entry.Refundable.String()+" as an entry of its own. A debit is refunded once.", Primary).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Action("Refund", PathOf(entry.ID, "refund"), "Returns "+string(entry.Currency)+" "+entry.Refundable.String()+" to the account as a new entry. A debit can be refunded only once.", Primary).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -333,7 +333,7 @@ func debitFacts(debit ledger.Row) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			templ_7745c5c3_Err = FactText("First price", pricingWords(debit.Pricing, debit.StillAssumed)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = FactText("Original price", pricingWords(debit.Pricing, debit.StillAssumed)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -368,7 +368,7 @@ func debitFacts(debit ledger.Row) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Fact("Stands at").Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Fact("After corrections").Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -485,7 +485,7 @@ func entryCause(entry ledger.Row) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Fact("Stated later").Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Fact("Amount reported later").Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -534,7 +534,7 @@ func entryCause(entry ledger.Row) templ.Component {
 	})
 }
 
-// whyNoRefund leaves out the refund's ID, which is too long to stand under a button and is listed on the page.
+// whyNoRefund leaves out the refund's ID, which is too long to fit under a button and is listed on the page.
 func whyNoRefund(entry ledger.Detail) string {
 	if entry.RefundedBy != "" {
 		return "This debit was refunded already."

@@ -11,7 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import "github.com/hookledger/hookledger/internal/ops/erasure"
 
-// ErasurePage shows what would go, before it asks.
+// ErasurePage previews an erasure, and then asks for confirmation.
 func ErasurePage(extent *erasure.Extent) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -41,7 +41,7 @@ func ErasurePage(extent *erasure.Extent) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Header("Erase a person", "Their number and texts leave every table. Entries, balances and keys stay, so a retry is still a duplicate.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("Erase a person", "Remove a person’s number and message texts from the database. Entries, balances and event IDs are kept, so a retry is still a duplicate.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -67,12 +67,12 @@ func ErasurePage(extent *erasure.Extent) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = askForm("/erasures", "Who to erase", "Show what would go").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = askForm("/erasures", "Who to erase", "Preview erasure").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			if extent != nil && extent.Empty() {
-				templ_7745c5c3_Err = Empty("Nothing is stored of this person", "There is nothing to erase. Check the number and its country code.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Empty("Nothing is stored about this person", "There is nothing to erase. Check the number and its country code.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -292,7 +292,7 @@ func erasureExtent(extent erasure.Extent) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = FactText("Files that wait for an import", Count(extent.Uploads)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = FactText("Uploads waiting to be imported", Count(extent.Uploads)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -314,7 +314,7 @@ func erasureExtent(extent erasure.Extent) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = Action("Erase for good", Here(ctx), "This cannot be undone. The audit log keeps your reason, and not the number.", Danger).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Action("Erase permanently", Here(ctx), "This cannot be undone. The audit log records your reason, but not the number.", Danger).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -326,7 +326,7 @@ func erasureExtent(extent erasure.Extent) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Card("What goes").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Card("What is erased").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -342,13 +342,13 @@ func erasureExtent(extent erasure.Extent) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<ul><li>Every entry and balance, the providers’ IDs, and each message’s time and status.</li><li>The number’s country and first digits, which its price depends on. A held message is still billed.</li><li>Everyone else’s messages. A raw request that also has theirs goes whole.</li><li>Backups, and whatever destinations were sent. Erase those separately.</li></ul>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<ul><li>Every entry and balance, the providers’ IDs, and each message’s time and status.</li><li>The number’s country and first digits, which its price depends on. A held message is still billed.</li><li>Everyone else’s messages. But a raw request that also holds this person’s message is erased entirely.</li><li>Backups, and data already sent to destinations. Erase those separately.</li></ul>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Card("What stays").Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Card("What is kept").Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -50,7 +50,7 @@ func EventsPage(list query.List[journal.EventRow], sources []source.Source) temp
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Header("Events", "Each fact from a provider, once, however often it arrived.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("Events", "Each provider event is listed once, however often it arrived.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -106,7 +106,7 @@ func EventsPage(list query.List[journal.EventRow], sources []source.Source) temp
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Listing(list, "No events", "An event appears here once its signature holds. Refused and dropped requests are under Deliveries.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Listing(list, ifFiltered(ctx, "No events match", "No events yet"), "An event appears here once its signature is verified. Refused and dropped requests are under Deliveries.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -421,14 +421,14 @@ func EventPage(told story.Event, requests map[ident.Request]story.Excerpt, sent 
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, ". Another has filed <a href=\"")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, ". Another event filed <a href=\"")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var19 string
 					templ_7745c5c3_Var19, templ_7745c5c3_Err = templruntime.NewAttributeExpression(PathOf(told.Message.ID)).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/event.templ`, Line: 77, Col: 90}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/event.templ`, Line: 77, Col: 92}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var19)
 					if templ_7745c5c3_Err != nil {
@@ -444,7 +444,7 @@ func EventPage(told story.Event, requests map[ident.Request]story.Excerpt, sent 
 					return templ_7745c5c3_Err
 				}
 				if record.Superseded() {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "<p>An earlier mapping misread this event, so it has given up the provider’s ID. A replay reads its request by the present mapping.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "<p>An earlier mapping misread this event, so it no longer holds the provider’s event ID. A replay reads its request with the current mapping.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -454,7 +454,7 @@ func EventPage(told story.Event, requests map[ident.Request]story.Excerpt, sent 
 					return templ_7745c5c3_Err
 				}
 				if record.Namespace.Sandbox() != "" {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, "<p>It belongs to a smoke test, and is in no customer’s books.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, "<p>It belongs to a smoke test, and affects no customer’s account.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -559,7 +559,7 @@ func EventPage(told story.Event, requests map[ident.Request]story.Excerpt, sent 
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = unkeyedCard("Other deliveries that state this ID", told.Claims).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = unkeyedCard("Other deliveries with this ID", told.Claims).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -609,21 +609,22 @@ func EventPage(told story.Event, requests map[ident.Request]story.Excerpt, sent 
 	})
 }
 
+const replayIntro = "The stored request is verified and processed again, like a live webhook. "
+
 func replayExplanation(record journal.Event) string {
-	const gate = "The stored request goes through the signature check and the same code as a live one. "
 	if record.State == event.StateHeld {
-		return gate + "If the cause of its hold is mended, it is applied, once."
+		return replayIntro + "If the cause of the hold is fixed, the event is applied once."
 	}
 	if record.Superseded() {
-		return gate + "It is read by the present mapping, and debits what is still owed for its message."
+		return replayIntro + "It is read with the current mapping, and debits what is still owed for its message."
 	}
 	if record.Facts.V.Payment != nil {
-		return gate + "It will count as a duplicate, and you will see how many ledger entries the payment has."
+		return replayIntro + "It will count as a duplicate, and you will see how many ledger entries the payment has."
 	}
-	return gate + "It will count as a duplicate, and you will see the debits and inbox rows before and after."
+	return replayIntro + "It will count as a duplicate, and you will see the debits and inbox rows before and after."
 }
 
-// paymentAfterReplay rests on the entries that the ledger holds now, not on the replay's own word.
+// paymentAfterReplay counts the entries that are in the ledger now, and does not rely on the replay's outcome.
 func paymentAfterReplay(books story.Story, replay journal.Replay) string {
 	if books.Payment == nil || books.Entry == nil {
 		return "It moved no money."
@@ -685,13 +686,13 @@ func eventHold(told story.Event) templ.Component {
 				var templ_7745c5c3_Var27 string
 				templ_7745c5c3_Var27, templ_7745c5c3_Err = templ.JoinStringErrs(hold.Detail)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/event.templ`, Line: 145, Col: 32}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/event.templ`, Line: 146, Col: 32}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var27))
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 29, "</bdi></strong></p><p class=\"muted\">Once that is mended it is applied by itself, on the same key.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 29, "</bdi></strong></p><p class=\"muted\">Once you fix that, the event is applied automatically.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -779,11 +780,11 @@ func eventHold(told story.Event) templ.Component {
 							}
 							return nil
 						})
-						templ_7745c5c3_Err = Dialog("Assign", PathOf(id, "assign"), "The event goes to this account, whichever it names, with the other held events of its message or payment. They are tried again at once.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var31), templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Dialog("Assign", PathOf(id, "assign"), "The event is assigned to this account, even if it names another. So are the other held events of its message or payment. They are retried immediately.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var31), templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = Action("Dismiss", PathOf(id, "dismiss"), "It will never be applied. Its key stays, so a retry is a duplicate.", Danger).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Action("Dismiss", PathOf(id, "dismiss"), "This event will never be applied, nor will the other held events of its message or payment. If the provider sends it again, it counts as a duplicate.", Danger).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -960,7 +961,7 @@ func eventFacts(record journal.Event) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					if facts.Payment.TopUp != "" {
-						templ_7745c5c3_Err = FactLookup("Concerns", facts.Payment.TopUp).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = FactLookup("Original payment", facts.Payment.TopUp).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -982,7 +983,7 @@ func eventFacts(record journal.Event) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Card("What the event states").Render(templ.WithChildren(ctx, templ_7745c5c3_Var33), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Card("Event data").Render(templ.WithChildren(ctx, templ_7745c5c3_Var33), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -21,7 +21,7 @@ type formState struct {
 	keep   func(name string) string
 }
 
-// TokenField tells one showing of a form from the next, so that the server knows a repeat.
+// TokenField differs each time a form is shown, so that the server can recognise a double submission.
 const TokenField = "form_token"
 
 // KeptField carries a secret field's sealed value through a refused form.

@@ -30,18 +30,18 @@ func entryKindChoices() []Choice {
 
 var ledgerViews = map[ledger.View]struct{ name, lede string }{
 	"":                      {"All entries", "Every movement of money, newest first. A message has one debit, however often its events arrive."},
-	ledger.DebitedButFailed: {"Debited but failed", "Debits whose message, or a part of it, failed or was not delivered. A failure moves no money; refund them if you choose."},
-	ledger.AmountDiffers:    {"Stated amount differs", "Debits for which a later event stated another amount, or whose message would cost otherwise than its reservation quoted. The first price stands."},
-	ledger.SegmentsAssumed:  {"Segments assumed", "Debits priced as one segment, because the event gave neither a count nor a text, and nothing has since."},
-	ledger.BelowCost:        {"Below cost", "Debits that took less than their message cost you. Only a cost in the account’s currency is compared."},
+	ledger.DebitedButFailed: {"Debited but failed", "Debits whose message, or a part of it, failed or was not delivered. A failure is not refunded automatically, so refund them if you choose."},
+	ledger.AmountDiffers:    {"Stated amount differs", "Debits where a later event reported a different amount, or where the message would cost more or less than its reservation quoted. The original price is kept."},
+	ledger.SegmentsAssumed:  {"Segments assumed", "Debits priced as one segment, because no segment count or text has arrived for the message."},
+	ledger.BelowCost:        {"Below cost", "Debits where the customer paid less than the message cost you. Only costs in the account’s currency are compared."},
 }
 
 var findingWords = map[ledger.Finding]string{
-	ledger.OtherSegments: "Counts that differ from a log",
-	ledger.OtherCost:     "Amounts that differ from a log",
-	ledger.OtherAccount:  "Another account’s, by a log",
-	ledger.NotBillable:   "Failed, by a log",
-	ledger.NotInLog:      "Missing from a log",
+	ledger.OtherSegments: "Segment count differs from the log",
+	ledger.OtherCost:     "Amount differs from the log",
+	ledger.OtherAccount:  "Account differs from the log",
+	ledger.NotBillable:   "Failed according to the log",
+	ledger.NotInLog:      "Missing from the log",
 }
 
 // ledgerURL leads to the entries of a filter.
@@ -55,7 +55,7 @@ func ledgerURL(f ledger.Filter) string {
 		"refunded", refunded, "from", Stamp(f.Window.From), "to", Stamp(f.Window.To))
 }
 
-// ledgerFilterWords spells a filter out, so that a preview says what it is of.
+// ledgerFilterWords spells a filter out, so that a preview says what it covers.
 func ledgerFilterWords(f ledger.Filter) string {
 	var parts []string
 	add := func(label, value string) {
@@ -167,7 +167,7 @@ func corridorWords(c rates.Corridor) string {
 	return words + " +" + c.Prefix
 }
 
-// priceChange is a percentage, in which a slipped decimal point stands out.
+// priceChange is a percentage, in which a misplaced decimal point stands out.
 func priceChange(old, price money.Amount) string {
 	if old.Sign() == 0 {
 		return "Was free"

@@ -1,5 +1,9 @@
 // Package views holds the console's pages and the components they are built
 // from. It reads record types only: no SQL and no rules.
+//
+// A page, such as EntryPage, is a templ component in the file named after it.
+// The shared components are in layout, blocks, forms, fields, table, facts and
+// values. Run "make generate" after editing a .templ file.
 package views
 
 import (

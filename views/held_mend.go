@@ -10,10 +10,10 @@ import (
 	"github.com/hookledger/hookledger/internal/value/event"
 )
 
-// mend leads to the page that mends a hold's cause.
+// holdFix is a link to the page where a hold's cause is fixed.
 type mend struct {
 	label, href string
-	// needs is for what is to be done there.
+	// needs is the permission for the action on that page.
 	needs auth.Permission
 }
 

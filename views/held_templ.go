@@ -17,7 +17,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/event"
 )
 
-// The rest are reached through the filter, or come into view as these are mended.
+// The rest are reached through the filter, or come into view as these are fixed.
 const heldGroupsShown = 20
 
 // HeldPage groups the held events by cause, and lists them to assign or dismiss.
@@ -50,7 +50,7 @@ func HeldPage(sources []source.Source, groups []journal.HeldGroup, list query.Li
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Header("Held events", "Authentic events that cannot be applied yet. Mend the cause and they are released by themselves, each once.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("Held events", "Verified events that cannot be applied yet. Fix the cause, such as a missing account or rate, and each is applied automatically, once.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -91,7 +91,7 @@ func HeldPage(sources []source.Source, groups []journal.HeldGroup, list query.Li
 						return templ_7745c5c3_Err
 					}
 					if Param(ctx, "reconciliation") != "" {
-						templ_7745c5c3_Err = Input("reconciliation", "Listed by").Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Input("reconciliation", "Reconciliation").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -284,7 +284,7 @@ func heldCauses(groups []journal.HeldGroup) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Table("Held events by cause", "Cause", "Source", Num("Events"), "Held for", "Why", "Mend").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Table("Held events by cause", "Cause", "Source", Num("Events"), "Held for", "Why", "Fix").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -615,7 +615,7 @@ func heldForm(rows []journal.HeldEvent) templ.Component {
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						templ_7745c5c3_Err = Input("account", "Account", Hint("They are billed to it, whichever account they name. Other held events of the same message or payment go with them."), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Input("account", "Account", Hint("They are billed to this account, even if they name another. So are other held events of the same message or payment."), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -645,7 +645,7 @@ func heldForm(rows []journal.HeldEvent) templ.Component {
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						templ_7745c5c3_Err = Input("reason", "Reason", Hint("For good: they are never billed or filed, and a retry is a duplicate."), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Input("reason", "Reason", Hint("This cannot be undone. They are never billed or filed, and a retry counts as a duplicate."), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -56,7 +56,7 @@ func inboxHeader(threads bool) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Header("Inbox", "Each message once, however many events told of it.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Header("Inbox", "Each message is listed once, however many events arrived for it.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -205,7 +205,7 @@ func InboxPage(list query.List[inbox.Message], answers story.Answers, held story
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Listing(list, "No messages", ifFiltered(ctx, "Widen the filter. ", "")+"A message whose event is held is filed only once that is released. Filter by its number to see it here.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Listing(list, "No messages", ifFiltered(ctx, "Widen the filter. ", "")+"A held message is not filed until it is released. Filter by its number to see it here.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -475,7 +475,7 @@ func ThreadsPage(list query.List[inbox.Thread], answers story.Answers, held stor
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Listing(list, "No threads", "A thread opens with the first message between one of an account’s addresses and an outside one.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Listing(list, ifFiltered(ctx, "No threads match", "No threads yet"), "A thread starts with the first message between an account’s number and an outside number.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -579,7 +579,7 @@ func threadsTable(threads []inbox.Thread, answers story.Answers) templ.Component
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Table("Threads", "Outside address", "Status", "Last message", "Its time (UTC)", "Our address", "Account", "Thread").Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Table("Threads", "Outside address", "Status", "Last message", "Time (UTC)", "Our address", "Account", "Thread").Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -587,7 +587,7 @@ func threadsTable(threads []inbox.Thread, answers story.Answers) templ.Component
 	})
 }
 
-// MessagePage tells a message's whole story.
+// MessagePage shows a message with its entry, events and deliveries.
 func MessagePage(told story.Message, requests map[ident.Request]story.Excerpt) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -705,7 +705,7 @@ func MessagePage(told story.Message, requests map[ident.Request]story.Excerpt) t
 					return templ_7745c5c3_Err
 				}
 				if message.OtherAmount != nil {
-					templ_7745c5c3_Err = FactAmount("Also stated, and not posted", *message.OtherAmount, "").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = FactAmount("Amount reported later (not posted)", *message.OtherAmount, "").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -728,7 +728,7 @@ func MessagePage(told story.Message, requests map[ident.Request]story.Excerpt) t
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = unkeyedCard("Other deliveries that state this ID", told.Claims).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = unkeyedCard("Other deliveries with this ID", told.Claims).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

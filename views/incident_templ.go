@@ -19,7 +19,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// IncidentFile is an incident with its entries, and where its source stands.
+// IncidentFile is an incident with its entries, and its source's state.
 type IncidentFile struct {
 	incident.Incident
 	Entries []ledger.Row
@@ -229,7 +229,7 @@ func IncidentPage(f IncidentFile) templ.Component {
 				}
 				ctx = templ.InitializeContext(ctx)
 				if f.FirstEntry == "" {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<tr><th scope=\"row\">Stands</th><td colspan=\"5\">In the earlier system’s ledger</td></tr>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<tr><th scope=\"row\">Original</th><td colspan=\"5\">In the earlier system’s ledger</td></tr>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -238,7 +238,7 @@ func IncidentPage(f IncidentFile) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = incidentEntry(f, "Stands", f.FirstEntry).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = incidentEntry(f, "Original", f.FirstEntry).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -252,7 +252,7 @@ func IncidentPage(f IncidentFile) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Table("Entries", "Part", "Entry", "Posted (UTC)", "Event", Num("Amount"), Num("Balance after")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Table("Entries", "Role", "Entry", "Posted (UTC)", "Event", Num("Amount"), Num("Balance after")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -333,7 +333,7 @@ func incidentActions(f IncidentFile) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = Action("Resume source", PathOf(f.Source, "resume"), "What the source has held is applied, each event once.", Primary).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Action("Resume source", PathOf(f.Source, "resume"), resumeExplanation, Primary).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

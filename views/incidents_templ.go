@@ -42,7 +42,7 @@ func (d IncidentDesk) answer() (Tone, string) {
 	case len(d.Checks) == 0:
 		return Neutral, "The books have not been checked yet."
 	case len(d.damage()) > 0:
-		return Bad, "The last check found the books in disagreement."
+		return Bad, "The last check found errors in the books."
 	default:
 		return Good, "The books are clean, and no incident is open."
 	}
@@ -332,7 +332,7 @@ func IncidentsPage(desk IncidentDesk) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Listing(desk.List, "No incidents", "One appears here when a message or payment is posted twice, here or by an earlier system too.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Listing(desk.List, ifFiltered(ctx, "No incidents match", "No incidents"), "An incident opens when a message or payment is posted twice: both times here, or once here and once by an earlier system.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -510,7 +510,7 @@ func bookFindings(findings []verify.Finding, unlisted int64) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, " counted and not listed.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, " found, but not listed here.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -520,7 +520,7 @@ func bookFindings(findings []verify.Finding, unlisted int64) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if findings[0].Rule == verify.RuleGuard {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, "<p>To rebuild a constraint while traffic flows, run <code>hookledger verify --restore-constraints</code>.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, "<p>To rebuild a constraint without stopping traffic, run <code>hookledger verify --restore-constraints</code>.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -688,7 +688,7 @@ func incidentBacklogs(backlogs []incident.Backlog) templ.Component {
 								}
 								return nil
 							})
-							templ_7745c5c3_Err = Action("Dismiss all", PathOf(backlog.Source, "incidents", "dismiss"), "Closes "+these+" for good. No money moves.", Small, Danger).Render(templ.WithChildren(ctx, templ_7745c5c3_Var29), templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = Action("Dismiss all", PathOf(backlog.Source, "incidents", "dismiss"), "Closes "+these+" permanently. No money moves.", Small, Danger).Render(templ.WithChildren(ctx, templ_7745c5c3_Var29), templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}

@@ -77,7 +77,7 @@ func KeysPage(keys []auth.Key) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Header("API keys", "Programs send one as “Authorization: Bearer KEY”. Only its hash is stored.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("API keys", "To call the API, send a key as “Authorization: Bearer KEY”. Only a hash of each key is stored.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -139,7 +139,7 @@ func keyInputs(key auth.Key) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = Input("name", "Name", Required, Value(key.Name), Hint("The audit log names the key by this."), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Input("name", "Name", Required, Value(key.Name), Hint("The audit log shows this name."), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -147,7 +147,7 @@ func keyInputs(key auth.Key) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Input("account", "Account", Value(key.Account), Hint("Required for a customer’s key. It keeps a sender’s key to that account.")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Input("account", "Account", Value(key.Account), Hint("Required for the customer role. With the sender role, it limits the key to that account.")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -263,7 +263,7 @@ func keyRow(key auth.Key) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Dialog("Change key", Path("/keys", key.ID, "change"), "It holds from the key’s next request.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Dialog("Change key", Path("/keys", key.ID, "change"), "Changes apply from the key’s next request.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -276,7 +276,7 @@ func keyRow(key auth.Key) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Action("Disable key", Path("/keys", key.ID, "disable"), "“"+key.Name+"” stops working at once, for good.", Danger).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Action("Disable key", Path("/keys", key.ID, "disable"), "“"+key.Name+"” stops working immediately. This cannot be undone.", Danger).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

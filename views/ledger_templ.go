@@ -284,7 +284,7 @@ func LedgerPage(list query.List[ledger.Row]) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = Late("Totals of the whole filter", WithFilter(ctx, "/ledger/totals")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Late("Totals of all matching entries", WithFilter(ctx, "/ledger/totals")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -295,7 +295,7 @@ func LedgerPage(list query.List[ledger.Row]) templ.Component {
 				return nil
 			})
 			templ_7745c5c3_Err = Listing(list, ifFiltered(ctx, "No entries match", "No entries yet"),
-				ifFiltered(ctx, "Widen the filter, or search for the ID: a held, free or refused event has no entry, and its page says why.", "The first top-up or billable message makes one.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
+				ifFiltered(ctx, "Widen the filter, or search for the ID. A held, free or refused event has no entry, and its page says why.", "The first top-up or billable message creates one.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -414,7 +414,7 @@ func LedgerTotals(totals []ledger.Total) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, " in the whole filter")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, " matching the filter")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

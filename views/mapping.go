@@ -39,11 +39,11 @@ type MappingEditor struct {
 	Offer     ReplayOffer
 }
 
-// ReplayOffer is what earlier mappings turned away, and nobody has replayed.
+// ReplayOffer counts the deliveries that earlier mappings refused or misread, and nobody has replayed.
 type ReplayOffer struct {
 	Filter journal.DeliveryFilter
 	Count  int
-	// Missed are events in deliveries that passed.
+	// Missed counts events that were missed or misread inside deliveries that were not refused.
 	Missed int
 }
 
@@ -101,7 +101,7 @@ var usualConstants = map[custom.Field][]string{
 func (f mappingForm) fieldChoices(part string, field custom.Field) []Choice {
 	none := "Not stated"
 	if part != "mapping" {
-		none = "As for every event"
+		none = "Same as in Fields"
 	}
 	choices := placeChoices(none, f.Outline.Places, func(path string) string { return pathChoice(custom.Literal(path)) })
 	for _, constant := range usualConstants[field] {
@@ -135,21 +135,21 @@ func (f mappingForm) fieldsShown(part string) (first, rest []custom.Field) {
 }
 
 var fieldLabels = map[custom.Field]Choice{
-	custom.MessageID:   {Label: "Message ID", Hint: "A message is billed once under it."},
+	custom.MessageID:   {Label: "Message ID", Hint: "Each message ID is billed once."},
 	custom.Status:      {Label: "Status"},
 	custom.From:        {Label: "Sender"},
 	custom.To:          {Label: "Recipient"},
 	custom.Text:        {Label: "Text"},
-	custom.Segments:    {Label: "Segments", Hint: "Else counted from the text, else 1."},
-	custom.Time:        {Label: "Time", Hint: "Else the time of arrival."},
-	custom.EventID:     {Label: "Event ID", Hint: "Else the message ID and the status."},
-	custom.Account:     {Label: "Account", Hint: "Else the owner of your number."},
+	custom.Segments:    {Label: "Segments", Hint: "If not stated, counted from the text. With no text, 1."},
+	custom.Time:        {Label: "Time", Hint: "Defaults to the time of arrival."},
+	custom.EventID:     {Label: "Event ID", Hint: "Defaults to the message ID plus the status."},
+	custom.Account:     {Label: "Account", Hint: "Defaults to the owner of your number."},
 	custom.Reservation: {Label: "Reservation"},
-	custom.Channel:     {Label: "Channel", Hint: "Else SMS, or MMS with attachments."},
+	custom.Channel:     {Label: "Channel", Hint: "Defaults to SMS, or MMS if it has attachments."},
 	custom.Category:    {Label: "Category"},
 	custom.Attachments: {Label: "Attachments"},
-	custom.Coding:      {Label: "Text’s coding", Hint: "A character set, or SMPP’s number."},
-	custom.Amount:      {Label: "Amount", Hint: "A price, if the source’s options say so."},
+	custom.Coding:      {Label: "Text encoding", Hint: "A character set, or an SMPP data coding number."},
+	custom.Amount:      {Label: "Amount", Hint: "Used as the price if the source’s options say so."},
 	custom.Cost:        {Label: "Your cost"},
 	custom.Currency:    {Label: "Currency"},
 	custom.ErrorCode:   {Label: "Error code"},

@@ -14,7 +14,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/event"
 )
 
-// The mapping's form names each control as a fault names its part. What has no control, or was not changed, stays as the mapping has it.
+// Each control has the name that a validation error gives its part of the mapping. A part with no control, or an unchanged one, keeps its value.
 
 // control is one value of the form, and its place in a mapping.
 type control struct {
@@ -180,7 +180,7 @@ func fieldControls(part string, reading *custom.Reading) (controls []control) {
 func chooseField(reading *custom.Reading, field custom.Field, chosen string) {
 	constant, isConstant := strings.CutPrefix(chosen, constantMark)
 	paths := pathsOf(chosen)
-	// A constant that stood behind a path stands behind the next one too.
+	// A constant that was a path's fallback stays as the fallback for the new path.
 	if len(paths) == 0 || reading.Fields[field] == nil {
 		delete(reading.Constants, field)
 	}

@@ -54,7 +54,7 @@ func MappingPage(e MappingEditor) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Header("Add source", "Paste a webhook of the provider’s, and say where its fields are. Nothing is stored until you save.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Header("Add source", "Paste a sample webhook from your provider, and pick its fields. Nothing is stored until you save.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -126,7 +126,7 @@ func MappingPage(e MappingEditor) templ.Component {
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						templ_7745c5c3_Err = TextArea("json", "The mapping as JSON", 30, Value(*e.JSON), Hint("The manual’s page on custom sources lists its parts.")).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = TextArea("json", "The mapping as JSON", 30, Value(*e.JSON), Hint("See “Custom sources” in the manual for the format.")).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -205,7 +205,7 @@ func MappingPage(e MappingEditor) templ.Component {
 					}
 					ctx = templ.InitializeContext(ctx)
 					if e.isNew() {
-						templ_7745c5c3_Err = Input("name", "The source’s name", Required, Value(e.Name), Hint("It ends the URL, and cannot change."), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Input("name", "The source’s name", Required, Value(e.Name), Hint("It is the last part of the webhook URL, and cannot be changed."), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -214,7 +214,7 @@ func MappingPage(e MappingEditor) templ.Component {
 							return templ_7745c5c3_Err
 						}
 					} else {
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<div class=\"actions\"><button class=\"button primary\">Save mapping</button></div><p class=\"hint\">Held events are read again at once. No message that is billed already is billed again.</p>")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<div class=\"actions\"><button class=\"button primary\">Save mapping</button></div><p class=\"hint\">Held events are retried with the new mapping. No message is billed twice.</p>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -570,7 +570,7 @@ func fieldGrid(f mappingForm, part string, fields []custom.Field) templ.Componen
 			}
 			if field == custom.MessageID {
 				templ_7745c5c3_Err = Select(name+joinedSuffix, "Joined with", placeChoices("Nothing", f.Outline.Places, asWritten), f.value(name+joinedSuffix),
-					Hint("The recipient, if a batch shares an ID.")).Render(ctx, templ_7745c5c3_Buffer)
+					Hint("Pick the recipient if messages in a batch share one ID.")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -613,7 +613,7 @@ func mappingStatuses(f mappingForm) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "<p class=\"muted\">The provider’s words for each of ours, with commas between. Any other word is dropped. With none given, its words are ours.</p><div class=\"mapping-grid\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "<p class=\"muted\">For each status, list the provider’s names for it, separated by commas. An event with any other status is dropped. Leave all empty if the provider uses these same names.</p><div class=\"mapping-grid\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -627,7 +627,7 @@ func mappingStatuses(f mappingForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Checkboxes("mapping.bills", "Those that bill", Choices(event.Statuses), f.value("mapping.bills")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Checkboxes("mapping.bills", "Billable statuses", Choices(event.Statuses), f.value("mapping.bills")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -674,7 +674,7 @@ func mappingShapes(f mappingForm) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 29, "<p class=\"muted\">For a provider whose receipts and inbound messages differ. The first shape that fits an event adds to the fields above. If there are shapes and none fits, it is dropped.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 29, "<p class=\"muted\">Use shapes if the provider’s delivery receipts and inbound messages have different fields. The first shape that matches an event adds to the fields above. If there are shapes and none matches, the event is dropped.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -777,15 +777,15 @@ func mappingExchange(f mappingForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Input("mapping.title", "Its name", f.value("mapping.title"), Placeholder("Custom provider"), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Input("mapping.title", "Provider name", f.value("mapping.title"), Placeholder("Custom provider"), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Select("mapping.numbers", "Its numbers", numberChoices, f.value("mapping.numbers")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Select("mapping.numbers", "Phone number format", numberChoices, f.value("mapping.numbers")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Select("mapping.auth.kind", "A request proves itself by", authChoices, f.value("mapping.auth.kind")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Select("mapping.auth.kind", "Authentication", authChoices, f.value("mapping.auth.kind")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -793,7 +793,7 @@ func mappingExchange(f mappingForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Input("mapping.auth.query", "The parameter’s name", f.value("mapping.auth.query"), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Input("mapping.auth.query", "Parameter name", f.value("mapping.auth.query"), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -801,11 +801,11 @@ func mappingExchange(f mappingForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Input("mapping.auth.header", "The header’s name", f.value("mapping.auth.header"), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Input("mapping.auth.header", "Header name", f.value("mapping.auth.header"), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Input("mapping.auth.prefix", "What its value starts with", f.value("mapping.auth.prefix"), Hint("Such as “Bearer ” or “sha256=”."), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Input("mapping.auth.prefix", "Header value prefix", f.value("mapping.auth.prefix"), Hint("Such as “Bearer ” or “sha256=”."), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -813,7 +813,7 @@ func mappingExchange(f mappingForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Input("mapping.auth.signed", "What is signed", f.value("mapping.auth.signed"), Hint("Of {body}, {timestamp}, {url} and {header:NAME}."), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Input("mapping.auth.signed", "What is signed", f.value("mapping.auth.signed"), Hint("Combine {body}, {timestamp}, {url} and {header:NAME}."), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -825,7 +825,7 @@ func mappingExchange(f mappingForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Input("mapping.auth.timestamp_header", "The timestamp’s header", f.value("mapping.auth.timestamp_header"), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Input("mapping.auth.timestamp_header", "Timestamp header", f.value("mapping.auth.timestamp_header"), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -833,7 +833,7 @@ func mappingExchange(f mappingForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Input("mapping.reply", "The reply that it needs", f.value("mapping.reply"), Hint("Such as OK, or "+emptyReply+" for no body. Else ours, in JSON."), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Input("mapping.reply", "Reply body", f.value("mapping.reply"), Hint("Such as OK, or "+emptyReply+" for no body. Defaults to our JSON reply."), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -864,7 +864,7 @@ func mappingExchange(f mappingForm) templ.Component {
 	})
 }
 
-const secretCaveat = "A token or password proves the sender, but not the body or its age: whoever learns it can post any event. Use HTTPS, and keep it out of your proxy’s log."
+const secretCaveat = "A token or password identifies the sender, but does not protect the body or prove its age. Anyone who learns it can post any event. Use HTTPS, and keep it out of your proxy’s log."
 
 func mappingRevisions(e MappingEditor) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
@@ -1044,7 +1044,7 @@ func replayOffer(offer ReplayOffer) templ.Component {
 						return templ_7745c5c3_Err
 					}
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 53, "A replay reads them by this one, and bills each message once.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 53, "A replay reads them with the current mapping, and bills each message once.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -70,7 +70,7 @@ func MoveInPage() templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Header("Move in", "Bring an earlier system’s books over. Each file is previewed, taken whole or not at all, and safe to import again.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("Move in", "Import accounts, balances and already billed IDs from your earlier system. Each file is previewed first, and imported completely or not at all. Importing it again is safe.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -86,13 +86,13 @@ func MoveInPage() templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<ol><li>Have <a href=\"/sources\">your sources</a> created and paused, and point the providers at them. Their events are held, and none is lost.</li><li>Stop the earlier system, and export its settled IDs and balances as they stand then.</li><li>Import the settled IDs, then the accounts, then <a href=\"/rates/import\">the rates</a>.</li><li>Have the sources resumed. What the earlier system settled is filed without moving money, and the rest is debited.</li><li><a href=\"/reconcile\">Reconcile</a> the day of the move with each provider’s log.</li></ol>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<ol><li>Ask an admin to create and pause <a href=\"/sources\">your sources</a>, and to point the providers at them. Their events are held, and none is lost.</li><li>Stop the earlier system, and export its settled IDs and balances as of that moment.</li><li>Import the settled IDs, then the accounts, then <a href=\"/rates/import\">the rates</a>.</li><li>Ask an operator to resume the sources. Messages that the earlier system billed are filed without a debit. The rest are debited.</li><li><a href=\"/reconcile\">Reconcile</a> the day of the move with each provider’s log.</li></ol>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Card("The safe order").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Card("Do it in this order").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -112,7 +112,7 @@ func MoveInPage() templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = moveInCard(movein.Accounts, "account, currency and opening_balance; also name, numbers (parted by semicolons) and low_balance.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = moveInCard(movein.Accounts, "account, currency and opening_balance; also name, numbers (separated by semicolons) and low_balance.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -288,7 +288,7 @@ func MoveInPreviewPage(kind movein.Kind, filename string, summary movein.Summary
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, " no opening balance in this file. It can come in a later one.")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, " no opening balance in this file. You can import it in a later file.")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -438,7 +438,7 @@ func MoveInPreviewPage(kind movein.Kind, filename string, summary movein.Summary
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
-							templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<p class=\"hint\">Compare it with the sum that the file’s origin gives.</p>")
+							templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<p class=\"hint\">Compare it with the total in the system that made the file.</p>")
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -486,7 +486,7 @@ func MoveInPreviewPage(kind movein.Kind, filename string, summary movein.Summary
 						return templ_7745c5c3_Err
 					}
 					if summary.Repeated > 0 {
-						templ_7745c5c3_Err = FactText("Repeats", Plural(summary.Repeated, "row names", "rows name")+" an earlier row’s "+file.one+", which counts once").Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = FactText("Repeats", Plural(summary.Repeated, "row repeats", "rows repeat")+" an earlier row’s "+file.one+", which counts once").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -533,7 +533,7 @@ func MoveInPreviewPage(kind movein.Kind, filename string, summary movein.Summary
 							}
 							return nil
 						})
-						templ_7745c5c3_Err = Fact("Passed over").Render(templ.WithChildren(ctx, templ_7745c5c3_Var22), templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Fact("Skipped").Render(templ.WithChildren(ctx, templ_7745c5c3_Var22), templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -9,7 +9,7 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/auth"
 )
 
-// MostInSidebar is where its counts stop.
+// MostInSidebar caps the sidebar's counts.
 const MostInSidebar = 100
 
 type navGroup struct {

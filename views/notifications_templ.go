@@ -17,7 +17,7 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/auth"
 )
 
-// NotificationsCard shows what an event told destinations, with every attempt.
+// NotificationsCard lists an event's notifications, with every attempt.
 func NotificationsCard(all []destination.Notification) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

@@ -118,7 +118,7 @@ func heldMessagesCard(held story.Held) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Table("Held messages, newest first", "Happened (UTC)", "Outside address", "Our address", "Account", "Text", "Held for", "Event").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Table("Held messages, newest first", "Happened (UTC)", "Outside address", "Our address", "Account", "Text", "Cause", "Event").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

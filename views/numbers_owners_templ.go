@@ -123,7 +123,7 @@ func NumberPage(history account.History) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Header(string(number), "A message that names no account belongs to whoever owned this number when it happened.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header(string(number), "If a webhook names no account, the account that owned this number at the time pays.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -140,7 +140,7 @@ func NumberPage(history account.History) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "No account owns this number now, so its new messages that name no account are held.")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "No account owns this number now. Its new messages are held unless they name an account.")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -349,7 +349,7 @@ func numberActions(present account.Tenure) templ.Component {
 			return nil
 		})
 		templ_7745c5c3_Err = Dialog("Move number", NumberPath(present.Address, "move"),
-			present.Account.String()+" keeps what happened before the move. To correct its start instead, enter it as the account, with the right time.", Primary).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
+			present.Account.String()+" keeps the messages from before the move. To correct when its ownership began instead, enter the same account with the right time.", Primary).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -376,7 +376,7 @@ func numberActions(present account.Tenure) templ.Component {
 			return nil
 		})
 		templ_7745c5c3_Err = Dialog("Correct the account", NumberPath(present.Address, "correct"),
-			"Use this if "+present.Account.String()+" got the number by mistake. The right account takes its place for the whole time. Messages already filed stay where they are: refund them in the ledger.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
+			"Use this if "+present.Account.String()+" got the number by mistake. The right account replaces it for that whole period. Messages already filed stay where they are: refund them in the ledger.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -416,7 +416,7 @@ func sinceFields(hint string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Checkbox(account.BeginningWord, "Since the beginning", Hint("Takes all of the number’s past from its earlier owners.")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Checkbox(account.BeginningWord, "Since the beginning", Hint("Replaces all earlier owners of the number.")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

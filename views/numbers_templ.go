@@ -18,7 +18,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// ownedKind is the wording of a list of things that lead to an account.
+// ownedKind is the wording of the list of numbers or of payers.
 type ownedKind struct {
 	title, path, lede        string
 	field, label, hint       string
@@ -28,13 +28,13 @@ type ownedKind struct {
 
 var (
 	ownedNumbers = ownedKind{
-		title: "Numbers", path: "/numbers", lede: "A message that names no account is billed to whoever owned our number when it happened.",
+		title: "Numbers", path: "/numbers", lede: "If a webhook names no account, the account that owned the number at the time pays.",
 		field: "address", label: "Address", hint: "A number with + and its country code, a short code or a sender name.",
 		add: "Add number", remove: "Remove number", afterRemove: "Its messages stay with the account. New ones that name no account will be held.",
 		dated: "Owner since (UTC)",
 	}
 	ownedPayers = ownedKind{
-		title: "Payers", path: "/payers", lede: "A payment that names no account tops up the account that its Stripe customer is mapped to.",
+		title: "Payers", path: "/payers", lede: "If a payment names no account, it tops up the account that its Stripe customer is mapped to.",
 		field: "payer", label: "Payer", hint: "Stripe’s customer ID, which starts with cus_.",
 		add: "Add payer", remove: "Remove payer", afterRemove: "Its top-ups stay with the account. New ones that name no account will be held.",
 		dated: "Added (UTC)",
@@ -169,7 +169,7 @@ func PayersPage(list query.List[account.Payer]) templ.Component {
 	})
 }
 
-// The form stands open where the URL names what to add.
+// The form is already open where the URL names what to add.
 func ownedPage[Row any](kind ownedKind, list query.List[Row]) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -244,7 +244,7 @@ func ownedPage[Row any](kind ownedKind, list query.List[Row]) templ.Component {
 							}
 							return nil
 						})
-						templ_7745c5c3_Err = Dialog(kind.add, Here(ctx), "Events that are held for want of it are then applied.", Primary).Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Dialog(kind.add, Here(ctx), "Events that are held because it was missing are then applied.", Primary).Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -434,7 +434,7 @@ func ownedFields(kind ownedKind) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if kind == ownedNumbers {
-			templ_7745c5c3_Err = sinceFields("Optional. A number’s first owner has it from the beginning, and a later one from now.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = sinceFields("Optional. By default, the first owner gets the number’s whole history, and a later owner starts now.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -539,7 +539,7 @@ func removeOwned(kind ownedKind, key string) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Dialog(kind.remove, kind.path+"/remove", key+" will lead to no account. "+kind.afterRemove, Danger).Render(templ.WithChildren(ctx, templ_7745c5c3_Var21), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Dialog(kind.remove, kind.path+"/remove", key+" will no longer belong to an account. "+kind.afterRemove, Danger).Render(templ.WithChildren(ctx, templ_7745c5c3_Var21), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

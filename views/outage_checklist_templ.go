@@ -25,8 +25,8 @@ type credentialSection struct {
 var credentialSections = []credentialSection{
 	{outage.Secret, "Signing secrets", "Source", "/sources", "Revoke any that was revoked or replaced since, and add the one that the provider signs with now.", true},
 	{outage.APIKey, "API keys", "Name", "/keys", "Disable any that was disabled since. Keys that were made since no longer work.", false},
-	{outage.User, "Users", "Email", "/users", "Disable anyone who has left since. Roles, passwords and recovery codes are as at the backup, so reset any that was changed or used.", true},
-	{outage.Destination, "Destinations", "Name", "/destinations", "Disable any that was disabled or removed since, and rotate a secret that was rotated. They hear of resent events again, under new IDs.", true},
+	{outage.User, "Users", "Email", "/users", "Disable anyone who has left since. Roles, passwords and recovery codes are those in the backup, so reset any that was changed or used.", true},
+	{outage.Destination, "Destinations", "Name", "/destinations", "Disable any that was disabled or removed since, and rotate a secret that was rotated. Resent events notify them again, with new notification IDs.", true},
 }
 
 func (s credentialSection) link(credential outage.Credential) string {
@@ -44,7 +44,7 @@ func outageAnswer(gap outage.Gap) (Tone, string) {
 	return tone, outageSentence(gap) + "."
 }
 
-// OutagePage says what to do about a gap. Any gap may have been a restore that Hookledger was not told of.
+// OutagePage says what to do about a gap. Any gap may have been a restore that nobody has marked as one.
 func OutagePage(list outage.Checklist) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -107,7 +107,7 @@ func OutagePage(list outage.Checklist) templ.Component {
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						templ_7745c5c3_Err = Action("Mark as checked", outagePath(list.Gap, "checked"), "You have gone through this page, and the restore leaves the overview. Its sources stay listed until they are reconciled.", Primary).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Action("Mark as checked", outagePath(list.Gap, "checked"), "Confirm that you have worked through this page. The restore is then removed from the overview. Its sources stay listed until they are reconciled.", Primary).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -137,12 +137,12 @@ func OutagePage(list outage.Checklist) templ.Component {
 				}
 				ctx = templ.InitializeContext(ctx)
 				if list.Restored {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p>What was done after that is undone, and what was revoked works again. Everyone was signed out, and one-time links were ended.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p>Every later change is lost, and revoked credentials work again. Everyone was signed out, and one-time links were cancelled.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 				} else {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<p>Providers may have given up on some. If the database was restored from a dump or a snapshot, there is more to check below.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<p>Providers may have stopped retrying some. If the database was restored from a dump or a snapshot, there is more to check below.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -187,20 +187,20 @@ func OutagePage(list outage.Checklist) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p>A restore undoes all that was done after ")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p>A restore loses every change after ")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var7 string
 					templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(UTC(list.StartedAt))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/outage_checklist.templ`, Line: 65, Col: 69}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/outage_checklist.templ`, Line: 65, Col: 63}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, ", and what was revoked works again.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, ", and revoked credentials work again.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -228,7 +228,7 @@ func OutagePage(list outage.Checklist) templ.Component {
 								}()
 							}
 							ctx = templ.InitializeContext(ctx)
-							templ_7745c5c3_Err = Action("Mark as a restore", outagePath(list.Gap, "restored"), "Everyone is signed out, you too, and one-time links are ended. The overview leads here until an admin has checked the restore.").Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = Action("Mark as a restore", outagePath(list.Gap, "restored"), "Everyone is signed out, including you, and one-time links are cancelled. The overview links here until an admin has checked the restore.").Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -308,7 +308,7 @@ func outageSources(list outage.Checklist) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<p>Have each provider resend that time’s webhooks, and compare its log. Nothing is billed twice.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<p>Ask each provider to resend the webhooks from that period, and compare its log. Nothing is billed twice.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -507,14 +507,14 @@ func credentialCard(section credentialSection, live []outage.Credential) templ.C
 			}
 			ctx = templ.InitializeContext(ctx)
 			if len(live) == 0 {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "<p class=\"muted\">None from before that time is in use. Any that was added in it must be <a href=\"")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "<p class=\"muted\">None from before that period is in use. Any that was added during it must be <a href=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var18 string
 				templ_7745c5c3_Var18, templ_7745c5c3_Err = templruntime.NewAttributeExpression(section.page).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/outage_checklist.templ`, Line: 136, Col: 113}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/outage_checklist.templ`, Line: 136, Col: 119}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var18)
 				if templ_7745c5c3_Err != nil {
@@ -675,7 +675,7 @@ func moneyChecks(list outage.Checklist) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "<p>Reconciling a source of payments brings back its later ones. Compare with <a href=\"/payments\">the payments that the books hold</a>.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "<p>Reconcile each payment source to recover its later payments. Compare with <a href=\"/payments\">the payments that are recorded here</a>.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -764,7 +764,7 @@ func otherChecks() templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = checklistLink("Sources", "/sources", "One that was added since refuses its webhooks. Pauses and mappings are as at the backup.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = checklistLink("Sources", "/sources", "One that was added since refuses its webhooks. Pauses and mappings are those in the backup.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -772,7 +772,7 @@ func otherChecks() templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = checklistLink("Numbers", "/numbers", "One that has changed hands is its earlier owner’s again. Move it before you reconcile.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = checklistLink("Numbers", "/numbers", "A number that was moved since is back with its earlier owner. Move it before you reconcile.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -780,7 +780,7 @@ func otherChecks() templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = checklistLink("Month close", "/close", "A month that was closed since is open.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = checklistLink("Month close", "/close", "A month that was closed since is open again.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -887,7 +887,7 @@ func lastEntries(caption string, entries []ledger.Entry) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if len(entries) == 0 {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 32, "<p class=\"muted\">The books hold none from before that time.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 32, "<p class=\"muted\">There are none from before that time.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -28,9 +28,9 @@ func outageLength(gap outage.Gap) string { return roughly(gap.EndedAt.Sub(gap.St
 
 func outageSentence(gap outage.Gap) string {
 	if gap.Restored {
-		return "A restore left the books without " + outageLength(gap) + " of webhooks"
+		return "A restore lost " + outageLength(gap) + " of webhooks"
 	}
-	return "Webhooks could not be taken for " + outageLength(gap)
+	return "Webhooks could not be received for " + outageLength(gap)
 }
 
 func outageState(gap outage.Gap) (string, Tone) {
@@ -199,7 +199,7 @@ func OutageNotice(gaps []outage.Gap) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if !gap.Restored {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "Providers may have given up on some. ")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "Providers may have stopped retrying some. ")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -251,7 +251,7 @@ func OutageNotice(gaps []outage.Gap) templ.Component {
 						}
 					}
 				} else {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "Ask finance to reconcile that time. ")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "Ask finance to reconcile that period. ")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -503,7 +503,7 @@ func dismissOutage(gap outage.Gap) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = Action("Dismiss", outagePath(gap, "dismiss"), "Nobody is asked to reconcile this time any more. Webhooks that were lost in it stay unbilled.", Small).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Action("Dismiss", outagePath(gap, "dismiss"), "This period no longer shows as needing reconciliation. Webhooks that were lost in it stay unbilled.", Small).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -541,7 +541,7 @@ func OutagesPage(gaps query.List[outage.Gap]) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Header("Outages and restores", "Times from which the books hold no webhook. A database that was restored from a dump or a snapshot shows as an outage: open it for what to check.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("Outages and restores", "Periods for which no webhooks are stored. A restore from a dump or a snapshot also shows as an outage. Open one to see what to check.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -599,7 +599,7 @@ func OutagesPage(gaps query.List[outage.Gap]) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Listing(gaps, "There has been no outage", "One is recorded when no server could write for over "+roughly(outage.Shortest)+".").Render(templ.WithChildren(ctx, templ_7745c5c3_Var26), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Listing(gaps, "No outages", "One is recorded when no server could write for over "+roughly(outage.Shortest)+".").Render(templ.WithChildren(ctx, templ_7745c5c3_Var26), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -15,13 +15,13 @@ var periodLabels = map[overview.Period]string{
 }
 
 var outcomeNotes = map[event.Outcome]string{
-	event.Accepted:          "Told something new",
-	event.Duplicate:         "Known already: nothing changed",
-	event.Conflict:          "A known ID with other facts",
+	event.Accepted:          "New, and applied",
+	event.Duplicate:         "Already known: nothing changed",
+	event.Conflict:          "A known ID with different data",
 	event.Held:              "Could not be applied on arrival",
-	event.Dropped:           "Outside the source’s contract",
+	event.Dropped:           "A kind the source does not handle",
 	event.RejectedSignature: "Signature missing or wrong",
-	event.RejectedWindow:    "Signed time outside the window",
+	event.RejectedWindow:    "Timestamp outside the window",
 	event.RejectedMalformed: "Signed, but unreadable",
 }
 
@@ -31,7 +31,7 @@ var overviewOrigins = []struct {
 	label  string
 }{
 	{event.OriginReplay, "Forced replays"},
-	{event.OriginWorker, "Released by the worker"},
+	{event.OriginWorker, "Released from hold"},
 	{event.OriginReconciliation, "Added by reconciliation"},
 }
 
@@ -76,7 +76,7 @@ func overviewConcerns(ctx context.Context, o overview.Overview) []concern {
 	}
 	add(o.OpenIncidents, Bad, "open incident", "open incidents", "A customer may have paid twice.", "/incidents?state=open")
 	for _, name := range o.Refusing.V {
-		concerns = append(concerns, concern{Bad, name.String() + " refuses every signature", "Its secret may be wrong. Nothing from it is billed meanwhile.", PathOf(name)})
+		concerns = append(concerns, concern{Bad, name.String() + " refuses every signature", "Its secret may be wrong. Nothing from it is billed until that is fixed.", PathOf(name)})
 	}
 	for _, each := range o.Sources {
 		if each.Paused {
@@ -89,25 +89,25 @@ func overviewConcerns(ctx context.Context, o overview.Overview) []concern {
 		if state.Reconciliation != "" && Can(ctx, auth.ManageAccounts) {
 			posting = Path("/reconcile", state.Reconciliation)
 		}
-		add(state.Waiting, Warn, "lost message waits for finance", "lost messages wait for finance", "Reading "+each.Name.String()+" back found no webhook for them.", posting)
+		add(state.Waiting, Warn, "lost message waits for finance", "lost messages wait for finance", "Read-back of "+each.Name.String()+" found messages that had no webhook.", posting)
 	}
-	add(o.Held, Warn, "held event", "held events", "Not debited or filed until the cause is mended.", "/held")
-	add(o.Conflicts, Violet, "conflict to review", "conflicts to review", "A known ID came again with other facts.", "/conflicts?state=unreviewed")
+	add(o.Held, Warn, "held event", "held events", "Not debited or filed until you fix the cause, such as a missing account or rate.", "/held")
+	add(o.Conflicts, Violet, "conflict to review", "conflicts to review", "A known ID arrived again with different data.", "/conflicts?state=unreviewed")
 	add(o.AwaitingTerms, Warn, "delivered message not billed", "delivered messages not billed",
-		"The provider has not stated their terms. Reconcile its log to bill them.", "/inbox?billing=awaiting_terms")
-	add(o.WorthsDiffer, Warn, "earlier payment has another worth", "earlier payments have another worth",
-		"They were credited before the upgrade. Finance confirms each difference.", "/payments?view=worth_differs")
+		"The provider has not sent their pricing terms. Reconcile its log to bill them.", "/inbox?billing=awaiting_terms")
+	add(o.WorthsDiffer, Warn, "earlier payment to review", "earlier payments to review",
+		"Credited before the upgrade. The current rules give a different amount or account.", "/payments?view=worth_differs")
 	if Can(ctx, auth.ManageAccounts) {
 		add(o.OpenReviews, Warn, "open volume review", "open volume reviews", "An account is near its monthly threshold.", "/reviews")
 	}
 	if Can(ctx, auth.Administer) {
-		add(o.FailingDestinations, Warn, "failing destination", "failing destinations", "Its notifications wait.", "/destinations")
+		add(o.FailingDestinations, Warn, "failing destination", "failing destinations", "Its notifications are waiting.", "/destinations")
 	}
 	add(o.Overdrawn, Orange, "overdrawn account", "overdrawn accounts", "The balance is below zero, and past any credit limit.", "/accounts?view=overdrawn")
 	for _, unkept := range o.Unkept {
 		concerns = append(concerns, concern{
 			Bad, Plural(unkept.Count, "refusal", "refusals") + " at " + unkept.Source.String() + " not stored",
-			"They passed its hourly storage budget. They are counted, but cannot be listed or replayed.", PathOf(unkept.Source),
+			"The source exceeded its hourly storage limit for refused requests. They are counted, but cannot be listed or replayed.", PathOf(unkept.Source),
 		})
 	}
 	return concerns
@@ -129,8 +129,8 @@ func firstSteps(o overview.Overview) []firstStep {
 	return []firstStep{
 		{o.Steps.Source, "Add a source", "One webhook endpoint: a provider and its signing secret.", "Add a source", "/sources", auth.Administer},
 		{o.Steps.Account, "Create an account", "A prepaid customer, with one currency and one balance.", "Create an account", "/accounts", auth.ManageAccounts},
-		{o.Steps.Number, "Give it a number", "A message that names no account goes to the owner of our number in it.", "Add a number", "/numbers", auth.ManageAccounts},
-		{o.Steps.Rate, "Set a rate", "What a segment costs the customer. Set one, or import your card.", "Set a rate", "/rates", auth.ManageAccounts},
+		{o.Steps.Number, "Give it a number", "If a webhook names no account, the owner of the number pays.", "Add a number", "/numbers", auth.ManageAccounts},
+		{o.Steps.Rate, "Set a rate", "What a segment costs the customer. Set one, or import your rate card.", "Set a rate", "/rates", auth.ManageAccounts},
 		{o.Steps.Event, "Receive a first event", "Paste the source’s URL at your provider, or post a test event with “hookledger send”.", "See the URL", endpoint, auth.Read},
 		{o.Steps.Smoke, "Run the smoke test", "It sends duplicates through the real endpoint into a sandbox, and checks for one debit.", "Go to the smoke test", readiness, auth.Operate},
 	}

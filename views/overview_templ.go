@@ -804,7 +804,7 @@ func overviewTraffic(o overview.Overview) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Card("Counted apart").Render(templ.WithChildren(ctx, templ_7745c5c3_Var29), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Card("Replays, releases and reconciliations").Render(templ.WithChildren(ctx, templ_7745c5c3_Var29), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

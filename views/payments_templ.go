@@ -19,10 +19,10 @@ import (
 )
 
 var paymentViews = map[payment.View]struct{ name, lede string }{
-	"":                   {"All payments", "A payment is worth what was paid, less tax and shipping, less the same share of what was refunded or disputed."},
-	payment.WorthDiffers: {"Worth differs", "Payments from before the upgrade, which today’s rules give another worth or account. Nothing moves until you confirm."},
+	"":                   {"All payments", "A payment’s worth is what the account is credited: the amount paid, less tax and shipping. Refunds and disputes reduce it in proportion."},
+	payment.WorthDiffers: {"Worth differs", "Payments from before the upgrade, where the current rules give a different amount or account. No money moves until you confirm."},
 	payment.Refunded:     {"Refunded", "Payments that were refunded, in whole or in part."},
-	payment.Disputed:     {"Disputed", "Payments with disputed funds that have not come back."},
+	payment.Disputed:     {"Disputed", "Payments with disputed funds that have not been returned."},
 }
 
 // PaymentsPage lists payments. differing is how many wait for finance after the upgrade.
@@ -263,7 +263,7 @@ func PaymentsPage(list query.List[payment.Payment], differing int) templ.Compone
 				return nil
 			})
 			templ_7745c5c3_Err = Listing(list, ifFiltered(ctx, "No payments match", "No payments yet"),
-				ifFiltered(ctx, "Widen the filter, or search for the ID: a payment that is held is not listed here.", "A Stripe or standard source’s first payment makes one.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+				ifFiltered(ctx, "Widen the filter, or search for the ID. Held payments are not listed here.", "Payments appear here when a Stripe or standard source reports them.")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -308,20 +308,20 @@ func paymentsNotice(differing int) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<p>Today’s rules give ")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<p>The current rules give a different amount or account for ")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var11 string
 				templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(Plural(differing, "earlier payment", "earlier payments"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/payments.templ`, Line: 76, Col: 83}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/payments.templ`, Line: 76, Col: 119}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, " another worth or account. <a href=\"")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, ". <a href=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -492,7 +492,7 @@ func PaymentPage(paid payment.Detail, answer story.Answer) templ.Component {
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						templ_7745c5c3_Err = Action("Post the difference", PathOf(paid.ID, "correct"), "Brings the ledger to the payment’s worth, by entries linked to its top-up.", Primary).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Action("Post the difference", PathOf(paid.ID, "correct"), "Posts entries linked to the top-up, so that the credit equals the payment’s worth.", Primary).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -544,14 +544,14 @@ func PaymentPage(paid payment.Detail, answer story.Answer) templ.Component {
 						return templ_7745c5c3_Err
 					}
 				} else if figures.DueTo == "" && paid.Review == "" {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "<p>It is for an invoice, or names an account that cannot take it. <a href=\"")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "<p>It is for an invoice, or names an account that cannot receive it. <a href=\"")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var22 string
 					templ_7745c5c3_Var22, templ_7745c5c3_Err = templruntime.NewAttributeExpression(URL("/search", "q", paid.PaymentID)).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/payments.templ`, Line: 118, Col: 115}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/payments.templ`, Line: 118, Col: 118}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var22)
 					if templ_7745c5c3_Err != nil {
@@ -701,7 +701,7 @@ func PaymentPage(paid payment.Detail, answer story.Answer) templ.Component {
 							return templ_7745c5c3_Err
 						}
 						if paid.Event == "" {
-							templ_7745c5c3_Err = FactText("First event", "None: staff entered it").Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = FactText("First event", "None: entered by hand").Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}

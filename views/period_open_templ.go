@@ -15,21 +15,21 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/query"
 )
 
-// openItem words one, and says where it is settled.
+// openItem describes an open item, and links to the page that resolves it.
 func openItem(item period.OpenItem, window query.Window) (what, href string) {
 	switch name := item.Source.String(); item.Kind {
 	case period.HeldEvents:
 		return Plural(item.Count, "event is", "events are") + " held", "/held"
 	case period.AssumedCounts:
-		return Plural(item.Count, "debit has", "debits have") + " an assumed count of segments", ledgerURL(period.AssumedFilter(window))
+		return Plural(item.Count, "debit has", "debits have") + " an assumed segment count", ledgerURL(period.AssumedFilter(window))
 	case period.AwaitingTerms:
-		return Plural(item.Count, "message awaits its", "messages await their") + " terms", URL("/inbox", "billing", "awaiting_terms")
+		return Plural(item.Count, "message is", "messages are") + " waiting for pricing terms", URL("/inbox", "billing", "awaiting_terms")
 	case period.OpenIncidents:
 		return Plural(item.Count, "incident is", "incidents are") + " open", URL("/incidents", "state", "open")
 	case period.Outages:
 		return Plural(item.Count, "outage is", "outages are") + " not reconciled", "/reconcile"
 	case period.WorthsDiffer:
-		return Plural(item.Count, "earlier payment has", "earlier payments have") + " another worth", URL("/payments", "view", string(payment.WorthDiffers))
+		return Plural(item.Count, "earlier payment needs", "earlier payments need") + " review", URL("/payments", "view", string(payment.WorthDiffers))
 	case period.NotReconciled:
 		return name + " is not reconciled for all of the period, or has lost rows to post", periodURL("/reconcile", window, "source", name)
 	default:
@@ -224,7 +224,7 @@ func periodAnswer(report period.Report) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<p class=\"muted\">Money that these move is posted now, and so falls in a later period. Costs that a log tells count in this one until it is closed.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<p class=\"muted\">Resolving these posts entries with today’s date, so they fall in a later period. Costs from a provider’s log count in this period until it is closed.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -286,7 +286,7 @@ func closeAction(report period.Report) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Dialog("Close the period", periodURL("/close", report.Window()), "Its figures are kept as they are now, for good. This cannot be undone.", Primary).Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Dialog("Close the period", periodURL("/close", report.Window()), "Its figures are frozen as they are now. This cannot be undone.", Primary).Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -60,7 +60,7 @@ func ClosePage(kept []period.Report, now time.Time) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Header("Month close", "Every account’s opening, movements and closing for a UTC period, by posting time. Reading keeps nothing: you close a period from its report.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("Month close", "Report every account’s opening balance, movements and closing balance for a UTC period, by posting time. Viewing a report changes nothing. You close the period from its report.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -368,7 +368,7 @@ func ReportPage(report period.Report, lines query.List[period.Line]) templ.Compo
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Header(periodName(window), "By posting time, in UTC. Amounts are signed as in the ledger, so each row adds up to its closing.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header(periodName(window), "By posting time, in UTC. Amounts are signed as in the ledger, so each row adds up to its closing balance.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -476,7 +476,7 @@ func ReportPage(report period.Report, lines query.List[period.Line]) templ.Compo
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Card("To book", periodExports("journal", window)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var21), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Card("Journal", periodExports("journal", window)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var21), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -590,7 +590,7 @@ func ReportPage(report period.Report, lines query.List[period.Line]) templ.Compo
 							return templ_7745c5c3_Err
 						}
 						if report.Final() {
-							templ_7745c5c3_Err = Late("Costs learned since", periodURL("/close/costs", window)).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = Late("Costs reported since the close", periodURL("/close/costs", window)).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -1031,7 +1031,7 @@ func marginTable(caption string, totals []period.Total) templ.Component {
 	})
 }
 
-// CostsSince sets what is known now beside a kept report, which stays as it is.
+// CostsSince compares a closed report's costs with those known now.
 func CostsSince(kept, current []period.Total) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -1050,12 +1050,12 @@ func CostsSince(kept, current []period.Total) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if slices.EqualFunc(kept, current, sameCosts) {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 40, "<p class=\"muted\">No cost has been learned since the period was closed.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 40, "<p class=\"muted\">No costs have been reported since the period was closed.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 41, "<div class=\"stack\"><p>Costs were learned after the period was closed. They are no part of it; with them it would read:</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 41, "<div class=\"stack\"><p>Some costs were reported after the period was closed. The closed report does not include them. With them, it would be:</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -45,7 +45,7 @@ func usageWords(usage rates.Usage) string {
 
 func verdictSentence(v *rates.Verdict) string {
 	if len(v.Fitting) == 0 {
-		return fmt.Sprintf("No rate in %s fits %s for %s.", v.Currency, usageWords(v.Usage), v.Account)
+		return fmt.Sprintf("No rate in %s matches %s for %s.", v.Currency, usageWords(v.Usage), v.Account)
 	}
 	unit := ""
 	if v.Channel == event.SMS {
@@ -54,15 +54,15 @@ func verdictSentence(v *rates.Verdict) string {
 	return fmt.Sprintf("%s costs %s %s%s, by %s.", capital(usageWords(v.Usage)), v.Account, priceWords(v.Fitting[0]), unit, rateWords(v.Fitting[0]))
 }
 
-// whyBeaten is the first thing, in the order of fit, that tells a rate from the one that wins.
+// whyBeaten names the first difference, in order of precedence, between a rate and the one that wins.
 func whyBeaten(winner, rate rates.Rate) string {
 	switch {
 	case winner.Account != rate.Account:
-		return "Beaten by the account’s own card"
+		return "Overridden by the account’s own card"
 	case winner.Prefix != rate.Prefix || winner.Country != rate.Country:
-		return "Beaten by a more exact place"
+		return "Overridden by a more specific prefix or country"
 	default:
-		return "Beaten by a more exact category"
+		return "Overridden by a more specific category"
 	}
 }
 
@@ -163,7 +163,7 @@ func RateCheckPage(v *rates.Verdict) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Header("What a number costs", "By the rate cards. A source that prices by event uses them only where the event states no amount.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("What a number costs", "Look up a price in the rate cards. A source that debits the webhook’s amount uses them only if the webhook has none.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -310,7 +310,7 @@ func RateCheckPage(v *rates.Verdict) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Table("Rates that fit", "Result", "Card", "Direction", "Channel", "Prefix or country", "Category", "Starts (UTC)", Num("Price")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Table("Matching rates", "Result", "Card", "Direction", "Channel", "Prefix or country", "Category", "Starts (UTC)", Num("Price")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

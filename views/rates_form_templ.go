@@ -50,14 +50,14 @@ func (e RateEditor) action() string {
 
 func (e RateEditor) heading() (title, lede string) {
 	if e.Changing == nil {
-		return "Set a rate", "A corridor’s first price holds from the beginning. A changed price starts now, and earlier messages keep the old one."
+		return "Set a rate", "A corridor’s first price also applies to past messages. A changed price starts now, and earlier messages keep the old one."
 	}
 	lede = fmt.Sprintf("This is %s, at %s. ", rateWords(e.Changing.Rate), priceWords(e.Changing.Rate))
 	switch e.Changing.State(time.Now()) {
 	case rates.Future:
-		lede += "It has not started, so what you save takes its place."
+		lede += "It has not started, so saving replaces it."
 	case rates.Present:
-		lede += "It is in force, so a change starts now, unless you give a start. A start alone moves it."
+		lede += "It is in force, so a change starts now unless you enter a start time. To move its start, change only that time."
 	case rates.Past:
 		lede += "It has ended, so only a retroactive change applies."
 	}
@@ -199,7 +199,7 @@ func SetRatePage(e RateEditor) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					if e.Plan.Reprices() {
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<p>That reaches into the past: late events and corrections will take this price.</p>")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<p>This applies to the past: late events and corrections will use this price.</p>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -296,11 +296,11 @@ func rateForm(e RateEditor) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Input("country", "Country", Value(e.Country), Hint("Of the outside number, as an ISO code or in English, such as CA or Canada.")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Input("country", "Country", Value(e.Country), Hint("The outside number’s country, as an ISO code or an English name, such as CA or Canada.")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Input("prefix", "Prefix", Value(e.Prefix), Hint("In place of a country, such as 44 or +1202. With neither, the rate covers every address.")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Input("prefix", "Prefix", Value(e.Prefix), Hint("Use instead of a country, such as 44 or +1202. With neither, the rate covers every address.")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -312,11 +312,11 @@ func rateForm(e RateEditor) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Input("account", "Account", Value(e.Account), Hint("Empty for the default card.")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Input("account", "Account", Value(e.Account), Hint("Leave empty for the default card.")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Input("category", "Category", Value(e.Category), Hint("WhatsApp’s, such as marketing. Empty covers every category.")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Input("category", "Category", Value(e.Category), Hint("A WhatsApp category, such as marketing. Leave empty for all categories.")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -325,7 +325,7 @@ func rateForm(e RateEditor) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if e.Changing == nil {
-				templ_7745c5c3_Err = Checkbox("retroactive", "Retroactive", Value(strconv.FormatBool(e.Retroactive)), Hint("Replaces the price for all time. Debits change only if you correct them.")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Checkbox("retroactive", "Retroactive", Value(strconv.FormatBool(e.Retroactive)), Hint("Replaces the price for past messages too. Debits change only if you correct them.")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -379,7 +379,7 @@ func hiddenRates(hidden rates.Hidden) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<p><strong>This hides ")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<p><strong>This overrides ")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -390,15 +390,15 @@ func hiddenRates(hidden rates.Hidden) templ.Component {
 					}
 				}
 				var templ_7745c5c3_Var12 string
-				templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(Plural(hidden.Count, "dearer, more exact rate", "dearer, more exact rates"))
+				templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(Plural(hidden.Count, "higher, more specific rate", "higher, more specific rates"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rates_form.templ`, Line: 148, Col: 82}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rates_form.templ`, Line: 148, Col: 88}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, ".</strong> To keep such a price, give it a rate on the same card, for the same place and category.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, ".</strong> To keep one of those prices, add a rate to this card with the same prefix or country, and the same category.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -455,14 +455,14 @@ func hiddenRates(hidden rates.Hidden) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, ") outranks ")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, ") overrides ")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var17 string
 					templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(rateWords(hiding.Dearer))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rates_form.templ`, Line: 155, Col: 40}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rates_form.templ`, Line: 155, Col: 41}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 					if templ_7745c5c3_Err != nil {
@@ -475,7 +475,7 @@ func hiddenRates(hidden rates.Hidden) templ.Component {
 					var templ_7745c5c3_Var18 string
 					templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(priceWords(hiding.Dearer))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rates_form.templ`, Line: 155, Col: 71}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rates_form.templ`, Line: 155, Col: 72}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 					if templ_7745c5c3_Err != nil {
@@ -504,7 +504,7 @@ func hiddenRates(hidden rates.Hidden) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, " widest gaps.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, " largest differences.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

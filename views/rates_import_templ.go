@@ -19,7 +19,7 @@ import (
 	"github.com/hookledger/hookledger/internal/books/rates"
 )
 
-// RateImportPage takes a file, and what holds for all of it.
+// RateImportPage takes a file, and the options that apply to all its rows.
 func RateImportPage() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -53,7 +53,7 @@ func RateImportPage() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Header("Import rates", "You see what would change before anything does. A refused file changes nothing, and rates that the file does not name stay.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("Import rates", "Upload a rate card and preview the changes. A file with an error changes nothing. Rates that are not in the file are kept.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -121,7 +121,7 @@ func RateImportPage() templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = Checkbox("retroactive", "Retroactive", Hint("Changed prices replace the old ones for all time.")).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Checkbox("retroactive", "Retroactive", Hint("Changed prices apply to past messages too.")).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -161,11 +161,11 @@ func RateImportPage() templ.Component {
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						templ_7745c5c3_Err = FactText("Needed", "prefix or country, price").Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = FactText("Required", "prefix or country, price").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = FactText("In the file or here", "direction, channel, currency").Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = FactText("In the file or the form", "direction, channel, currency").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -193,7 +193,7 @@ func RateImportPage() templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Card("What it reads").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Card("Columns").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -225,7 +225,7 @@ type RatePreview struct {
 func RateCounts(s rates.Summary) string {
 	counts := fmt.Sprintf("%s new, %s changed, %s unchanged.", Count(s.New), Count(s.Changed), Count(s.Unchanged))
 	if s.PassedOverCount > 0 {
-		counts += " " + Plural(s.PassedOverCount, "row", "rows") + " passed over."
+		counts += " " + Plural(s.PassedOverCount, "row", "rows") + " skipped."
 	}
 	return counts
 }
@@ -412,7 +412,7 @@ func RatePreviewPage(p RatePreview) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Table("Passed over", "Passed over", "Why").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Table("Skipped rows", "Skipped", "Why").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -601,15 +601,15 @@ func rateFileFacts(p RatePreview) templ.Component {
 							return templ_7745c5c3_Err
 						}
 						var templ_7745c5c3_Var27 string
-						templ_7745c5c3_Var27, templ_7745c5c3_Err = templ.JoinStringErrs(Plural(p.Repeated, "price gives", "prices give"))
+						templ_7745c5c3_Var27, templ_7745c5c3_Err = templ.JoinStringErrs(Plural(p.Repeated, "price is", "prices are"))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rates_import.templ`, Line: 128, Col: 76}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/rates_import.templ`, Line: 128, Col: 72}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var27))
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, " way to a corridor’s highest)</span>")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, " ignored in favour of the corridor’s highest)</span>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -654,7 +654,7 @@ func rateFileFacts(p RatePreview) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "<p class=\"hint\">Of the rows that have a place, before any markup. Compare it with the sum in your spreadsheet.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "<p class=\"hint\">Of the rows with a known prefix or country, before any markup. Compare it with the sum in your spreadsheet.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

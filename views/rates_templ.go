@@ -133,7 +133,7 @@ func RatesPage(list query.List[rates.Listed]) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Header("Rates", "The price of a segment. An account’s own card comes before the default, then the most exact place, then the category.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("Rates", "The price of one segment. An account’s own rates override the default card. Within a card, the most specific prefix or country wins, then the category.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -251,7 +251,7 @@ func RatesPage(list query.List[rates.Listed]) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Listing(list, ifFiltered(ctx, "No rates match", "No rates yet"), "Set a rate or import a card. A message that no rate covers is held until one does.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Listing(list, ifFiltered(ctx, "No rates match", "No rates yet"), "Set a rate or import a card. A message with no rate is held until you add one.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -414,7 +414,7 @@ func rateDeletion(action string, state rates.State) templ.Component {
 		ctx = templ.ClearChildren(ctx)
 		switch state {
 		case rates.Future:
-			templ_7745c5c3_Err = Dialog("Delete", action, "It never starts, and the price before it goes on.", Danger).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Dialog("Delete", action, "This rate never takes effect, and the previous price continues.", Danger).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -431,13 +431,13 @@ func rateDeletion(action string, state rates.State) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = Checkbox("retroactive", "It was a mistake: remove it for all time", Hint("The price before it, if there was one, applies again. Debits change only if you correct them.")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Checkbox("retroactive", "It was a mistake: remove it for past messages too", Hint("The previous price, if there was one, applies again. Debits change only if you correct them.")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Dialog("Delete", action, "From now on, messages take the next rate that covers them, or are held. Earlier messages keep this one.", Danger).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Dialog("Delete", action, "New messages use the next matching rate, or are held if there is none. Earlier messages keep this rate.", Danger).Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -460,7 +460,7 @@ func rateDeletion(action string, state rates.State) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Dialog("Delete", action, "This removes it for all time, so the price before it covers its period. Debits change only if you correct them.", Danger).Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Dialog("Delete", action, "This removes the rate for past messages, so the previous price covers its period. Debits change only if you correct them.", Danger).Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -15,7 +15,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-const readBackPurpose = "Twilio’s callbacks state no count, text or cost, and it gives up on them within seconds. With an API key, its list of messages is read every few minutes."
+const readBackPurpose = "Twilio’s callbacks carry no segment count, text or cost, and it stops retrying them within seconds. With an API key, Hookledger reads Twilio’s message list every few minutes."
 
 var readBackTones = map[string]Tone{"idle": Good, "reading": Info, "starting": Info, "failing": Bad}
 
@@ -41,7 +41,7 @@ func apiKeyInputs(state readback.State, options ...Option) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		templ_7745c5c3_Err = Input("api_key", "API key SID", append(options, Value(state.Key), Placeholder("SK…"), Attr("autocomplete", "off"),
-			Hint("Make one under API keys & tokens in the Twilio Console. It only needs to list messages."))...).Render(ctx, templ_7745c5c3_Buffer)
+			Hint("Create one under API keys & tokens in the Twilio Console. It only needs to list messages."))...).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -105,7 +105,7 @@ func readBackActions(name ident.Source, state *readback.State) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Dialog("Add API key", PathOf(name, "readback-key"), "Up to a month of messages is read at once, and assumed counts are corrected.", Primary).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Dialog("Add API key", PathOf(name, "readback-key"), "Up to a month of messages is read now, and assumed segment counts are corrected.", Primary).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -168,7 +168,7 @@ func readBackActions(name ident.Source, state *readback.State) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Dialog("Change API key", PathOf(name, "readback-key"), "It replaces the earlier key, and is tried at once.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Dialog("Change API key", PathOf(name, "readback-key"), "It replaces the earlier key, and is tested immediately.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -401,15 +401,15 @@ func readBackFacts(state readback.State) templ.Component {
 				}
 				ctx = templ.InitializeContext(ctx)
 				if state.Waiting == 0 {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "None wait.")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "None waiting.")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 				} else {
 					var templ_7745c5c3_Var18 string
-					templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(Plural(state.Waiting, "waits", "wait") + " for finance.")
+					templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(Count(state.Waiting) + " waiting for finance.")
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/readback.templ`, Line: 75, Col: 62}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/readback.templ`, Line: 75, Col: 52}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 					if templ_7745c5c3_Err != nil {

@@ -56,7 +56,7 @@ func readinessSentence(report readiness.Report) string {
 			open++
 		}
 	}
-	return fmt.Sprintf("Draft: %d of the %d questions %s no yes yet.", open, len(report.Answers), map[bool]string{true: "has", false: "have"}[open == 1])
+	return fmt.Sprintf("Draft: the answer to %d of the %d questions is no.", open, len(report.Answers))
 }
 
 // ReadinessPage answers the six questions for a source.
@@ -112,12 +112,12 @@ func ReadinessPage(report readiness.Report, runs query.List[smoke.Run], publicUR
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Header("Readiness of "+name.String(), "Whether this source has been shown, on this installation, to bill and file each event once.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("Readiness of "+name.String(), "Check that this source bills and files each event once, on this installation.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			if report.Ready() {
-				templ_7745c5c3_Err = Answer(Good, "Ready: all 6 questions have a yes.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Answer(Good, "Ready: the answer to all 6 questions is yes.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -321,7 +321,7 @@ func ReadinessPage(report readiness.Report, runs query.List[smoke.Run], publicUR
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Listing(runs, "No run yet", "The test funds a sandbox with USD 20 and posts signed requests to this source’s URL. It touches no customer’s books.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Listing(runs, "No runs yet", "The test funds a sandbox with USD 20 and posts signed requests to this source’s URL. It affects no customer’s account.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -717,7 +717,7 @@ func readinessContract(report readiness.Report, publicURL string) templ.Componen
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 38, " signs no time, so keys alone protect this source.")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 38, " does not sign a timestamp, so a resent request is caught only by its IDs.")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -731,7 +731,7 @@ func readinessContract(report readiness.Report, publicURL string) templ.Componen
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 39, ", for the signature’s age. Keys never expire.")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 39, ". An older signature is refused. Duplicates are caught at any age.")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -18,12 +18,12 @@ var logClasses = map[reconcile.Class]struct {
 	name, meaning string
 	tone          Tone
 }{
-	reconcile.Matched:     {"Matched", "In the log, and known here.", Good},
-	reconcile.Lost:        {"Lost", "In the log, and no webhook told of it.", Bad},
-	reconcile.NotInLog:    {"Not in the log", "In the books, and nowhere in the file.", Warn},
-	reconcile.ListedTwice: {"Listed twice", "A further row of the same ID.", Violet},
-	reconcile.Differs:     {"Differs", "Held, failed, or of another account, count or amount.", Orange},
-	reconcile.Unreadable:  {"Unreadable", "A cell that matters could not be read.", Pink},
+	reconcile.Matched:     {"Matched", "In the log, and recorded here.", Good},
+	reconcile.Lost:        {"Lost", "In the log, but no webhook arrived.", Bad},
+	reconcile.NotInLog:    {"Not in the log", "Recorded here, but not in the file.", Warn},
+	reconcile.ListedTwice: {"Listed twice", "Another row has the same ID.", Violet},
+	reconcile.Differs:     {"Differs", "Held, failed, or a different account, count or amount.", Orange},
+	reconcile.Unreadable:  {"Unreadable", "A required cell could not be read.", Pink},
 }
 
 var logNotes = map[rules.Note]string{
@@ -31,23 +31,23 @@ var logNotes = map[rules.Note]string{
 	"held":                "Held here",
 	"dismissed":           "Dismissed here",
 	"never_billed":        "Filed, but never billed",
-	"account":             "Another account’s, by the log",
-	"channel":             "Went by another channel",
-	"terms":               "Priced without its terms",
-	"time":                "Sent while another price held",
+	"account":             "Account differs",
+	"channel":             "Sent on a different channel",
+	"terms":               "Priced before its pricing terms arrived",
+	"time":                "Sent when a different rate applied",
 	"segments":            "Segments differ",
 	"cost":                "Amount differs",
 	"segments_and_cost":   "Segments and amount differ",
-	"not_billable_in_log": "Debited, and failed by the log",
+	"not_billable_in_log": "Debited, but failed in the log",
 	"refunded":            "Refunded",
-	"untold":              "Known, but not in full",
-	"payment":             "Contradicted",
+	"untold":              "The log adds missing details",
+	"payment":             "Differs from the export",
 }
 
 var logColumnHints = map[string]string{
 	"message_id": "The ID that the provider’s webhooks state.",
 	"time":       "Read as UTC unless it states an offset.",
-	"status":     "Needed where no column has the direction.",
+	"status":     "Required if no column has the direction.",
 	"cost":       "What the provider charged you. Its sign is ignored.",
 	"charge":     "What the customer pays for a lost message. Without it, the rate card decides.",
 	"account":    "Without it, whoever owned your number at the time pays.",
@@ -55,7 +55,7 @@ var logColumnHints = map[string]string{
 
 var lostMoves = map[bulk.Result][2]string{
 	reconcile.Debited: {"To debit", "Debited"}, reconcile.Corrected: {"To correct", "Corrected"},
-	reconcile.Credited: {"To credit", "Credited"}, reconcile.Reversed: {"To take back", "Taken back"},
+	reconcile.Credited: {"To credit", "Credited"}, reconcile.Reversed: {"To reverse", "Reversed"},
 	reconcile.Filed: {"Nothing to pay", "Filed, nothing to pay"},
 }
 
@@ -70,7 +70,7 @@ func lostResult(result bulk.Result, posted bool) (string, Tone) {
 	case reconcile.Known:
 		return "Arrived meanwhile", Neutral
 	case bulk.Changed:
-		return "Passed over: changed", Orange
+		return "Skipped: changed", Orange
 	case reconcile.Conflict:
 		return "Conflict", Violet
 	default:
@@ -123,7 +123,7 @@ func lostAnswer(r reconcile.Reconciliation) (Tone, string) {
 	case r.State == bulk.Running:
 		return Info, "Posting " + lost + ". You can leave this page."
 	case r.State == bulk.Finished && changed > 0:
-		return Warn, fmt.Sprintf("Posted %s of %s, and passed over %s.", Count(r.Lost()-changed), lost, Count(changed))
+		return Warn, fmt.Sprintf("Posted %s of %s, and skipped %s.", Count(r.Lost()-changed), lost, Count(changed))
 	case r.State == bulk.Finished && lostHeld(r.Totals()) > 0:
 		return Warn, fmt.Sprintf("Posted %s, with %s held.", lost, Count(lostHeld(r.Totals())))
 	case r.State == bulk.Finished:
@@ -155,7 +155,7 @@ func stageState(p bulk.Progress) (string, Tone) {
 	case p.State == bulk.Ready:
 		return "Not posted", Warn
 	case p.Report.V.Of(bulk.Changed).Items() > 0:
-		return "Some passed over", Warn
+		return "Some skipped", Warn
 	default:
 		return "Posted", Good
 	}
@@ -180,17 +180,17 @@ func correctionAnswer(c reconcile.Correction) (Tone, string) {
 	case c.State == bulk.Running:
 		return Info, "Correcting " + wrong + ". You can leave this page."
 	case c.Adjusted() < c.Items:
-		return Warn, fmt.Sprintf("Corrected %s of %s. The rest were corrected, refunded or given another price after the preview.", Count(c.Adjusted()), wrong)
+		return Warn, fmt.Sprintf("Corrected %s of %s. The rest were corrected, refunded or repriced after the preview.", Count(c.Adjusted()), wrong)
 	default:
 		return Good, "Corrected " + wrong + "."
 	}
 }
 
 var correctionSkips = map[rules.Skip]string{
-	rules.AlreadyRight:  "Right already",
+	rules.AlreadyRight:  "Already correct",
 	rules.Refunded:      "Refunded",
 	rules.PricedByEvent: "Priced by their event",
-	rules.Unrated:       "Without a rate today",
+	rules.Unrated:       "No rate now",
 }
 
 func sourceChoices(sources []source.Source, offered func(provider.Traits) bool) []Choice {

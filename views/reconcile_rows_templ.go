@@ -240,7 +240,7 @@ func reconciledPayments(r reconcile.Reconciliation, class reconcile.Class, rows 
 		ctx = templ.ClearChildren(ctx)
 		columns := []Column{"Payment ID", "Paid (UTC)", "Account", Num("Paid: export"), Num("Paid: ours")}
 		if class == reconcile.Lost {
-			columns = append(columns, Num("Moves"))
+			columns = append(columns, Num("Balance change"))
 		}
 		templ_7745c5c3_Var8 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

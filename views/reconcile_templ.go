@@ -74,7 +74,7 @@ func ReconcilePage(sources []source.Source, gaps []outage.Gap, list query.List[r
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Header("Reconcile", "Compare a provider’s message log, or Stripe’s export of payments, with the books. Comparing moves no money.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("Reconcile", "Compare a provider’s message log, or Stripe’s export of payments, with the ledger. Comparing moves no money.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -137,7 +137,7 @@ func ReconcilePage(sources []source.Source, gaps []outage.Gap, list query.List[r
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = FileInput("file", "Log or export", spreadsheetTypes, Hint("CSV or xlsx, up to 100 MiB. Twilio’s export, and Stripe’s with all columns, are read as they come; for others you pick the columns next.")).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = FileInput("file", "Log or export", spreadsheetTypes, Hint("CSV or xlsx, up to 100 MiB. Twilio’s export, and Stripe’s with all columns, are recognised automatically. For other files, you pick the columns next.")).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -423,7 +423,7 @@ func LogColumnsPage(log reconcile.Request, filename string, sample sheet.Sample)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = Input("log_currency", "Currency of the log", Placeholder("USD"), Hint("For costs whose row states none.")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Input("log_currency", "Currency of the log", Placeholder("USD"), Hint("Used for rows that have a cost but no currency.")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -619,7 +619,7 @@ func ReconciliationPage(r reconcile.Reconciliation, notes map[rules.Note]int, cl
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Listing(rows, "No rows in this class", "Choose another class above.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var25), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Listing(rows, "No rows in this group", "Choose another group above.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var25), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -742,7 +742,7 @@ func comparedFile(r reconcile.Reconciliation) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if summary.Unpaid > 0 {
-					templ_7745c5c3_Err = FactText("Not paid", Plural(summary.Unpaid, "further row", "further rows")+": failed, pending or of the other mode").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = FactText("Not paid", Plural(summary.Unpaid, "more row", "more rows")+": failed, pending, or from the other mode (live or test)").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -784,7 +784,7 @@ func comparedFile(r reconcile.Reconciliation) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if len(summary.PassedOver) > 0 {
-					templ_7745c5c3_Err = FactText("Passed over", strings.Join(summary.PassedOver, "; ")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = FactText("Skipped", strings.Join(summary.PassedOver, "; ")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -837,7 +837,7 @@ func comparedFile(r reconcile.Reconciliation) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Fact("Odd rows").Render(templ.WithChildren(ctx, templ_7745c5c3_Var33), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Fact("Rows with problems").Render(templ.WithChildren(ctx, templ_7745c5c3_Var33), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -1161,14 +1161,14 @@ func lostResults(r reconcile.Reconciliation) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if r.Totals().Of(bulk.Changed).Items() > 0 {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 50, "<p>What was passed over would no longer cost what the preview showed. To see its new price and post it, <a href=\"")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 50, "<p>Skipped rows no longer cost what the preview showed. To see their new prices and post them, <a href=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var48 string
 				templ_7745c5c3_Var48, templ_7745c5c3_Err = templruntime.NewAttributeExpression(periodURL("/reconcile", query.Window{From: r.From, To: r.To}, "source", r.Source.String())).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reconcile.templ`, Line: 220, Col: 207}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reconcile.templ`, Line: 220, Col: 198}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var48)
 				if templ_7745c5c3_Err != nil {
@@ -1197,7 +1197,7 @@ func lostResults(r reconcile.Reconciliation) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 54, "\">Held events</a> are posted as soon as their cause is mended.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 54, "\">Held events</a> are posted as soon as you fix the cause, such as a missing account or rate.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -1215,7 +1215,7 @@ func lostResults(r reconcile.Reconciliation) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 56, "s are posted as soon as their cause is mended. If you mend it before you post, preview again.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 56, "s are posted as soon as you fix the cause, such as a missing account or rate. If you fix it before you post, preview again.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -1271,14 +1271,14 @@ func lostActions(r reconcile.Reconciliation) templ.Component {
 				}
 				ctx = templ.InitializeContext(ctx)
 				if !r.Summary.V.Payments {
-					templ_7745c5c3_Err = Checkbox("notify", "Tell destinations of these messages", Hint("An auto-responder may then answer old inbound messages.")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Checkbox("notify", "Notify destinations of these messages", Hint("An auto-responder may then answer old inbound messages.")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Action(label, Path("/reconcile", r.ID, "post"), "Each is posted once, as previewed. A webhook that comes for it later adds nothing.", Primary).Render(templ.WithChildren(ctx, templ_7745c5c3_Var52), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Action(label, Path("/reconcile", r.ID, "post"), "Each is posted once, as previewed. If its webhook arrives later, it is not posted again.", Primary).Render(templ.WithChildren(ctx, templ_7745c5c3_Var52), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -74,7 +74,7 @@ func ReservationsPage(list query.List[reservation.Reservation]) templ.Component 
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Header("Reservations", "Money that a platform has set aside before sending a message.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("Reservations", "Money that your platform sets aside before it sends a message.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -238,7 +238,7 @@ func reservationsTable(caption string, rows []reservation.Reservation) templ.Com
 	})
 }
 
-// ReservationPage says where a reservation stands, and leads to its message.
+// ReservationPage shows a reservation's state and history, and links to its message.
 func ReservationPage(told story.Reservation) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -297,7 +297,7 @@ func ReservationPage(told story.Reservation) templ.Component {
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						templ_7745c5c3_Err = Action("Release", PathOf(told.ID, "release"), "Its money is available again at once. If the message goes out all the same, it is still billed.", Danger).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Action("Release", PathOf(told.ID, "release"), "The reserved amount becomes available immediately. If the message is sent anyway, it is still billed.", Danger).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -308,7 +308,7 @@ func ReservationPage(told story.Reservation) templ.Component {
 						return templ_7745c5c3_Err
 					}
 				} else {
-					templ_7745c5c3_Err = Disabled("Release", "It holds no money").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Disabled("Release", "It is no longer open").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -332,14 +332,14 @@ func ReservationPage(told story.Reservation) templ.Component {
 				}
 				ctx = templ.InitializeContext(ctx)
 				if told.State != reservation.Settled {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<p>Once a billable report of its message arrives, the account is debited ")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<p>When a billable status arrives for its message, the account is debited ")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var13 string
 					templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(told.Currency)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reservations.templ`, Line: 70, Col: 92}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reservations.templ`, Line: 70, Col: 93}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 					if templ_7745c5c3_Err != nil {
@@ -352,7 +352,7 @@ func ReservationPage(told story.Reservation) templ.Component {
 					var templ_7745c5c3_Var14 string
 					templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(told.Amount.String())
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reservations.templ`, Line: 70, Col: 117}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reservations.templ`, Line: 70, Col: 118}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 					if templ_7745c5c3_Err != nil {
@@ -571,7 +571,7 @@ func reservedMessage(r reservation.Reservation) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Card("What was asked for").Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Card("Reserved message").Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

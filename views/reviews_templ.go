@@ -46,7 +46,7 @@ func ReviewsPage(list query.List[review.Review], thresholds []review.Threshold) 
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Header("Volume reviews", "A review opens when an account’s debits in a UTC month near its currency’s threshold. Traffic never waits for one.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Header("Volume reviews", "A review opens when an account’s debits in a UTC month approach the threshold for its currency. An open review never blocks traffic.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -172,7 +172,7 @@ func ReviewsPage(list query.List[review.Review], thresholds []review.Threshold) 
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Listing(list, "No reviews", "One opens within seconds of an account reaching a threshold below.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Listing(list, ifFiltered(ctx, "No reviews match", "No reviews"), "One opens within seconds of an account reaching a threshold below.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -320,7 +320,7 @@ func reviewThresholdDialog() templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Dialog("Set threshold", "/reviews/thresholds", "It holds at once, for this month’s debits so far too.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Dialog("Set threshold", "/reviews/thresholds", "It applies immediately, and counts this month’s debits so far.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -413,7 +413,7 @@ func ReviewPage(c review.Case) templ.Component {
 						return templ_7745c5c3_Err
 					}
 				} else if c.State == review.Open {
-					templ_7745c5c3_Err = Action("Approve", Path("/reviews", c.ID, "approve"), "Records that this month’s volume may go on. It cannot be undone.", Primary).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Action("Approve", Path("/reviews", c.ID, "approve"), "Records that this month’s volume is approved. It cannot be undone.", Primary).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -51,7 +51,7 @@ func HitPath(results search.Results) string {
 	return ""
 }
 
-// SearchPage shows what a text may mean, where it is not just one thing.
+// SearchPage lists the results, unless there is one exact match to redirect to.
 func SearchPage(results search.Results) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -118,7 +118,7 @@ func SearchPage(results search.Results) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if results.Text == "" || BadFilter(ctx) {
-				templ_7745c5c3_Err = Empty("Type in the box above", "It takes any of our IDs, a provider’s event, message or payment ID, your platform’s reference, a phone number however it is written, and an account’s ID or name.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Empty("Type in the box above", "Search for a Hookledger ID, a provider’s event, message or payment ID, your platform’s reference, a phone number in any format, or an account’s ID or name.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -145,7 +145,7 @@ func SearchPage(results search.Results) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Empty("Nothing is known by that", "No event, delivery, reservation, number or account has it. A provider’s IDs and a platform’s references must match exactly, letter case too. If it should have arrived, look for it in the provider’s own log, then at the source’s health.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Empty("No results", "No event, delivery, reservation, number or account matches. Provider IDs and references must match exactly, including letter case. If it should have arrived, check the provider’s own log, then the source’s page.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -195,7 +195,7 @@ func searchResults(results search.Results) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<p>Every request that holds it was refused, dropped or in conflict. What such a request says is unverified.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<p>Every request that contains it was refused, dropped or in conflict. The contents of such a request are unverified.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -85,7 +85,7 @@ func SignInPage(next string, hasUsers, hasProvider bool) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "You had been signed out, so that form was not carried out. Sign in, and you are taken back to it.")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "You had been signed out, so that form was not processed. Sign in to go back to it.")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -407,7 +407,7 @@ func PasswordPage(user auth.User, hasProvider bool) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = Dialog("Switch to single sign-on", "/password/link", "You will sign in at your identity provider, and have the roles that your groups there give. Your password and one-time codes here stop working.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Dialog("Switch to single sign-on", "/password/link", "You will sign in at your identity provider, and your groups there will set your roles. Your password and one-time codes here stop working.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -157,7 +157,7 @@ func SmokeRunPage(run smoke.Run, tested source.Source, outdated string) templ.Co
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Answer(Bad, "Red.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Answer(Bad, "Red. The smoke test failed.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -373,7 +373,7 @@ func smokeEvidence(run smoke.Run) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "<p class=\"muted\">One row for each delivery, read from the tables. Rows that share a ledger entry were paid for once.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "<p class=\"muted\">One row for each delivery, read from the database. Rows that share a ledger entry were billed once.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

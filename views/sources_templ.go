@@ -550,7 +550,7 @@ func AddSourcePage(chosen provider.Traits, preset custom.Preset) templ.Component
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = Input("name", "Name", Required, Hint("It ends the URL, and cannot change. Letters, digits, dots, dashes and underscores."), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Input("name", "Name", Required, Hint("It is the last part of the webhook URL, and cannot be changed. Use letters, digits, dots, dashes and underscores."), Attr("autocomplete", "off")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -601,7 +601,7 @@ func AddSourcePage(chosen provider.Traits, preset custom.Preset) templ.Component
 						return templ_7745c5c3_Err
 					}
 					templ_7745c5c3_Err = Input("namespace", "Namespace", Placeholder(sourceDefaultNamespace(chosen)), Attr("autocomplete", "off"),
-						Hint("Sources in one namespace share their keys, as a failover URL should. It cannot change.")).Render(ctx, templ_7745c5c3_Buffer)
+						Hint("Sources in one namespace detect each other’s duplicates, so give a failover URL the same one. It cannot be changed.")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -746,7 +746,7 @@ func sourceOptionInputs(traits provider.Traits, current source.Source) templ.Com
 		ctx = templ.ClearChildren(ctx)
 		if traits.Window > 0 {
 			templ_7745c5c3_Err = Input("window_seconds", "Replay window (seconds)", Value(strconv.Itoa(current.WindowSeconds)), Attr("inputmode", "numeric"),
-				Hint("A signature older than this is refused. Duplicates are caught by their keys, however old.")).Render(ctx, templ_7745c5c3_Buffer)
+				Hint("A signature older than this is refused. Duplicates are caught by their IDs, at any age.")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -758,7 +758,7 @@ func sourceOptionInputs(traits provider.Traits, current source.Source) templ.Com
 				return templ_7745c5c3_Err
 			}
 		} else {
-			templ_7745c5c3_Err = Select("livemode", "Mode", sourceModes, Value(strconv.FormatBool(current.Livemode)), Hint("Events of the other mode are dropped.")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Select("livemode", "Mode", sourceModes, Value(strconv.FormatBool(current.Livemode)), Hint("Events from the other mode are dropped.")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -18,9 +18,9 @@ import (
 )
 
 var signalCauses = map[event.Signal]string{
-	event.SignalEventID:   "This event ID was known already, with the same facts. Nothing changed.",
-	event.SignalMessageID: "A new event ID, but nothing new about a message or payment that has its entry. Nothing changed.",
-	event.SignalInboxKey:  "A new event ID, but nothing new about a message that is filed. Nothing changed.",
+	event.SignalEventID:   "This event ID had already arrived, with the same data. Nothing changed.",
+	event.SignalMessageID: "The event ID is new, but its message or payment is already in the ledger. Nothing changed.",
+	event.SignalInboxKey:  "The event ID is new, but its message is already in the inbox. Nothing changed.",
 }
 
 // deliveryCause says in a sentence why a delivery had its outcome.
@@ -31,7 +31,7 @@ func deliveryCause(d journal.Delivery) string {
 	case d.Outcome == event.Duplicate:
 		return signalCauses[d.Signal]
 	case d.Origin == event.OriginWorker:
-		return "The cause of its hold was mended, and it was applied."
+		return "The cause of the hold was fixed, and the event was applied."
 	default:
 		return "It was applied."
 	}
@@ -40,12 +40,12 @@ func deliveryCause(d journal.Delivery) string {
 var originPhrases = map[event.Origin]string{
 	event.OriginProvider:       "Sent by the provider",
 	event.OriginReplay:         "Forced replay",
-	event.OriginWorker:         "Released by the worker",
+	event.OriginWorker:         "Released from hold",
 	event.OriginReconciliation: "Added by a reconciliation",
 	event.OriginSmoke:          "Smoke test",
 }
 
-// deliveryTone is never green, as one delivery cannot say that its message needs nobody.
+// deliveryTone is never green, as an accepted delivery's message may still need attention.
 func deliveryTone(outcome event.Outcome) Tone {
 	if outcome == event.Accepted {
 		return Neutral
@@ -54,26 +54,28 @@ func deliveryTone(outcome event.Outcome) Tone {
 }
 
 var deliveryAnswers = map[event.Outcome]string{
-	event.Accepted:          "Accepted. It told something new.",
+	event.Accepted:          "Accepted. The event was new, and was applied.",
 	event.Duplicate:         "A duplicate. It moved no money and filed nothing.",
 	event.Conflict:          "A conflict. It moved no money and filed nothing.",
-	event.Held:              "Held on arrival. It was authentic, but could not be applied yet.",
-	event.Dropped:           "Dropped. It is outside this source’s contract.",
-	event.RejectedSignature: "Refused: its signature did not hold.",
+	event.Held:              "Held on arrival. It was verified, but could not be applied yet.",
+	event.Dropped:           "Dropped. This source does not handle this kind of event.",
+	event.RejectedSignature: "Refused: its signature was missing or wrong.",
 	event.RejectedWindow:    "Refused: it was signed outside the replay window.",
 	event.RejectedMalformed: "Refused: its content could not be read.",
 }
 
+const windowAdvice = "The window is checked against the first arrival, so a replay is refused again. Check both clocks, and ask the provider to send it again."
+
 var refusalAdvice = map[event.Reason]string{
 	event.Unsigned: "If it came from your provider, turn on signing there, or check that no proxy removes the header. " +
-		"Otherwise it is a stranger’s request, and needs nothing from you.",
+		"Otherwise someone else sent it, and you can ignore it.",
 	event.BadHeader: "Check that the sender is the provider that this source was made for, and that no proxy rewrites the header.",
 	event.NoSecretMatches: "Compare the source’s secret, and the URL above, with those in the provider’s console. " +
 		"Once they are right, a replay recovers the request. A forged one is refused again.",
-	event.TooOld:          "The window is judged at first arrival, so a replay is refused again. Check both clocks, and have the provider send it anew.",
-	event.TooNew:          "The window is judged at first arrival, so a replay is refused again. Check both clocks, and have the provider send it anew.",
+	event.TooOld:          windowAdvice,
+	event.TooNew:          windowAdvice,
 	event.InvalidField:    "The sender must correct that field and send it again. It may use the same event ID.",
-	event.OutsideContract: "Nothing is owed for it. To stop these, narrow the types that the provider sends.",
+	event.OutsideContract: "It is not billable. To stop these, turn off this event type at the provider.",
 }
 
 var mappingAdvice = map[event.Reason]string{

@@ -20,7 +20,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// storyIDs is a strip of Fact, for the names that a record goes by.
+// storyIDs is a strip of Fact, for a record's IDs.
 func storyIDs() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -760,7 +760,7 @@ func messageBody(message inbox.Message) templ.Component {
 }
 
 // storyReplay shows that a replay moved nothing, or what it did. Its counts are of messages,
-// so where it concerns none, as for a payment, its children speak instead.
+// so for a payment it shows its children instead.
 func storyReplay(title string, replay journal.Replay) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -804,14 +804,14 @@ func storyReplay(title string, replay journal.Replay) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 43, "</bdi> asked at ")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 43, "</bdi> replayed it at ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var30 string
 			templ_7745c5c3_Var30, templ_7745c5c3_Err = templ.JoinStringErrs(UTC(replay.ReplayedAt))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/story.templ`, Line: 168, Col: 64}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/story.templ`, Line: 168, Col: 70}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var30))
 			if templ_7745c5c3_Err != nil {
@@ -824,7 +824,7 @@ func storyReplay(title string, replay journal.Replay) templ.Component {
 			var templ_7745c5c3_Var31 string
 			templ_7745c5c3_Var31, templ_7745c5c3_Err = templ.JoinStringErrs(replay.Reason)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/story.templ`, Line: 168, Col: 91}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/story.templ`, Line: 168, Col: 97}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var31))
 			if templ_7745c5c3_Err != nil {
@@ -861,7 +861,7 @@ func storyReplay(title string, replay journal.Replay) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Table("Counted in the tables around the replay", Unseen("Of its message"), Num("Before"), Num("After"), "Result").Render(templ.WithChildren(ctx, templ_7745c5c3_Var32), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Table("The message’s rows before and after the replay", Unseen("Rows"), Num("Before"), Num("After"), "Result").Render(templ.WithChildren(ctx, templ_7745c5c3_Var32), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -995,7 +995,7 @@ func storyTrail(trail story.Trail, requests map[ident.Request]story.Excerpt, vie
 			}
 			ctx = templ.InitializeContext(ctx)
 			if len(trail.Deliveries.Rows) == 0 {
-				templ_7745c5c3_Err = Empty("No delivery is stored", "Keys, entries and messages are kept for good.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Empty("No deliveries are stored", "Event IDs, entries and messages are kept permanently.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -1524,7 +1524,7 @@ func storyTicket(summary string) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = Raw("Our IDs only: fit to show the customer", summary).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Raw("Safe to show the customer: no provider IDs", summary).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

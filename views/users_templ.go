@@ -15,9 +15,9 @@ var roleHints = map[auth.Role]string{
 	auth.Support:  "Searches and reads events, messages and the ledger.",
 	auth.Finance:  "Also exports, moves money, and manages accounts and rates.",
 	auth.Operator: "Also replays, handles held events, pauses sources and runs smoke tests.",
-	auth.Admin:    "Everything, with sources, destinations, users and keys.",
-	auth.Customer: "Reads one account, white-labelled. Goes with no other role.",
-	auth.Sender:   "Quotes and reserves, for all accounts or for one. Goes with no other role.",
+	auth.Admin:    "Everything, including sources, destinations, users and keys.",
+	auth.Customer: "Reads one account, white-labelled. Cannot be combined with other roles.",
+	auth.Sender:   "Quotes and reserves, for all accounts or for one. Cannot be combined with other roles.",
 }
 
 func roleChoices(roles auth.Roles) []Choice {
@@ -82,7 +82,7 @@ func UsersPage(users []auth.User, codesRequired bool) templ.Component {
 				}
 				ctx = templ.InitializeContext(ctx)
 				if codesRequired {
-					templ_7745c5c3_Err = Dialog("Make codes optional", "/codes/required", "One-time codes are required now. Those who have them keep them, and may turn them off.").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Dialog("Make codes optional", "/codes/required", "One-time codes are required now. Users who have set them up keep them, and can turn them off.").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -136,7 +136,7 @@ func UsersPage(users []auth.User, codesRequired bool) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Dialog("Add user", "/users", "You get a one-time link to pass on, with which they choose their password.", Primary).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Dialog("Add user", "/users", "You get a one-time link to send them. They use it to choose a password.", Primary).Render(templ.WithChildren(ctx, templ_7745c5c3_Var5), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -299,7 +299,7 @@ func UserPage(user auth.User) templ.Component {
 				ctx = templ.InitializeContext(ctx)
 				switch {
 				case user.ByProvider:
-					templ_7745c5c3_Err = Action("Unlink from the provider", PathOf(user.ID, "unlink"), "For when their identity there is gone or has changed. They are signed out, and need a reset link to get in again.").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Action("Unlink from the provider", PathOf(user.ID, "unlink"), "Use this if their account at the identity provider was removed or changed. They are signed out, and need a reset link to get in again.").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -319,7 +319,7 @@ func UserPage(user auth.User) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if user.HasCodes && user.ID.String() != frameOf(ctx).Caller.ID {
-					templ_7745c5c3_Err = Action("Reset codes", PathOf(user.ID, "reset-codes"), "For when they have lost their app and recovery codes. Their password alone will sign them in, so be sure who is asking.").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Action("Reset codes", PathOf(user.ID, "reset-codes"), "Use this if they have lost their app and recovery codes. Their password alone will then sign them in, so confirm who is asking.").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -527,7 +527,7 @@ func UserPage(user auth.User) templ.Component {
 								}()
 							}
 							ctx = templ.InitializeContext(ctx)
-							templ_7745c5c3_Err = Checkboxes("role", "Changes hold from their next request", roleChoices(auth.StaffRoles), Value(user.Roles...)).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = Checkboxes("role", "Changes apply from their next request", roleChoices(auth.StaffRoles), Value(user.Roles...)).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}

@@ -32,7 +32,7 @@ func (c *Console) accountRoutes() []Route {
 		post("/accounts", auth.ManageAccounts, c.createAccount).from("/accounts"),
 		get("/accounts/:id", auth.Read, c.accountPage),
 		post("/accounts/:id/edit", auth.ManageAccounts, c.editAccount).from("/accounts/:id"),
-		post("/accounts/:id/suspend", auth.ManageAccounts, withReason(account.Suspend, "Suspended. Its reservations are refused from now on.")).from("/accounts/:id"),
+		post("/accounts/:id/suspend", auth.ManageAccounts, withReason(account.Suspend, "Suspended. New reservations for this account are refused.")).from("/accounts/:id"),
 		post("/accounts/:id/resume", auth.ManageAccounts, withReason(account.Resume, "Resumed.")).from("/accounts/:id"),
 		get("/accounts/:id/spend", auth.Read, c.accountSpend),
 		get("/accounts/:id/statement", auth.Read, c.accountStatement),
@@ -186,16 +186,16 @@ func (c *Console) postByHand(post posting) handler {
 			return explainReusedForm(err)
 		}
 		if receipt.Repeated {
-			return r.done(views.PathOf(receipt.Account), "Posted %s %s once, although it was sent again.", receipt.Currency, receipt.Amount)
+			return r.done(views.PathOf(receipt.Account), "Posted %s %s once, although the form was sent again.", receipt.Currency, receipt.Amount)
 		}
 		return r.done(views.PathOf(receipt.Account), "Posted %s %s.", receipt.Currency, receipt.Amount)
 	}
 }
 
-// explainReusedForm words the fault for someone who never saw an idempotency key.
+// explainReusedForm rewords the fault for someone who never saw an idempotency key.
 func explainReusedForm(err error) error {
 	if errors.Is(err, ledger.ErrKeyReused) {
-		return fault.Conflict("this form has posted an entry already, so nothing more was posted; for another entry, open a fresh form")
+		return fault.Conflict("this form has posted an entry already, so nothing more was posted; to post another, open a fresh form")
 	}
 	return err
 }

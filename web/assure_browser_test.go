@@ -88,10 +88,10 @@ func TestBrowserASmokeTestReadiesASourceAndUnblocksItsReview(t *testing.T) {
 	reviewPage := b.Path()
 
 	b.Click("Readiness")
-	b.See("Draft: 5 of the 6 questions", "keys alone protect this source")
+	b.See("Draft: 5 of the 6 questions", "a resent request is caught only by its IDs")
 	b.Audit("readiness-draft")
 	b.Click("Run smoke test")
-	b.See("Green.", "to exactly 19.9575", "Twilio signs no time")
+	b.See("Green.", "to exactly 19.9575", "Twilio does not sign a timestamp")
 	b.Audit("smoke-green")
 	require.Equal(t, 1+app.Count(`deliveries WHERE origin = 'smoke'`), strings.Count(b.Fetch("Download evidence"), "\n"))
 	require.Equal(t, 1, app.Count(`audit_log WHERE action = 'export.request'`))
@@ -101,7 +101,7 @@ func TestBrowserASmokeTestReadiesASourceAndUnblocksItsReview(t *testing.T) {
 	b.Fill("Reason", "Readiness")
 	b.Click("Force replay")
 	b.Visit("/sources/carrier/readiness")
-	b.See("Ready: all 6 questions have a yes.")
+	b.See("Ready: the answer to all 6 questions is yes.")
 	b.Audit("readiness-ready")
 
 	b.Visit(reviewPage)

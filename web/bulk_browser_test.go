@@ -19,7 +19,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-func TestBrowserSaysWhatWasPassedOverAndWhyWorkWaits(t *testing.T) {
+func TestBrowserSaysWhatWasSkippedAndWhyWorkWaits(t *testing.T) {
 	app, b := financeDesk(t)
 	app.Account(apptest.Acme, apptest.Own)
 	app.Rate(event.Outbound, event.SMS, "", "0.01")
@@ -37,8 +37,8 @@ func TestBrowserSaysWhatWasPassedOverAndWhyWorkWaits(t *testing.T) {
 	b.Click("Post lost messages")
 	b.Fill("Reason", "Outage")
 	b.Click("Post lost messages")
-	b.See("Posted 2 of 3 lost messages, and passed over 1.", "Passed over: changed", "compare the log again")
-	b.Audit("reconciliation-passed-over")
+	b.See("Posted 2 of 3 lost messages, and skipped 1.", "Skipped: changed", "compare the log again")
+	b.Audit("reconciliation-skipped")
 
 	b.Visit("/ledger")
 	b.Click("Preview refund")
@@ -54,6 +54,6 @@ func TestBrowserSaysWhatWasPassedOverAndWhyWorkWaits(t *testing.T) {
 	b.Audit("bulk-refund-waiting")
 	app.Exec(`ALTER TABLE entries DROP CONSTRAINT broken`)
 	app.AwaitCount(0, "bulk_actions WHERE state = 'running'")
-	b.See("Refunded 1 of 2 debits: USD 0.01.", "Passed over, as refunded or corrected after the preview: 1.")
-	b.Audit("bulk-refund-passed-over")
+	b.See("Refunded 1 of 2 debits: USD 0.01.", "Skipped because they were refunded or corrected after the preview: 1.")
+	b.Audit("bulk-refund-skipped")
 }

@@ -53,7 +53,7 @@ func TestBrowserFinanceClosesAMonthThatAddsUpToTheLedger(t *testing.T) {
 	b.See("These stay open:")
 	b.Audit("close-confirm")
 	b.Click("Close the period")
-	b.See("Closed. These figures will not change.", "What was open when it was closed", "No cost has been learned")
+	b.See("Closed. These figures will not change.", "What was open when it was closed", "No costs have been reported")
 	assert.Contains(t, b.Text(".tiles"), "Prepaid liability, USD 128.8425")
 	assert.Contains(t, b.Text(".tiles"), "Overdrawn, USD -3.25")
 	assert.Contains(t, b.Text(`[aria-label="Accounts"] tbody`), "acme USD 100.00 0.00 50.00 -20.00 -2.5075 2.50 -1.15 128.8425")

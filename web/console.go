@@ -1,5 +1,10 @@
-// Package web serves the console. Its handlers read a request, call a package
-// under internal, and pick a page from views.
+// Package web serves the console. A handler reads the request, calls one package
+// under internal, and renders a page from views.
+//
+// Start at routes.go, which lists each area's routes. A refund, for example, is
+// a POST that serve admits, submit (form.go) guards against a double click, and
+// refundEntry (ledger.go) passes to ledger.PostRefund. It ends in a redirect with
+// a flash message (respond.go), or in the same form with the error (problems.go).
 package web
 
 import (
@@ -41,7 +46,7 @@ type Console struct {
 func (c *Console) Mount(engine *gin.Engine) {
 	// People choose account IDs, and one may hold a slash.
 	engine.UseRawPath = true
-	// A provider that follows a redirect would take its end for our answer.
+	// A provider that follows a redirect would mistake the console's 200 for an acknowledgement.
 	engine.RedirectTrailingSlash = false
 	engine.GET(static.Prefix+":file", secureHeaders, gin.WrapF(static.Serve))
 	engine.GET("/favicon.ico", func(g *gin.Context) { g.Redirect(http.StatusFound, static.URL("favicon.svg")) })

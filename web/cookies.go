@@ -46,8 +46,8 @@ func (r *request) clearCookie(name string) { r.setCookie(name, "", -time.Second)
 
 // A flash is sealed for its caller, since it may hold a secret and is shown as our own words.
 func (r *request) setFlash(flash views.Flash) {
-	text := text.Clip(flash.Message, maxFlashBytes) + "\x00" + flash.Secret
-	r.setCookie(flashCookie, secret.Text(r.seal(secret.Text(text), flashCookie)), flashLifetime)
+	joined := text.Clip(flash.Message, maxFlashBytes) + "\x00" + flash.Secret
+	r.setCookie(flashCookie, secret.Text(r.seal(secret.Text(joined), flashCookie)), flashLifetime)
 }
 
 func (r *request) takeFlash() views.Flash {

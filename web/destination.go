@@ -120,5 +120,5 @@ func (c *Console) resendNotification(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.done(views.Path("/notifications", resent.ID), "Queued it again, under the same ID.")
+	return r.done(views.Path("/notifications", resent.ID), "Queued the notification again, with the same ID.")
 }

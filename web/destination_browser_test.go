@@ -20,9 +20,9 @@ func TestBrowserAdminAddsADestinationAndResends(t *testing.T) {
 	app := apptest.Start(t)
 	app.Account(apptest.Acme, apptest.Own)
 	gateway := app.Source("gateway", standard.Name)
-	var mended atomic.Bool
+	var fixed atomic.Bool
 	crm := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		if !mended.Load() {
+		if !fixed.Load() {
 			w.Header().Set("Retry-After", "3600")
 			http.Error(w, "<b>Down for maintenance</b>", http.StatusServiceUnavailable)
 		}
@@ -59,9 +59,9 @@ func TestBrowserAdminAddsADestinationAndResends(t *testing.T) {
 	b.Visit("/events/" + reply.Event.String())
 	b.See("Acme CRM", "HTTP 503 Service Unavailable")
 	b.Audit("event-notifications")
-	mended.Store(true)
+	fixed.Store(true)
 	b.ClickIn("message.received", "Resend")
-	b.See("The destination took it.", "<b>Down for maintenance</b>", "HTTP 200", sample.Text)
+	b.See("The destination accepted it.", "<b>Down for maintenance</b>", "HTTP 200", sample.Text)
 	b.Audit("notification")
 
 	b.Click("Acme CRM")
@@ -81,7 +81,7 @@ func TestBrowserAdminAddsADestinationAndResends(t *testing.T) {
 	}
 	b.See("The destination is enabled.")
 	b.Click("Send a test")
-	b.See("destination.test", "The destination took it.")
+	b.See("destination.test", "The destination accepted it.")
 	b.Visit("/destinations")
 	b.See("Healthy")
 	b.Audit("destinations")

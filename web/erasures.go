@@ -42,6 +42,6 @@ func (c *Console) erasePerson(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.done("/erasures", "The person is erased from %s and %s.",
+	return r.done("/erasures", "Erased the person from %s and %s.",
 		views.Plural(erased.Messages()+erased.HeldMessages, "message", "messages"), views.Plural(erased.RawRequests, "raw request", "raw requests"))
 }

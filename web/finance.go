@@ -28,7 +28,7 @@ func (c *Console) financeRoutes() []Route {
 	}, exports("/ledger", auth.Export, c.exportLedger), c.accountRoutes(), c.paymentRoutes(), c.reservationRoutes(), c.numberRoutes(), c.rateRoutes())
 }
 
-// wholeFilter reads the URL's filter for an action on all of its rows. A page's size and place mean nothing there.
+// wholeFilter reads the URL's filter for an action on all of its rows. It ignores the page size and cursor.
 func wholeFilter[Filter any](r *request, parse func(*query.Reader) Filter) (Filter, error) {
 	reader := r.query()
 	filter := parse(reader)

@@ -20,7 +20,7 @@ func (r *request) submit(formPage *Route) error {
 	if err := r.readForm(r.route.maxBodyBytes); err != nil {
 		return r.refuse(formPage, err)
 	}
-	// Nothing tells one stranger without a token from another.
+	// Anonymous callers without a token cannot be told apart.
 	if r.route.storesNothing || (r.field(views.TokenField) == "" && r.caller.ID == "") {
 		return r.refuse(formPage, r.route.handle(r))
 	}
@@ -36,14 +36,14 @@ func (r *request) submit(formPage *Route) error {
 	recorder := &replyRecorder{ResponseWriter: r.gin.Writer}
 	r.gin.Writer = recorder
 	switch err = r.route.handle(r); {
-	case mendable(err):
-		r.note(form.Release(r.ctx, r.console.DB))
+	case isUserError(err):
+		r.logUnrecorded(form.Release(r.ctx, r.console.DB))
 		return r.refuse(formPage, err)
 	case err != nil:
 		// It may have taken effect all the same, so a repeat must not try again.
 		r.fail(err)
 	}
-	r.note(form.Finish(r.ctx, r.console.DB, once.Reply{Status: recorder.Status(), Header: recorder.Header(), Body: recorder.body.Bytes()}))
+	r.logUnrecorded(form.Finish(r.ctx, r.console.DB, once.Reply{Status: recorder.Status(), Header: recorder.Header(), Body: recorder.body.Bytes()}))
 	return nil
 }
 
@@ -63,7 +63,7 @@ func (r *request) repeatSignedOut() error {
 	return r.repeat(first, err)
 }
 
-// sentForm goes by the address, the fields and any file. Their token tells this form from the same one on another page.
+// sentForm identifies a submission by its URL, fields and any file. The token among the fields differs each time the form is shown.
 func (r *request) sentForm() (once.Form, error) {
 	digest := sha256.New()
 	fmt.Fprintln(digest, r.http.URL.RequestURI(), r.http.PostForm.Encode())
@@ -94,13 +94,13 @@ func (r *request) repeat(first *once.Reply, err error) error {
 
 // refuse shows a fault on the form that caused it, where it can.
 func (r *request) refuse(formPage *Route, err error) error {
-	if formPage != nil && mendable(err) {
+	if formPage != nil && isUserError(err) {
 		return r.showAgain(*formPage, err)
 	}
 	return err
 }
 
-func (r *request) note(err error) {
+func (r *request) logUnrecorded(err error) {
 	if err != nil {
 		r.log("a form's result was not recorded", err)
 	}

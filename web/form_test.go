@@ -88,6 +88,6 @@ func TestAFormSentAfterItsSessionEndedSaysSoAndLeadsBack(t *testing.T) {
 	v := s.stranger()
 	sent := v.send(http.MethodPost, "/accounts", "id=acme", http.Header{"Referer": {s.PublicURL + "/accounts?id=acme"}})
 	page := v.get(sent.header.Get("Location")).body
-	require.Contains(t, page, "that form was not carried out")
+	require.Contains(t, page, "that form was not processed")
 	require.Contains(t, page, `name="next" value="/accounts?id=acme"`)
 }

@@ -45,7 +45,7 @@ func listPageBySource[Filter, Row any](parse func(*query.Reader) Filter, list li
 	}
 }
 
-// withReason takes a views.Action. It acts on the record that the path's one parameter names, and leads back with the message.
+// withReason handles the form of a views.Action. It acts on the record that the path's one parameter names, and redirects back with the message.
 func withReason[ID ~string](act func(context.Context, *sqlx.DB, audit.Actor, ID, string) error, message string) handler {
 	return func(r *request) error {
 		if err := act(r.ctx, r.console.DB, r.actor, ID(r.gin.Params[0].Value), r.field("reason")); err != nil {

@@ -67,7 +67,7 @@ func (c *Console) moveIn(r *request) error {
 	}
 	const imported = "Imported %s: %s new, %s unchanged."
 	if summary.Incidents > 0 {
-		return r.done("/incidents", imported+" Some were posted here too, which opened %s.",
+		return r.done("/incidents", imported+" Some had already been posted here, which opened %s.",
 			file.Name, views.Count(summary.New), views.Count(summary.Unchanged), views.Plural(summary.Incidents, "incident", "incidents"))
 	}
 	return r.done("/move-in", imported, file.Name, views.Count(summary.New), views.Count(summary.Unchanged))

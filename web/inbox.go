@@ -28,14 +28,14 @@ func (c *Console) inboxRoutes() []Route {
 // inboxPage is listPage with each row's answer. A number's first page also shows its held messages.
 func inboxPage[Filter, Row any](
 	parse func(*query.Reader) Filter, list lister[Filter, Row],
-	judge func(context.Context, postgres.Querier, []Row) (story.Answers, error), page func(query.List[Row], story.Answers, story.Held) templ.Component,
+	answersOf func(context.Context, postgres.Querier, []Row) (story.Answers, error), page func(query.List[Row], story.Answers, story.Held) templ.Component,
 ) handler {
 	return func(r *request) error {
 		rows, err := listed(r, parse, list)
 		if err != nil {
 			return r.showFiltered(page(rows, nil, story.Held{}), err)
 		}
-		answers, err := judge(r.ctx, r.console.DB, rows.Rows)
+		answers, err := answersOf(r.ctx, r.console.DB, rows.Rows)
 		var held story.Held
 		if reader := r.query(); err == nil && reader.Page().Cursor == "" {
 			held, err = story.HeldWith(r.ctx, r.console.DB, inbox.ParseFilter(reader))

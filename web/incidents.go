@@ -58,7 +58,7 @@ func (c *Console) incidentPage(r *request) error {
 	if file.Entries, err = ledger.Load(r.ctx, c.DB, []ident.Entry{found.FirstEntry, found.ExtraEntry, found.ClosingEntry}); err != nil {
 		return err
 	}
-	// An incident outlives a source that a damaged database has lost.
+	// A damaged database may have lost the source. The incident is shown anyway.
 	stopped, err := source.Get(r.ctx, c.DB, found.Source)
 	if err == nil && stopped.Paused {
 		file.Paused = true

@@ -104,7 +104,7 @@ func (r *request) startEditor(editor *views.MappingEditor) (err error) {
 	return err
 }
 
-// readEditor takes the form, and does what its button asked. Text that is no mapping stays text.
+// readEditor takes the form, and does what its button asked. JSON that does not decode stays in the text editor.
 func (r *request) readEditor(editor *views.MappingEditor) {
 	editor.Name, editor.SampleURL, editor.SampleBody = r.field("name"), r.field("sample_url"), r.field("sample")
 	var err error

@@ -71,7 +71,7 @@ func TestBrowserAnInventedProviderIsConnectedWronglyMendedAndRecovered(t *testin
 	b.See("must be 1 to 64 letters", "2 events: 2 accepted")
 	b.Fill("The source’s name", "pigeon")
 	b.ClickIn("The source’s name", "Add source")
-	b.See("sends the secret in the URL, in place of SECRET", "proves the sender, but not the body or its age")
+	b.See("sends the secret in the URL, in place of SECRET", "identifies the sender, but does not protect the body")
 	b.Audit("source-custom")
 	token := b.Text("#secret pre")
 	post := func(body string) int {
@@ -97,11 +97,11 @@ func TestBrowserAnInventedProviderIsConnectedWronglyMendedAndRecovered(t *testin
 	b.See("1 event: 1 accepted", "Event key p-4:LANDED")
 	b.Click("Save mapping")
 	b.See("The mapping is saved.", "7 refused, dropped or in conflict under an earlier mapping.")
-	b.Audit("mapping-mended")
+	b.Audit("mapping-fixed")
 	b.Click("Preview their replay")
 	b.See("3 will debit USD 0.06")
 	b.Click("Start replay")
-	b.Fill("Reason", "The mapping is mended")
+	b.Fill("Reason", "The mapping is fixed")
 	b.Click("Start replay")
 	b.See("3 debited USD 0.06")
 

@@ -11,7 +11,8 @@ import (
 	"github.com/hookledger/hookledger/views"
 )
 
-// replayOffer leaves out what was turned away once its replay has been started, as a forgery stays refused for good.
+// replayOffer counts the deliveries that an earlier mapping refused or misread. It leaves out the refused ones
+// once their replay has started, because a forged request stays refused and would be offered forever.
 func (c *Console) replayOffer(r *request, name ident.Source, revisions []source.Revision) (offer views.ReplayOffer, err error) {
 	if len(revisions) < 2 {
 		return offer, nil
@@ -20,7 +21,7 @@ func (c *Console) replayOffer(r *request, name ident.Source, revisions []source.
 	if err != nil {
 		return offer, err
 	}
-	// The database dates a revision, and the server what arrives.
+	// A revision has the database's time and a delivery has the server's, so correct for the difference.
 	savedAt := revisions[0].SavedAt.Add(-shown.Ahead)
 	offer.Filter = journal.DeliveryFilter{Source: name, Outcome: journal.TurnedAway, Origin: event.OriginProvider, Window: query.Window{To: savedAt}}
 	if offer.Missed, err = journal.CountMissed(r.ctx, c.DB, name); err != nil {
@@ -30,7 +31,7 @@ func (c *Console) replayOffer(r *request, name ident.Source, revisions []source.
 	if err == nil && !started {
 		offer.Count, err = journal.CountOpen(r.ctx, c.DB, offer.Filter)
 	}
-	// What was missed is in deliveries that passed, so then all are replayed.
+	// Missed events are inside deliveries that were not refused, so replay every outcome.
 	if offer.Missed > 0 {
 		offer.Filter.Outcome = ""
 	}

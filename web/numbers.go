@@ -25,9 +25,6 @@ func (c *Console) numberRoutes() []Route {
 }
 
 func (c *Console) numbersPage(r *request) error {
-	if r.frame.URL.Query().Has("payer") {
-		return r.redirect("/payers?" + r.frame.URL.RawQuery)
-	}
 	list, err := listed(r, prefilling(account.ParseOwnedFilter, "address"), account.ListNumbers)
 	return r.showFiltered(views.NumbersPage(list), err)
 }

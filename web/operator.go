@@ -47,7 +47,7 @@ func (c *Console) settleHeld(r *request) error {
 	switch heldAction(r) {
 	case "assign":
 		owner := ident.Account(r.field("account"))
-		// Where it names none, assigning says why.
+		// If no account matches, AssignEach reports it.
 		if named, err := account.Resolve(r.ctx, c.DB, owner.String()); err == nil && owner != "" {
 			owner = named
 		}
@@ -55,7 +55,7 @@ func (c *Console) settleHeld(r *request) error {
 		if err != nil {
 			return err
 		}
-		return r.done(back, "Assigned %s to %s. The worker tries again at once.", views.Plural(count, "event", "events"), owner)
+		return r.done(back, "Assigned %s to %s. They are being retried now.", views.Plural(count, "event", "events"), owner)
 	case "dismiss":
 		count, err := journal.DismissEach(r.ctx, c.DB, r.actor, ids, r.field("reason"))
 		if err != nil {
@@ -63,7 +63,7 @@ func (c *Console) settleHeld(r *request) error {
 		}
 		return r.done(back, "Dismissed %s.", views.Plural(count, "event", "events"))
 	default:
-		return fault.Invalid("", "nothing was done, as it is not clear which you meant; press Assign or Dismiss")
+		return fault.Invalid("", "nothing was done, as the action is not clear; press Assign or Dismiss")
 	}
 }
 

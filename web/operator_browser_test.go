@@ -163,7 +163,7 @@ func TestBrowserAdminAddsSourcesAndRotatesASecret(t *testing.T) {
 	b.Visit("/sources?add=whatsapp")
 	b.Fill("Name", "meta")
 	b.Click("Add source")
-	b.See("no active secret", "keys alone protect this source", "verify token")
+	b.See("no active secret", "A resent request is caught only by its IDs", "verify token")
 	b.Audit("source-whatsapp")
 	accepts := func(token string) bool {
 		_, err := app.Intake.Handshake(t.Context(), "meta", map[string][]string{"hub.mode": {"subscribe"}, "hub.verify_token": {token}, "hub.challenge": {"1"}})

@@ -30,7 +30,7 @@ func (c *Console) sourceRoutes() []Route {
 		post(page+"/readback-key", auth.Administer, c.setAPIKey).from(page),
 		post(page+"/readback-key/remove", auth.Administer, c.removeAPIKey).from(page),
 		post(page+"/pause", auth.Operate, withReason(source.Pause, "The source is paused.")).from(page),
-		post(page+"/resume", auth.Operate, withReason(source.Resume, "The source is running, and what it held is being released.")).from(page),
+		post(page+"/resume", auth.Operate, withReason(source.Resume, "The source is running, and its held events are being released.")).from(page),
 	}
 }
 

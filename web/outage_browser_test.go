@@ -79,7 +79,7 @@ func TestBrowserAnyGapMayHaveBeenARestore(t *testing.T) {
 	b.Audit("outages")
 	b.ClickIn("9 minutes", "Outage")
 	b.Click("Was the database restored? What to check")
-	b.See("Webhooks could not be taken for 9 minutes.", "operator", support, "Money entered by hand")
+	b.See("Webhooks could not be received for 9 minutes.", "operator", support, "Money entered by hand")
 	b.Audit("outage")
 	b.Click("Mark as a restore")
 	b.Fill("Reason", "From last night's snapshot")

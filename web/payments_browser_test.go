@@ -43,7 +43,7 @@ func TestBrowserFinanceFollowsPaymentsAndReconcilesStripe(t *testing.T) {
 	app.Exec(`UPDATE payments SET review = 'unread', story = story::jsonb || '{"tax": 2}' WHERE payment_id = 'pi_old'`)
 	assert.NoError(t, intake.RereadPayments(t.Context(), app.DB))
 	b.Visit("/")
-	b.Click("1 earlier payment has another worth")
+	b.Click("1 earlier payment to review")
 	b.Audit("payments-differing")
 	b.Click("pi_old")
 	b.See("Worth USD 10.00 to acme. acme was credited 12.00.")
@@ -65,7 +65,7 @@ func TestBrowserFinanceFollowsPaymentsAndReconcilesStripe(t *testing.T) {
 		"pi_1,2026-01-15 12:00:00,60.00,0.00,usd,Paid,cus_acme,,cs_1\npi_2,2026-01-15 12:00:00,20.00,5.00,usd,Paid,cus_acme,,\n"+
 		"pi_3,2026-01-16 09:30:00,100.00,0.00,usd,Paid,cus_acme,,\npi_4,2026-01-17 09:30:00,lots,0.00,usd,Paid,cus_acme,,\n"))
 	b.Click("Compare")
-	b.See("Found 2 lost payments. Nothing is posted yet. 3 other rows need a look.", "To credit", "To take back", "The export contradicts the books")
+	b.See("Found 2 lost payments. Nothing is posted yet. 3 other rows need a look.", "To credit", "To reverse", "Differs from the export")
 	b.Visit(b.Path())
 	b.Audit("reconciliation-payments")
 	b.Click("Post lost payments")
@@ -162,6 +162,6 @@ func TestBrowserAnAdminSetsUpTwilioWithAKeyAndFinancePostsWhatItFinds(t *testing
 	b.See("Posted 1 lost message.")
 	assert.Equal(t, "-0.06", app.Balance(apptest.Acme))
 	b.Search(listed("long").Sid)
-	b.See("Stands at USD -0.03 for 3 segments")
+	b.See("After corrections USD -0.03 for 3 segments")
 	b.Audit("message-corrected")
 }

@@ -80,7 +80,7 @@ func (c *Console) costsSince(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.showFragment("Costs learned since", views.CostsSince(kept.Totals(), current.Totals()))
+	return r.showFragment("Costs reported since the close", views.CostsSince(kept.Totals(), current.Totals()))
 }
 
 func (c *Console) latePage(r *request) error {

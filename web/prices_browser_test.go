@@ -81,7 +81,7 @@ func TestBrowserFinancePostsAFallBackThatOnlyTheLogTells(t *testing.T) {
 	b.Click("Compare")
 	b.See("What posting would do", "To correct", "0.03")
 	b.Visit(b.Path())
-	b.See("Went by another channel")
+	b.See("Sent on a different channel")
 	b.Audit("reconciliation-corrected")
 	b.Click("Post lost messages")
 	b.Fill("Reason", "Outage")

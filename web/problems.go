@@ -28,7 +28,7 @@ type problem struct {
 }
 
 var problems = map[fault.Kind]problem{
-	fault.KindInvalid:   {http.StatusBadRequest, "That could not be used"},
+	fault.KindInvalid:   {http.StatusBadRequest, "Invalid request"},
 	fault.KindNotFound:  {http.StatusNotFound, "Not found"},
 	fault.KindConflict:  {http.StatusConflict, "That could not be done"},
 	fault.KindGone:      {http.StatusGone, "No longer available"},
@@ -49,11 +49,11 @@ func (r *request) fail(err error) {
 		return
 	case errors.Is(err, errMustEnrol):
 		r.status, title = http.StatusForbidden, "One-time codes are required"
-		explanation = "That form was not carried out. Go back to the console to set up your codes first."
+		explanation = "The form was not processed. Go back to the console and set up your codes first."
 	case errors.Is(err, sso.ErrUnavailable):
 		r.log("single sign-on failed", err)
 		r.status, title = http.StatusServiceUnavailable, "The identity provider is not answering"
-		explanation = "Try again in a moment. If it goes on, the server's log has the cause: check HOOKLEDGER_OIDC_ISSUER."
+		explanation = "Try again in a moment. If it keeps failing, check HOOKLEDGER_OIDC_ISSUER and the server's log."
 	case r.gin.Writer.Written():
 		r.log("a download broke off", err)
 		// With its deadline past, the response cannot be ended as if it were whole.
@@ -62,7 +62,7 @@ func (r *request) fail(err error) {
 		}
 		return
 	case refusal != nil:
-		// The page is of use without its counts.
+		// The page is still useful without the sidebar's counts.
 		_ = r.countAttention()
 		r.status, title, explanation = problems[refusal.Kind].status, problems[refusal.Kind].title, views.Explain(refusal)
 	case postgres.Unavailable(err):
@@ -73,7 +73,7 @@ func (r *request) fail(err error) {
 	default:
 		r.log("a console request failed", err)
 		r.status, title = http.StatusInternalServerError, "Something went wrong"
-		explanation = "The fault is ours. The server's log has the cause, at " + views.UTC(time.Now()) + "."
+		explanation = "This is a server error. For the cause, see the server's log at " + views.UTC(time.Now()) + "."
 	}
 	if r.render(views.ProblemPage(title, explanation)) != nil {
 		r.gin.String(r.status, "%s", title)
@@ -87,8 +87,8 @@ func (r *request) log(message string, err error) {
 	}
 }
 
-// mendable reports an error that is best shown on the form that caused it.
-func mendable(err error) bool {
+// isUserError reports an error that the person can correct, so it is shown on the form that caused it.
+func isUserError(err error) bool {
 	return fault.As(err) != nil || errors.Is(err, auth.ErrUnauthenticated) || errors.Is(err, auth.ErrThrottled)
 }
 
@@ -100,11 +100,11 @@ func (r *request) showAgain(page Route, refusal error) error {
 	posted := &views.Posted{Path: r.http.URL.Path, Values: r.http.PostForm}
 	switch throttled, isThrottled := errors.AsType[auth.Throttled](refusal); {
 	case errors.Is(refusal, auth.ErrUnauthenticated):
-		r.status, refusal = http.StatusUnauthorized, fault.Forbidden("the email or password is not right")
+		r.status, refusal = http.StatusUnauthorized, fault.Forbidden("the email or password is incorrect")
 	case isThrottled:
 		r.gin.Header("Retry-After", strconv.Itoa(int(throttled.Wait.Seconds())))
 		r.status = http.StatusTooManyRequests
-		refusal = fault.Forbidden("%v; try again in %s", throttled, roughly(throttled.Wait))
+		refusal = fault.Forbidden("%v; try again in %s", throttled, waitWords(throttled.Wait))
 	default:
 		r.status, posted.Keep = problems[fault.As(refusal).Kind].status, r.keep
 	}
@@ -117,8 +117,8 @@ func (r *request) showAgain(page Route, refusal error) error {
 	return page.handle(r)
 }
 
-// roughly rounds a wait up, to at least two of its unit.
-func roughly(wait time.Duration) string {
+// waitWords rounds a wait up, to at least two of its unit.
+func waitWords(wait time.Duration) string {
 	if wait > 2*time.Hour {
 		return fmt.Sprintf("%.0f hours", math.Ceil(wait.Hours()))
 	}

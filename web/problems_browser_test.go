@@ -27,7 +27,7 @@ func TestErrorPagesSayWhatHappenedAndLeadBack(t *testing.T) {
 		{"role", "/users", http.StatusForbidden, "admin"},
 		{"address", "/no-such-page", http.StatusNotFound, "Not found"},
 		{"record", "/accounts/nobody", http.StatusNotFound, "nobody"},
-		{"code", browsertest.FailingPath + "code", http.StatusInternalServerError, "The fault is ours"},
+		{"code", browsertest.FailingPath + "code", http.StatusInternalServerError, "This is a server error"},
 		{"database", browsertest.FailingPath + "database", http.StatusServiceUnavailable, "The database is not answering"},
 	} {
 		assert.Equal(t, page.status, b.Visit(page.path), page.name)

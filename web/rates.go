@@ -78,7 +78,7 @@ func (c *Console) changeRatePage(r *request) error {
 	return r.show(views.SetRatePage(views.EditorOf(rate)))
 }
 
-// setRate shows a preview in place of saving when that is asked for, or when the rate hides dearer ones that the person has not seen.
+// setRate shows a preview in place of saving when that is asked for, or when the rate overrides higher rates that the person has not seen.
 func (c *Console) setRate(r *request) error {
 	form := readRateForm(r.field)
 	form.Replaces = r.param("id")

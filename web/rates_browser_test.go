@@ -37,7 +37,7 @@ func TestBrowserFinancePostponesAndRemovesRates(t *testing.T) {
 	b.Audit("rates-history")
 
 	b.ClickIn("USD 0.04", "Delete")
-	b.Tick("It was a mistake: remove it for all time", true)
+	b.Tick("It was a mistake: remove it for past messages too", true)
 	b.Audit("rate-delete")
 	b.Click("Delete")
 	b.See("In force The beginning")
@@ -60,7 +60,7 @@ func TestBrowserFinanceMendsAGapAndChecksAPrice(t *testing.T) {
 
 	b.Visit("/rates/new?account=acme&currency=USD&price=0.02")
 	b.Click("Set rate")
-	b.See("acme’s own rate for any address (USD 0.02) outranks the default card’s rate for +234 (USD 0.30)")
+	b.See("acme’s own rate for any address (USD 0.02) overrides the default card’s rate for +234 (USD 0.30)")
 	b.Audit("rate-hides")
 	require.Zero(t, app.Count("rates WHERE account = 'acme'"))
 	b.Click("Set rate")
@@ -68,11 +68,11 @@ func TestBrowserFinanceMendsAGapAndChecksAPrice(t *testing.T) {
 	b.Fill("Outside number", "+234 803 123 4567")
 	b.Click("Check price")
 	b.See("An outbound SMS message to +2348031234567 (Nigeria) costs acme USD 0.02 a segment, by acme’s own rate for any address.",
-		"Beaten by the account’s own card Default Outbound SMS +234")
+		"Overridden by the account’s own card Default Outbound SMS +234")
 	b.Audit("rate-check")
 	b.Fill("Channel", "mms")
 	b.Click("Check price")
-	b.See("No rate in USD fits an outbound MMS message to +2348031234567 (Nigeria) for acme.")
+	b.See("No rate in USD matches an outbound MMS message to +2348031234567 (Nigeria) for acme.")
 	b.Audit("rate-check-none")
 	b.Fill("Customer’s account", "acne")
 	b.Click("Check price")
@@ -99,7 +99,7 @@ func TestBrowserFinanceImportsAProvidersList(t *testing.T) {
 	b.Audit("rate-list-refused")
 	preview("Take the highest", "0.3")
 	b.Click("Confirm import")
-	b.See("2 new, 0 changed, 0 unchanged. 1 row passed over.", "USD 0.33")
+	b.See("2 new, 0 changed, 0 unchanged. 1 row skipped.", "USD 0.33")
 
 	b.Click("Import")
 	preview("Take the highest", "3")

@@ -14,7 +14,7 @@ func (c *Console) setAPIKey(r *request) error {
 	if _, err := source.Update(r.ctx, c.DB, c.Box, r.actor, r.sourceName(), source.Options{APIKey: new(r.apiKey())}); err != nil {
 		return err
 	}
-	return r.back("The API key is saved, and is being tried.")
+	return r.back("The API key is saved, and is being tested.")
 }
 
 func (c *Console) removeAPIKey(r *request) error {
@@ -25,7 +25,7 @@ func (c *Console) removeAPIKey(r *request) error {
 }
 
 func (c *Console) readBackNow(r *request) error {
-	// The page follows the reading by itself.
+	// There is no need to wait, as the page refreshes itself.
 	if err := readback.RunNow(r.ctx, c.DB, r.actor, r.sourceName(), 0); err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ import (
 )
 
 // Enough for the largest upload over a slow line.
-const uploadPatience = 15 * time.Minute
+const uploadTimeout = 15 * time.Minute
 
 // request is one admitted request: what a handler reads, and how it answers.
 type request struct {
@@ -45,8 +45,8 @@ func (r *request) readForm(maxBytes int64) error {
 	tooLarge := fault.TooLarge("the form is larger than the limit of %d KiB", maxBytes>>10)
 	if maxBytes > maxFormBytes {
 		tooLarge = fault.TooLarge("the upload is larger than the limit of %d MiB", maxBytes>>20)
-		// Where the connection has no deadline to move, there is none to outlast.
-		_ = http.NewResponseController(r.gin.Writer).SetReadDeadline(time.Now().Add(uploadPatience))
+		// This fails only on a connection that has no deadline.
+		_ = http.NewResponseController(r.gin.Writer).SetReadDeadline(time.Now().Add(uploadTimeout))
 	}
 	if r.http.ContentLength > maxBytes {
 		return tooLarge
@@ -116,7 +116,7 @@ func (r *request) query() *query.Reader {
 	return reader
 }
 
-// filter takes an account by its name or in any letter case, and says so where there is none.
+// filter resolves the "account" parameter by ID or name, in any letter case. An unknown account is an error.
 func (r *request) filter(values url.Values) *query.Reader {
 	reader := query.NewReader(values)
 	if typed := strings.TrimSpace(text.Text(values.Get("account"))); typed != "" {

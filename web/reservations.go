@@ -13,7 +13,7 @@ func (c *Console) reservationRoutes() []Route {
 	return []Route{
 		get("/reservations", auth.Read, listPage(reservation.ParseFilter, reservation.List, views.ReservationsPage)),
 		get("/reservations/:id", auth.Read, c.reservationPage),
-		post("/reservations/:id/release", auth.Reserve, withReason(intake.ReleaseByHand, "Released. Its money is available again.")).from("/reservations/:id"),
+		post("/reservations/:id/release", auth.Reserve, withReason(intake.ReleaseByHand, "Released. The reserved amount is available again.")).from("/reservations/:id"),
 	}
 }
 

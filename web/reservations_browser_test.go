@@ -73,7 +73,7 @@ func TestBrowserFinanceSetsACreditLimitSuspendsAndReleases(t *testing.T) {
 	b.Click("Suspend")
 	b.Fill("Reason", "Unpaid invoice")
 	b.Click("Suspend")
-	b.See("Suspended: its reservations are refused. The reason: “Unpaid invoice”")
+	b.See("Suspended: new reservations are refused. The reason: “Unpaid invoice”")
 	b.Audit("account-suspended")
 	require.Equal(t, "suspended", platform.Reserve(apptest.Acme, "next").Reason)
 	b.Click("Resume")
@@ -99,7 +99,7 @@ func TestBrowserFinanceSetsACreditLimitSuspendsAndReleases(t *testing.T) {
 	other := apptest.Message("e2", "m2", event.Sent)
 	other.Account, other.Reservation = "globex", next.ID
 	b.Visit("/deliveries/" + hooks.Deliver(other).Delivery.String())
-	b.See(`reservation `+next.ID.String()+` is for "acme"`, "This billed nobody.")
+	b.See(`reservation `+next.ID.String()+` is for "acme"`, "No account was charged for this delivery.")
 	b.NotSee("Unverified")
 	b.Audit("conflict-reservation")
 	b.Visit("/reservations")

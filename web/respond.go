@@ -67,23 +67,23 @@ func (r *request) render(component templ.Component) error {
 	return nil
 }
 
-// redirect leads to another page of the console.
+// redirect sends the browser to another page.
 func (r *request) redirect(path string) error {
 	r.gin.Redirect(http.StatusSeeOther, path)
 	return nil
 }
 
-// done ends a form: it leads to a page, which says once what was done.
+// done ends a form: it redirects to a page, with a flash message that says what was done.
 func (r *request) done(path, format string, args ...any) error {
 	return r.reveal(path, "", format, args...)
 }
 
-// back is done for a form that leads to the page that it is from.
+// back is like done, and returns to the page that holds the form.
 func (r *request) back(format string, args ...any) error {
 	return r.done(r.fill(r.route.formPage), format, args...)
 }
 
-// reveal is done with a secret to show once. Reloading neither shows it again nor makes another.
+// reveal is like done, with a secret to show once. Reloading neither shows it again nor makes another.
 func (r *request) reveal(path string, shown secret.Text, format string, args ...any) error {
 	r.setFlash(views.Flash{Message: fmt.Sprintf(format, args...), Secret: shown.Reveal()})
 	return r.redirect(path)

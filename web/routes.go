@@ -53,7 +53,7 @@ type Route struct {
 	needsNoCodes  bool
 }
 
-// A handler returns any fault or trouble, and request.fail turns it into a page.
+// A handler returns any error, and request.fail turns it into a page.
 type handler func(*request) error
 
 func get(path string, permission auth.Permission, handle handler) Route {
@@ -92,7 +92,7 @@ func (route Route) beforeEnrolment() Route {
 }
 
 // from names the page that holds the form. After a fault that the person can
-// mend, that page is shown again with what they typed. Its path parameters must be among the form's.
+// correct, that page is shown again with what they typed. Its path parameters must be among the form's.
 func (route Route) from(pagePath string) Route {
 	route.formPage = pagePath
 	return route

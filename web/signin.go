@@ -158,5 +158,5 @@ func (c *Console) changePassword(r *request) error {
 		return err
 	}
 	r.keepSession(session)
-	return r.done("/password", "Your password is changed, and your other sessions have ended.")
+	return r.done("/password", "Your password is changed, and you are signed out everywhere else.")
 }

@@ -19,7 +19,7 @@ func (c *Console) supportRoutes() []Route {
 		get("/events/:id", auth.Read, c.eventPage),
 		post("/events/:id/replay", auth.Operate, c.replayEvent).from("/events/:id"),
 		post("/events/:id/assign", auth.Operate, c.assignEvent).from("/events/:id"),
-		post("/events/:id/dismiss", auth.Operate, withReason(journal.Dismiss, "The event is dismissed. Its key stays, so a retry is a duplicate.")).from("/events/:id"),
+		post("/events/:id/dismiss", auth.Operate, withReason(journal.Dismiss, "The event is dismissed. If the provider sends it again, it counts as a duplicate.")).from("/events/:id"),
 		get("/deliveries/:id", auth.Read, c.deliveryPage),
 		get("/deliveries/:id/body", auth.Read, c.deliveryBody),
 		post("/deliveries/:id/replay", auth.Operate, c.replayDelivery).from("/deliveries/:id"),

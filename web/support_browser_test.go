@@ -121,14 +121,14 @@ func TestTheNeverGotItTicket(t *testing.T) {
 	b.Audit("search")
 
 	b.Search("m-demo-forged")
-	b.See("Refused: its signature did not hold.", "Unverified", app.URL+"/webhooks/demo-standard")
+	b.See("Refused: its signature was missing or wrong.", "Unverified", app.URL+"/webhooks/demo-standard")
 	b.Audit("delivery-refused")
 	b.Search("demo-stale")
 	b.See("outside the replay window", "before it arrived, and the window is 5m0s")
 	b.Search("demo-dropped")
 	b.See("Dropped.", "contact.updated")
 	b.Search("never-sent")
-	b.See("Nothing is known by that")
+	b.See("No results")
 
 	b.Click("Conflicts")
 	b.Audit("conflicts")
@@ -144,7 +144,7 @@ func TestTheNeverGotItTicket(t *testing.T) {
 	b.Audit("events")
 }
 
-func TestAHeldEventLeadsToItsMend(t *testing.T) {
+func TestAHeldEventLinksToItsFix(t *testing.T) {
 	t.Parallel()
 	app, b := startDemoDesk(t, auth.Admin)
 	b.Search("+61 491 570 156")
@@ -156,7 +156,7 @@ func TestAHeldEventLeadsToItsMend(t *testing.T) {
 	b.Click("Set rate")
 	app.AwaitCount(1, "holds")
 	b.Search("demo-no-rate")
-	b.See("Arrived once. Debited once. Filed once.", "1 segment × 0.05, the rate for +61", "Released by the worker")
+	b.See("Arrived once. Debited once. Filed once.", "1 segment × 0.05, the rate for +61", "Released from hold")
 
 	b.Search("demo-unknown-account")
 	b.Click("Assign")
@@ -217,7 +217,7 @@ func TestARefusalIsRecoveredOnceTheSecretIsRight(t *testing.T) {
 
 	b.Search("e1")
 	forceReplay(b, "Too early")
-	b.See("Outcome: Rejected signature.", "It moved no money, filed nothing and used up no ID.")
+	b.See("Outcome: Rejected signature.", "It moved no money and filed nothing. Its event ID can still be used.")
 	b.Search("e1")
 	b.See("This arrived, but was never applied.", "Unverified")
 	_, err = source.AddSecret(t.Context(), app.DB, app.Box, apptest.Actor, from.Name(), source.Rotation{Secret: key.Verifying})

@@ -78,7 +78,7 @@ func (c *Console) assignEvent(r *request) error {
 	if err := journal.Assign(r.ctx, c.DB, r.actor, id, owner); err != nil {
 		return err
 	}
-	return r.back("The event is assigned to %s, and is tried again at once.", owner)
+	return r.back("The event is assigned to %s, and is being retried now.", owner)
 }
 
 func (c *Console) deliveryPage(r *request) error {
@@ -112,8 +112,8 @@ func (c *Console) reviewDelivery(r *request) error {
 	case err != nil:
 		return err
 	case marked > 1:
-		return r.back("It is marked as reviewed, with %s of it.", views.Plural(marked-1, "repeat", "repeats"))
+		return r.back("The delivery is marked as reviewed, along with %s.", views.Plural(marked-1, "repeat", "repeats"))
 	default:
-		return r.back("It is marked as reviewed.")
+		return r.back("The delivery is marked as reviewed.")
 	}
 }

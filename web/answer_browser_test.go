@@ -23,6 +23,7 @@ import (
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/ident"
+	"github.com/hookledger/hookledger/views"
 )
 
 func fromAPI(t *testing.T, app *apptest.App, key, path string) gjson.Result {
@@ -145,6 +146,9 @@ func TestEachStateHasOneAnswerEverywhere(t *testing.T) {
 		}
 		b.Visit("/threads/" + inbox.ThreadOf(apptest.Acme, apptest.Own, apptest.Outside).String() + "?text=" + state.id)
 		assert.Equal(t, state.badge, b.Text(".conversation .badge"), state.id)
+		if tone := views.ToneOf(strings.ToLower(state.badge)); tone != views.Neutral {
+			assert.Equal(t, state.badge, b.Text(".conversation .badge.tone-"+string(tone)), "a status has one colour on every page")
+		}
 	}
 	b.Visit("/inbox")
 	b.Audit("inbox-states")

@@ -10,8 +10,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookledger/hookledger/internal/monthend/outage"
+	"github.com/hookledger/hookledger/internal/monthend/reconcile"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/testkit/pgtest"
+	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/views"
 )
 
@@ -88,6 +91,18 @@ func TestAnyIDSurvivesItsLink(t *testing.T) {
 	})).stranger()
 	for _, id := range []string{"a/b+c", "+12025550100", "50% ?#", "%2F", "לקוח"} {
 		assert.Equal(t, id, v.get(views.Path("/echo", id)).body)
+	}
+}
+
+func TestSearchOpensTheIDsOfMonthEnd(t *testing.T) {
+	t.Parallel()
+	v := newSite(t).signedIn(auth.Finance)
+	for id, page := range map[string]string{
+		ident.New[reconcile.ID]().String():           "/reconcile/",
+		ident.New[reconcile.CorrectionID]().String(): "/corrections/",
+		ident.New[outage.ID]().String():              "/outages/",
+	} {
+		assert.Equal(t, page+id, v.get("/search?q="+id).header.Get("Location"))
 	}
 }
 

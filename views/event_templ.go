@@ -306,7 +306,7 @@ func eventsTable(rows []journal.EventRow) templ.Component {
 }
 
 // EventPage answers first, then shows the books, then every delivery.
-func EventPage(told story.Event, requests map[ident.Request]story.Excerpt, sent []destination.Notification) templ.Component {
+func EventPage(details story.Event, requests map[ident.Request]story.Excerpt, sent []destination.Notification) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -323,7 +323,7 @@ func EventPage(told story.Event, requests map[ident.Request]story.Excerpt, sent 
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		record := told.Event
+		record := details.Event
 		templ_7745c5c3_Var14 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -352,11 +352,11 @@ func EventPage(told story.Event, requests map[ident.Request]story.Excerpt, sent 
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = CopyButton("Copy for the ticket", told.Ticket()).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = CopyButton("Copy for the ticket", details.Ticket()).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if told.Unreplayable != nil {
+				if details.Unreplayable != nil {
 					templ_7745c5c3_Err = Disabled("Force replay", "No request is stored: it has expired or was erased, or the event came from a reconciliation").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -403,11 +403,11 @@ func EventPage(told story.Event, requests map[ident.Request]story.Excerpt, sent 
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = storyProgress(told.Story).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = storyProgress(details.Story).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if record.State != event.StateApplied && told.Message != nil {
+				if record.State != event.StateApplied && details.Message != nil {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<p>This event is ")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -426,9 +426,9 @@ func EventPage(told story.Event, requests map[ident.Request]story.Excerpt, sent 
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var19 string
-					templ_7745c5c3_Var19, templ_7745c5c3_Err = templruntime.NewAttributeExpression(PathOf(told.Message.ID)).ResolveURL(ctx)
+					templ_7745c5c3_Var19, templ_7745c5c3_Err = templruntime.NewAttributeExpression(PathOf(details.Message.ID)).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/event.templ`, Line: 77, Col: 92}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/event.templ`, Line: 77, Col: 95}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var19)
 					if templ_7745c5c3_Err != nil {
@@ -461,7 +461,7 @@ func EventPage(told story.Event, requests map[ident.Request]story.Excerpt, sent 
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = storyAnswer(told.Answer()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = storyAnswer(details.Answer()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -499,7 +499,7 @@ func EventPage(told story.Event, requests map[ident.Request]story.Excerpt, sent 
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if replay := told.LastReplay(); replay != nil && Param(ctx, "cursor") == "" {
+			if replay := details.LastReplay(); replay != nil && Param(ctx, "cursor") == "" {
 				templ_7745c5c3_Var21 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -517,9 +517,9 @@ func EventPage(told story.Event, requests map[ident.Request]story.Excerpt, sent 
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var22 string
-					templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(paymentAfterReplay(told.Story, *replay))
+					templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(paymentAfterReplay(details.Story, *replay))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/event.templ`, Line: 94, Col: 48}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/event.templ`, Line: 94, Col: 51}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var22))
 					if templ_7745c5c3_Err != nil {
@@ -541,12 +541,12 @@ func EventPage(told story.Event, requests map[ident.Request]story.Excerpt, sent 
 				return templ_7745c5c3_Err
 			}
 			if record.State == event.StateApplied {
-				templ_7745c5c3_Err = storyBooks(told.Story, record.ID).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = storyBooks(details.Story, record.ID).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-			} else if told.Hold != nil {
-				templ_7745c5c3_Err = eventHold(told).Render(ctx, templ_7745c5c3_Buffer)
+			} else if details.Hold != nil {
+				templ_7745c5c3_Err = eventHold(details).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -555,16 +555,16 @@ func EventPage(told story.Event, requests map[ident.Request]story.Excerpt, sent 
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = storyTrail(told.Trail, requests, record.ID).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = storyTrail(details.Trail, requests, record.ID).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = unkeyedCard("Other deliveries with this ID", told.Claims).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = unkeyedCard("Other deliveries with this ID", details.Claims).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			if len(sent) > 0 {
-				templ_7745c5c3_Err = NotificationsCard(sent).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = notificationsCard(sent).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -589,7 +589,7 @@ func EventPage(told story.Event, requests map[ident.Request]story.Excerpt, sent 
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = storyTicket(told.Ticket()).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = storyTicket(details.Ticket()).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -637,7 +637,7 @@ func paymentAfterReplay(books story.Story, replay journal.Replay) string {
 	return counted + "."
 }
 
-func eventHold(told story.Event) templ.Component {
+func eventHold(details story.Event) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -654,7 +654,7 @@ func eventHold(told story.Event) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		hold, id := *told.Hold, told.Event.ID
+		hold, id := *details.Hold, details.Event.ID
 		templ_7745c5c3_Var25 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -740,8 +740,8 @@ func eventHold(told story.Event) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					if m := eventMend(told); m.href != PathOf(id) {
-						templ_7745c5c3_Err = mendButton(m, Primary).Render(ctx, templ_7745c5c3_Buffer)
+					if fix := eventFix(details); fix.href != PathOf(id) {
+						templ_7745c5c3_Err = fixButton(fix, Primary).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -808,7 +808,7 @@ func eventHold(told story.Event) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Live(told.Due).Render(templ.WithChildren(ctx, templ_7745c5c3_Var25), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Live(details.Due).Render(templ.WithChildren(ctx, templ_7745c5c3_Var25), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -1,17 +1,14 @@
 package views
 
 import (
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/value/event"
 	"github.com/hookledger/hookledger/internal/value/fault"
-	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
 // Count writes a number with separators: 12,345.
@@ -114,48 +111,6 @@ func roughly(length time.Duration) string {
 	default:
 		return Plural(max(length, 0)/time.Second, "second", "seconds")
 	}
-}
-
-// Path adds an ID to a path as one segment, whatever it holds, and then any fixed segments.
-func Path[ID ~string](base string, id ID, rest ...string) string {
-	// Gin would read a plus sign as a space.
-	segment := strings.ReplaceAll(url.PathEscape(string(id)), "+", "%2B")
-	return strings.Join(append([]string{base, segment}, rest...), "/")
-}
-
-// Paged is the IDs that have a page of their own.
-type Paged interface {
-	ident.Event | ident.Delivery | ident.Message | ident.Thread | ident.Entry | ident.Payment | ident.Reservation |
-		ident.Account | ident.Source | auth.UserID
-	Prefix() string
-}
-
-// PathOf is an ID's page, or with more segments something under it: PathOf(entry.ID, "refund").
-func PathOf[ID Paged](id ID, rest ...string) string {
-	var base string
-	switch any(id).(type) {
-	case ident.Event:
-		base = "/events"
-	case ident.Delivery:
-		base = "/deliveries"
-	case ident.Message:
-		base = "/messages"
-	case ident.Thread:
-		base = "/threads"
-	case ident.Entry:
-		base = "/ledger"
-	case ident.Payment:
-		base = "/payments"
-	case ident.Reservation:
-		base = "/reservations"
-	case ident.Account:
-		base = "/accounts"
-	case ident.Source:
-		base = "/sources"
-	case auth.UserID:
-		base = "/users"
-	}
-	return Path(base, id, rest...)
 }
 
 // abbreviated splits a minted ID into its prefix, the part that a table hides, and its random tail.

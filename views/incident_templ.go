@@ -19,8 +19,8 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// IncidentFile is an incident with its entries, and its source's state.
-type IncidentFile struct {
+// IncidentDetail is an incident with its entries, and its source's state.
+type IncidentDetail struct {
 	incident.Incident
 	Entries []ledger.Row
 	Paused  bool
@@ -28,14 +28,14 @@ type IncidentFile struct {
 	OthersOpen bool
 }
 
-func (f IncidentFile) entry(id ident.Entry) (ledger.Row, bool) {
+func (f IncidentDetail) entry(id ident.Entry) (ledger.Row, bool) {
 	if place := slices.IndexFunc(f.Entries, func(row ledger.Row) bool { return row.ID == id }); place >= 0 {
 		return f.Entries[place], true
 	}
 	return ledger.Row{}, false
 }
 
-func (f IncidentFile) undoLabel() string {
+func (f IncidentDetail) undoLabel() string {
 	if f.Kind.IsDebit() {
 		return "Refund extra debit"
 	}
@@ -43,7 +43,7 @@ func (f IncidentFile) undoLabel() string {
 }
 
 // IncidentPage leads finance, and then an operator, through one incident.
-func IncidentPage(f IncidentFile) templ.Component {
+func IncidentPage(f IncidentDetail) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -270,7 +270,7 @@ func IncidentPage(f IncidentFile) templ.Component {
 	})
 }
 
-func incidentActions(f IncidentFile) templ.Component {
+func incidentActions(f IncidentDetail) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -348,7 +348,7 @@ func incidentActions(f IncidentFile) templ.Component {
 	})
 }
 
-func incidentEntry(f IncidentFile, part string, id ident.Entry) templ.Component {
+func incidentEntry(f IncidentDetail, part string, id ident.Entry) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

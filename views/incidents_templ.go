@@ -18,8 +18,8 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/query"
 )
 
-// IncidentDesk is what finance sees of the books' health.
-type IncidentDesk struct {
+// IncidentOverview is what finance sees of the books' health.
+type IncidentOverview struct {
 	// Checks is newest first.
 	Checks   []verify.Check
 	Open     int
@@ -28,14 +28,14 @@ type IncidentDesk struct {
 }
 
 // damage is the last check's findings without its incidents, which the page shows as they are now.
-func (d IncidentDesk) damage() []verify.Finding {
+func (d IncidentOverview) damage() []verify.Finding {
 	if len(d.Checks) == 0 {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(d.Checks[0].Findings.V), func(finding verify.Finding) bool { return finding.Rule == verify.RuleIncident })
 }
 
-func (d IncidentDesk) answer() (Tone, string) {
+func (d IncidentOverview) answer() (Tone, string) {
 	switch {
 	case d.Open > 0:
 		return Bad, Plural(d.Open, "incident is", "incidents are") + " open."
@@ -49,7 +49,7 @@ func (d IncidentDesk) answer() (Tone, string) {
 }
 
 // IncidentsPage shows the last check of the books, and the incidents.
-func IncidentsPage(desk IncidentDesk) templ.Component {
+func IncidentsPage(desk IncidentOverview) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -17,8 +17,8 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/auth"
 )
 
-// NotificationsCard lists an event's notifications, with every attempt.
-func NotificationsCard(all []destination.Notification) templ.Component {
+// notificationsCard lists an event's notifications, with every attempt.
+func notificationsCard(all []destination.Notification) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -124,8 +124,8 @@ func restoreNotice(restores []outage.Gap) templ.Component {
 	})
 }
 
-// OutageNotice shows the latest gaps, each with the way to its reconciliation. Without gaps it is nothing.
-func OutageNotice(gaps []outage.Gap) templ.Component {
+// outageNotice shows the latest gaps, each with the way to its reconciliation. Without gaps it is nothing.
+func outageNotice(gaps []outage.Gap) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

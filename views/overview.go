@@ -59,32 +59,32 @@ func overviewBars(o overview.Overview) []Bar {
 	return bars
 }
 
-// concern is one thing that waits for staff.
-type concern struct {
+// attentionItem is one thing that waits for staff.
+type attentionItem struct {
 	tone            Tone
 	what, why, href string
 }
 
-func overviewConcerns(ctx context.Context, o overview.Overview) []concern {
-	var concerns []concern
+func attentionItems(ctx context.Context, o overview.Overview) []attentionItem {
+	var concerns []attentionItem
 	add := func(count int, tone Tone, one, many, why, href string) {
 		if count >= overview.MostCounted {
-			concerns = append(concerns, concern{tone, Count(count) + " or more " + many, why, href})
+			concerns = append(concerns, attentionItem{tone, Count(count) + " or more " + many, why, href})
 		} else if count > 0 {
-			concerns = append(concerns, concern{tone, Plural(count, one, many), why, href})
+			concerns = append(concerns, attentionItem{tone, Plural(count, one, many), why, href})
 		}
 	}
 	add(o.OpenIncidents, Bad, "open incident", "open incidents", "A customer may have paid twice.", "/incidents?state=open")
 	for _, name := range o.Refusing.V {
-		concerns = append(concerns, concern{Bad, name.String() + " refuses every signature", "Its secret may be wrong. Nothing from it is billed until that is fixed.", PathOf(name)})
+		concerns = append(concerns, attentionItem{Bad, name.String() + " refuses every signature", "Its secret may be wrong. Nothing from it is billed until that is fixed.", PathOf(name)})
 	}
 	for _, each := range o.Sources {
 		if each.Paused {
-			concerns = append(concerns, concern{Warn, each.Name.String() + " is paused", "Its events are held. " + Sentence(each.PauseReason), PathOf(each.Name)})
+			concerns = append(concerns, attentionItem{Warn, each.Name.String() + " is paused", "Its events are held. " + Sentence(each.PauseReason), PathOf(each.Name)})
 		}
 		state, posting := o.ReadBacks[each.Name], PathOf(each.Name)
 		if state.Problem != "" {
-			concerns = append(concerns, concern{Warn, each.Name.String() + " cannot be read back", state.Problem, PathOf(each.Name)})
+			concerns = append(concerns, attentionItem{Warn, each.Name.String() + " cannot be read back", state.Problem, PathOf(each.Name)})
 		}
 		if state.Reconciliation != "" && Can(ctx, auth.ManageAccounts) {
 			posting = Path("/reconcile", state.Reconciliation)
@@ -105,7 +105,7 @@ func overviewConcerns(ctx context.Context, o overview.Overview) []concern {
 	}
 	add(o.Overdrawn, Orange, "overdrawn account", "overdrawn accounts", "The balance is below zero, and past any credit limit.", "/accounts?view=overdrawn")
 	for _, unkept := range o.Unkept {
-		concerns = append(concerns, concern{
+		concerns = append(concerns, attentionItem{
 			Bad, Plural(unkept.Count, "refusal", "refusals") + " at " + unkept.Source.String() + " not stored",
 			"The source exceeded its hourly storage limit for refused requests. They are counted, but cannot be listed or replayed.", PathOf(unkept.Source),
 		})

@@ -81,7 +81,7 @@ func OverviewPage(o overview.Overview) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = OutageNotice(o.Gaps).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = outageNotice(o.Gaps).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -409,7 +409,7 @@ func overviewAttention(o overview.Overview) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if concerns := overviewConcerns(ctx, o); len(concerns) > 0 {
+		if concerns := attentionItems(ctx, o); len(concerns) > 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<section aria-label=\"Needs attention\"><ul class=\"concerns\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -420,8 +420,8 @@ func quietAmountCells(amounts ...money.Amount) templ.Component {
 	})
 }
 
-func partName(part payment.Payment, told *payment.Story) string {
-	switch dispute := told.Parts[part.PaymentID].Dispute; {
+func partName(part payment.Payment, history *payment.Story) string {
+	switch dispute := history.Parts[part.PaymentID].Dispute; {
 	case part.Kind == event.PaymentReversed && dispute:
 		return "Dispute"
 	case part.Kind == event.PaymentReversed:
@@ -450,7 +450,7 @@ func PaymentPage(paid payment.Detail, answer story.Answer) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		figures, told := paid.Figures.V, paid.Story.V
+		figures, history := paid.Figures.V, paid.Story.V
 		templ_7745c5c3_Var17 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -608,8 +608,8 @@ func PaymentPage(paid payment.Detail, answer story.Answer) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						if told.Paid != nil && told.Currency != figures.Currency {
-							templ_7745c5c3_Err = FactAmount("Paid by the buyer as", *told.Paid, told.Currency).Render(ctx, templ_7745c5c3_Buffer)
+						if history.Paid != nil && history.Currency != figures.Currency {
+							templ_7745c5c3_Err = FactAmount("Paid by the buyer as", *history.Paid, history.Currency).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -861,9 +861,9 @@ func PaymentPage(paid payment.Detail, answer story.Answer) templ.Component {
 								return templ_7745c5c3_Err
 							}
 							var templ_7745c5c3_Var33 string
-							templ_7745c5c3_Var33, templ_7745c5c3_Err = templ.JoinStringErrs(partName(part, told))
+							templ_7745c5c3_Var33, templ_7745c5c3_Err = templ.JoinStringErrs(partName(part, history))
 							if templ_7745c5c3_Err != nil {
-								return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/payments.templ`, Line: 175, Col: 33}
+								return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/payments.templ`, Line: 175, Col: 36}
 							}
 							_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var33))
 							if templ_7745c5c3_Err != nil {
@@ -881,7 +881,7 @@ func PaymentPage(paid payment.Detail, answer story.Answer) templ.Component {
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
-							templ_7745c5c3_Err = AmountCell(part.Amount, told.Currency).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = AmountCell(part.Amount, history.Currency).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}

@@ -1228,4 +1228,17 @@ func LatePostingsPage(window query.Window, late query.List[period.LatePosting]) 
 	})
 }
 
+// periodName is a calendar month's name, or else the window's two ends.
+func periodName(window query.Window) string {
+	from, to := window.From.UTC(), window.To.UTC()
+	if first := time.Date(from.Year(), from.Month(), 1, 0, 0, 0, 0, time.UTC); from.Equal(first) && to.Equal(first.AddDate(0, 1, 0)) {
+		return from.Format("January 2006")
+	}
+	return from.Format(time.DateTime) + " to " + UTC(to)
+}
+
+func periodURL(path string, window query.Window, pairs ...string) string {
+	return URL(path, append(pairs, "from", Stamp(window.From), "to", Stamp(window.To))...)
+}
+
 var _ = templruntime.GeneratedTemplate

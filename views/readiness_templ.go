@@ -23,8 +23,8 @@ import (
 
 var smokeStateTones = map[readiness.SmokeState]Tone{readiness.Green: Good, readiness.Red: Bad, readiness.Stale: Warn}
 
-// SmokeBadge is what a source's newest smoke run says of it.
-func SmokeBadge(state readiness.SmokeState) templ.Component {
+// smokeBadge is what a source's newest smoke run says of it.
+func smokeBadge(state readiness.SmokeState) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -263,7 +263,7 @@ func ReadinessPage(report readiness.Report, runs query.List[smoke.Run], publicUR
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
-							templ_7745c5c3_Err = SmokeBadge(readiness.SmokeState(run.Result)).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = smokeBadge(readiness.SmokeState(run.Result)).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}

@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
-	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/rules"
-	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/monthend/reconcile"
 	"github.com/hookledger/hookledger/internal/platform/bulk"
-	"github.com/hookledger/hookledger/internal/platform/query"
 )
 
 var logClasses = map[reconcile.Class]struct {
@@ -161,52 +157,6 @@ func stageState(p bulk.Progress) (string, Tone) {
 	}
 }
 
-func correctionState(c reconcile.Correction) (string, Tone) {
-	if c.State != bulk.Previewing && c.Complete() && c.Adjusted() == 0 {
-		return "Nothing to correct", Neutral
-	}
-	return stageState(c.Progress)
-}
-
-func correctionAnswer(c reconcile.Correction) (Tone, string) {
-	matched, wrong := Plural(c.Selected, "debit", "debits"), Plural(c.Items, "debit", "debits")
-	switch {
-	case c.State == bulk.Previewing:
-		return Info, "Pricing " + matched + "."
-	case c.Items == 0:
-		return Good, "Nothing to correct in " + matched + "."
-	case c.State == bulk.Ready:
-		return Warn, fmt.Sprintf("%s of %s would be corrected. Nothing is posted yet.", Count(c.Items), matched)
-	case c.State == bulk.Running:
-		return Info, "Correcting " + wrong + ". You can leave this page."
-	case c.Adjusted() < c.Items:
-		return Warn, fmt.Sprintf("Corrected %s of %s. The rest were corrected, refunded or repriced after the preview.", Count(c.Adjusted()), wrong)
-	default:
-		return Good, "Corrected " + wrong + "."
-	}
-}
-
-var correctionSkips = map[rules.Skip]string{
-	rules.AlreadyRight:  "Already correct",
-	rules.Refunded:      "Refunded",
-	rules.PricedByEvent: "Priced by their event",
-	rules.Unrated:       "No rate now",
-}
-
-func sourceChoices(sources []source.Source, offered func(provider.Traits) bool) []Choice {
-	var choices []Choice
-	for _, one := range sources {
-		if format := one.Format(); format != nil && offered(format.Traits()) {
-			choices = append(choices, Choice{Value: one.Name.String(), Label: one.Name.String()})
-		}
-	}
-	return choices
-}
-
-func paymentSources(sources []source.Source) []Choice {
-	return sourceChoices(sources, func(traits provider.Traits) bool { return traits.Payments })
-}
-
 func logHeaderChoices(header []string) []Choice {
 	return append([]Choice{{Label: "Not in the file"}}, Names(header)...)
 }
@@ -221,17 +171,4 @@ func logColumns(header []string) []Column {
 
 func segmentsOrDash(count int) string {
 	return cmp.Or(strings.TrimPrefix(Count(count), "0"), "—")
-}
-
-// periodName is a calendar month's name, or else the window's two ends.
-func periodName(window query.Window) string {
-	from, to := window.From.UTC(), window.To.UTC()
-	if first := time.Date(from.Year(), from.Month(), 1, 0, 0, 0, 0, time.UTC); from.Equal(first) && to.Equal(first.AddDate(0, 1, 0)) {
-		return from.Format("January 2006")
-	}
-	return from.Format(time.DateTime) + " to " + UTC(to)
-}
-
-func periodURL(path string, window query.Window, pairs ...string) string {
-	return URL(path, append(pairs, "from", Stamp(window.From), "to", Stamp(window.To))...)
 }

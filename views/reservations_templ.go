@@ -239,7 +239,7 @@ func reservationsTable(caption string, rows []reservation.Reservation) templ.Com
 }
 
 // ReservationPage shows a reservation's state and history, and links to its message.
-func ReservationPage(told story.Reservation) templ.Component {
+func ReservationPage(details story.Reservation) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -284,7 +284,7 @@ func ReservationPage(told story.Reservation) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if told.State == reservation.Open {
+				if details.State == reservation.Open {
 					templ_7745c5c3_Var11 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 						templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 						templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -297,7 +297,7 @@ func ReservationPage(told story.Reservation) templ.Component {
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						templ_7745c5c3_Err = Action("Release", PathOf(told.ID, "release"), "The reserved amount becomes available immediately. If the message is sent anyway, it is still billed.", Danger).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = Action("Release", PathOf(details.ID, "release"), "The reserved amount becomes available immediately. If the message is sent anyway, it is still billed.", Danger).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -331,15 +331,15 @@ func ReservationPage(told story.Reservation) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if told.State != reservation.Settled {
+				if details.State != reservation.Settled {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<p>When a billable status arrives for its message, the account is debited ")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var13 string
-					templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(told.Currency)
+					templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(details.Currency)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reservations.templ`, Line: 70, Col: 93}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reservations.templ`, Line: 70, Col: 96}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 					if templ_7745c5c3_Err != nil {
@@ -350,9 +350,9 @@ func ReservationPage(told story.Reservation) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var14 string
-					templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(told.Amount.String())
+					templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(details.Amount.String())
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reservations.templ`, Line: 70, Col: 118}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/reservations.templ`, Line: 70, Col: 124}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 					if templ_7745c5c3_Err != nil {
@@ -365,7 +365,7 @@ func ReservationPage(told story.Reservation) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Answer(reservationTones[told.State], told.Headline()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Answer(reservationTones[details.State], details.Headline()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -381,15 +381,15 @@ func ReservationPage(told story.Reservation) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = FactID("Reservation", told.ID).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = FactID("Reservation", details.ID).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = FactID("Platform’s reference", told.Reference).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = FactID("Platform’s reference", details.Reference).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = FactLink("Account", told.Account).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = FactLink("Account", details.Account).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -411,7 +411,7 @@ func ReservationPage(told story.Reservation) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = reservedMessage(told.Reservation).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = reservedMessage(details.Reservation).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -427,7 +427,7 @@ func ReservationPage(told story.Reservation) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = reservationSteps(told.Steps("")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = reservationSteps(details.Steps("")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -443,7 +443,7 @@ func ReservationPage(told story.Reservation) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(told.Messages.Rows) > 0 {
+			if len(details.Messages.Rows) > 0 {
 				templ_7745c5c3_Var18 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -456,20 +456,20 @@ func ReservationPage(told story.Reservation) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = messagesTable(told.Messages.Rows, told.Answers, false).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = messagesTable(details.Messages.Rows, details.Answers, false).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Card("Its messages", searchMore(told.Messages.Next != "", "All its messages", URL("/inbox", "account", told.Account.String(), "reference", told.Reference))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Card("Its messages", moreLink(details.Messages.Next != "", "All its messages", URL("/inbox", "account", details.Account.String(), "reference", details.Reference))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var18), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = Page("Reservation "+told.ID.String()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Page("Reservation "+details.ID.String()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -504,7 +504,7 @@ func ReviewPage(c review.Case) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = SmokeBadge(used.Readiness.Smoke).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = smokeBadge(used.Readiness.Smoke).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -425,7 +425,7 @@ func searchResults(results search.Results) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Card("Accounts", searchMore(len(results.Accounts) == search.Limit, "All accounts that match", URL("/accounts", "q", results.Text))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Card("Accounts", moreLink(len(results.Accounts) == search.Limit, "All accounts that match", URL("/accounts", "q", results.Text))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -449,7 +449,7 @@ func searchResults(results search.Results) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Card("Reservations", searchMore(results.Reservations.Next != "", "All with this reference", URL("/reservations", "reference", results.Text))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Card("Reservations", moreLink(results.Reservations.Next != "", "All with this reference", URL("/reservations", "reference", results.Text))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -473,7 +473,7 @@ func searchResults(results search.Results) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Card("Threads", searchMore(results.Threads.Next != "", "All its threads", URL("/threads", "number", results.Text))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var21), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Card("Threads", moreLink(results.Threads.Next != "", "All its threads", URL("/threads", "number", results.Text))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var21), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -497,7 +497,7 @@ func searchResults(results search.Results) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Card("Events", searchMore(results.Events.Next != "", "All its events", URL("/events", "q", results.Text))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var22), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Card("Events", moreLink(results.Events.Next != "", "All its events", URL("/events", "q", results.Text))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var22), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -505,33 +505,6 @@ func searchResults(results search.Results) templ.Component {
 		templ_7745c5c3_Err = unkeyedCard("Refused, dropped or in conflict", results.Unkeyed).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
-		}
-		return nil
-	})
-}
-
-func searchMore(more bool, label, href string) templ.Component {
-	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
-		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
-		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
-			return templ_7745c5c3_CtxErr
-		}
-		templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
-		if !templ_7745c5c3_IsBuffer {
-			defer func() {
-				templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
-				if templ_7745c5c3_Err == nil {
-					templ_7745c5c3_Err = templ_7745c5c3_BufErr
-				}
-			}()
-		}
-		ctx = templ.InitializeContext(ctx)
-		ctx = templ.ClearChildren(ctx)
-		if more {
-			templ_7745c5c3_Err = LinkButton(label, href, Small).Render(ctx, templ_7745c5c3_Buffer)
-			if templ_7745c5c3_Err != nil {
-				return templ_7745c5c3_Err
-			}
 		}
 		return nil
 	})

@@ -24,7 +24,7 @@ import (
 
 // SourceSetup is all that a source's page shows.
 type SourceSetup struct {
-	SourceStanding
+	SourceStatus
 	PublicURL string
 	Secrets   []source.Secret
 	// Now is by the clock that dates the secrets.
@@ -88,7 +88,7 @@ func SourcePage(s SourceSetup) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = sourceBadges(s.SourceStanding).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = sourceBadges(s.SourceStatus).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -120,7 +120,7 @@ func SourcePage(s SourceSetup) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = sourceTraffic(s.SourceStanding).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = sourceTraffic(s.SourceStatus).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -704,7 +704,7 @@ func sourceEndpoint(s SourceSetup) templ.Component {
 	})
 }
 
-func sourceTraffic(s SourceStanding) templ.Component {
+func sourceTraffic(s SourceStatus) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

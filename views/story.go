@@ -13,7 +13,6 @@ import (
 	"github.com/hookledger/hookledger/internal/books/rates"
 	"github.com/hookledger/hookledger/internal/desk/story"
 	"github.com/hookledger/hookledger/internal/intake/journal"
-	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/value/event"
 )
 
@@ -83,11 +82,11 @@ var mappingAdvice = map[event.Reason]string{
 	event.OutsideContract: "If it should count, add its status or shape to the source’s mapping. A replay then recovers it.",
 }
 
-func adviceFor(told story.Delivery) string {
-	if advice := mappingAdvice[told.Delivery.Reason]; advice != "" && told.Mapped {
+func adviceFor(details story.Delivery) string {
+	if advice := mappingAdvice[details.Delivery.Reason]; advice != "" && details.Mapped {
 		return advice
 	}
-	return refusalAdvice[told.Delivery.Reason]
+	return refusalAdvice[details.Delivery.Reason]
 }
 
 // OutcomeSummary lists the outcomes that occurred: "3 accepted, 2 duplicate".
@@ -163,14 +162,6 @@ func visibleBytes(raw string) string {
 		raw = raw[size:]
 	}
 	return text.String()
-}
-
-func anySource(sources []source.Source) []Choice {
-	names := make([]string, len(sources))
-	for i, each := range sources {
-		names[i] = each.Name.String()
-	}
-	return OrAny(Names(names))
 }
 
 func subjectLabel(facts *event.Facts) string {

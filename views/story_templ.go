@@ -55,7 +55,7 @@ func storyIDs() templ.Component {
 	})
 }
 
-func storyProgress(told story.Story) templ.Component {
+func storyProgress(details story.Story) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -72,7 +72,7 @@ func storyProgress(told story.Story) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if progress := told.Progress(); progress != "" {
+		if progress := details.Progress(); progress != "" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -91,7 +91,7 @@ func storyProgress(told story.Story) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if repeats := told.Arrivals.Duplicates; repeats > 0 {
+		if repeats := details.Arrivals.Duplicates; repeats > 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -3,7 +3,6 @@ package web
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"io"
 	"time"
 
@@ -18,7 +17,6 @@ import (
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
-	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/views"
 )
@@ -41,16 +39,6 @@ func (c *Console) accountRoutes() []Route {
 		get("/accounts/:id/adjustment", auth.MoveMoney, c.postingPage(ledger.Adjustment)),
 		post("/accounts/:id/adjustment", auth.MoveMoney, c.postByHand(ledger.PostAdjustment)).from("/accounts/:id/adjustment"),
 	)
-}
-
-// prefilling lets a list's URL also hold values for the form that adds to it.
-func prefilling[Filter any](parse func(*query.Reader) Filter, names ...string) func(*query.Reader) Filter {
-	return func(reader *query.Reader) Filter {
-		for _, name := range names {
-			reader.Text(name)
-		}
-		return parse(reader)
-	}
 }
 
 func (c *Console) createAccount(r *request) error {
@@ -190,12 +178,4 @@ func (c *Console) postByHand(post posting) handler {
 		}
 		return r.done(views.PathOf(receipt.Account), "Posted %s %s.", receipt.Currency, receipt.Amount)
 	}
-}
-
-// explainReusedForm rewords the fault for someone who never saw an idempotency key.
-func explainReusedForm(err error) error {
-	if errors.Is(err, ledger.ErrKeyReused) {
-		return fault.Conflict("this form has posted an entry already, so nothing more was posted; to post another, open a fresh form")
-	}
-	return err
 }

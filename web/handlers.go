@@ -54,3 +54,21 @@ func withReason[ID ~string](act func(context.Context, *sqlx.DB, audit.Actor, ID,
 		return r.back("%s", message)
 	}
 }
+
+// wholeFilter reads the URL's filter for an action on all of its rows. It ignores the page size and cursor.
+func wholeFilter[Filter any](r *request, parse func(*query.Reader) Filter) (Filter, error) {
+	reader := r.query()
+	filter := parse(reader)
+	reader.Page()
+	return filter, reader.Done()
+}
+
+// prefilling lets a list's URL also hold values for the form that adds to it.
+func prefilling[Filter any](parse func(*query.Reader) Filter, names ...string) func(*query.Reader) Filter {
+	return func(reader *query.Reader) Filter {
+		for _, name := range names {
+			reader.Text(name)
+		}
+		return parse(reader)
+	}
+}

@@ -57,15 +57,15 @@ func (c *Console) messagePage(r *request) error {
 	if err != nil {
 		return err
 	}
-	told, err := story.OfMessage(r.ctx, c.DB, ident.Message(r.param("id")), page)
+	details, err := story.OfMessage(r.ctx, c.DB, ident.Message(r.param("id")), page)
 	if err != nil {
 		return err
 	}
-	requests, err := story.Excerpts(r.ctx, c.DB, told.Deliveries.Rows)
+	requests, err := story.Excerpts(r.ctx, c.DB, details.Deliveries.Rows)
 	if err != nil {
 		return err
 	}
-	return r.show(views.MessagePage(told, requests))
+	return r.show(views.MessagePage(details, requests))
 }
 
 func (c *Console) threadPage(r *request) error {

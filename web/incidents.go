@@ -26,7 +26,7 @@ func (c *Console) incidentRoutes() []Route {
 const checksShown = 10
 
 func (c *Console) incidentsPage(r *request) error {
-	var desk views.IncidentDesk
+	var desk views.IncidentOverview
 	var err error
 	if desk.Checks, err = verify.Recent(r.ctx, c.DB, checksShown); err != nil {
 		return err
@@ -54,7 +54,7 @@ func (c *Console) incidentPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	file := views.IncidentFile{Incident: found}
+	file := views.IncidentDetail{Incident: found}
 	if file.Entries, err = ledger.Load(r.ctx, c.DB, []ident.Entry{found.FirstEntry, found.ExtraEntry, found.ClosingEntry}); err != nil {
 		return err
 	}

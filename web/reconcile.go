@@ -24,11 +24,6 @@ func (c *Console) reconcileRoutes() []Route {
 		get("/reconcile/:id", auth.ManageAccounts, c.reconciliationPage),
 		post("/reconcile/:id/preview", auth.ManageAccounts, c.previewLostAgain).from("/reconcile/:id"),
 		post("/reconcile/:id/post", auth.MoveMoney, c.postLost).from("/reconcile/:id"),
-		get("/outages", auth.Read, c.outagesPage),
-		get("/outages/:id", auth.Read, c.outagePage),
-		post("/outages/:id/dismiss", auth.ManageAccounts, withReason(outage.Dismiss, "The outage is dismissed.")).from("/outages/:id"),
-		post("/outages/:id/restored", auth.Administer, withReason(outage.MarkRestored, "The restore is recorded, and everyone is signed out.")).from("/outages/:id"),
-		post("/outages/:id/checked", auth.Administer, withReason(outage.MarkChecked, "The restore is checked.")).from("/outages/:id"),
 	)
 }
 
@@ -161,20 +156,4 @@ func (c *Console) postLost(r *request) error {
 		return err
 	}
 	return r.redirect(views.Path("/reconcile", id))
-}
-
-func (c *Console) outagesPage(r *request) error {
-	gaps, err := outage.List(r.ctx, c.DB, r.query().Page())
-	if err != nil {
-		return err
-	}
-	return r.show(views.OutagesPage(gaps))
-}
-
-func (c *Console) outagePage(r *request) error {
-	list, err := outage.LoadChecklist(r.ctx, c.DB, outage.ID(r.param("id")))
-	if err != nil {
-		return err
-	}
-	return r.show(views.OutagePage(list))
 }

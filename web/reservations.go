@@ -18,9 +18,9 @@ func (c *Console) reservationRoutes() []Route {
 }
 
 func (c *Console) reservationPage(r *request) error {
-	told, err := story.OfReservation(r.ctx, c.DB, ident.Reservation(r.param("id")))
+	details, err := story.OfReservation(r.ctx, c.DB, ident.Reservation(r.param("id")))
 	if err != nil {
 		return err
 	}
-	return r.show(views.ReservationPage(told))
+	return r.show(views.ReservationPage(details))
 }

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"io"
-	"mime"
 	"net/http"
 
 	"github.com/a-h/templ"
@@ -87,17 +85,4 @@ func (r *request) back(format string, args ...any) error {
 func (r *request) reveal(path string, shown secret.Text, format string, args ...any) error {
 	r.setFlash(views.Flash{Message: fmt.Sprintf(format, args...), Secret: shown.Reveal()})
 	return r.redirect(path)
-}
-
-// download streams a file. If write fails before its first byte the answer is
-// an ordinary page; after it, the download visibly breaks.
-func (r *request) download(filename, contentType string, write func(io.Writer) error) error {
-	r.gin.Header("Content-Type", contentType)
-	r.gin.Header("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": filename}))
-	err := write(r.gin.Writer)
-	if err != nil && !r.gin.Writer.Written() {
-		r.gin.Header("Content-Type", "")
-		r.gin.Header("Content-Disposition", "")
-	}
-	return err
 }

@@ -6,27 +6,18 @@ import (
 	"strings"
 
 	"github.com/hookledger/hookledger/internal/platform/auth"
-	"github.com/hookledger/hookledger/internal/platform/sheet"
 )
 
-// Routes lists every page and form, area by area.
+// Routes lists every page and form, in the order of the sidebar.
 func (c *Console) Routes() []Route {
 	return slices.Concat(
-		c.signInRoutes(),
-		c.ssoRoutes(),
-		c.codeRoutes(),
-		c.supportRoutes(),
-		c.inboxRoutes(),
-		c.financeRoutes(),
-		c.operatorRoutes(),
-		c.mappingRoutes(),
-		c.smokeRoutes(),
-		c.destinationRoutes(),
-		c.importRoutes(),
-		c.userRoutes(),
-		c.keyRoutes(),
-		c.erasureRoutes(),
-		c.auditRoutes(),
+		c.signInRoutes(), c.ssoRoutes(), c.codeRoutes(), c.overviewRoutes(),
+		c.inboxRoutes(), c.reservationRoutes(), c.eventRoutes(),
+		c.ledgerRoutes(), c.paymentRoutes(), c.incidentRoutes(), c.reviewRoutes(),
+		c.accountRoutes(), c.numberRoutes(), c.rateRoutes(), c.moveInRoutes(),
+		c.reconcileRoutes(), c.correctionRoutes(), c.outageRoutes(), c.periodRoutes(),
+		c.heldRoutes(), c.deliveryRoutes(), c.bulkReplayRoutes(), c.sourceRoutes(), c.mappingRoutes(), c.smokeRoutes(),
+		c.destinationRoutes(), c.userRoutes(), c.keyRoutes(), c.erasureRoutes(), c.auditRoutes(),
 	)
 }
 
@@ -62,15 +53,6 @@ func get(path string, permission auth.Permission, handle handler) Route {
 
 func post(path string, permission auth.Permission, handle handler) Route {
 	return Route{Method: http.MethodPost, Path: path, Permission: permission, handle: handle, maxBodyBytes: maxFormBytes}
-}
-
-// exports makes stem.csv and stem.xlsx.
-func exports(stem string, permission auth.Permission, export func(*request, sheet.Format) error) []Route {
-	var routes []Route
-	for _, format := range []sheet.Format{sheet.MarkedCSV, sheet.XLSX} {
-		routes = append(routes, get(stem+format.Extension(), permission, func(r *request) error { return export(r, format) }))
-	}
-	return routes
 }
 
 // withUpload lets the form carry a file.

@@ -2,7 +2,6 @@ package web
 
 import (
 	"io"
-	"slices"
 
 	"github.com/hookledger/hookledger/internal/assure/readiness"
 	"github.com/hookledger/hookledger/internal/assure/smoke"
@@ -15,12 +14,12 @@ import (
 )
 
 func (c *Console) smokeRoutes() []Route {
-	return slices.Concat([]Route{
+	return []Route{
 		get("/sources/:name/readiness", auth.Read, c.readinessPage),
 		post("/sources/:name/smoke", auth.Operate, c.runSmokeTest),
 		get("/smoke/:id", auth.Read, c.smokeRunPage),
 		get("/smoke/:id/evidence.csv", auth.Read, c.downloadEvidence),
-	}, c.incidentRoutes(), c.reviewRoutes())
+	}
 }
 
 // Enough to see a pattern, without pushing the questions out of mind.

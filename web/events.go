@@ -1,16 +1,25 @@
 package web
 
 import (
-	"io"
-
 	"github.com/hookledger/hookledger/internal/desk/story"
 	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/ops/destination"
+	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/views"
 )
+
+func (c *Console) eventRoutes() []Route {
+	return []Route{
+		get("/events", auth.Read, listPageBySource(journal.ParseEventFilter, journal.ListEvents, views.EventsPage)),
+		get("/events/:id", auth.Read, c.eventPage),
+		post("/events/:id/replay", auth.Operate, c.replayEvent).from("/events/:id"),
+		post("/events/:id/assign", auth.Operate, c.assignEvent).from("/events/:id"),
+		post("/events/:id/dismiss", auth.Operate, withReason(journal.Dismiss, "The event is dismissed. If the provider sends it again, it counts as a duplicate.")).from("/events/:id"),
+	}
+}
 
 // Each delivery brings its raw request, so a story's page of them is short.
 const trailLimit = 20
@@ -27,19 +36,19 @@ func (c *Console) eventPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	told, err := story.OfEvent(r.ctx, c.DB, ident.Event(r.param("id")), page)
+	details, err := story.OfEvent(r.ctx, c.DB, ident.Event(r.param("id")), page)
 	if err != nil {
 		return err
 	}
-	requests, err := story.Excerpts(r.ctx, c.DB, told.Deliveries.Rows)
+	requests, err := story.Excerpts(r.ctx, c.DB, details.Deliveries.Rows)
 	if err != nil {
 		return err
 	}
-	sent, err := destination.OfEvent(r.ctx, c.DB, told.Event.ID)
+	sent, err := destination.OfEvent(r.ctx, c.DB, details.Event.ID)
 	if err != nil {
 		return err
 	}
-	return r.show(views.EventPage(told, requests, sent))
+	return r.show(views.EventPage(details, requests, sent))
 }
 
 func (c *Console) replayEvent(r *request) error {
@@ -52,14 +61,6 @@ func (c *Console) replayEvent(r *request) error {
 		return r.replayed(views.PathOf(replayed.Record.Delivery), replayed)
 	}
 	return r.replayed(views.PathOf(id), replayed)
-}
-
-func (c *Console) replayDelivery(r *request) error {
-	replayed, err := c.Intake.ReplayDelivery(r.ctx, r.actor, ident.Delivery(r.param("id")), r.field("reason"))
-	if err != nil {
-		return err
-	}
-	return r.replayed(views.PathOf(replayed.Record.Delivery), replayed)
 }
 
 func (r *request) replayed(path string, replayed intake.Replayed) error {
@@ -79,41 +80,4 @@ func (c *Console) assignEvent(r *request) error {
 		return err
 	}
 	return r.back("The event is assigned to %s, and is being retried now.", owner)
-}
-
-func (c *Console) deliveryPage(r *request) error {
-	told, err := story.OfDelivery(r.ctx, c.DB, ident.Delivery(r.param("id")))
-	if err != nil {
-		return err
-	}
-	return r.show(views.DeliveryPage(told, c.PublicURL))
-}
-
-func (c *Console) deliveryBody(r *request) error {
-	delivery, err := journal.GetDelivery(r.ctx, c.DB, ident.Delivery(r.param("id")))
-	if err != nil {
-		return err
-	}
-	stored, err := journal.RequestOf(r.ctx, c.DB, delivery)
-	if err != nil {
-		return err
-	}
-	// Never the sender's own content type: anyone can have posted these bytes.
-	return r.download(stored.ID.String()+".body", "application/octet-stream", func(w io.Writer) error {
-		_, err := w.Write(stored.Body)
-		return err
-	})
-}
-
-func (c *Console) reviewDelivery(r *request) error {
-	id := ident.Delivery(r.param("id"))
-	marked, err := journal.Review(r.ctx, c.DB, r.actor, id, r.field("reason"))
-	switch {
-	case err != nil:
-		return err
-	case marked > 1:
-		return r.back("The delivery is marked as reviewed, along with %s.", views.Plural(marked-1, "repeat", "repeats"))
-	default:
-		return r.back("The delivery is marked as reviewed.")
-	}
 }

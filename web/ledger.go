@@ -2,22 +2,20 @@ package web
 
 import (
 	"crypto/rand"
+	"errors"
 	"io"
-	"slices"
-	"time"
 
 	"github.com/hookledger/hookledger/internal/books/ledger"
-	"github.com/hookledger/hookledger/internal/platform/audit"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/internal/platform/bulk"
-	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
+	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/ident"
 	"github.com/hookledger/hookledger/views"
 )
 
-func (c *Console) financeRoutes() []Route {
-	return slices.Concat([]Route{
+func (c *Console) ledgerRoutes() []Route {
+	return append(exports("/ledger", auth.Export, c.exportLedger),
 		get("/ledger", auth.Read, listPage(ledger.ParseFilter, ledger.List, views.LedgerPage)),
 		get("/ledger/totals", auth.Read, c.ledgerTotals),
 		get("/ledger/:id", auth.Read, c.entryPage),
@@ -25,28 +23,7 @@ func (c *Console) financeRoutes() []Route {
 		post("/ledger/refunds", auth.MoveMoney, c.previewBulkRefund).from("/ledger"),
 		get("/ledger/refunds/:id", auth.MoveMoney, c.bulkRefundPage),
 		post("/ledger/refunds/:id", auth.MoveMoney, withReason(ledger.ConfirmBulkRefund, "The refund is confirmed.")).from("/ledger/refunds/:id"),
-	}, exports("/ledger", auth.Export, c.exportLedger), c.accountRoutes(), c.paymentRoutes(), c.reservationRoutes(), c.numberRoutes(), c.rateRoutes())
-}
-
-// wholeFilter reads the URL's filter for an action on all of its rows. It ignores the page size and cursor.
-func wholeFilter[Filter any](r *request, parse func(*query.Reader) Filter) (Filter, error) {
-	reader := r.query()
-	filter := parse(reader)
-	reader.Page()
-	return filter, reader.Done()
-}
-
-// downloadSheet sends an export under a name that says when it was taken.
-func (r *request) downloadSheet(name string, format sheet.Format, write func(io.Writer) error) error {
-	return r.export(name+time.Now().UTC().Format("-20060102T150405Z")+format.Extension(), format, write)
-}
-
-// export is a download that goes in the audit log.
-func (r *request) export(filename string, format sheet.Format, write func(io.Writer) error) error {
-	if err := audit.RecordExport(r.ctx, r.console.DB, r.actor, r.http.URL); err != nil {
-		return err
-	}
-	return r.download(filename, format.ContentType(), write)
+	)
 }
 
 func (r *request) moneyRequest() ledger.Request {
@@ -108,4 +85,12 @@ func (c *Console) bulkRefundPage(r *request) error {
 		return err
 	}
 	return r.show(views.BulkRefundPage(refund))
+}
+
+// explainReusedForm rewords the fault for someone who never saw an idempotency key.
+func explainReusedForm(err error) error {
+	if errors.Is(err, ledger.ErrKeyReused) {
+		return fault.Conflict("this form has posted an entry already, so nothing more was posted; to post another, open a fresh form")
+	}
+	return err
 }

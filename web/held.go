@@ -1,8 +1,6 @@
 package web
 
 import (
-	"slices"
-
 	"github.com/hookledger/hookledger/internal/books/account"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/source"
@@ -12,12 +10,11 @@ import (
 	"github.com/hookledger/hookledger/views"
 )
 
-func (c *Console) operatorRoutes() []Route {
-	return slices.Concat(c.sourceRoutes(), c.bulkReplayRoutes(), []Route{
-		get("/deliveries", auth.Read, listPageBySource(journal.ParseDeliveryFilter, journal.ListDeliveries, views.DeliveriesPage)),
+func (c *Console) heldRoutes() []Route {
+	return []Route{
 		get("/held", auth.Read, c.heldPage),
 		post("/held", auth.Operate, c.settleHeld).from("/held"),
-	})
+	}
 }
 
 func (c *Console) heldPage(r *request) error {

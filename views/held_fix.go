@@ -11,32 +11,32 @@ import (
 )
 
 // holdFix is a link to the page where a hold's cause is fixed.
-type mend struct {
+type holdFix struct {
 	label, href string
 	// needs is the permission for the action on that page.
 	needs auth.Permission
 }
 
-func mendOf(hold journal.Hold, held journal.Event) mend {
+func fixFor(hold journal.Hold, held journal.Event) holdFix {
 	facts := held.Facts.V
 	named := cmp.Or(hold.Assigned, facts.Account)
 	switch hold.Reason {
 	case event.SourcePaused:
-		return mend{"Resume the source", PathOf(held.Source), auth.Operate}
+		return holdFix{"Resume the source", PathOf(held.Source), auth.Operate}
 	case event.UnknownPayment:
-		return mend{"Look for the payment", URL("/search", "q", hold.WaitsFor), auth.Read}
+		return holdFix{"Look for the payment", URL("/search", "q", hold.WaitsFor), auth.Read}
 	case event.UnknownMessage:
-		return mend{"Reconcile its provider’s log", URL("/reconcile", "source", held.Source.String()), auth.ManageAccounts}
+		return holdFix{"Reconcile its provider’s log", URL("/reconcile", "source", held.Source.String()), auth.ManageAccounts}
 	case event.UnknownAccount:
 		if named != "" {
-			return mend{"Add the account", URL("/accounts", "id", named.String()), auth.ManageAccounts}
+			return holdFix{"Add the account", URL("/accounts", "id", named.String()), auth.ManageAccounts}
 		}
 		if facts.Payment != nil && facts.Payment.Payer != "" {
-			return mend{"Map the payer", URL("/payers", "payer", facts.Payment.Payer), auth.ManageAccounts}
+			return holdFix{"Map the payer", URL("/payers", "payer", facts.Payment.Payer), auth.ManageAccounts}
 		}
 		if facts.Message != nil {
 			if own, _ := facts.Message.Addresses(); hold.Detail == rules.NeverOwned(own) {
-				return mend{"Add the number", URL("/numbers", "address", string(own)), auth.ManageAccounts}
+				return holdFix{"Add the number", URL("/numbers", "address", string(own)), auth.ManageAccounts}
 			}
 		}
 	case event.NoRate, event.CurrencyMismatch:
@@ -46,22 +46,22 @@ func mendOf(hold journal.Hold, held journal.Event) mend {
 				category = message.Terms.Category
 			}
 			rates := URL("/rates", "direction", string(message.Status.Direction()), "channel", string(message.Channel), "category", category)
-			return mend{"Add a rate", rates, auth.ManageAccounts}
+			return holdFix{"Add a rate", rates, auth.ManageAccounts}
 		}
 	case event.InDoubt:
 	default:
-		return mend{"See what failed", PathOf(held.ID), auth.Read}
+		return holdFix{"See what failed", PathOf(held.ID), auth.Read}
 	}
-	return mend{"Assign or dismiss it", PathOf(held.ID), auth.Operate}
+	return holdFix{"Assign or dismiss it", PathOf(held.ID), auth.Operate}
 }
 
-// eventMend is mendOf, with all that the story knows of a missing rate.
-func eventMend(told story.Event) mend {
-	found, message := mendOf(*told.Hold, told.Event), told.Event.Facts.V.Message
-	if reason := told.Hold.Reason; message != nil && told.Payer != nil && (reason == event.NoRate || reason == event.CurrencyMismatch) {
+// eventFix is fixFor, with all that the story knows of a missing rate.
+func eventFix(details story.Event) holdFix {
+	found, message := fixFor(*details.Hold, details.Event), details.Event.Facts.V.Message
+	if reason := details.Hold.Reason; message != nil && details.Payer != nil && (reason == event.NoRate || reason == event.CurrencyMismatch) {
 		_, outside := message.Addresses()
 		found.href = URL("/rates/new", "direction", string(message.Status.Direction()), "channel", string(message.Channel),
-			"prefix", outside.CallingCode(), "currency", string(told.Payer.Currency))
+			"prefix", outside.CallingCode(), "currency", string(details.Payer.Currency))
 	}
 	return found
 }

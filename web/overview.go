@@ -5,26 +5,15 @@ import (
 
 	"github.com/hookledger/hookledger/internal/desk/overview"
 	"github.com/hookledger/hookledger/internal/desk/search"
-	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/auth"
 	"github.com/hookledger/hookledger/views"
 )
 
-func (c *Console) supportRoutes() []Route {
+func (c *Console) overviewRoutes() []Route {
 	return []Route{
 		get("/", auth.Read, c.overviewPage),
 		get("/search", auth.Read, c.searchPage),
-		get("/events", auth.Read, listPageBySource(journal.ParseEventFilter, journal.ListEvents, views.EventsPage)),
-		get("/events/:id", auth.Read, c.eventPage),
-		post("/events/:id/replay", auth.Operate, c.replayEvent).from("/events/:id"),
-		post("/events/:id/assign", auth.Operate, c.assignEvent).from("/events/:id"),
-		post("/events/:id/dismiss", auth.Operate, withReason(journal.Dismiss, "The event is dismissed. If the provider sends it again, it counts as a duplicate.")).from("/events/:id"),
-		get("/deliveries/:id", auth.Read, c.deliveryPage),
-		get("/deliveries/:id/body", auth.Read, c.deliveryBody),
-		post("/deliveries/:id/replay", auth.Operate, c.replayDelivery).from("/deliveries/:id"),
-		post("/deliveries/:id/review", auth.ReviewConflicts, c.reviewDelivery).from("/deliveries/:id"),
-		get("/conflicts", auth.Read, listPageBySource(journal.ParseConflictFilter, journal.ListConflicts, views.ConflictsPage)),
 	}
 }
 

@@ -49,14 +49,14 @@ func (c *Console) sourcesPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	standings, err := c.sourceStandings(r, sources)
+	statuses, err := c.sourceStatuses(r, sources)
 	if err != nil {
 		return err
 	}
-	return r.show(views.SourcesPage(standings))
+	return r.show(views.SourcesPage(statuses))
 }
 
-func (c *Console) sourceStandings(r *request, sources []source.Source) ([]views.SourceStanding, error) {
+func (c *Console) sourceStatuses(r *request, sources []source.Source) ([]views.SourceStatus, error) {
 	health, err := journal.SourceHealth(r.ctx, c.DB)
 	if err != nil {
 		return nil, err
@@ -65,11 +65,11 @@ func (c *Console) sourceStandings(r *request, sources []source.Source) ([]views.
 	if err != nil {
 		return nil, err
 	}
-	standings := make([]views.SourceStanding, len(sources))
+	statuses := make([]views.SourceStatus, len(sources))
 	for i, listed := range sources {
-		standings[i] = views.SourceStanding{Source: listed, Health: health[listed.Name], Readiness: summaries[listed.Name]}
+		statuses[i] = views.SourceStatus{Source: listed, Health: health[listed.Name], Readiness: summaries[listed.Name]}
 	}
-	return standings, nil
+	return statuses, nil
 }
 
 func (c *Console) addSourcePage(r *request, name provider.Name) error {
@@ -125,7 +125,7 @@ func (c *Console) sourcePage(r *request) error {
 	if err != nil {
 		return err
 	}
-	standings, err := c.sourceStandings(r, []source.Source{found})
+	statuses, err := c.sourceStatuses(r, []source.Source{found})
 	if err != nil {
 		return err
 	}
@@ -133,7 +133,7 @@ func (c *Console) sourcePage(r *request) error {
 	if err != nil {
 		return err
 	}
-	setup := views.SourceSetup{SourceStanding: standings[0], PublicURL: c.PublicURL, Now: shown.Now}
+	setup := views.SourceSetup{SourceStatus: statuses[0], PublicURL: c.PublicURL, Now: shown.Now}
 	if setup.Secrets, err = source.Secrets(r.ctx, c.DB, found.Name); err != nil {
 		return err
 	}

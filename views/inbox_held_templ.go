@@ -124,7 +124,7 @@ func heldMessagesCard(held story.Held) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Card("Held messages with this number", searchMore(held.More, "All its held events", URL("/events", "q", Param(ctx, "number"), "state", "held"))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Card("Held messages with this number", moreLink(held.More, "All its held events", URL("/events", "q", Param(ctx, "number"), "state", "held"))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

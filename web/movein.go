@@ -2,7 +2,6 @@ package web
 
 import (
 	"io"
-	"slices"
 
 	"github.com/hookledger/hookledger/internal/monthend/movein"
 	"github.com/hookledger/hookledger/internal/platform/auth"
@@ -11,13 +10,13 @@ import (
 	"github.com/hookledger/hookledger/views"
 )
 
-func (c *Console) importRoutes() []Route {
-	return slices.Concat([]Route{
+func (c *Console) moveInRoutes() []Route {
+	return []Route{
 		get("/move-in", auth.ManageAccounts, func(r *request) error { return r.show(views.MoveInPage()) }),
 		get("/move-in/:kind/template.csv", auth.ManageAccounts, moveInTemplate),
 		post("/move-in/:kind", auth.ManageAccounts, c.previewMoveIn).withUpload().from("/move-in"),
 		post("/move-in/:kind/:upload", auth.ManageAccounts, c.moveIn).from("/move-in"),
-	}, c.reconcileRoutes(), c.correctionRoutes(), c.periodRoutes())
+	}
 }
 
 func moveInTemplate(r *request) error {

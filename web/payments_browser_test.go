@@ -144,7 +144,7 @@ func TestBrowserAnAdminSetsUpTwilioWithAKeyAndFinancePostsWhatItFinds(t *testing
 	b.Click("Change API key")
 	b.Fill("API key secret", twiliotest.Secret)
 	b.Click("Change API key")
-	b.See("Idle", "1 waits for finance.")
+	b.See("Idle", "1 waiting for finance.")
 	b.Visit("/sources/second")
 	b.Audit("source-readback")
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookledger/hookledger/internal/intake"
 	"github.com/hookledger/hookledger/internal/intake/provider"
 	"github.com/hookledger/hookledger/internal/intake/sender"
 	"github.com/hookledger/hookledger/internal/intake/source"
@@ -126,6 +127,7 @@ func (c sendCommand) post(ctx context.Context, from sender.Sender, sample provid
 	if lost := lostFlag(sample, stated.Facts); lost != "" && from.Source.IsCustom() {
 		return fmt.Errorf("the source's mapping has no field that could carry %s", lost)
 	}
+	request.Header.Set("User-Agent", intake.SendAgent)
 	if c.Tamper {
 		request = sender.Tamper(request)
 	}

@@ -19,8 +19,8 @@ type arrival struct {
 	cachedSource *keyedSource
 	// mentions finds the IDs and numbers in the request, for search. It is lazy, so that forgeries past the refusal budget are never scanned.
 	mentions func() []string
-	// signer is the secret under which it passed the gate, if it did.
-	signer *signingKey
+	// proves is the secret under which the provider's request passed the gate, if it did.
+	proves *signingKey
 	// sources has every source, for a new reservation's reply. Its group reads them, which saves a query for each request.
 	sources map[ident.Source]rules.Source
 }

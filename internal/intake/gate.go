@@ -30,11 +30,15 @@ func (s *keyedSource) admit(request *journal.Request, publicURL string, origin e
 		return s.refuse(request, signed.namespace, origin, at, event.RejectedWindow, *refusal)
 	}
 
+	proves := signed.key
+	if signed.request.Header.Get("User-Agent") == SendAgent {
+		proves = nil
+	}
 	items := s.format.Parse(signed.request, s.Settings())
 	arrivals := make([]*arrival, len(items))
 	for place, item := range items {
 		next := newArrival(s.Name, signed.namespace, origin, at)
-		next.Delivery.Request, next.Delivery.Item, next.signer = request.ID, new(place), signed.key
+		next.Delivery.Request, next.Delivery.Item, next.proves = request.ID, new(place), proves
 		arrivals[place] = next.withItem(item, request.ReceivedAt)
 	}
 	return arrivals

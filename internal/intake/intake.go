@@ -44,6 +44,10 @@ const MaxBodyBytes = 4 << 20
 // the run's refused requests are counted apart from the provider's.
 const SmokeHeader = "Hookledger-Smoke"
 
+// SendAgent is the User-Agent of a test event that we signed ourselves.
+// Such a request passes under a mistyped secret too, so it does not prove that the secret is the provider's.
+const SendAgent = "hookledger-send"
+
 // ErrUnavailable means that nothing was confirmed, and the sender should try again.
 var ErrUnavailable = errors.New("intake is unavailable")
 
@@ -172,8 +176,8 @@ func (in *Intake) receiveAs(ctx context.Context, keyed *keyedSource, inbound Inb
 		request.Refused = request.Refused && arrival.Delivery.Outcome.Refused()
 	}
 	results, err := in.committer.submit(ctx, arrivals)
-	if err == nil && !request.Refused {
-		in.prove(ctx, arrivals[0].signer)
+	if err == nil && !request.Refused && arrivals[0].proves != nil {
+		in.prove(ctx, arrivals[0].proves)
 	}
 	return results, err
 }

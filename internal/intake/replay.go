@@ -108,8 +108,8 @@ func (in *Intake) ReplayMany(ctx context.Context, tx *postgres.Tx, actor audit.A
 				recoveredRequests = append(recoveredRequests, a.Delivery.Request)
 				read = append(read, journal.Place{Request: a.Delivery.Request, Item: *a.Delivery.Item})
 				// An old request says nothing of whether the provider still signs with an older secret.
-				if a.signer.newest {
-					proved = append(proved, a.signer.ID)
+				if a.proves != nil && a.proves.newest {
+					proved = append(proved, a.proves.ID)
 				}
 			}
 		}

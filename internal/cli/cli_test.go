@@ -38,11 +38,14 @@ func succeed(t *testing.T, env []string, args ...string) string {
 
 func TestTheMainJobOnTheEmbeddedDatabase(t *testing.T) {
 	t.Parallel()
-	env := []string{"HOOKLEDGER_DATA_DIR=" + t.TempDir()}
+	dataDir := t.TempDir()
+	env := []string{"HOOKLEDGER_DATA_DIR=" + dataDir}
 	require.Regexp(t, `^\S+\n$`, succeed(t, env, "key", "create", "--name", "before", "--role", "finance"), "with no server running")
 
 	server := apptest.Serve(t, env, "--demo")
 	require.Contains(t, server.Output(), server.URL+"/setup?token=")
+	require.Contains(t, server.Output(), dataDir)
+	require.Contains(t, exits(t, 2, env, "send", "--source", "absent"), "in the data folder "+dataDir)
 	send := func(server *apptest.Process, more ...string) []string {
 		args := append([]string{"send", "--public-url", server.URL, "--source", "demo-standard", "--account", "demo-bakery", "--event-id", "e1"}, more...)
 		return regexp.MustCompile(`\d{3} [a-z_]+`).FindAllString(succeed(t, env, args...), -1)

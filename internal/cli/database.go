@@ -12,6 +12,7 @@ import (
 	"github.com/hookledger/hookledger/internal/intake/source"
 	"github.com/hookledger/hookledger/internal/platform/embedded"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
+	"github.com/hookledger/hookledger/internal/value/fault"
 	"github.com/hookledger/hookledger/internal/value/secret"
 	"github.com/hookledger/hookledger/migrations"
 )
@@ -62,6 +63,10 @@ func (s Settings) withURL(ctx context.Context, work func(url string, key secret.
 		return err
 	}
 	err = work(private.URL(), cmp.Or(secret.Text(s.SecretKey), private.SecretKey()))
+	if fault.Is(err, fault.KindNotFound) {
+		// The usual cause is a second terminal that lacks the server's setting.
+		err = fmt.Errorf("%w (in the data folder %s; HOOKLEDGER_DATA_DIR names another)", err, s.dataDir())
+	}
 	return errors.Join(err, private.Close())
 }
 

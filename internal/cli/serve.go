@@ -81,7 +81,7 @@ func (c serveCommand) Run(ctx context.Context, settings Settings) error {
 		group, running := errgroup.WithContext(ctx)
 		group.Go(func() error { return server.Run(running, listener) })
 		group.Go(func() error {
-			if err := c.welcome(running, server, listening); running.Err() == nil {
+			if err := c.welcome(running, server, settings, listening); running.Err() == nil {
 				return err
 			}
 			return nil
@@ -91,7 +91,7 @@ func (c serveCommand) Run(ctx context.Context, settings Settings) error {
 }
 
 // welcome says where the console is, and how to get in.
-func (c serveCommand) welcome(ctx context.Context, server *Server, listening string) error {
+func (c serveCommand) welcome(ctx context.Context, server *Server, settings Settings, listening string) error {
 	local, err := localURL(listening)
 	if err != nil {
 		return err
@@ -108,6 +108,9 @@ func (c serveCommand) welcome(ctx context.Context, server *Server, listening str
 	fmt.Printf("Hookledger is running. Ctrl-C stops it.\n  Console:  %s\n", server.PublicURL)
 	if local != server.PublicURL {
 		fmt.Printf("  Listens:  %s\n", local)
+	}
+	if settings.DatabaseURL == "" {
+		fmt.Printf("  Data:     %s\n", settings.dataDir())
 	}
 	if needed {
 		fmt.Printf("  Sign in:  choose the first admin's email and password at\n            %s\n", link.URL(server.PublicURL))

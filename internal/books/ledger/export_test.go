@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hookledger/hookledger/internal/books/ledger"
+	"github.com/hookledger/hookledger/internal/books/payment"
 	exports "github.com/hookledger/hookledger/internal/platform/export"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
@@ -88,9 +89,11 @@ func requireExportsStopAt(t *testing.T, db *sqlx.DB, most int) {
 		<-started
 	}
 	var refused bytes.Buffer
-	err := export(&refused)
+	refusals := []error{export(&refused), payment.Export(t.Context(), db, &refused, sheet.CSV, payment.Filter{})}
 	close(release)
-	require.True(t, fault.Is(err, fault.KindConflict), "%v", err)
+	for _, err := range refusals {
+		require.True(t, fault.Is(err, fault.KindConflict), "%v", err)
+	}
 	require.Zero(t, refused.Len())
 	require.NoError(t, stalled.Wait())
 	require.NoError(t, export(io.Discard))

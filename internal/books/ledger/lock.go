@@ -49,7 +49,7 @@ func Lock(ctx context.Context, tx *postgres.Tx, ids ...ident.Account) (Locked, e
 func lockBy(ctx context.Context, tx *postgres.Tx, query string, args ...any) (Locked, error) {
 	locked, err := postgres.SelectBy(ctx, tx, func(row *LockedAccount) ident.Account { return row.ID }, query, args...)
 	for _, row := range locked {
-		if row.LockedAt = clock.Judge(row.LockedAt).Time; row.LockedAt.After(row.PostsAt) {
+		if row.LockedAt = clock.ReadFrom(row.LockedAt).Time; row.LockedAt.After(row.PostsAt) {
 			row.PostsAt = row.LockedAt
 		}
 	}

@@ -5,6 +5,9 @@ import (
 	"io"
 	"time"
 
+	"github.com/jmoiron/sqlx"
+
+	"github.com/hookledger/hookledger/internal/platform/export"
 	"github.com/hookledger/hookledger/internal/platform/postgres"
 	"github.com/hookledger/hookledger/internal/platform/query"
 	"github.com/hookledger/hookledger/internal/platform/sheet"
@@ -29,7 +32,9 @@ var fields = []sheet.Field[Payment]{
 	sheet.TextField("due_to", func(p Payment) ident.Account { return p.Figures.V.DueTo }),
 }
 
-// Export writes all of a filter's payments.
-func Export(ctx context.Context, q postgres.Querier, out io.Writer, format sheet.Format, filter Filter) error {
-	return sheet.ExportPages(out, format, fields, func(page query.Page) (query.List[Payment], error) { return List(ctx, q, filter, page) })
+// Export writes all of a filter's payments from one snapshot, as a refund can change any of them meanwhile.
+func Export(ctx context.Context, db *sqlx.DB, out io.Writer, format sheet.Format, filter Filter) error {
+	return export.Snapshot(ctx, db, out, format, fields, export.Staff, func(tx *postgres.Tx, add func(Payment) error) error {
+		return query.EachListed(func(page query.Page) (query.List[Payment], error) { return List(ctx, tx, filter, page) }, add)
+	})
 }

@@ -1814,7 +1814,8 @@ webhooks:
       summary: A notification sent to a destination
       description: >-
         Signed as Standard Webhooks specifies. webhook-id is the same on every retry. A destination
-        that belongs to an account gets the Customer forms of messages and entries.
+        that belongs to an account gets the Customer forms of messages and entries. timestamp is when it was
+        queued, and rises strictly within an account's entries.
       security: []
       parameters:
         - {name: webhook-id, in: header, required: true, schema: {type: string}}
@@ -2180,7 +2181,7 @@ components:
   schemas:
     Amount: {type: string, pattern: '^-?\d+\.\d\d(\d{0,5}[1-9])?$', description: An exact decimal., examples: ["2.50", "-0.0075"]}
     AmountOrNull: {anyOf: [{$ref: "#/components/schemas/Amount"}, {type: "null"}]}
-    Numeral: {type: [string, number], description: A string or a number. It is parsed exactly and never as a float. An amount with more than 8 decimal places is refused.}
+    Numeral: {type: [string, number], description: "A string or a number, parsed exactly. Prefer a string, as a client's float can lose digits. An amount with more than 8 decimal places is refused."}
     Totals: {type: object, description: By currency., additionalProperties: {$ref: "#/components/schemas/Amount"}}
     Time: {type: string, format: date-time, pattern: Z$}
     TimeOrNull: {anyOf: [{$ref: "#/components/schemas/Time"}, {type: "null"}]}
@@ -2702,6 +2703,7 @@ components:
         reservations: {type: array, items: {$ref: "#/components/schemas/Reservation"}, description: "Those that have the text as their reference."}
     Stats:
       type: object
+      description: Whole minutes are exact. A part of a minute at either end misses refusals that were not kept or have expired.
       required: [provider, replay, worker, reconciliation]
       properties:
         provider: {$ref: "#/components/schemas/OutcomeCounts"}
@@ -3121,11 +3123,11 @@ components:
       type: object
       required: [url]
       properties:
-        url: {type: string}
+        url: {type: string, description: "Up to 2,048 bytes. A user and password in it are sent as basic authentication."}
         name: {type: string}
         account: {type: string}
         format: {type: string, description: standard or slack.}
-        types: {type: array, items: {type: string}}
+        types: {type: array, items: {type: string}, description: "By default the six that are not alerts or, in Slack's format, the alerts."}
     DestinationChangesInput:
       type: object
       properties:
@@ -3480,7 +3482,7 @@ components:
       type: object
       required: [kind, count, source, reconciliation]
       properties:
-        kind: {type: string, enum: [held_events, assumed_counts, awaiting_terms, incidents, outages, payments_to_review, not_reconciled, findings]}
+        kind: {type: string, enum: [held_events, assumed_counts, awaiting_terms, incidents, outages, payments_to_review, overlapping_periods, not_reconciled, findings]}
         count: {type: integer}
         source: {type: [string, "null"]}
         reconciliation: {type: [string, "null"]}
@@ -3507,7 +3509,7 @@ components:
         closing: {$ref: "#/components/schemas/Amount"}
         debits: {type: integer}
         costed_debits: {type: integer, description: The debits whose cost is known. Cost and margin cover these alone.}
-        cost: {$ref: "#/components/schemas/AmountOrNull"}
+        cost: {$ref: "#/components/schemas/AmountOrNull", description: "From a webhook, else from a log. The cost of a message that was never debited is in no margin."}
         margin: {$ref: "#/components/schemas/AmountOrNull"}
         late_entries: {type: integer, description: Entries for messages from before the period. They are among the figures above.}
         late: {$ref: "#/components/schemas/Amount"}

@@ -16,7 +16,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/ident"
 )
 
-// OpenKind is a sort of thing that can still move money for a period's messages and payments.
+// OpenKind is a sort of thing for finance to settle before it closes a period and books its journal.
 type OpenKind string
 
 // The kinds, in the order of their list.
@@ -27,6 +27,7 @@ const (
 	OpenIncidents    OpenKind = "incidents"
 	Outages          OpenKind = "outages"
 	WorthsDiffer     OpenKind = "payments_to_review"
+	Overlaps         OpenKind = "overlapping_periods"
 	NotReconciled    OpenKind = "not_reconciled"
 	RowsNeedingALook OpenKind = "findings"
 )
@@ -64,10 +65,11 @@ func StillOpen(ctx context.Context, q postgres.Querier, window query.Window) ([]
 	for _, total := range totals {
 		assumed += total.Entries
 	}
-	counts, err := postgres.Get[struct{ Held, Awaiting int }](ctx, q, `
+	counts, err := postgres.Get[struct{ Held, Awaiting, Overlaps int }](ctx, q, `
 		SELECT (SELECT count(*) FROM events
 				WHERE state = 'held' AND `+event.OutsideSandboxes+` AND least(received_at, (facts ->> 'occurred_at')::timestamptz) < $2) AS held,
-			(SELECT count(*) FROM messages WHERE billing = 'awaiting_terms' AND `+event.OutsideSandboxes+` AND occurred_at >= $1 AND occurred_at < $2) AS awaiting`,
+			(SELECT count(*) FROM messages WHERE billing = 'awaiting_terms' AND `+event.OutsideSandboxes+` AND occurred_at >= $1 AND occurred_at < $2) AS awaiting,
+			(SELECT count(*) FROM period_reports WHERE starts < $2 AND ends > $1) AS "overlaps"`,
 		window.From, window.To)
 	if err != nil {
 		return nil, err
@@ -84,6 +86,7 @@ func StillOpen(ctx context.Context, q postgres.Querier, window query.Window) ([]
 	items := []OpenItem{
 		{Kind: HeldEvents, Count: counts.Held}, {Kind: AssumedCounts, Count: assumed}, {Kind: AwaitingTerms, Count: counts.Awaiting},
 		{Kind: OpenIncidents, Count: incidents}, {Kind: Outages, Count: len(gaps)}, {Kind: WorthsDiffer, Count: differing},
+		{Kind: Overlaps, Count: counts.Overlaps},
 	}
 	return slices.DeleteFunc(append(items, bySource...), func(item OpenItem) bool { return item.Count == 0 }), err
 }

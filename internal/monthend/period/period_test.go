@@ -137,6 +137,11 @@ func TestClosingListsWhatIsStillOpenAndKeepsThatList(t *testing.T) {
 	assert.Equal(t, left, open(period.Close(ctx, app.DB, apptest.Actor, window)))
 	require.NoError(t, outage.Dismiss(ctx, app.DB, apptest.Actor, "gap_1", "quiet then"))
 	assert.Equal(t, left, open(period.Review(ctx, app.DB, window)))
+
+	earlier := query.Window{From: window.From.Add(-time.Hour), To: window.From}
+	assert.NotContains(t, open(period.Review(ctx, app.DB, earlier)), "1 overlapping_periods", "it ends where the closed one starts")
+	earlier.To = earlier.To.Add(time.Second)
+	assert.Contains(t, open(period.Review(ctx, app.DB, earlier)), "1 overlapping_periods", "both journals would book that second")
 }
 
 func TestAReportWaitsForAPostingThatCommitsAfterThePeriodEnds(t *testing.T) {

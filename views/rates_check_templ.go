@@ -27,7 +27,7 @@ func newRateURL(usage rates.Usage) string {
 
 func withCountry(number address.Address) string {
 	if country := rates.CountryOf(number); country != "" {
-		return fmt.Sprintf("%s (%s)", number, rates.CountryName(country))
+		return fmt.Sprintf("%s (%s)", number, country.Name())
 	}
 	return string(number)
 }

@@ -28,7 +28,7 @@ var (
 
 func placeWords(rate rates.Rate) string {
 	if rate.Country != "" {
-		return rates.CountryName(rate.Country)
+		return rate.Country.Name()
 	}
 	return prefixWords(rate.Prefix)
 }

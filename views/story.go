@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/hookledger/hookledger/internal/books/ledger"
-	"github.com/hookledger/hookledger/internal/books/rates"
 	"github.com/hookledger/hookledger/internal/desk/story"
 	"github.com/hookledger/hookledger/internal/intake/journal"
 	"github.com/hookledger/hookledger/internal/value/event"
@@ -111,7 +110,7 @@ func pricingWords(how ledger.Pricing, assumed bool) string {
 	pricing += " × " + how.Rate.String()
 	switch {
 	case how.RateCountry != "":
-		return pricing + ", the rate for " + rates.CountryName(how.RateCountry)
+		return pricing + ", the rate for " + how.RateCountry.Name()
 	case how.RatePrefix == "":
 		return pricing + ", the rate for any number"
 	}

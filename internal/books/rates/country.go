@@ -16,12 +16,8 @@ import (
 	"github.com/hookledger/hookledger/internal/value/fault"
 )
 
-// renamed replaces CLDR names that are out of date. otherNames are what price lists and ISO 3166 call
-// countries. "Congo", "Korea" and "Virgin Islands" are left out: each is two places.
+// otherNames are what price lists and ISO 3166 call countries. "Congo", "Korea" and "Virgin Islands" are left out: each is two places.
 var (
-	renamed = map[address.Country]string{
-		"HK": "Hong Kong", "MK": "North Macedonia", "MO": "Macao", "SZ": "Eswatini", "TR": "Türkiye",
-	}
 	otherNames = map[address.Country]string{
 		"AC": "Ascension",
 		"AE": "UAE",
@@ -80,7 +76,7 @@ var countriesByName = sync.OnceValue(func() map[string]address.Country {
 	countries := map[string]address.Country{}
 	for code := range phonenumbers.GetSupportedRegions() {
 		country, region := address.Country(code), language.MustParseRegion(code)
-		for _, name := range append(strings.Split(otherNames[country], ";"), code, region.ISO3(), display.English.Regions().Name(region), renamed[country]) {
+		for _, name := range append(strings.Split(otherNames[country], ";"), code, region.ISO3(), display.English.Regions().Name(region), country.Name()) {
 			countries[nameKey(name)] = country
 		}
 	}
@@ -126,18 +122,6 @@ func parseCountry(text string) (address.Country, error) {
 		return "", fault.Invalid("country", "%.40q is not one country that we know; write its ISO code, such as GB", text)
 	}
 	return country, nil
-}
-
-// CountryName is a country's name in English.
-func CountryName(country address.Country) string {
-	if name, changed := renamed[country]; changed {
-		return name
-	}
-	region, err := language.ParseRegion(string(country))
-	if err != nil {
-		return string(country)
-	}
-	return display.English.Regions().Name(region)
 }
 
 func callingCode(country address.Country) string {

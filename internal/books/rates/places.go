@@ -135,7 +135,7 @@ func (p places) read(row *sheet.Row) (found []place, skipReason string) {
 func (p places) labelled(row *sheet.Row, prefix string, country address.Country) place {
 	code := callingCode(country)
 	if !strings.HasPrefix(prefix, code) {
-		row.Fail("", "the prefix %s is not in %s, whose calling code is %s; correct one, or leave it empty", prefix, CountryName(country), code)
+		row.Fail("", "the prefix %s is not in %s, whose calling code is %s; correct one, or leave it empty", prefix, country.Name(), code)
 	}
 	if prefix != code {
 		return place{prefix: prefix}

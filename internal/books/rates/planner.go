@@ -111,7 +111,7 @@ func (p *planner) priceConflict(w, earlier fileRate) error {
 		column = w.Category
 	}
 	if w.Country != "" {
-		place = " (" + CountryName(w.Country) + ")"
+		place = " (" + w.Country.Name() + ")"
 	}
 	price := w.Price.String()
 	if !p.options.Markup.IsZero() {

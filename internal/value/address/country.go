@@ -73,11 +73,14 @@ func (p *plan) countryOfStart(start string) Country {
 	return country
 }
 
-// name is in English.
-func (c Country) name() string {
+// renamed replaces CLDR names that are out of date.
+var renamed = map[Country]string{"HK": "Hong Kong", "MK": "North Macedonia", "MO": "Macao", "SZ": "Eswatini", "TR": "Türkiye"}
+
+// Name is in English.
+func (c Country) Name() string {
 	region, err := language.ParseRegion(string(c))
 	if err != nil {
-		return "no country"
+		return cmp.Or(string(c), "no country")
 	}
-	return display.English.Regions().Name(region)
+	return cmp.Or(renamed[c], display.English.Regions().Name(region))
 }

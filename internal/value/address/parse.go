@@ -79,13 +79,13 @@ func ParseTyped(field, written string) (Address, error) {
 	switch {
 	case found.abroad != "" && found.home != "":
 		return "", fault.Invalid(field, "%q could be %s (%s) or %s (%s); write it with + and its country code",
-			w.clipped(), found.home, found.home.Country().name(), found.abroad, found.abroad.Country().name())
+			w.clipped(), found.home, found.home.Country().Name(), found.abroad, found.abroad.Country().Name())
 	case found.abroad != "":
 		return found.abroad, nil
 	case codeOrID:
 		return Address(w.digits), nil
 	case found.home != "":
-		return "", fault.Invalid(field, "%q has no country code; write it like %s (%s)", w.clipped(), found.home, found.home.Country().name())
+		return "", fault.Invalid(field, "%q has no country code; write it like %s (%s)", w.clipped(), found.home, found.home.Country().Name())
 	}
 	return "", fault.Invalid(field, "%q has no country code; write it like +12025550100", w.clipped())
 }

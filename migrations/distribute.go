@@ -14,6 +14,7 @@ import (
 )
 
 // distributedTable is a table that lives on the workers. All of its unique keys hold its column, so each shard can enforce them alone.
+// So our own IDs of events, deliveries and messages are unique there only by being random.
 type distributedTable struct {
 	name, column string
 	// colocateWith is the table whose shards it shares, or "none".

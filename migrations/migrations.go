@@ -2,6 +2,9 @@
 //
 // To change the schema, add the next numbered .sql file. Never edit a released one. Migrations 3, 16 and 26
 // are Go, and are registered in inspect. Distribute moves the large tables to the workers of a Citus cluster.
+//
+// A migration must run on Citus too. There, add a constraint apart from its column, and put no two statements in one
+// StatementBegin block.
 package migrations
 
 import (

@@ -5,6 +5,9 @@
 //
 // Intake writes them all in one transaction (write.go). The other files list, count and search them,
 // and store what staff do: assigning or dismissing a held event, and reviewing a conflict.
+//
+// These tables have no foreign keys, which would each cost a trigger call per event. One transaction writes their rows
+// together, and package verify checks the links.
 package journal
 
 import (

@@ -5,6 +5,7 @@ import (
 )
 
 // LogColumns is what a log may state. The aliases are the names that providers' exports use.
+// Twilio's names are those that public programs use to read its export. None was checked against a live account's.
 var LogColumns = []sheet.Column{
 	{Name: "message_id", Need: sheet.Required, Aliases: []string{"sid", "message sid", "message uuid", "id"}},
 	{Name: "time", Need: sheet.Present, Aliases: []string{"sent date", "date sent", "sent at", "timestamp", "date"}},

@@ -36,6 +36,7 @@ func (d *Database) Backup(ctx context.Context, name string, key secret.Text) err
 	if !absent(name) {
 		return taken
 	}
+	// A backup that is killed leaves this file, which is safe to delete.
 	draft, err := os.CreateTemp(filepath.Dir(name), ".hookledger-partial-")
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		return fmt.Errorf("cannot write a backup in %s: %w", filepath.Dir(name), failed.Err)

@@ -1,8 +1,3 @@
-// Package postgres opens connection pools and runs transactions and queries on them.
-// Most code needs only InTx, Select, Get and Where.
-//
-// It wraps lib/pq's connections (conn.go) to add socket deadlines, and so that the same
-// statements work on a plain server, behind PgBouncer and on Citus.
 package postgres
 
 import (

@@ -13,6 +13,7 @@ import (
 )
 
 // claims are what the provider says of a person.
+// Entra ID's token has no groups past 200 of them. authentik's email_verified is false by default since 2025.10.
 type claims struct {
 	Subject       string `json:"sub"`
 	IssuedTo      string `json:"azp"`

@@ -61,7 +61,6 @@ func measureBacklogs(ctx context.Context, lab *lab, only *regexp.Regexp) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\nBeside live webhooks\tSeconds\tPeak memory\tSame account: p99\tslowest\tAnother: p99\tslowest\tLive events/s\t")
 	fmt.Fprintln(table, strings.Join(rows, "\n"))
-	fmt.Fprintln(table, "Aim\t\tunder 150 MB\tunder 2 s\t\tunder 2 s\t\t\t")
 	return table.Flush()
 }
 

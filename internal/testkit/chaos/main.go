@@ -1,5 +1,3 @@
-// Chaos sends webhooks to two real servers while it breaks them and their database, and then
-// checks that nothing acknowledged was lost or applied twice. `make chaos` runs it.
 package main
 
 import (

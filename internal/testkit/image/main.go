@@ -1,5 +1,6 @@
 // Command image builds Hookledger's container image, with no daemon and no registry.
 // The same source, Go release and CA roots give the same bytes.
+// dist/image is the same image as an OCI layout, which skopeo can push to a registry.
 package main
 
 import (

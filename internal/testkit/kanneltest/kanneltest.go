@@ -1,4 +1,5 @@
 // Package kanneltest runs a real Kannel on loopback, with its fake SMSC in the network's place.
+// So no SMPP link is tested.
 package kanneltest
 
 import (

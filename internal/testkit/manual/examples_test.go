@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookledger/hookledger/internal/testkit/apptest"
+	"github.com/hookledger/hookledger/internal/testkit/installed"
 )
 
 const (
@@ -27,10 +28,7 @@ const (
 func TestEachPagesExamplesRunAfterGetStarted(t *testing.T) {
 	t.Parallel()
 	for _, tool := range []string{"bash", "curl", "jq", "openssl", "psql", "pg_dump"} {
-		if _, err := exec.LookPath(tool); err != nil {
-			require.Empty(t, os.Getenv("CI"), "the manual's examples need %s", tool)
-			t.Skipf("the manual's examples need %s", tool)
-		}
+		installed.Require(t, "the manual's examples need "+tool, tool)
 	}
 	pages := readManual(t)
 	start := runnable(pages[firstPage])

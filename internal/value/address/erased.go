@@ -58,6 +58,7 @@ func (a Address) Personal() string {
 }
 
 // Mark is 12 bits of the address: enough to tell a group's recipients apart, and too few to find a number by.
+// One in 4,096 other recipients shares it, and is not billed for that message if their first status comes after the erasure.
 func (a Address) Mark() string {
 	return fmt.Sprintf("%s%x", erasedPrefix, sha256.Sum256([]byte(a)))[:len(erasedPrefix)+3]
 }

@@ -14,6 +14,7 @@ import (
 )
 
 // ExportColumns is those of the Dashboard's export of payments.
+// The names come from public samples of the export, and not from a live account.
 func (Provider) ExportColumns() []sheet.Column {
 	return []sheet.Column{
 		{Name: "PaymentIntent ID", Aliases: []string{"payment intent", "payment id"}},

@@ -50,6 +50,7 @@ func readReport(fields payload.Fields, kind string) report {
 }
 
 // readReservation takes the message's own URL from the body, as Telnyx does not sign the one that it calls.
+// Telnyx's SDK cannot set tags, so the URL is the usual carrier.
 func readReservation(fields payload.Fields) ident.Reservation {
 	_, query, _ := strings.Cut(fields.Text("webhook_url"), "?")
 	values, _ := url.ParseQuery(query)

@@ -43,6 +43,7 @@ func (Provider) NewKey() provider.Key {
 }
 
 // Verify checks the signature with the account's public key.
+// Telnyx publishes no test vector for v2.
 func (Provider) Verify(request provider.Request, key secret.Text) (time.Time, *provider.Refusal) {
 	for _, name := range []string{signatureHeader, timestampHeader} {
 		if request.Header.Get(name) == "" {

@@ -12,6 +12,7 @@ import (
 	"github.com/hookledger/hookledger/internal/value/event"
 )
 
+// Unconfirmed: that every incoming message has NumSegments. Without it, the text is counted.
 var formNames = spelling{
 	sid: "MessageSid", from: "From", to: "To", body: "Body", segments: "NumSegments", errorCode: "ErrorCode",
 	userID: "ExternalUserId", channel: "ChannelPrefix",
@@ -57,6 +58,7 @@ func readForm(body []byte, called signedURL) event.Item {
 }
 
 // readContent adds what an incoming message holds beside its Body and media.
+// The parameters of a WhatsApp form reply, edit or deletion are unconfirmed.
 func readContent(form payload.Fields, message *event.Message) {
 	kind := cmp.Or(content.Kind(form.Word("MessageType")), "text")
 	if form.Has("Latitude") {

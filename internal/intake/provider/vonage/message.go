@@ -15,6 +15,7 @@ import (
 // The longest short codes are as long as the numbers of a few islands.
 const maxShortCode = 8
 
+// The shape of a shared contact is unconfirmed.
 func readMessage(body payload.Fields, uuid string, status event.Status) *event.Message {
 	sms := body.Object("sms")
 	message := &event.Message{

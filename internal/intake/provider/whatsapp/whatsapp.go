@@ -44,6 +44,7 @@ func (Provider) Traits() provider.Traits {
 
 // Parse reads each status and inbound message. A part of the envelope that
 // cannot be read is an item of its own, and spoils nothing beside it.
+// Meta may regroup updates when it retries, so each has its own key and outcome.
 func (Provider) Parse(request provider.Request, _ provider.Settings) []event.Item {
 	body := payload.JSON(request.Body)
 	body.Require("object")

@@ -160,7 +160,7 @@ func TestFinanceBillsAMessageAsItWentAndThatStands(t *testing.T) {
 	sent.Reservation = ident.Reservation(admin.post("/reservations", asking("a")).is(201).text("id"))
 	page := "/events/" + hooks.Deliver(sent).Event.String()
 	admin.get("/ledger?view=amount_differs").has("data.#.other_amount", []string{"0.03"})
-	assert.Contains(t, admin.get(page).body, "which moved nothing")
+	assert.Contains(t, admin.get(page).body, "which was not posted")
 
 	path := "/corrections/" + admin.post("/corrections?view=amount_differs", "").is(201).text("id")
 	admin.await(path, "stage", "previewed")
@@ -170,6 +170,6 @@ func TestFinanceBillsAMessageAsItWentAndThatStands(t *testing.T) {
 	hooks.Deliver(sent)
 	admin.get("/accounts/acme").has("balance", "0.97")
 	admin.get("/ledger?view=amount_differs").has("data.#", 0)
-	assert.NotContains(t, admin.get(page).body, "which moved nothing")
+	assert.NotContains(t, admin.get(page).body, "which was not posted")
 	admin.app.RequireVerified()
 }

@@ -128,10 +128,10 @@ func firstSteps(o overview.Overview) []firstStep {
 	}
 	return []firstStep{
 		{o.Steps.Source, "Add a source", "One webhook endpoint: a provider and its signing secret.", "Add a source", "/sources", auth.Administer},
-		{o.Steps.Account, "Create an account", "A prepaid customer, with one currency and one balance.", "Create an account", "/accounts", auth.ManageAccounts},
+		{o.Steps.Account, "Create an account", "A prepaid customer, with one currency and one balance. Top it up on its page, or its first debit overdraws it.", "Create an account", "/accounts", auth.ManageAccounts},
 		{o.Steps.Number, "Give it a number", "If a webhook names no account, the owner of the number pays.", "Add a number", "/numbers", auth.ManageAccounts},
 		{o.Steps.Rate, "Set a rate", "What a segment costs the customer. Set one, or import your rate card.", "Set a rate", "/rates", auth.ManageAccounts},
-		{o.Steps.Event, "Receive a first event", "Paste the source’s URL at your provider, or post a test event with “hookledger send”.", "See the URL", endpoint, auth.Read},
+		{o.Steps.Event, "Receive a first event", "Paste the source’s URL at your provider, or run “hookledger send --source NAME --from YOUR_NUMBER” with the server’s settings.", "See the URL", endpoint, auth.Read},
 		{o.Steps.Smoke, "Run the smoke test", "It sends duplicates through the real endpoint into a sandbox, and checks for one debit.", "Go to the smoke test", readiness, auth.Operate},
 	}
 }

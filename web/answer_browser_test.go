@@ -106,18 +106,18 @@ func TestEachStateHasOneAnswerEverywhere(t *testing.T) {
 			send(event.Sent)
 			app.Post(sender.Tamper(from.Signed(sample(event.Delivered))))
 		}},
-		{"resent", "good", "Delivered", "Arrived once. Debited once.", "its signature did not hold", "Status: delivered", "", func() {
+		{"resent", "good", "Delivered", "Arrived once. Debited once.", "its signature was invalid", "Status: delivered", "", func() {
 			app.Post(sender.Tamper(from.Signed(sample(event.Delivered))))
 			send(event.Delivered)
 		}},
-		{"conflict", "warn", "Conflict", "It came again with another text.", "Support reviews the conflict.", "charged once", "Compare the versions", func() { send(event.Sent); differ() }},
+		{"conflict", "warn", "Conflict", "It arrived again with a different text.", "Support reviews the conflict.", "charged once", "Compare the versions", func() { send(event.Sent); differ() }},
 		{"reviewed", "good", "Sent", "Arrived once. Debited once.", "Reviewed by test: “a template changed”.", "charged once", "", func() {
 			send(event.Sent)
 			_, err := journal.Review(ctx, app.DB, apptest.Actor, differ(), "a template changed")
 			require.NoError(t, err)
 			differ()
 		}},
-		{"repaid", "neutral", "Charged twice, put right", "Charged twice, and put right: one entry is refunded.", "Debited twice. Refunded once.", "Refund: USD 0.0075", "Open the incident", func() {
+		{"repaid", "neutral", "Charged twice, corrected", "Charged twice, now corrected: one entry is refunded.", "Debited twice. Refunded once.", "Refund: USD 0.0075", "Open the incident", func() {
 			_, err := incident.Refund(ctx, app.DB, apptest.Actor, twice(), "a second debit")
 			require.NoError(t, err)
 			require.NoError(t, source.Resume(ctx, app.DB, apptest.Actor, from.Name(), "repaid"))

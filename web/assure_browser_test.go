@@ -91,7 +91,7 @@ func TestBrowserASmokeTestReadiesASourceAndUnblocksItsReview(t *testing.T) {
 	b.See("Draft: the answer to 5 of the 6 questions is no.", "a resent request is caught only by its IDs")
 	b.Audit("readiness-draft")
 	b.Click("Run smoke test")
-	b.See("Green.", "to exactly 19.9575", "Twilio signs no time")
+	b.See("Green.", "to exactly 19.9575", "Twilio signs no timestamp")
 	b.Audit("smoke-green")
 	require.Equal(t, 1+app.Count(`deliveries WHERE origin = 'smoke'`), strings.Count(b.Fetch("Download evidence"), "\n"))
 	require.Equal(t, 1, app.Count(`audit_log WHERE action = 'export.request'`))

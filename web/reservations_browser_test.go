@@ -50,7 +50,7 @@ func TestBrowserFromARefusedReservationThroughATopUpToTheSettledMessage(t *testi
 	b.Visit("/events")
 	b.Click("SM" + provider.HexID("m1") + ":sent")
 	b.See("Arrived once. Debited once. Filed once.", "USD 0.02 was set aside", "Its message was billed", "USD -0.02", "Your parcel is on its way.",
-		"with a segment count of 3, comes to 0.03, which moved nothing", "Reference: "+reference)
+		"with a segment count of 3, comes to 0.03, which was not posted", "Reference: "+reference)
 	b.Audit("event-reserved")
 	b.Visit("/accounts")
 	assert.Contains(t, b.Text("tbody"), "USD 4.98 0.00 4.98")
@@ -93,7 +93,7 @@ func TestBrowserFinanceSetsACreditLimitSuspendsAndReleases(t *testing.T) {
 	platform.Link(stuck, "hooks", "m1")
 	late := hooks.Deliver(apptest.Message("e1", "m1", event.Sent))
 	b.Visit("/events/" + late.Event.String())
-	b.See("Released", "it is for the message m1 of hooks", "Its message went out all the same")
+	b.See("Released", "it is for the message m1 of hooks", "Its message was sent anyway")
 	b.Audit("event-reserved-late")
 
 	other := apptest.Message("e2", "m2", event.Sent)

@@ -32,7 +32,7 @@ func (d Draft) Check() (Account, error) {
 		return Account{}, err
 	}
 	if unroutable.MatchString(id) {
-		return Account{}, fault.Invalid("id", "cannot hold a slash or be only dots, because it is part of a URL")
+		return Account{}, fault.Invalid("id", "cannot contain a slash or be only dots, because it is part of a URL")
 	}
 	checked := Account{ID: ident.Account(id), Name: id}
 	var err error

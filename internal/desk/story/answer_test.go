@@ -106,7 +106,7 @@ var traits = [][]trait{
 		nothing,
 		{"conflict", story.Waiting, "another amount", rejection(event.Conflict, true, "")},
 		{"reviewed conflict", story.Fine, "“" + staffOnly + " note”", rejection(event.Conflict, false, staffOnly+" note")},
-		{"refused", story.Waiting, "its signature did not hold", rejection(event.RejectedSignature, true, "")},
+		{"refused", story.Waiting, "its signature was invalid", rejection(event.RejectedSignature, true, "")},
 		{"refused, then sent again", story.Fine, "outside the replay window", rejection(event.RejectedWindow, false, "")},
 		{"dropped", story.Fine, "was dropped", rejection(event.Dropped, false, "")},
 	},

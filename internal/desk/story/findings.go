@@ -32,7 +32,7 @@ func (r Record) postedTwice() (found []Finding) {
 			each.State, each.Says, each.ForCustomer = Wrong, how+".", underReview
 			each.Who, each.Remedy = auth.Finance, "Finance refunds or dismisses the incident."
 		case opened.ClosingEntry != "":
-			each.Badge, each.Says = twice+", put right", fmt.Sprintf("%s, and put right: one entry is %s.", how, opened.Resolution)
+			each.Badge, each.Says = twice+", corrected", fmt.Sprintf("%s, now corrected: one entry is %s.", how, opened.Resolution)
 			each.ForCustomer = "It was posted twice by mistake. The duplicate has been undone."
 			if opened.FirstEntry == "" {
 				each.ForCustomer = "Our previous system had already posted it, so the duplicate has been undone."
@@ -152,7 +152,7 @@ func (r Record) unbilled() []Finding {
 }
 
 var refusalCauses = map[event.Outcome]string{
-	event.RejectedSignature: "its signature did not hold",
+	event.RejectedSignature: "its signature was invalid",
 	event.RejectedWindow:    "it was signed outside the replay window",
 	event.RejectedMalformed: "its content could not be read",
 }
@@ -168,7 +168,7 @@ func (r Record) rejected() (found []Finding) {
 		each := Finding{State: Fine, Path: "/deliveries/" + rejection.ID.String(), Link: "Open the delivery"}
 		switch rejection.Outcome {
 		case event.Conflict:
-			each.Badge, each.Says, each.Link = "Conflict", "It came again with another "+rejection.Differences.V.Fields()+". The first version is kept.", "Compare the versions"
+			each.Badge, each.Says, each.Link = "Conflict", "It arrived again with a different "+rejection.Differences.V.Fields()+". The first version is kept.", "Compare the versions"
 			each.Who, each.Remedy = auth.Support, "Support reviews the conflict."
 		case event.Dropped:
 			each.Badge, each.Says = "Dropped", "A request about it was dropped. "+rejection.Detail
@@ -222,7 +222,7 @@ func (r Record) changedSince() (found []Finding) {
 	switch other := r.Message.OtherAmount; {
 	case other == nil, other.Equal(now.Neg()):
 	case r.Message.Reservation == "":
-		add("Amount differs", "Another event stated %s, which moved nothing.", other)
+		add("Amount differs", "Another event stated %s, which was not posted.", other)
 	case other.Sign() == 0:
 		add("Amount differs", "It was billed at the reserved price. It was sent differently, and the rate card has no price for that.")
 	default:
@@ -230,7 +230,7 @@ func (r Record) changedSince() (found []Finding) {
 		if r.Message.Segments > 0 {
 			count = fmt.Sprintf(", with a segment count of %d,", r.Message.Segments)
 		}
-		add("Amount differs", "It was billed at the reserved price. What the provider reported%s comes to %s, which moved nothing.", count, other)
+		add("Amount differs", "It was billed at the reserved price. What the provider reported%s comes to %s, which was not posted.", count, other)
 	}
 	return found
 }

@@ -61,7 +61,7 @@ func (r Reserved) settlement(viewed ident.Message) string {
 	case viewed != "" && viewed != r.Message:
 		return "Another message settled it. This one has the same reservation, and so the same price."
 	case r.ReleasedAt != nil || r.Lapsed():
-		return "Its message went out all the same, and was billed."
+		return "Its message was sent anyway, and was billed."
 	}
 	return "Its message was billed, and nothing stays set aside."
 }

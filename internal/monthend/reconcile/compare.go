@@ -27,7 +27,7 @@ func Compare(ctx context.Context, db *sqlx.DB, actor audit.Actor, request Reques
 	made := Comparison{ID: ident.New[ID](), FileName: text.Clip(fileName, text.MaxIDBytes), Actor: actor}
 	err = postgres.InTx(ctx, db, "comparing a log of source "+request.Source.Name.String(), func(tx *postgres.Tx) error {
 		staged, err := stage(ctx, tx, request.Window, func(add func(reading) error) error {
-			return reader.EachAsItIs(func(row *sheet.Row) error { return add(read(row)) })
+			return reader.EachWithFaults(func(row *sheet.Row) error { return add(read(row)) })
 		})
 		if err != nil {
 			return err

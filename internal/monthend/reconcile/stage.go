@@ -39,7 +39,7 @@ type reading struct {
 
 // note clears the row's error, if it has one, and records it as a flaw of this kind.
 func (r *reading) note(row *sheet.Row, kind flaw) {
-	if problem := row.Forgive(); problem != nil && kind > r.flaw {
+	if problem := row.ClearFault(); problem != nil && kind > r.flaw {
 		r.flaw, r.problem = kind, problem
 	}
 }

@@ -40,11 +40,11 @@ func Read(ctx context.Context, q postgres.Querier) (Reading, error) {
 	if err != nil {
 		return Reading{}, err
 	}
-	return Judge(shown.Now), nil
+	return ReadFrom(shown.Now), nil
 }
 
-// Judge is Read for a clock_timestamp() that another statement has just returned.
-func Judge(shown time.Time) Reading {
+// ReadFrom is Read for a clock_timestamp() that another statement has just returned.
+func ReadFrom(shown time.Time) Reading {
 	// No step reaches this clock. Go's own monotonic one would make a step of every sleep.
 	var uptime unix.Timespec
 	_ = unix.ClockGettime(countsSleep, &uptime) // It fails only for a clock that the system lacks.

@@ -91,7 +91,7 @@ func (r *Reader) column(name string) int {
 // first fault: the row's own, or else the one that visit returns. A file with no row is a fault.
 // The Row is only valid during its visit. Each may be called again.
 func (r *Reader) Each(visit func(*Row) error) error {
-	return r.EachAsItIs(func(row *Row) error {
+	return r.EachWithFaults(func(row *Row) error {
 		if row.err != nil {
 			return row.err
 		}
@@ -99,8 +99,8 @@ func (r *Reader) Each(visit func(*Row) error) error {
 	})
 }
 
-// EachAsItIs is Each for a visit that also wants the rows that come with a fault, so that it can Forgive them.
-func (r *Reader) EachAsItIs(visit func(*Row) error) error {
+// EachWithFaults is Each for a visit that also wants the rows that come with a fault, so that it can clear them.
+func (r *Reader) EachWithFaults(visit func(*Row) error) error {
 	var row Row
 	var visited bool
 	r.skipped, r.skippedCount = nil, 0

@@ -27,8 +27,8 @@ type Row struct {
 // Err is the row's first fault.
 func (r *Row) Err() error { return r.err }
 
-// Forgive clears and returns the row's fault, so that reading goes on. An error in reading the file is not cleared.
-func (r *Row) Forgive() error {
+// ClearFault clears and returns the row's fault, so that reading goes on. An error in reading the file is not cleared.
+func (r *Row) ClearFault() error {
 	forgiven := r.err
 	if !fault.Is(forgiven, fault.KindInvalid) {
 		return nil

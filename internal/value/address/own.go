@@ -79,7 +79,7 @@ func whyNoName(name string) string {
 	case spreadsheetError.MatchString(name):
 		return "is a spreadsheet's error or a number that it damaged; type the number again, as text"
 	case word == "" || placeholder.MatchString(word):
-		return "stands for no number; leave it out"
+		return "is a placeholder; leave it out"
 	case redacted.MatchString(name):
 		return "has digits hidden; write the whole number"
 	case mistyped.MatchString(name):

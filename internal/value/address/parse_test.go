@@ -128,7 +128,7 @@ func TestATypedNumberNeedsItsCountry(t *testing.T) {
 func TestOnlyWhatCanSendOrReceiveIsOwned(t *testing.T) {
 	t.Parallel()
 	for cause, texts := range map[string][]string{
-		"stands for no number":      {"n/a", "N.A.", "-", "—", "?", "none", "(None)", "TBD", "null", "NaN", "not assigned", "no number yet", "xxx"},
+		"is a placeholder":          {"n/a", "N.A.", "-", "—", "?", "none", "(None)", "TBD", "null", "NaN", "not assigned", "no number yet", "xxx"},
 		"spreadsheet":               {"#N/A", "#REF!", "#DIV/0!", "#NAME?", "#WERT!", "Err:502", "1.20256E+10"},
 		"digits hidden":             {"202555XXXX", "(202) ***-0100"},
 		"more than a number":        {"202-555-0123 x12", "2025550123 (main)", "call +1 202 555 0100", `="+12025550100"`, "2025550100 or 2025550101"},

@@ -28,7 +28,7 @@ func TestRealKannelDeliversToItsPresetByTheManualsURLs(t *testing.T) {
 	kannel.Receive(outside + " " + own + " ucs2 %05%E9%00%20%D8%3D%DC%4D")
 	r.AwaitCount(2, "messages WHERE status = 'received' AND text IN ('Tea & cake; 50% off+', 'ש 👍') AND outside_address = $1", outside)
 
-	kannel.Send(own, outside, strings.Repeat("Long text. ", 20), strings.Replace(dlrURL, "YOUR_ID", "order-17", 1))
+	kannel.Send(own, outside, strings.Repeat("Long text. ", 20), strings.NewReplacer("YOUR_ID", "order-17", "COUNT", "2").Replace(dlrURL))
 	r.AwaitCount(1, `messages WHERE message_id = 'order-17' AND status = 'delivered' AND json_array_length(statuses) = 2 AND outside_address = $1`, outside)
 	r.requireBooks(3, 3, "-0.03")
 	apptest.Eventually(t, "both parts", func() bool { return kannel.Texted() >= 2 })

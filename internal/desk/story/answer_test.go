@@ -104,7 +104,7 @@ var traits = [][]trait{
 	append(holdTraits(), nothing, trait{"dismissed", story.Closed, "Dismissed: the event “undelivered”", unapplied(event.StateDismissed, "")}),
 	{
 		nothing,
-		{"conflict", story.Waiting, "another amount", rejection(event.Conflict, true, "")},
+		{"conflict", story.Waiting, "a different amount", rejection(event.Conflict, true, "")},
 		{"reviewed conflict", story.Fine, "“" + staffOnly + " note”", rejection(event.Conflict, false, staffOnly+" note")},
 		{"refused", story.Waiting, "its signature was invalid", rejection(event.RejectedSignature, true, "")},
 		{"refused, then sent again", story.Fine, "outside the replay window", rejection(event.RejectedWindow, false, "")},

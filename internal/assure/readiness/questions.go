@@ -166,5 +166,5 @@ func (e evidence) presentSecret() []Proof {
 	if e.SecretProved {
 		return []Proof{{Holds: true, Text: "An active secret has verified a real event."}}
 	}
-	return []Proof{{Text: "The secret may be mistyped or missing. No real event has been verified by a non-expiring secret since the last one was added, or all events are now refused."}}
+	return []Proof{{Text: "The secret may be mistyped or missing. No real event has been verified by a non-expiring secret since the last one was added, or all events are now refused. An event from hookledger send does not count."}}
 }

@@ -74,12 +74,14 @@ func doMainJob(t *testing.T, url string, admin *sqlx.DB) {
 
 func TestTheMainJobThroughPgBouncer(t *testing.T) {
 	t.Parallel()
+	// In session mode each of the two servers needs 20 connections, as the manual says.
+	settings := map[pgtest.PoolMode][]string{pgtest.SessionMode: {"default_pool_size = 40"}}
 	for _, mode := range []pgtest.PoolMode{pgtest.SessionMode, pgtest.TransactionMode} {
 		t.Run(string(mode), func(t *testing.T) {
 			t.Parallel()
 			direct := pgtest.EmptyURL(t)
 			pgtest.SetDefaults(t, direct, "synchronous_commit = off")
-			pooled := pgtest.Pooled(t, direct, mode)
+			pooled := pgtest.Pooled(t, direct, mode, settings[mode]...)
 			var migrating errgroup.Group
 			for range 3 {
 				migrating.Go(apptest.Command(t, []string{"DATABASE_URL=" + pooled}, "migrate").Run)
